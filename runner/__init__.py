@@ -1,0 +1,1 @@
+"""Runs the test plan of a pull request. This package is internal: the command is the interface."""

@@ -1,0 +1,1 @@
+"""The tests of an OpenSpec change, and the documents that record their results."""

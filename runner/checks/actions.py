@@ -1,0 +1,181 @@
+"""Steps that do something. Alone they prove nothing. `str(step)` says it in words, for reviewers."""
+
+from typing import ClassVar, Literal
+
+from runner.checks.data import Data
+from runner.checks.target import Target
+
+Medium = Literal["command", "browser", "ci", "scenario"]
+
+
+class Action(Data):
+    medium: ClassVar[Medium] = "browser"
+    navigates: ClassVar[bool] = False
+    """It arranges where the page is, rather than using it: never the cause of a claimed change."""
+
+
+class Run(Action):
+    """Runs a bash command. Its exit status is judged only by an `expect_exit` that follows."""
+
+    medium = "command"
+    do: Literal["run"] = "run"
+    command: str
+    folder: str = ""
+    needs_server: bool = False
+    """Start the app first. Its address is in $BASE_URL and $PORT."""
+    serves: bool = False
+    """It is a server that never exits: it ends with status 0 once it listens on a port, and is then stopped."""
+
+    def __str__(self) -> str:
+        return f"{'start' if self.serves else 'run'} `{self.command}`" + (f" in {self.folder}" if self.folder else "")
+
+
+class Probe(Action):
+    """Runs a throwaway script, kept outside the tree, that calls the project's code and prints what it observes."""
+
+    medium = "command"
+    do: Literal["probe"] = "probe"
+    language: Literal["python", "node", "bash"]
+    script: str
+    folder: str = ""
+    needs_server: bool = False
+
+    def __str__(self) -> str:
+        return f"run a {self.language} probe: `{self.script}`"
+
+
+class Request(Action):
+    """Sends an HTTP request to the app."""
+
+    medium = "command"
+    do: Literal["request"] = "request"
+    url: str
+    method: str = "GET"
+    headers: dict[str, str] = {}
+    body: str = ""
+    follow_redirects: bool = False
+
+    def __str__(self) -> str:
+        return f"send {self.method} {self.url}" + (f" with `{self.body}`" if self.body else "")
+
+
+class Open(Action):
+    navigates = True
+    do: Literal["open"] = "open"
+    url: str = "/"
+
+    def __str__(self) -> str:
+        return f"open {self.url}"
+
+
+class Navigate(Action):
+    """`new_visitor` loads the current page again with empty storage; `next_tab` turns to a tab that the page opened."""
+
+    navigates = True
+    do: Literal["navigate"] = "navigate"
+    to: Literal["reload", "back", "forward", "next_tab", "first_tab", "new_visitor"]
+
+    def __str__(self) -> str:
+        return {
+            "reload": "reload the page",
+            "next_tab": "switch to the new tab",
+            "first_tab": "switch to the first tab",
+            "new_visitor": "load the page again with empty storage",
+        }.get(self.to, f"go {self.to}")
+
+
+class Emulate(Action):
+    """Sets the viewport (a phone is 390 by 844) or the colour scheme. It may come before `open`."""
+
+    do: Literal["emulate"] = "emulate"
+    width: int | None = None
+    height: int | None = None
+    color_scheme: Literal["light", "dark", ""] = ""
+
+    def __str__(self) -> str:
+        size = f"a {self.width}×{self.height or 'default'} viewport" if self.width else ""
+        scheme = f"the {self.color_scheme} colour scheme" if self.color_scheme else ""
+        return "use " + " and ".join(part for part in (size, scheme) if part)
+
+
+class Click(Action):
+    do: Literal["click"] = "click"
+    target: Target
+    how: Literal["click", "double-click", "right-click", "hover", "focus", "scroll to"] = "click"
+
+    def __str__(self) -> str:
+        return f"{self.how} {self.target}"
+
+
+class Fill(Action):
+    """Replaces a field's value. With `by_key`, types it one key at a time at the cursor."""
+
+    do: Literal["fill"] = "fill"
+    target: Target
+    value: str
+    by_key: bool = False
+
+    def __str__(self) -> str:
+        return f'fill {self.target} with "{self.value}"'
+
+
+class Select(Action):
+    do: Literal["select"] = "select"
+    target: Target
+    option: str
+
+    def __str__(self) -> str:
+        return f'select "{self.option}" in {self.target}'
+
+
+class SetChecked(Action):
+    do: Literal["check"] = "check"
+    target: Target
+    checked: bool = True
+
+    def __str__(self) -> str:
+        return f"{'check' if self.checked else 'uncheck'} {self.target}"
+
+
+class Press(Action):
+    """Presses a key, such as Enter or Control+K, on the target or wherever the focus is."""
+
+    do: Literal["press"] = "press"
+    key: str
+    target: Target | None = None
+
+    def __str__(self) -> str:
+        return f"press {self.key}" + (f" in {self.target}" if self.target else "")
+
+
+class Drag(Action):
+    do: Literal["drag"] = "drag"
+    target: Target
+    onto: Target
+
+    def __str__(self) -> str:
+        return f"drag {self.target} onto {self.onto}"
+
+
+class Upload(Action):
+    """Gives a file to a file input, or to the chooser that the target opens: `content`, or else `file` of the tree."""
+
+    do: Literal["upload"] = "upload"
+    target: Target
+    file: str
+    content: str | None = None
+
+    def __str__(self) -> str:
+        return f"upload {self.file} through {self.target}"
+
+
+class AnswerDialogs(Action):
+    """Says how later alert, confirm and prompt dialogs are answered. They are accepted by default."""
+
+    navigates = True
+    do: Literal["answer_dialogs"] = "answer_dialogs"
+    accept: bool
+    text: str = ""
+
+    def __str__(self) -> str:
+        return f"{'accept' if self.accept else 'dismiss'} dialogs" + (f' with "{self.text}"' if self.text else "")

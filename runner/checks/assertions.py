@@ -1,0 +1,259 @@
+"""Steps that code evaluates. Text matches on word boundaries. `str(step)` says it in words, for reviewers."""
+
+import json
+from typing import ClassVar, Literal
+
+from pydantic import JsonValue
+
+from runner.checks.actions import Medium
+from runner.checks.data import Data
+from runner.checks.target import Target
+
+
+class Assertion(Data):
+    medium: ClassVar[Medium] = "browser"
+    lasting: ClassVar[bool] = True
+    """It is about a state that can be sampled before an action too, not about what one action gave."""
+
+    claim: int | None = None
+    """The index of the claim that it proves. Without one it is a precondition, whose failure is a skip."""
+    guessed: bool = False
+    """The expected wording or element is a guess, so a miss is a skip and not a failure."""
+
+
+class Comparison(Data):
+    """What a text must be like. All given fields must hold."""
+
+    equals: str | None = None
+    contains: str | None = None
+    lacks: str | None = None
+    matches: str | None = None
+    """A regular expression."""
+    json_subset: JsonValue = None
+    """The text is JSON. Objects may have more keys than these."""
+
+    def __str__(self) -> str:
+        parts = [
+            None if self.equals is None else f'is "{self.equals}"' if self.equals else "is empty",
+            None if self.contains is None else f'contains "{self.contains}"',
+            None if self.lacks is None else f'does not contain "{self.lacks}"',
+            None if self.matches is None else f"matches `{self.matches}`",
+            None if self.json_subset is None else f"includes `{json.dumps(self.json_subset, ensure_ascii=False)}`",
+        ]
+        return " and ".join(part for part in parts if part)
+
+
+class _OfCommand(Assertion):
+    medium = "command"
+    lasting = False
+
+
+class ExpectExit(_OfCommand):
+    """`success` is status 0, and all that the tool's kind implies: tests ran, no file was rewritten, no HTTP error."""
+
+    do: Literal["expect_exit"] = "expect_exit"
+    outcome: Literal["success", "failure", "no_match"] | int = "success"
+
+    def __str__(self) -> str:
+        words = {"success": "succeeds", "failure": "fails", "no_match": "finds nothing"}
+        return "the command " + (f"exits with {self.outcome}" if isinstance(self.outcome, int) else words[self.outcome])
+
+
+class ExpectOutput(_OfCommand):
+    do: Literal["expect_output"] = "expect_output"
+    text: Comparison
+    stream: Literal["output", "stdout", "stderr"] = "output"
+
+    def __str__(self) -> str:
+        return f"its {self.stream} {self.text}"
+
+
+class ExpectTests(_OfCommand):
+    """The test runner's summary shows that tests ran, and that at least `passed` of them passed."""
+
+    do: Literal["expect_tests"] = "expect_tests"
+    passed: int = 1
+    failed: int = 0
+    skipped: int | None = None
+
+    def __str__(self) -> str:
+        return f"at least {self.passed} of its tests passed, and {self.failed} failed"
+
+
+class ExpectClean(_OfCommand):
+    """The command left the files as they were; with `no_warnings`, it also reported no warning."""
+
+    do: Literal["expect_clean"] = "expect_clean"
+    no_warnings: bool = False
+
+    def __str__(self) -> str:
+        return "it changes no file" + (" and reports no warning" if self.no_warnings else "")
+
+
+class ExpectResponse(_OfCommand):
+    """About the last `request`, or the last `curl` that was run."""
+
+    do: Literal["expect_response"] = "expect_response"
+    status: int | None = None
+    header: str = ""
+    """With it, the header must be present, and `text` is about its value instead of the body."""
+    text: Comparison | None = None
+
+    def __str__(self) -> str:
+        part = f"its {self.header} header" if self.header else "its body"
+        about = f"{part} {self.text or 'is set'}" if self.text or self.header else ""
+        return " and ".join(filter(None, [f"the response is {self.status}" if self.status else "", about]))
+
+
+class ExpectFile(Assertion):
+    medium = "command"
+    do: Literal["expect_file"] = "expect_file"
+    path: str
+    exists: bool = True
+    text: Comparison | None = None
+
+    def __str__(self) -> str:
+        return f"{self.path} {self.text or ('exists' if self.exists else 'does not exist')}"
+
+
+class ExpectCi(Assertion):
+    """The named checks, or all checks, succeeded on the tested commit."""
+
+    medium = "ci"
+    lasting = False
+    do: Literal["expect_ci"] = "expect_ci"
+    names: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        return f"{', '.join(self.names) or 'all other checks'} succeeded on this commit"
+
+
+class ExpectScenario(Assertion):
+    medium = "scenario"
+    lasting = False
+    do: Literal["expect_scenario"] = "expect_scenario"
+    path: str
+
+    def __str__(self) -> str:
+        return f"every step of the scenario {self.path} passes"
+
+
+class ExpectText(Assertion):
+    """A person can see the text, or cannot, on the page or inside an element."""
+
+    do: Literal["expect_text"] = "expect_text"
+    text: str
+    shown: bool = True
+    within: Target | None = None
+
+    def __str__(self) -> str:
+        return f'{self.within or "the page"} {"shows" if self.shown else "does not show"} "{self.text}"'
+
+
+class ExpectElement(Assertion):
+    """`hidden` includes absent."""
+
+    do: Literal["expect_element"] = "expect_element"
+    target: Target
+    state: Literal[
+        "visible", "hidden", "enabled", "disabled", "checked", "unchecked", "focused", "invalid", "in the viewport"
+    ] = "visible"
+
+    def __str__(self) -> str:
+        return f"{self.target} is {self.state}"
+
+
+class ExpectProperty(Assertion):
+    """An element's visible text, its value, or the attribute or computed style that `name` gives."""
+
+    do: Literal["expect_property"] = "expect_property"
+    target: Target
+    of: Literal["text", "value", "attribute", "style"]
+    name: str = ""
+    text: Comparison
+
+    def __str__(self) -> str:
+        return f"the {f'{self.name} ' if self.name else ''}{self.of} of {self.target} {self.text}"
+
+
+class ExpectCount(Assertion):
+    """How many visible elements match. `more` and `fewer` are relative to the count before the last action."""
+
+    do: Literal["expect_count"] = "expect_count"
+    target: Target
+    count: int
+    how: Literal["exactly", "at least", "at most", "more", "fewer"] = "exactly"
+
+    def __str__(self) -> str:
+        amount = f"{self.count} {self.how}" if self.how in ("more", "fewer") else f"{self.how} {self.count}"
+        return f"there are {amount} of {self.target}"
+
+
+class ExpectOrder(Assertion):
+    """The visible matches of the target show `texts` in this order, or their texts are sorted."""
+
+    do: Literal["expect_order"] = "expect_order"
+    target: Target
+    texts: tuple[str, ...] = ()
+    sorted: Literal["ascending", "descending", ""] = ""
+
+    def __str__(self) -> str:
+        return f"the matches of {self.target} are in {self.sorted or 'this'} order" + (
+            ": " + ", ".join(f'"{text}"' for text in self.texts) if self.texts else ""
+        )
+
+
+class ExpectPage(Assertion):
+    """The page's title, its URL (path, query and fragment), or the storage entry or cookie that `key` gives."""
+
+    do: Literal["expect_page"] = "expect_page"
+    of: Literal["url", "title", "localStorage", "sessionStorage", "cookie"]
+    key: str = ""
+    text: Comparison
+
+    def __str__(self) -> str:
+        return f"the {self.of}{f' {self.key}' if self.key else ''} {self.text}"
+
+
+class ExpectLoaded(Assertion):
+    """The page answered well, shows content, ended its requests and logged no error."""
+
+    do: Literal["expect_loaded"] = "expect_loaded"
+
+    def __str__(self) -> str:
+        return "the page loads with content and without errors"
+
+
+class ExpectFits(Assertion):
+    """The page does not scroll sideways; or the target neither overflows nor leaves the viewport's width."""
+
+    do: Literal["expect_fits"] = "expect_fits"
+    target: Target | None = None
+
+    def __str__(self) -> str:
+        return f"{self.target or 'the page'} does not overflow"
+
+
+class ExpectEvent(Assertion):
+    """Since the last action began, something happened, or did not.
+
+    `name` is about a request's "METHOD /path?query", a download's file name, a dialog's or console line's message,
+    or a new tab's URL. `content` is about a request's body, a downloaded file or the clipboard.
+    An expected request with an error `status` does not count as an error of the page.
+    """
+
+    lasting = False
+    do: Literal["expect_event"] = "expect_event"
+    event: Literal["request", "download", "dialog", "new tab", "console line", "clipboard write"]
+    happened: bool = True
+    name: Comparison | None = None
+    content: Comparison | None = None
+    status: int | None = None
+
+    def __str__(self) -> str:
+        traits = [
+            f"that {self.name}" if self.name else "",
+            f"whose content {self.content}" if self.content else "",
+            f"answered with {self.status}" if self.status else "",
+        ]
+        return " ".join(filter(None, [f"there is {'a' if self.happened else 'no'} {self.event}", *traits]))

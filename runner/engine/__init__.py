@@ -1,0 +1,1 @@
+"""Resolves items to Checks, and runs Checks in a session."""

@@ -1,0 +1,1 @@
+"""Performs steps: commands, requests, files, CI and the browser."""

@@ -1,0 +1,1 @@
+"""One short module for each job that the command does."""

@@ -1,0 +1,1 @@
+"""The API, the workflow's event and the trust gate."""

@@ -1,0 +1,1 @@
+"""A model drafts Checks and patches. It never decides a verdict."""

@@ -1,0 +1,1 @@
+"""Markdown to items, and boxes flipped in place. Pure."""

@@ -1,0 +1,1 @@
+"""Wording and project facts to Checks, without a model."""

@@ -1,0 +1,1 @@
+"""Markdown scenario files: reading, running and writing them."""
