@@ -1,0 +1,55 @@
+ARG BASE_IMAGE=debian:trixie-slim
+
+# Debian's npm is hundreds of packages, so it stays behind in a stage that only fetches.
+FROM ${BASE_IMAGE} AS npm-packages
+RUN apt-get update \
+ && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends binutils ca-certificates npm
+RUN npm install --global --prefix /out --ignore-scripts \
+    npm@11.19.1 corepack@0.36.0 "@jdxcode/mise-linux-$(node --print process.arch)@2026.9.15" \
+ && strip /out/lib/node_modules/@jdxcode/*/bin/mise
+
+FROM ${BASE_IMAGE}
+
+# Left out: GPU drivers, which a headless browser never loads, and rarely used parts of the compiler.
+RUN printf 'path-exclude=%s\n' \
+    '/usr/lib/*/libLLVM*' '/usr/lib/*/libgallium*' '/usr/lib/*/libz3*' '/usr/lib/chromium/libVkLayer*' \
+    '/usr/bin/*lto-dump*' '/usr/lib/*/libasan*' '/usr/lib/*/libhwasan*' '/usr/lib/*/libtsan*' '/usr/lib/*/liblsan*' \
+    '/usr/lib/*/libpython3*.a' > /etc/dpkg/dpkg.cfg.d/pr-test-runner \
+ && apt-get update \
+ && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends \
+    build-essential ca-certificates chromium-headless-shell curl fonts-liberation git jq pkg-config procps \
+    python-is-python3 python3-dev python3-pip python3-venv tini unzip xz-utils \
+ && rm -rf /var/lib/apt/lists/* /var/cache/debconf/*-old /var/lib/dpkg/*-old /etc/dpkg/dpkg.cfg.d/pr-test-runner
+RUN pip install --no-cache-dir --break-system-packages --root-user-action=ignore uv==0.13.15
+
+# Playwright's wheel holds a current build of Node, which serves the project under test too.
+WORKDIR /opt/pr-test-runner
+COPY pyproject.toml uv.lock ./
+RUN uv sync --frozen --no-dev --no-install-project --no-cache --compile-bytecode --python /usr/bin/python3 \
+ && ln .venv/lib/python3*/site-packages/playwright/driver/node /usr/local/bin/node \
+ && strip /usr/local/bin/node
+
+COPY --from=npm-packages /out /usr/local
+# The id is one that no host uses, since the host's files are hidden from this user by their modes.
+RUN corepack enable \
+ && useradd --uid 59417 --user-group --create-home --no-log-init --shell /bin/bash tester \
+ && install --directory --owner tester --group tester /home/tester/temp
+
+COPY README.md entrypoint.py ./
+COPY runner runner
+COPY templates templates
+RUN uv pip install --no-deps --no-cache --python .venv . \
+ && .venv/bin/python -m compileall -q .venv/lib/python3*/site-packages/runner \
+ && ln --symbolic "$PWD/.venv/bin/pr-test-runner" /usr/local/bin/
+
+ENV LANG=C.UTF-8 \
+    PR_TEST_RUNNER_USER=tester \
+    COREPACK_ENABLE_DOWNLOAD_PROMPT=0 \
+    NPM_CONFIG_PREFIX=/home/tester/.local \
+    PIP_BREAK_SYSTEM_PACKAGES=1 \
+    UV_LINK_MODE=copy
+WORKDIR /github/workspace
+
+# `-I` keeps the checkout's files and PYTHONPATH from shadowing the runner's imports.
+ENTRYPOINT ["/usr/bin/tini", "--", "/usr/bin/setpriv", "--no-new-privs", \
+            "/opt/pr-test-runner/.venv/bin/python", "-I", "/opt/pr-test-runner/entrypoint.py"]
