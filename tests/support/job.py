@@ -83,6 +83,7 @@ class Job:
 
     def __init__(self, root):
         self.root, self.dir, self.author = root, root / "checkout", root / "author"
+        self.program = PROGRAMS / "pr-test-runner"
         self._cleanup = contextlib.ExitStack()
         (root / "home").mkdir()
         # Chromium makes a socket in TMPDIR, and pytest's paths are too long for one.
@@ -202,7 +203,7 @@ class Job:
     def start(self, *arguments):
         """Starts `pr-test-runner ARGUMENTS` in the checkout, and returns at once."""
         logs = Path(tempfile.mkdtemp(prefix="log-", dir=self.root))
-        command = [PROGRAMS / "pr-test-runner", *map(str, arguments)]
+        command = [self.program, *map(str, arguments)]
         with (logs / "stdout").open("w") as stdout, (logs / "stderr").open("w") as stderr:
             process = subprocess.Popen(
                 command, cwd=self.dir, env=self.env, stdin=subprocess.DEVNULL, stdout=stdout, stderr=stderr

@@ -1,0 +1,24 @@
+BIN := $(CURDIR)/.venv/bin
+export PATH := $(BIN):$(CURDIR)/.tools/bin:$(PATH)
+
+.PHONY: demo test test-action lint
+
+demo:
+	@scripts/install python browser
+	$(BIN)/pr-test-runner run -C examples/demo --plan $(CURDIR)/examples/demo/plan.md --fail-on never
+
+test:
+	@scripts/install python browser node openapi
+	$(BIN)/pytest --numprocesses auto --dist worksteal --ignore tests/action
+
+test-action:
+	@scripts/install python node openapi act
+	@scripts/test-action
+
+lint:
+	@scripts/install python actionlint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	scripts/lint-workflows
