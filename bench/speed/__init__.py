@@ -1,0 +1,1 @@
+"""What the runner adds to the time and memory that the work itself takes."""

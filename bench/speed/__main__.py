@@ -1,0 +1,77 @@
+"""The command line: python -m bench.speed."""
+
+from collections.abc import Callable
+from functools import partial
+from statistics import median
+
+import click
+
+from bench.speed import contenders
+from bench.speed.contenders import Timing
+from tests.support.job import plan
+
+
+def ratio(rounds: int) -> None:
+    usual = partial(contenders.runner, (contenders.HERE / "plan.md").read_text())
+    bare, runner, peer = _alternate(rounds, contenders.bare, usual, contenders.peer)
+    click.echo(f"bare script: {_seconds(bare)}")
+    click.echo(f"runner: {_seconds(runner)}; against the bare script {_ratios(runner, bare)}")
+    click.echo(f"@playwright/test: {_seconds(peer)}; against the bare script {_ratios(peer, bare)}")
+    click.echo(f"API calls in that run: {max(timing.api_calls for timing in runner)}")
+
+
+def idle(rounds: int) -> None:
+    (timings,) = _alternate(rounds, partial(contenders.runner, "## Test plan\n- [x] `./check.sh 1` passes\n"))
+    click.echo(f"nothing to run: {_seconds(timings)}")
+
+
+def scale(rounds: int) -> None:
+    small, large = _alternate(rounds, *(partial(contenders.runner, _mixed_plan(size)) for size in (20, 200)))
+    click.echo(f"20 items: {_seconds(small)}")
+    click.echo(f"200 items: {_seconds(large)}; against 20 items {_ratios(large, small)}")
+
+
+def memory(rounds: int) -> None:
+    peak = max(contenders.peak_megabytes(plan("`./flood.sh` passes")) for _ in range(rounds))
+    click.echo(f"peak memory while a command prints 1 GB: {peak:.0f} MB")
+
+
+_MEASUREMENTS = {measurement.__name__: measurement for measurement in (ratio, idle, scale, memory)}
+
+
+@click.command()
+@click.argument("names", nargs=-1, type=click.Choice(list(_MEASUREMENTS)))
+@click.option("--rounds", default=5, show_default=True, type=click.IntRange(min=1))
+def main(names: tuple[str, ...], rounds: int) -> None:
+    """Takes the named measurements, or all. Figures are medians, with the range in brackets."""
+    for name in names or _MEASUREMENTS:
+        _MEASUREMENTS[name](rounds)
+
+
+def _alternate(rounds: int, *runs: Callable[[], Timing]) -> list[list[Timing]]:
+    """Each round runs everything once, so that drift hits all alike. A first round warms the caches."""
+    _, *timed = ([run() for run in runs] for _ in range(rounds + 1))
+    return [list(timings) for timings in zip(*timed, strict=True)]
+
+
+def _mixed_plan(size: int) -> str:
+    numbers = range(size // 2)
+    commands = (f"`./check.sh {number}` passes" for number in numbers)
+    pages = (f'Open `/book?number={number}` and verify the page shows "Book {number}"' for number in numbers)
+    return str(plan(*commands, *pages))
+
+
+def _seconds(timings: list[Timing]) -> str:
+    return _spread([timing.seconds for timing in timings], " s")
+
+
+def _ratios(timings: list[Timing], baseline: list[Timing]) -> str:
+    return _spread([timing.seconds / base.seconds for timing, base in zip(timings, baseline, strict=True)], "×")
+
+
+def _spread(figures: list[float], unit: str) -> str:
+    return f"{median(figures):.2f}{unit} ({min(figures):.2f} to {max(figures):.2f})"
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""How often the runner gives the right verdict on third-party apps with seeded bugs."""
