@@ -1,6 +1,7 @@
 """One box of a test plan."""
 
 import hashlib
+import json
 from dataclasses import dataclass
 
 from runner.checks.results import Result
@@ -36,12 +37,15 @@ class Item:
     """How many identical items come before it."""
 
     @property
+    def digest(self) -> str:
+        """Covers all that the item says. The same in any run, ticked or not, wherever it has moved."""
+        blocks = [(block.language, block.code) for block in self.blocks]
+        identity = json.dumps([self.text, self.context, self.labels, self.details, blocks, self.repeat])
+        return hashlib.sha256(identity.encode()).hexdigest()
+
+    @property
     def key(self) -> str:
-        """The same for the same item in any run, ticked or not, wherever it has moved."""
-        identity = repr(
-            (self.text, self.context, self.labels, self.details, [b.code for b in self.blocks], self.repeat)
-        )
-        return hashlib.sha256(identity.encode()).hexdigest()[:16]
+        return self.digest[:16]
 
     def blank_result(self) -> Result:
         parent = self.context[-1] if self.context else None

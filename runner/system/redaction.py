@@ -4,7 +4,7 @@ import base64
 import html
 import json
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from urllib.parse import quote, quote_plus, urlsplit
 
 MASK = "***"
@@ -26,14 +26,12 @@ class Redactor:
     def __init__(self) -> None:
         self._forms: set[str] = set()
         self._pattern: re.Pattern[str] | None = None
-        self.on_secret: Callable[[str], None] = lambda secret: None
 
     def add(self, secret: str | None) -> None:
         secret = (secret or "").strip()
         if len(secret) >= SHORTEST_SECRET and secret not in self._forms:
             self._forms.update(form for form in _forms(secret) if len(form) >= SHORTEST_SECRET)
             self._pattern = None
-            self.on_secret(secret)
 
     def add_url(self, url: str) -> None:
         """A URL that signs in: its secret may be any long part of the path, the query or the fragment."""

@@ -1,0 +1,131 @@
+"""One checkout's set-up, server and browser."""
+
+import asyncio
+import contextlib
+import logging
+from collections.abc import AsyncIterator
+from pathlib import Path
+
+from runner.checks.actions import Medium, Open
+from runner.checks.check import Check, Step
+from runner.checks.observation import Observation
+from runner.checks.results import PlannedBy, Result
+from runner.engine.execution import Execution, Performer
+from runner.engine.pages import Pages
+from runner.errors import EnvironmentFault
+from runner.execute.browser import Browser
+from runner.execute.site import Site
+from runner.plan.item import Item
+from runner.project.environment import Environment
+from runner.project.facts import Project, load_project
+from runner.project.server import DevServer
+from runner.rules.reading import read_login_step
+from runner.settings import Config, Settings
+from runner.system.evidence import Evidence
+from runner.system.git import find_repository
+from runner.system.processes import Processes
+from runner.system.worktree import WorkTree
+
+log = logging.getLogger(__name__)
+
+
+class Session:
+    def __init__(self, site: Site, settings: Settings) -> None:
+        self.site = site
+        self.settings = settings
+        self.browser = Browser(site, read_login_step)
+        self.pages = Pages(self.browser)
+        self.performers: dict[Medium, Performer] = {"ci": _unavailable, "scenario": _unavailable}
+        """Flows fill in the kinds of step that need more than a checkout."""
+        self.changed_data: set[int] = set()
+        """The items that changed data on the server."""
+        self._launch: asyncio.Task[None] | None = None
+
+    def warm_up(self) -> None:
+        """Starts the browser while other work goes on. If that fails, the first item to need it will say so."""
+        self._launch = self._launch or asyncio.create_task(self._launch_quietly())
+
+    @contextlib.asynccontextmanager
+    async def execution(self, item: Item, check: Check) -> AsyncIterator[Execution]:
+        execution = Execution(item, check, self.site, self.pages, self.performers)
+        try:
+            yield execution
+        finally:
+            if execution.changed_server_data:
+                self.changed_data.add(item.index)
+            await execution.close()
+
+    async def run(self, item: Item, check: Check, planned_by: PlannedBy) -> Result:
+        async with self.execution(item, check) as execution:
+            await execution.advance(check.steps)
+            return await execution.conclude(check, planned_by)
+
+    async def look(self, route: str, user: str = "") -> str:
+        """A snapshot of a route, or why there is none."""
+        check = Check(steps=(Open(url=route),), user=user)
+        async with self.execution(Item(text=route, index=-1), check) as execution:
+            await execution.advance(check.steps)
+            seen = execution.observations[-1]
+            return await execution.snapshot() if seen.ok else f"Cannot open {route}: {seen.detail}"
+
+    async def reset_data(self) -> bool:
+        """Whether `server.reset` exists and ran."""
+        try:
+            was_reset = await self.site.server.reset()
+        except EnvironmentFault as fault:
+            log.warning("%s", fault.reason)
+            was_reset = False
+        await self.pages.forget(data_was_reset=was_reset)
+        return was_reset
+
+    async def restart(self) -> None:
+        """After the code has changed. The server starts again when an item next needs it."""
+        await self.pages.forget(data_was_reset=False)
+        await self.site.server.stop()
+
+    async def close(self) -> None:
+        if self._launch:
+            self._launch.cancel()
+            await asyncio.wait([self._launch])
+        await asyncio.gather(self.browser.close(), self.site.server.stop())
+
+    async def _launch_quietly(self) -> None:
+        with contextlib.suppress(EnvironmentFault):
+            await self.browser.launch()
+
+
+async def survey(root: Path, config: Config, processes: Processes) -> tuple[WorkTree, Project]:
+    """What rules need to know of a checkout. None of its code runs."""
+    tree = await WorkTree.open(processes, root, await find_repository(processes, root))
+    folder = root.resolve().relative_to(tree.root.resolve()).as_posix() + "/"
+    files = [path.removeprefix(folder) for path in await tree.files() if folder == "./" or path.startswith(folder)]
+    return tree, load_project(root, files, config, processes.env.get("PATH", ""))
+
+
+@contextlib.asynccontextmanager
+async def open_session(
+    root: Path,
+    settings: Settings,
+    config: Config,
+    processes: Processes,
+    evidence: Evidence,
+    *,
+    repo: str = "",
+    undo: bool = False,
+) -> AsyncIterator[Session]:
+    tree, project = await survey(root, config, processes)
+    environment = Environment(project, processes)
+    server = DevServer(project, environment, processes, settings)
+    site = Site(
+        root, repo or root.name, config, processes.env, processes, project, environment, server, tree, evidence, undo
+    )
+    session = Session(site, settings)
+    try:
+        yield session
+    finally:
+        await session.close()
+
+
+async def _unavailable(step: Step) -> Observation:
+    why = "CI results need a pull request" if step.medium == "ci" else "a scenario file cannot be run from here"
+    return Observation(step=step, outcome="unproven", detail=why)

@@ -1,0 +1,143 @@
+"""What the command hands to every flow."""
+
+import asyncio
+import re
+import time
+from collections.abc import Awaitable, Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TypeVar
+
+from runner.errors import RunnerError
+from runner.github.api import Api
+from runner.github.event import Event
+from runner.report.actions import Actions
+from runner.report.console import Console
+from runner.settings import DEFAULT_CONFIG, Config, Settings, parse_config
+from runner.system.files import inside, read_document
+from runner.system.git import Git, find_repository
+from runner.system.processes import Processes
+from runner.system.redaction import SHORTEST_GUESSED_SECRET
+
+T = TypeVar("T")
+CANCELLED = "the run was cancelled"
+_SECONDS_AFTER_CANCELLATION = 5
+
+
+@dataclass(frozen=True)
+class Job:
+    settings: Settings
+    environ: Mapping[str, str]
+    processes: Processes
+    console: Console
+    actions: Actions
+    started_at: str = field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="milliseconds"))
+    started: float = field(default_factory=time.monotonic)
+
+    @property
+    def root(self) -> Path:
+        return self.settings.working_directory
+
+    @property
+    def out(self) -> Path:
+        return self.root / self.settings.out
+
+    @property
+    def deadline(self) -> float:
+        return self.started + self.settings.timeout
+
+    @property
+    def event(self) -> Event:
+        return Event.read(self.environ)
+
+    @property
+    def server_url(self) -> str:
+        return self.environ.get("GITHUB_SERVER_URL") or "https://github.com"
+
+    async def checkout(self) -> Git:
+        if git := await find_repository(self.processes, self.root):
+            return git
+        raise RunnerError(f"{self.root} is not a git checkout. Run actions/checkout first, or pass -C.")
+
+    async def config(self) -> Config:
+        """The config of the checkout as it is now. The login values that it names become secrets."""
+        path = await self._config_path()
+        config = parse_config(read_document(path), str(self.settings.config or DEFAULT_CONFIG)) if path else Config()
+        for email, password in config.login.variables() if config.login else ():
+            self.processes.redactor.add(self.environ.get(password or ""))
+            # A short user name, such as "admin", is also a word of routes and items.
+            if len(name := self.environ.get(email or "", "")) >= SHORTEST_GUESSED_SECRET:
+                self.processes.redactor.add(name)
+        return config
+
+    async def api(self, repo: str | None = None) -> Api:
+        api_url = self.environ.get("GITHUB_API_URL") or (
+            "https://api.github.com" if self.server_url == "https://github.com" else f"{self.server_url}/api/v3"
+        )
+        return Api(repo or await self.repo(), await self._token(), api_url, self.server_url)
+
+    async def repo(self) -> str:
+        if named := self.settings.repo or self.environ.get("GITHUB_REPOSITORY"):
+            return named
+        origin = await Git(self.processes, self.root).optional("config", "remote.origin.url") or ""
+        if found := re.search(r"[:/]([\w.-]+/[\w.-]+?)(?:\.git)?/?$", origin):
+            return found[1]
+        raise RunnerError("Cannot tell the repository: there is no `origin` remote. Pass --repo OWNER/NAME.")
+
+    async def within_limits(self, work: Awaitable[object]) -> str:
+        """Awaits the work. Returns what cut it short, or nothing."""
+        try:
+            async with asyncio.timeout(self.deadline - time.monotonic()):
+                await work
+        except TimeoutError:
+            return f"the run reached its limit of {self.settings.timeout:g} s"
+        except asyncio.CancelledError:
+            return CANCELLED
+        return ""
+
+    async def _config_path(self) -> Path | None:
+        if self.settings.config:
+            path = self.root / self.settings.config
+            if not path.exists() and self.settings.config != DEFAULT_CONFIG:
+                raise RunnerError(f"There is no config at {path}. Correct --config, or leave it out.")
+            if path.exists() and not path.is_symlink():
+                return path
+        git = await find_repository(self.processes, self.root)
+        top = git.root if git else self.root
+        name = self.settings.config or DEFAULT_CONFIG
+        for path in (
+            folder / spelling for folder in (self.root, top) for spelling in (name, name.with_suffix(".yaml"))
+        ):
+            if path.exists():
+                if not inside(top, path):
+                    raise RunnerError(f"{name} is a link that leaves the checkout. Make it a file.")
+                return path
+        return None
+
+    async def _token(self) -> str:
+        token = self.environ.get("GITHUB_TOKEN") or self.environ.get("GH_TOKEN")
+        if not token and not self.settings.in_actions:
+            host = self.server_url.partition("://")[2]
+            env = {"GH_HOST": host}
+            done = await self.processes.run("gh auth token", cwd=self.root, env=env, timeout=20)
+            token = done.stdout.raw.strip() if done.ok else None
+        if not token:
+            raise RunnerError("There is no GitHub token. Set GITHUB_TOKEN, or run `gh auth login`.")
+        self.processes.redactor.add(token)
+        return token.strip()
+
+
+async def despite_cancellation(work: Awaitable[T]) -> T:
+    """Lets work that must not be half done finish, within the few seconds that a cancelled job is given.
+
+    Raises TimeoutError if it does not.
+    """
+    task = asyncio.ensure_future(work)
+    this = asyncio.current_task()
+    if not (this and this.cancelling()):
+        try:
+            return await asyncio.shield(task)
+        except asyncio.CancelledError:
+            pass
+    return await asyncio.wait_for(task, _SECONDS_AFTER_CANCELLATION)

@@ -1,0 +1,55 @@
+"""All that the command prints: redacted, free of control codes, and unable to issue workflow commands."""
+
+import logging
+import secrets
+import sys
+from typing import TextIO
+
+from runner.system.capture import plain
+from runner.system.redaction import Redactor
+
+
+class Console(logging.Handler):
+    """Messages share one stream, because Actions does not keep the order between two."""
+
+    def __init__(self, redactor: Redactor, *, in_actions: bool, stdout_is_data: bool = False) -> None:
+        super().__init__(logging.INFO)
+        self.redactor = redactor
+        self.in_actions = in_actions
+        self._stdout_is_data = stdout_is_data
+
+    @property
+    def stream(self) -> TextIO:
+        return sys.stderr if self._stdout_is_data else sys.stdout
+
+    def safe(self, text: str) -> str:
+        return self.redactor(plain(text))
+
+    def print(self, text: str) -> None:
+        text = self.safe(text).rstrip("\n")
+        if self.in_actions and ("::" in text or "##[" in text):
+            token = secrets.token_hex(16)
+            text = f"::stop-commands::{token}\n{text}\n::{token}::"
+        print(text, file=self.stream, flush=True)
+
+    def data(self, text: str) -> None:
+        """Output for another program."""
+        if text.startswith(("{", "[")):
+            text = text.replace("##[", "#\\u0023[")  # The same JSON, which Actions does not take for a command.
+        print(self.redactor(text).rstrip("\n"), flush=True)
+
+    def command(self, name: str, message: str = "", **properties: str) -> None:
+        """A workflow command of the runner's own."""
+        if self.in_actions:
+            listed = ",".join(
+                f"{key}={self._escaped(value).replace(':', '%3A').replace(',', '%2C')}"
+                for key, value in properties.items()
+            )
+            print(f"::{name}{' ' if listed else ''}{listed}::{self._escaped(message)}", file=self.stream, flush=True)
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.print(record.getMessage())
+
+    def _escaped(self, text: str) -> str:
+        defused = self.safe(text)[:4000].replace("##[", "## [")
+        return defused.replace("%", "%25").replace("\n", "%0A")

@@ -1,0 +1,78 @@
+"""The files of a results folder."""
+
+import base64
+import json
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from runner.checks.assertions import Assertion
+from runner.checks.results import RunResults
+from runner.errors import RunnerError
+from runner.report.progress import ICONS
+from runner.report.templates import render
+from runner.system.capture import plain
+
+MAX_RESULTS_BYTES = 50_000_000
+
+
+def report_files(results: RunResults, summary: str, evidence: Path) -> dict[str, str]:
+    """By file name. `results` must be redacted already."""
+    return {
+        "summary.md": summary,
+        "junit.xml": _junit(results),
+        "report.html": _page(results, evidence),
+        "results.json": json.dumps(results.model_dump(mode="json"), indent=1, ensure_ascii=False) + "\n",
+    }
+
+
+def read_results(path: Path) -> RunResults:
+    try:
+        if path.stat().st_size > MAX_RESULTS_BYTES:
+            raise RunnerError(f"{path} is larger than {MAX_RESULTS_BYTES // 1_000_000} MB, which is the limit.")
+        return RunResults.model_validate_json(path.read_text(encoding="utf-8-sig"))
+    except (OSError, UnicodeDecodeError) as error:
+        raise RunnerError(f"Cannot read {path}: {error}") from error
+    except ValidationError as error:
+        problem = error.errors()[0]
+        where = ".".join(map(str, problem["loc"])) or "the file"
+        raise RunnerError(f"{path} is not a results file of this release: {where}: {problem['msg']}.") from error
+
+
+def _junit(results: RunResults) -> str:
+    from xml.etree.ElementTree import tostring
+
+    from junitparser import Failure, JUnitXml, Skipped, TestCase, TestSuite
+
+    suite = TestSuite("Test plan")
+    for item in results.items:
+        case = TestCase(_xml(item.text), f"test-plan.{item.classification}", item.duration_ms / 1000)
+        if not item.proved:
+            outcome = (Failure if item.status == "fail" else Skipped)(_xml(item.reason.partition("\n")[0]))
+            outcome.text = _xml(item.reason)
+            case.result = [outcome]
+        case.system_out = _xml("\n".join(f"{seen.step}: {seen.outcome}" for seen in item.observations))
+        suite.append(case)
+    document = JUnitXml()
+    document.add_testsuite(suite)
+    document.update_statistics()
+    return tostring(document._elem, encoding="unicode", xml_declaration=True)
+
+
+def _xml(text: str) -> str:
+    """XML has no way to write control characters and non-characters."""
+    return plain(text).replace("\ufffe", "").replace("\uffff", "")
+
+
+def _page(results: RunResults, evidence: Path) -> str:
+    paths = (path for item in results.items for path in item.evidence if path.endswith(".png"))
+    screenshots = {
+        path: base64.b64encode((evidence / path).read_bytes()).decode() for path in paths if (evidence / path).is_file()
+    }
+    return render(
+        "report.html.j2",
+        run=results,
+        icons=ICONS,
+        screenshots=screenshots,
+        is_assertion=lambda step: isinstance(step, Assertion),
+    )
