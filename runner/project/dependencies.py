@@ -1,0 +1,170 @@
+"""Installs a project's dependencies from its lock file or manifest, if they are missing."""
+
+import json
+import os
+import re
+import shlex
+from collections.abc import Awaitable, Callable, Mapping
+from pathlib import Path
+
+from runner.project.facts import Project
+from runner.project.node import Package, package_at
+from runner.project.python import PythonProject, python_at
+from runner.project.toolchains import Toolchains
+from runner.project.tree import join, parent, upwards
+from runner.project.workshop import Workshop
+
+Install = Callable[[str, str, Mapping[str, str]], Awaitable[None]]
+"""Runs a set-up command in a folder, with more variables, and raises if it fails."""
+
+_ARE_INSTALLED = "import sys, importlib.metadata as m; [m.distribution(name) for name in sys.argv[1:]]"
+_VIRTUALENVS = (".venv", "venv")
+
+
+class Dependencies:
+    def __init__(self, project: Project, workshop: Workshop, toolchains: Toolchains, install: Install) -> None:
+        self._project, self._shop, self._toolchains, self._install = project, workshop, toolchains, install
+        self._virtualenvs: dict[str, Path] = {}
+
+    def home(self, language: str, folder: str) -> str | None:
+        """The folder in which the dependencies that `folder` sees are installed."""
+        if language == "node":
+            package = package_at(self._project, folder)
+            return package.workspace.folder if package else None
+        if language == "python":
+            return python_at(self._project, folder).folder
+        gemfile = self._project.nearest(folder, "Gemfile") if language == "ruby" else None
+        return parent(gemfile) if gemfile else None  # Cargo, Go, Maven and Gradle fetch what they need themselves.
+
+    async def provide(self, language: str, home: str, command: str, afresh: bool) -> bool:
+        """Whether anything was installed. `afresh` distrusts what is there."""
+        if language == "node":
+            return await self._node(Package(self._project, home), afresh)
+        if language == "python":
+            return await self._python(PythonProject(self._project, home), command, afresh)
+        if (await self._shop.run("bundle check", home)).ok:
+            return False
+        frozen = {"BUNDLE_FROZEN": "true"} if self._project.first(home, "Gemfile.lock") else {}
+        if self._shop.processes.account:
+            self._shop.variables["BUNDLE_PATH"] = str(self._shop.scratch / "gems")
+        await self._install("bundle install", home, frozen)
+        return True
+
+    def virtualenv(self, folder: str) -> Path | None:
+        """One whose interpreter is gone, as when it was made outside the container, does not count."""
+        for place in upwards(folder):
+            own = (self._project.root / place / name for name in _VIRTUALENVS)
+            for path in filter(None, (self._virtualenvs.get(place), *own)):
+                if os.access(path / "bin/python", os.X_OK):
+                    return path
+            if place == python_at(self._project, folder).folder:
+                break
+        return None
+
+    async def _node(self, top: Package, afresh: bool) -> bool:
+        packages = [top, *top.members]
+        if not any(package.dependencies for package in packages) or (not afresh and self._has_modules(packages)):
+            return False
+        await self._toolchains.program(top.manager, top.folder)
+        await self._install(top.install, top.folder, {"HUSKY": "0", "npm_config_audit": "false"})
+        return True
+
+    def _has_modules(self, packages: list[Package]) -> bool:
+        root = self._project.root
+        if (root / packages[0].folder / ".pnp.cjs").exists():
+            return (root / packages[0].folder / ".yarn/install-state.gz").exists()
+        return all(
+            any((root / place / "node_modules" / name).exists() for place in upwards(package.folder))
+            for package in packages
+            for name in package.dependencies
+        )
+
+    async def _python(self, python: PythonProject, command: str, afresh: bool) -> bool:
+        wanted = python.dependencies | ({"pytest"} if python.test_runner == "pytest" and "pytest" in command else set())
+        named = re.search(r"(?<![\w/.-])(?:\./)?(\.?venv)/bin/", command)
+        existing = self.virtualenv(python.folder)
+        if python.manager != "pip" and not existing:
+            await self._python_by_manager(python)
+            return True
+        is_opaque = not python.pyproject and python.is_package and not existing  # only setup.py knows
+        if not afresh and not is_opaque and (existing or not named) and await self._are_installed(wanted, existing):
+            return False
+        if python.manager != "pip":
+            await self._python_by_manager(python)
+        else:
+            place = self._project.root / python.folder / named[1] if named else self._new_virtualenv()
+            await self._python_by_pip(python, existing or place, wanted - python.dependencies)
+        return True
+
+    async def _are_installed(self, names: set[str], virtualenv: Path | None) -> bool:
+        python = str(virtualenv / "bin/python") if virtualenv else "python3"
+        return not names or (await self._shop.run([python, "-c", _ARE_INSTALLED, *sorted(names)])).ok
+
+    async def _python_by_manager(self, python: PythonProject) -> None:
+        await self._toolchains.program(python.manager, python.folder)
+        if not self._shop.has(python.manager) and python.manager != "pipenv" and python.declared:
+            await self._python_by_pip(python, self._new_virtualenv(), set())
+            return
+        if python.manager == "uv":
+            await self._python_by_uv(python)
+            return
+        install, locate = {
+            "poetry": ("poetry install --no-interaction", "poetry env info --path"),
+            "pdm": ("pdm sync", "pdm run python -c 'import sys; print(sys.prefix)'"),
+            "pipenv": ("pipenv sync --dev", "pipenv --venv"),
+        }[python.manager]
+        extras = "".join(f" --extras {extra}" for extra in python.extras) if python.manager == "poetry" else ""
+        await self._install(install + extras, python.folder, {})
+        located = await self._shop.run(locate, python.folder)
+        if located.ok:
+            self._virtualenvs[python.folder] = Path(located.stdout.raw.strip())
+
+    async def _python_by_uv(self, python: PythonProject) -> None:
+        place = self._project.root / parent(python.lock_file or "") / ".venv"
+        if place.exists() and not os.access(place / "bin/python", os.X_OK):
+            # uv would replace it, and the job's later steps still need it.
+            place = self._new_virtualenv()
+            self._shop.variables["UV_PROJECT_ENVIRONMENT"] = str(place)
+        options = [*(f"--extra {extra}" for extra in python.extras), *(f"--group {group}" for group in python.groups)]
+        options += ["--all-packages"] if self._project.table(python.pyproject, "tool", "uv", "workspace") else []
+        await self._install(" ".join(["uv sync --frozen --inexact", *options]), python.folder, {})
+        self._virtualenvs[python.folder] = place
+
+    async def _python_by_pip(self, python: PythonProject, place: Path, more: set[str]) -> None:
+        """A new virtualenv lies outside the checkout, where no linter walks into it."""
+        wanted = [*(word for file in python.requirement_files for word in ("-r", file)), *sorted(more)]
+        if python.is_package:
+            wanted += ["-e", f".[{','.join(python.extras)}]" if python.extras else "."]
+        wanted += [line for line in python.declared if not python.name or not line.startswith(f"{python.name}[")]
+        has_uv, path = self._shop.has("uv"), shlex.quote(str(place))
+        steps = (
+            []
+            if (place / "bin/python").exists()
+            else [f"uv venv --seed {path}" if has_uv else f"python3 -m venv {path}"]
+        )
+        steps += [f"{'uv' if has_uv else f'{path}/bin/python -m'} pip install {shlex.join(wanted)}"] if wanted else []
+        await self._install(" && ".join(steps), python.folder, {"VIRTUAL_ENV": str(place)})
+        self._virtualenvs[python.folder] = place
+
+    def _new_virtualenv(self) -> Path:
+        return self._shop.processes.scratch_folder() / "venv"
+
+
+def own_program_script(project: Project, name: str) -> str:
+    """A script that runs the checkout's own command, so that no installed copy of it is tested instead."""
+    language, folder = project.own_programs[name]
+    place = shlex.quote(str(project.root / folder))
+    if language == "node":
+        file = str(project.root / Package(project, folder).own_programs[name])
+        has_shebang = (project.read(file) or "").startswith("#!") and os.access(file, os.X_OK)
+        command = shlex.join([file] if has_shebang else ["node", file])
+    elif language == "python":
+        module, _, function = PythonProject(project, folder).own_programs[name].partition(":")
+        paths = json.dumps([str(project.root / join(folder, part)) for part in ("src", "")])
+        code = f"import sys; sys.path[:1] = {paths}; sys.argv[0] = {name!r}; import {module} as m; sys.exit(m.{function}())"
+        command = shlex.join(["python3", "-c", code])
+    elif language == "rust":
+        command = f"cargo run --quiet --manifest-path {place}/Cargo.toml --bin {name} --"
+    else:
+        return f'#!/bin/sh\ngo build -C {place} -o "$0.built" && exec "$0.built" "$@"\n'
+    return f'#!/bin/sh\nexec {command} "$@"\n'

@@ -1,0 +1,65 @@
+"""The PATH and variables that set-up has arrived at so far, and the running of its commands with them."""
+
+import logging
+import os
+import shlex
+import shutil
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from runner.system.processes import Completed, Processes
+
+log = logging.getLogger(__name__)
+
+
+class Workshop:
+    def __init__(self, root: Path, processes: Processes, timeout: float) -> None:
+        self.root, self.processes, self._timeout = root, processes, timeout
+        self.variables = {
+            "MISE_TRUSTED_CONFIG_PATHS": os.pathsep.join(
+                filter(None, [str(root), processes.env.get("MISE_TRUSTED_CONFIG_PATHS")])
+            ),
+            "MISE_YES": "1",
+            # Corepack would otherwise wait for an answer, and write to package.json.
+            "COREPACK_ENABLE_DOWNLOAD_PROMPT": "0",
+            "COREPACK_ENABLE_AUTO_PIN": "0",
+        }
+        self._path = processes.env.get("PATH", os.defpath).split(os.pathsep)
+        self._done: dict[tuple[str, str], Completed] = {}
+
+    @cached_property
+    def scratch(self) -> Path:
+        return self.processes.scratch_folder()
+
+    def env(self, first: Sequence[Path] = ()) -> dict[str, str]:
+        return self.variables | {"PATH": os.pathsep.join(dict.fromkeys([*map(str, first), *self._path]))}
+
+    def has(self, program: str, first: Sequence[Path] = ()) -> bool:
+        return shutil.which(program, path=self.env(first)["PATH"]) is not None
+
+    def add_to_path(self, folder: Path) -> None:
+        self._path.insert(0, str(folder))
+
+    def adopt(self, variables: Mapping[str, str]) -> None:
+        """Takes over an environment that a tool worked out from this one."""
+        self._path[:0] = [folder for folder in variables.get("PATH", "").split(os.pathsep) if folder not in self._path]
+        self.variables |= {name: value for name, value in variables.items() if name != "PATH"}
+
+    async def run(
+        self, command: str | Sequence[str], folder: str = "", env: Mapping[str, str] | None = None
+    ) -> Completed:
+        script = command if isinstance(command, str) else shlex.join(command)
+        variables = {"CI": "true"} | self.env() | dict(env or {})
+        return await self.processes.run(script, cwd=self.root / folder, env=variables, timeout=self._timeout)
+
+    async def once(
+        self, command: Sequence[str], folder: str = "", env: Mapping[str, str] | None = None, announce: str = ""
+    ) -> Completed:
+        """Later calls get the first one's outcome, good or bad."""
+        key = (shlex.join(command), folder)
+        if key not in self._done:
+            if announce:
+                log.info("%s", announce)
+            self._done[key] = await self.run(command, folder, env)
+        return self._done[key]
