@@ -10,22 +10,25 @@ RUN npm install --global --prefix /out --ignore-scripts \
 
 FROM ${BASE_IMAGE}
 
-# Left out: GPU drivers, which a headless browser never loads, and rarely used parts of the compiler.
-RUN printf 'path-exclude=%s\n' \
-    '/usr/lib/*/libLLVM*' '/usr/lib/*/libgallium*' '/usr/lib/*/libz3*' '/usr/lib/chromium/libVkLayer*' \
-    '/usr/bin/*lto-dump*' '/usr/lib/*/libasan*' '/usr/lib/*/libhwasan*' '/usr/lib/*/libtsan*' '/usr/lib/*/liblsan*' \
-    '/usr/lib/*/libpython3*.a' > /etc/dpkg/dpkg.cfg.d/pr-test-runner \
+# To stay small: no GPU drivers or desktop browser files, sanitizers, link-time optimiser, or git servers.
+RUN printf 'path-exclude=/usr/%s\n' \
+    'lib/*/libLLVM*' 'lib/*/libgallium*' 'lib/*/libz3*' 'lib/chromium/libVkLayer*' 'lib/chromium/resources.pak' \
+    'lib/*/lib[alt]san*' 'lib/*/libhwasan*' 'lib/*/libgprofng*' 'libexec/*/lto1' 'bin/*lto-dump*' \
+    'lib/*/libpython3*.a' 'lib/*/perl/*/CORE/*' \
+    '*/git-daemon' '*/git-shell' '*/git-http-push' '*/git-imap-send' '*/scalar' \
+    > /etc/dpkg/dpkg.cfg.d/pr-test-runner \
  && apt-get update \
  && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends \
     build-essential ca-certificates chromium-headless-shell curl fonts-liberation git jq pkg-config procps \
     python-is-python3 python3-dev python3-pip python3-venv tini unzip xz-utils \
- && rm -rf /var/lib/apt/lists/* /var/cache/debconf/*-old /var/lib/dpkg/*-old /etc/dpkg/dpkg.cfg.d/pr-test-runner
+ && rm -rf /var/lib/apt/lists/* /var/cache/debconf/*-old /var/lib/dpkg/*-old /var/lib/dpkg/info/*.symbols \
+    /etc/dpkg/dpkg.cfg.d/pr-test-runner
 RUN pip install --no-cache-dir --break-system-packages --root-user-action=ignore uv==0.13.15
 
 # Playwright's wheel holds a current build of Node, which serves the project under test too.
 WORKDIR /opt/pr-test-runner
 COPY pyproject.toml uv.lock ./
-RUN uv sync --frozen --no-dev --no-install-project --no-cache --compile-bytecode --python /usr/bin/python3 \
+RUN uv sync --quiet --frozen --no-dev --no-install-project --no-cache --compile-bytecode --python python3 \
  && ln .venv/lib/python3*/site-packages/playwright/driver/node /usr/local/bin/node \
  && strip /usr/local/bin/node
 
@@ -38,7 +41,7 @@ RUN corepack enable \
 COPY README.md entrypoint.py ./
 COPY runner runner
 COPY templates templates
-RUN uv pip install --no-deps --no-cache --python .venv . \
+RUN uv pip install --quiet --no-deps --no-cache --python .venv . \
  && .venv/bin/python -m compileall -q .venv/lib/python3*/site-packages/runner \
  && ln --symbolic "$PWD/.venv/bin/pr-test-runner" /usr/local/bin/
 

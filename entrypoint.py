@@ -11,15 +11,15 @@ CREDENTIALS = {"github-token": "GITHUB_TOKEN", "model-api-key": "PR_TEST_RUNNER_
 FLAGS = ("compare-base", "dry-run", "allow-closed")
 _EVERY_MODE = (
     *("working-directory", "repo", "config", "out", "timeout", "fail-on", "base-url", "dry-run"),
-    *("model", "model-base-url", "max-model-tokens"),
+    *("model", "model-base-url", "max-model-tokens", "cache-dir"),
 )
 _TRUST = ("trusted-authors", "approve")
 OPTIONS = {
-    "plan": (*_EVERY_MODE, *_TRUST, "fix", "recheck", "compare-base", "allow-closed", "cache-dir"),
+    "plan": (*_EVERY_MODE, *_TRUST, "fix", "recheck", "compare-base", "allow-closed"),
     "scenario": _EVERY_MODE,
     "list": _EVERY_MODE,
     "report": (*_EVERY_MODE, "pr-number", "expect"),
-    "change": (*_EVERY_MODE, *_TRUST, "fix", "pr-number"),
+    "change": (*_EVERY_MODE, *_TRUST, "fix", "allow-closed", "pr-number"),
 }
 COMMANDS = {
     "plan": (["run"], "pr-number"),
@@ -37,7 +37,10 @@ def read_inputs(environ: Mapping[str, str]) -> dict[str, str]:
 
 
 def command_line(inputs: Mapping[str, str]) -> list[str]:
-    mode = inputs.get("mode") or next((name for name in ("scenario", "change") if name in inputs), "plan")
+    implied = [name for name in ("scenario", "change") if name in inputs] or ["plan"]
+    if len(implied) > 1 and "mode" not in inputs:
+        raise RunnerError("The inputs `scenario` and `change` cannot both be run by one step. Use a step for each.")
+    mode = inputs.get("mode", implied[0])
     if mode not in COMMANDS:
         raise RunnerError(f"The input `mode` must be one of {', '.join(COMMANDS)}, not {mode!r}.")
     command, source = COMMANDS[mode]
