@@ -1,17 +1,16 @@
 """Installs a project's dependencies from its lock file or manifest, if they are missing."""
 
-import json
 import os
-import re
 import shlex
 from collections.abc import Awaitable, Callable, Mapping
 from pathlib import Path
 
 from runner.project.facts import Project
-from runner.project.node import Package, package_at
+from runner.project.needs import Need
+from runner.project.node import Package
 from runner.project.python import PythonProject, python_at
 from runner.project.toolchains import Toolchains
-from runner.project.tree import join, parent, upwards
+from runner.project.tree import parent, upwards
 from runner.project.workshop import Workshop
 
 Install = Callable[[str, str, Mapping[str, str]], Awaitable[None]]
@@ -26,22 +25,15 @@ class Dependencies:
         self._project, self._shop, self._toolchains, self._install = project, workshop, toolchains, install
         self._virtualenvs: dict[str, Path] = {}
 
-    def home(self, language: str, folder: str) -> str | None:
-        """The folder in which the dependencies that `folder` sees are installed."""
-        if language == "node":
-            package = package_at(self._project, folder)
-            return package.workspace.folder if package else None
-        if language == "python":
-            return python_at(self._project, folder).folder
-        gemfile = self._project.nearest(folder, "Gemfile") if language == "ruby" else None
-        return parent(gemfile) if gemfile else None  # Cargo, Go, Maven and Gradle fetch what they need themselves.
-
-    async def provide(self, language: str, home: str, command: str, afresh: bool) -> bool:
+    async def provide(self, need: Need, afresh: bool) -> bool:
         """Whether anything was installed. `afresh` distrusts what is there."""
-        if language == "node":
-            return await self._node(Package(self._project, home), afresh)
-        if language == "python":
-            return await self._python(PythonProject(self._project, home), command, afresh)
+        if need.language == "node":
+            return await self._node(Package(self._project, need.home), afresh)
+        if need.language == "python":
+            return await self._python(need, afresh)
+        return await self._ruby(need.home)
+
+    async def _ruby(self, home: str) -> bool:
         if (await self._shop.run("bundle check", home)).ok:
             return False
         frozen = {"BUNDLE_FROZEN": "true"} if self._project.first(home, "Gemfile.lock") else {}
@@ -79,21 +71,21 @@ class Dependencies:
             for name in package.dependencies
         )
 
-    async def _python(self, python: PythonProject, command: str, afresh: bool) -> bool:
-        wanted = python.dependencies | ({"pytest"} if python.test_runner == "pytest" and "pytest" in command else set())
-        named = re.search(r"(?<![\w/.-])(?:\./)?(\.?venv)/bin/", command)
-        existing = self.virtualenv(python.folder)
-        if python.manager != "pip" and not existing:
-            await self._python_by_manager(python)
-            return True
-        is_opaque = not python.pyproject and python.is_package and not existing  # only setup.py knows
-        if not afresh and not is_opaque and (existing or not named) and await self._are_installed(wanted, existing):
+    async def _python(self, need: Need, afresh: bool) -> bool:
+        python, existing = PythonProject(self._project, need.home), self.virtualenv(need.home)
+        named = self._project.root / need.home / need.virtualenv if need.virtualenv else None
+        unlisted = {"pytest"} - python.dependencies if need.pytest else set()
+        # The job's own Python will do if it has everything, unless a lock file or setup.py knows better.
+        is_knowable = python.manager == "pip" and (python.pyproject or not python.is_package)
+        may_suffice = (named / "bin/python").exists() if named else existing or is_knowable
+        if not afresh and may_suffice and await self._are_installed(python.dependencies | unlisted, existing):
             return False
         if python.manager != "pip":
             await self._python_by_manager(python)
+        elif python.dependencies or python.requirement_files or python.is_package or unlisted or named:
+            await self._python_by_pip(python, named or existing or self._new_virtualenv(), unlisted)
         else:
-            place = self._project.root / python.folder / named[1] if named else self._new_virtualenv()
-            await self._python_by_pip(python, existing or place, wanted - python.dependencies)
+            return False
         return True
 
     async def _are_installed(self, names: set[str], virtualenv: Path | None) -> bool:
@@ -148,23 +140,3 @@ class Dependencies:
 
     def _new_virtualenv(self) -> Path:
         return self._shop.processes.scratch_folder() / "venv"
-
-
-def own_program_script(project: Project, name: str) -> str:
-    """A script that runs the checkout's own command, so that no installed copy of it is tested instead."""
-    language, folder = project.own_programs[name]
-    place = shlex.quote(str(project.root / folder))
-    if language == "node":
-        file = str(project.root / Package(project, folder).own_programs[name])
-        has_shebang = (project.read(file) or "").startswith("#!") and os.access(file, os.X_OK)
-        command = shlex.join([file] if has_shebang else ["node", file])
-    elif language == "python":
-        module, _, function = PythonProject(project, folder).own_programs[name].partition(":")
-        paths = json.dumps([str(project.root / join(folder, part)) for part in ("src", "")])
-        code = f"import sys; sys.path[:1] = {paths}; sys.argv[0] = {name!r}; import {module} as m; sys.exit(m.{function}())"
-        command = shlex.join(["python3", "-c", code])
-    elif language == "rust":
-        command = f"cargo run --quiet --manifest-path {place}/Cargo.toml --bin {name} --"
-    else:
-        return f'#!/bin/sh\ngo build -C {place} -o "$0.built" && exec "$0.built" "$@"\n'
-    return f'#!/bin/sh\nexec {command} "$@"\n'

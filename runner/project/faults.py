@@ -21,6 +21,9 @@ _FAILED_ASSERTION = re.compile(r"AssertionError|^E +assert |^\s*Expected:|assert
 _REFUSED = r"ECONNREFUSED|[Cc]onnection refused|Can't reach database server|Can't connect to|could not connect to"
 _SERVICES = {"5432": "PostgreSQL", "3306": "MySQL", "6379": "Redis", "27017": "MongoDB", "5672": "RabbitMQ"}
 _OWN_STEP = "run pr-test-runner in a `run:` step, where it has the job's own tools"
+_START_SERVICE = (
+    "Start it with `services:` in the workflow. From the action, its host is the service's name, not localhost."
+)
 _SIGNS = (
     (
         r"Cannot connect to the Docker daemon|permission denied while trying to connect to the [Dd]ocker",
@@ -61,8 +64,7 @@ def find_fault(
     for line in lines:
         port = re.search(rf"(?:[:.]|port )({'|'.join(_SERVICES)})\b", line)
         if port and re.search(_REFUSED, line):
-            advice = "Start it with `services:` in the workflow. In the action's container its host is the service's name, not localhost."
-            return EnvironmentFault(f"{_SERVICES[port[1]]} is not reachable: {line}", advice)
+            return EnvironmentFault(f"{_SERVICES[port[1]]} is not reachable: {line}", _START_SERVICE)
         for pattern, reason, advice in _SIGNS:
             if re.search(pattern, line):
                 return EnvironmentFault(f"{reason}: {line}", advice)

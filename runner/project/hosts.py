@@ -30,8 +30,8 @@ def is_app_host(host: str) -> bool:
 
 def local_ports(text: str) -> list[int]:
     """The ports of this machine that a URL or a command addresses."""
-    addresses = _ADDRESS.finditer(text)
-    return [int(found["port"]) for found in addresses if found["port"] and is_loopback(found["host"])]
+    ports = (int(found["port"] or 0) for found in _ADDRESS.finditer(text) if is_loopback(found["host"]))
+    return [port for port in ports if 0 < port < 65536]
 
 
 def rewrite(text: str, origin: str, ports: Collection[int], kept: Collection[str] = ()) -> str:

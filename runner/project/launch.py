@@ -32,6 +32,8 @@ class Launch:
     port: int
     own_port: int | None
     """Where the command listens when it is told nothing, if that is known."""
+    server_count: int
+    """How many servers the command is seen to start."""
     known_ports: frozenset[int]
     """The ports by which items may refer to the app."""
 
@@ -53,7 +55,7 @@ def find_launch(project: Project) -> Launch:
     detected = [*(port for port in documented if port in own), *documented, *_proxied_ports(project), *own]
     port = configured.port or next(iter(detected), FALLBACK_PORT)
     own_port = port if port in own else next(iter(own), None)
-    return Launch(project, command, folder, port, own_port, frozenset({port, *detected[:1], *own[:1]}))
+    return Launch(project, command, folder, port, own_port, len(own), frozenset({port, *detected[:1], *own[:1]}))
 
 
 def _commands(project: Project) -> Iterator[tuple[str, str]]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from runner.checks.shell import simple_commands
+from runner.checks import shell
 from runner.project.node import MANAGERS, Package, package_at
 from runner.project.recipes import FILES, Recipe, mise_folder, read_recipes, scripts_of
 from runner.project.tree import Tree, join, parent
@@ -119,8 +119,8 @@ class Scripts:
 def calls_in(tree: Tree, script: Script) -> Iterator[Call]:
     """The calls that a script makes itself, each in the folder that earlier `cd`s led to."""
     folder = script.folder
-    for words in simple_commands(script.text) or ():
-        if call := as_call(words, folder):
+    for written in shell.calls_in(script.text, tolerant=True) or ():
+        if call := as_call(written.words, folder):
             if call.program in ("cd", "pushd") and len(call.words) > 1 and "$" not in call.words[1]:
                 folder = _moved(tree, script.folder, folder, call.words[1])
             else:
