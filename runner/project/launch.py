@@ -13,7 +13,7 @@ from runner.project.programs import MANIFESTS
 from runner.project.python import PythonProject
 from runner.project.recipes import FILES
 from runner.project.tasks import java_tool
-from runner.project.tree import parent, relative
+from runner.project.tree import parent, relative, strings
 
 FALLBACK_PORT = 3000
 COMPOSE_FILES = ("docker-compose.yml", "docker-compose.yaml", "compose.yml", "compose.yaml")
@@ -170,8 +170,15 @@ def _documented_ports(project: Project, folder: str) -> list[int]:
 
 def _proxied_ports(project: Project) -> list[int]:
     """The proxy's upstream, never its public name: that would lead to whichever checkout the proxy knows."""
-    text = project.text("", "Caddyfile", *COMPOSE_FILES)
-    ports = re.findall(r"reverse[_-]proxy\b[^\n]*?:(\d{2,5})\b", text)
-    if re.search(r"\bcompose\b", project.config.server.command or ""):
-        ports += re.findall(r"""^\s*(?:- *|ports: *\[)["']?(?:[\d.]+:)?(?:\$\{\w+:-)?(\d{2,5})\}?:\d+""", text, re.M)
-    return [int(port) for port in ports if int(port) not in _SERVICE_PORTS and int(port) < 65536]
+    upstreams = re.findall(r"reverse[_-]proxy\b[^\n]*?:(\d{2,5})\b", project.text("", "Caddyfile", *COMPOSE_FILES))
+    published = published_ports(project) if re.search(r"\bcompose\b", project.config.server.command or "") else []
+    return [port for port in (*published, *map(int, upstreams)) if 0 < port < 65536]
+
+
+def published_ports(project: Project) -> list[int]:
+    """The ports of this machine on which Docker Compose offers the app, those of services that it builds first."""
+    services = project.table(project.first("", *COMPOSE_FILES), "services").values()
+    ordered = sorted((each for each in services if isinstance(each, dict)), key=lambda service: "build" not in service)
+    mappings = (mapping for service in ordered for mapping in strings(service.get("ports")))
+    ports = (int(found[1]) for mapping in mappings if (found := re.search(r"(\d{2,5})\}?:\d+(/tcp)?$", mapping)))
+    return [port for port in ports if port not in _SERVICE_PORTS]

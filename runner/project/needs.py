@@ -13,7 +13,8 @@ from runner.project.tree import join, parent
 
 _INSTALLS = re.compile(r"(npm|pnpm|yarn|bun|uv|poetry|pdm|pipenv|bundle) (install|i|ci|sync|lock)\b|yarn( -\S+)*$")
 _SELF_SUFFICIENT = re.compile(
-    r"(node|npm|pnpm|yarn|bun|python3?|uv|ruby) (--version|-v|-V)$|python3? -m (venv|http\.server|json\.tool|py_compile)\b"
+    r"(node|npm|pnpm|yarn|bun|python3?|uv|ruby) (--version|-v|-V)$"
+    r"|python3? -m (venv|http\.server|json\.tool|py_compile)\b"
 )
 _NAMED_VIRTUALENV = re.compile(r"(?<![\w/.-])(?:\./)?(\.?venv)/bin/")
 
