@@ -1,0 +1,107 @@
+// What the page still has to do: its short timers, its animations, and changes that are under way.
+
+const native = {
+  setTimeout: setTimeout.bind(window),
+  requestAnimationFrame: requestAnimationFrame.bind(window),
+  now: performance.now.bind(performance),
+  date: Date.now,
+};
+const timers = new Map();
+// A timer that keeps setting itself again is a clock or a poll, and would never let the page rest.
+const spent = new Map();
+const RECURRING_MS = 1500;
+const LEAST_COST_MS = 50;
+const COSMETIC = /color|background|shadow|outline|border|decoration|fill|stroke/;
+const copied = [];
+let leftAt = -Infinity;
+
+for (const name of ["setTimeout", "setInterval"]) {
+  window[name] = new Proxy(window[name], {
+    apply(original, _, [callback, wait, ...rest]) {
+      if (typeof callback !== "function") return original.call(window, callback, wait, ...rest);
+      const delay = Number(wait) || 0;
+      const key = `${delay} ${Function.prototype.toString.call(callback).slice(0, 200)}`;
+      function tracked(...given) {
+        if (timers.delete(id)) spent.set(key, (spent.get(key) ?? 0) + Math.max(delay, LEAST_COST_MS));
+        return callback.apply(this, given);
+      }
+      const id = original.call(window, tracked, wait, ...rest);
+      timers.set(id, { delay, key });
+      return id;
+    },
+  });
+}
+for (const name of ["clearTimeout", "clearInterval"]) {
+  window[name] = new Proxy(window[name], {
+    apply(original, _, [id]) {
+      timers.delete(id);
+      return original.call(window, id);
+    },
+  });
+}
+for (const type of ["pointerdown", "keydown", "input"]) {
+  addEventListener(type, forgetEndedTimers, true);
+}
+window.navigation?.addEventListener("navigate", (event) => {
+  if (!event.destination.sameDocument) leftAt = native.now();
+});
+
+function forgetEndedTimers() {
+  const running = new Set([...timers.values()].map((timer) => timer.key));
+  for (const key of spent.keys()) if (!running.has(key)) spent.delete(key);
+}
+
+function working(horizon) {
+  const due = ({ delay, key }) => delay <= horizon && (spent.get(key) ?? 0) < RECURRING_MS;
+  const moving = (animation) =>
+    animation.playState === "running" &&
+    animation.effect?.getComputedTiming().endTime <= horizon &&
+    !COSMETIC.test(animation.transitionProperty ?? "");
+  return (
+    document.readyState === "loading" ||
+    native.now() - leftAt < 200 ||
+    [...timers.values()].some(due) ||
+    document.getAnimations().some(moving)
+  );
+}
+
+function nextFrame() {
+  return new Promise((resolve) => {
+    native.requestAnimationFrame(() => native.setTimeout(resolve));
+    native.setTimeout(resolve, 50); // a frame that is out of sight is never drawn
+  });
+}
+
+// Whether, within `limit` ms, nothing that takes at most `horizon` ms is left to do.
+// A page that redraws itself for ever counts as quiet once the limit is reached.
+async function quiet(horizon, limit) {
+  const deadline = native.now() + limit;
+  let changed;
+  const observer = new MutationObserver(() => (changed = true));
+  observer.observe(document, { subtree: true, childList: true, characterData: true });
+  do {
+    changed = false;
+    await nextFrame();
+  } while ((changed || working(horizon)) && native.now() < deadline);
+  observer.disconnect();
+  return !working(horizon);
+}
+
+function noteCopy(text) {
+  copied.push({ text: String(text), at: native.date() });
+}
+
+if (window.Clipboard) {
+  const { writeText, write } = Clipboard.prototype;
+  Clipboard.prototype.writeText = function (text) {
+    return writeText.call(this, text).then(() => noteCopy(text));
+  };
+  Clipboard.prototype.write = function (items) {
+    return write.call(this, items).then(() => this.readText().then(noteCopy, () => noteCopy("")));
+  };
+}
+addEventListener("copy", (event) => noteCopy(event.clipboardData?.getData("text/plain") || getSelection()));
+
+function copiedSince(time) {
+  return copied.filter((entry) => entry.at >= time).map((entry) => entry.text);
+}

@@ -1,0 +1,139 @@
+// What can be said of an element, or of the page.
+
+const BUSY = /^(loading|please wait|fetching)\b.{0,30}$/i;
+
+function isDisabled(element) {
+  const control = element.control ?? lineage(element).find(isControl) ?? element;
+  return control.matches(":disabled") || lineage(control).some((one) => one.matches("[aria-disabled=true], [inert]"));
+}
+
+// Null for an element that is neither checked nor unchecked.
+function isChecked(element) {
+  const control = element.control ?? element;
+  if (control.matches("input[type=checkbox], input[type=radio]")) return control.checked;
+  if (control.localName === "option") return control.selected;
+  const states = ["aria-checked", "aria-pressed", "aria-selected"].map((name) => control.getAttribute(name));
+  const state = states.find((value) => value !== null);
+  return state === undefined ? null : state === "true";
+}
+
+function overflows(element) {
+  const box = element.getBoundingClientRect();
+  const spills = element.scrollWidth > element.clientWidth + 1 && !SCROLLS.test(styleOf(element).overflowX);
+  return box.left < -1 || box.right > document.documentElement.clientWidth + 1 || (element.clientWidth > 0 && spills);
+}
+
+function inViewport(element) {
+  return new Promise((resolve) => {
+    const observer = new IntersectionObserver(([entry]) => {
+      observer.disconnect();
+      resolve(entry.intersectionRatio > 0);
+    });
+    observer.observe(element);
+  });
+}
+
+// The style as it was computed, and the expected value as the browser would compute it, so that "red" is found.
+function styleFacts(element, { name, expected }) {
+  const property = name.startsWith("--") ? name : name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
+  const value = styleOf(element).getPropertyValue(property).trim();
+  if (!value) return property.startsWith("--") ? [""] : null;
+  const pen = new OffscreenCanvas(1, 1).getContext("2d");
+  const paint = (colour) => CSS.supports("color", colour) && ((pen.fillStyle = colour), pen.fillStyle);
+  const weights = { bold: "700", normal: "400" };
+  const same = expected && (paint(value) ? paint(value) === paint(expected) : property === "font-weight" && weights[expected] === value);
+  return same ? [expected] : [value];
+}
+
+function valueOf(element) {
+  if (element.localName === "select") {
+    return [[...element.selectedOptions].map((option) => option.label).join(", "), element.value];
+  }
+  if (isField(element) || element.matches("output, progress, meter")) return [String(element.value)];
+  const spokenValue = element.getAttribute("aria-valuetext") ?? element.getAttribute("aria-valuenow");
+  return [spokenValue ?? visibleText(element).written];
+}
+
+const FACTS = {
+  none: () => null,
+  text: (element, { typed }) => Object.values(visibleText(element, typed)),
+  value: valueOf,
+  attribute: (element, { name }) => (element.hasAttribute(name) ? [element.getAttribute(name)] : []),
+  style: styleFacts,
+  disabled: isDisabled,
+  checked: isChecked,
+  focused: (element) => element.matches(":focus") || Boolean(element.shadowRoot?.activeElement),
+  invalid: (element) => element.matches(":invalid, [aria-invalid=true]"),
+  viewport: inViewport,
+  overflows,
+  control: (element) => ({
+    tag: element.localName,
+    role: roleOf(element),
+    type: element.type ?? "",
+    disabled: isDisabled(element),
+    checked: isChecked(element),
+    options: element.localName === "select" ? [...element.options].map(({ label, value }) => [tidy(label), value]) : [],
+  }),
+};
+
+async function read(target, purpose, fact, options) {
+  const { found, concealed, loose, unscoped } = find(target, purpose);
+  const elements = fact === "control" && found.length > 1 ? choose(target, purpose) : found;
+  return {
+    facts: await Promise.all(elements.map((element) => FACTS[fact](element, options))),
+    sketches: elements.slice(0, 5).map((element) => ({ ...sketch(element), beside: besideText(element) })),
+    concealed: concealed.length > 0,
+    loose,
+    unscoped: Boolean(unscoped),
+  };
+}
+
+function besideText(element) {
+  const record = parentOf(element)?.closest(RECORD);
+  return record ? tidy(spoken(record)).slice(0, 2000) : "";
+}
+
+function pageText(typed) {
+  return Object.values(visibleText(document.documentElement, typed));
+}
+
+function sourceText() {
+  const skipped = "script, style, noscript, template";
+  return everything().filter((element) => !element.matches(skipped) && hasOwnText(element)).map((element) => spoken(element)).join("\n");
+}
+
+// "blank", "busy" while it shows little but a sign of loading, or "ready".
+function condition() {
+  const lines = visibleText(document.documentElement).written.split("\n").filter(Boolean);
+  const shown = (selector) => everything().filter((element) => element.matches(selector) && isShown(element));
+  const spinning = (element) => !element.hasAttribute("aria-valuenow") && !element.hasAttribute("value");
+  if (lines.some((line) => BUSY.test(line) && /^\S+$|\.\.\.$/.test(line))) return "busy";
+  if (shown("[aria-busy=true], [role=progressbar], progress").some(spinning)) return "busy";
+  return lines.length || shown("img, svg, canvas, video, iframe, embed, input, button, textarea").length ? "ready" : "blank";
+}
+
+function widths() {
+  const root = document.scrollingElement ?? document.documentElement;
+  const locked = [document.documentElement, document.body].some(
+    (element) => element && clipsViewport(element) && /hidden|clip/.test(styleOf(element).overflowX),
+  );
+  return [locked ? root.clientWidth : root.scrollWidth, root.clientWidth];
+}
+
+function stored(area, key) {
+  if (area === "title") return document.title;
+  return key ? window[area].getItem(key) : Object.entries(window[area]).map((pair) => pair.join("=")).join("\n");
+}
+
+// For a screenshot: the runner is told every text, and answers which to cover. No secret is sent to the page.
+let legible = [];
+
+function legibleTexts() {
+  legible = everything().filter((element) => isField(element) || (hasOwnText(element) && !NO_TEXT.has(element.localName)));
+  return legible.map((element) => (isField(element) ? element.value : element.textContent));
+}
+
+function toCover(indexes) {
+  const credential = "[type=password], [autocomplete*=password], [autocomplete=one-time-code], [name*=passw i]";
+  return legible.filter((element, index) => indexes.includes(index) || (element.matches(credential) && element.value));
+}
