@@ -1,0 +1,76 @@
+"""Checks that a model wrote, kept between runs. A file is untrusted: whoever uses an entry puts it past the guards."""
+
+import json
+import logging
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from runner.checks.check import Check
+from runner.checks.data import Data
+from runner.model.answers import Declined
+from runner.plan.item import Item
+from runner.system.files import read_inside, write_atomically
+from runner.system.redaction import Redactor
+
+log = logging.getLogger(__name__)
+
+SCHEMA = 1
+_FILE = f"checks-v{SCHEMA}.json"
+_MAX_ENTRIES = 400
+
+
+class Entry(Data):
+    check: Check | None = None
+    declined: Declined | None = None
+    changed_paths: str = ""
+    """A digest. Which tests "the new tests" are depends on them, so an entry with commands lapses when they change."""
+    source: str = ""
+    """A digest. With it, the entry lapses when any source file changes."""
+
+
+class CheckCache:
+    def __init__(self, folder: Path | None, redactor: Redactor, entries: dict[str, object]) -> None:
+        self._folder, self._redact, self._entries = folder, redactor, entries
+        self._changed = False
+
+    @classmethod
+    def load(cls, folder: Path | None, redactor: Redactor) -> "CheckCache":
+        text = read_inside(folder, _FILE) if folder else None
+        try:
+            stored = json.loads(text) if text else {"schema": SCHEMA, "entries": {}}
+            entries = dict(stored["entries"]) if stored["schema"] == SCHEMA else {}
+        except (ValueError, TypeError, KeyError, RecursionError):
+            log.warning("The cache in %s is damaged, and is ignored.", folder)
+            entries = {}
+        return cls(folder, redactor, entries)
+
+    def get(self, number: int | None, item: Item) -> Entry | None:
+        try:
+            return Entry.model_validate(self._entries.get(_key(number, item)))
+        except ValidationError:
+            return None
+
+    def put(self, number: int | None, item: Item, entry: Entry | None) -> None:
+        """None forgets the item. So does an entry that holds a secret, since masked it would not replay."""
+        before = self._entries.pop(_key(number, item), None)
+        stored = None
+        if entry and entry.map_text(self._redact) == entry:
+            stored = self._entries[_key(number, item)] = entry.model_dump(mode="json", exclude_none=True)
+        self._changed = self._changed or stored != before
+
+    def save(self) -> None:
+        if not (self._folder and self._changed):
+            return
+        newest = dict(list(self._entries.items())[-_MAX_ENTRIES:])
+        try:
+            is_new = not self._folder.exists() or not any(self._folder.iterdir())
+            write_atomically(self._folder / _FILE, self._redact(json.dumps({"schema": SCHEMA, "entries": newest})))
+            if is_new:
+                write_atomically(self._folder / ".gitignore", "*\n")
+        except OSError as error:
+            log.warning("Cannot write the cache to %s: %s", self._folder, error.strerror)
+
+
+def _key(number: int | None, item: Item) -> str:
+    return f"{number or 'plan'}/{item.key}"
