@@ -1,0 +1,136 @@
+"""The machine-readable reports of Vitest, Playwright Test and pytest, as one kind of record."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+from urllib.parse import unquote
+from xml.etree import ElementTree
+
+from runner.system.capture import plain
+
+_JS_FRAME = re.compile(r"^\s+at (?:.*? \()?(?:async )?((?:file://)?/.+?):(\d+):\d+\)?$", re.MULTILINE)
+_PYTHON_FRAME = re.compile(r'^(?:E?\s*)File "(.+)", line (\d+)', re.MULTILINE)
+_PYTEST_FRAME = re.compile(r"^(\S[^:\n]*\.py):(\d+): in ", re.MULTILINE)
+_TITLE_ID = re.compile(r"\s*(?:bug(?:-?fix)?-\S*\s+)?(\d+\.\d+(?:\.\d+)*)(?!\d)", re.IGNORECASE)
+PYTEST_ID = re.compile(r"test_?(?:bug(?:_?fix)?_)?(\d+)_(\d+)(?!\d)", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Frame:
+    file: Path
+    line: int
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """Of one test; or, if it is `broken`, of a file that could not be loaded or a run that could not start."""
+
+    title: str
+    file: Path | None
+    status: Literal["passed", "failed", "skipped", "broken"]
+    task: str = ""
+    """The id with which its title, or else that of its group, begins."""
+    message: str = ""
+    frames: tuple[Frame, ...] = ()
+    """Innermost first."""
+    in_fixture: bool = False
+    passed_on_retry: bool = False
+    page: str = ""
+    """The file in which Playwright describes the page as it was."""
+
+
+def read_vitest(report: str, root: Path) -> Iterator[Outcome]:
+    for file in json.loads(report)["testResults"]:
+        path, tests = root / file["name"], file["assertionResults"]
+        if file["status"] == "failed" and not any(test["status"] == "failed" for test in tests):
+            yield Outcome(
+                path.name, path, "broken", "", *_js_error([file.get("message") or "a hook of the file failed"])
+            )
+        for test in tests:
+            errors = test.get("failureMessages") or []
+            task = _task([test["title"], *reversed(test["ancestorTitles"])])
+            title = " › ".join([*test["ancestorTitles"], test["title"]])
+            if test["status"] == "failed" or (test["status"] == "passed" and errors):
+                retried = test["status"] == "passed"
+                yield Outcome(title, path, "failed", task, *_js_error(errors), passed_on_retry=retried)
+            else:
+                yield Outcome(title, path, "passed" if test["status"] == "passed" else "skipped", task)
+
+
+def read_playwright(report: str, root: Path) -> Iterator[Outcome]:
+    data = json.loads(report)
+    folder = root / data["config"].get("rootDir", "")
+    for error in data["errors"]:
+        if "No tests found" not in error.get("message", ""):
+            path = Path(error["location"]["file"]) if error.get("location") else None
+            yield Outcome(path.name if path else "", path, "broken", "", *_js_error([_playwright_text(error)]))
+    for file in data["suites"]:
+        yield from _playwright_suite(file, folder / file["file"], [])
+
+
+def _playwright_suite(suite: dict[str, Any], path: Path, groups: list[str]) -> Iterator[Outcome]:
+    for spec in suite.get("specs", ()):
+        title, task = " › ".join([*groups, spec["title"]]), _task([spec["title"], *reversed(groups)])
+        for test in spec["tests"]:
+            if test["status"] in ("unexpected", "flaky"):
+                first = test["results"][0]
+                message, frames = _js_error([_playwright_text(error) for error in first["errors"]])
+                pages = (each.get("path", "") for each in first["attachments"] if each["name"] == "error-context")
+                flaky = test["status"] == "flaky"
+                yield Outcome(title, path, "failed", task, message, frames, passed_on_retry=flaky, page=next(pages, ""))
+            else:  # A test that is expected to fail, and does, proves nothing.
+                passed = test["status"] == "expected" and test["expectedStatus"] == "passed" and test["results"]
+                yield Outcome(title, path, "passed" if passed else "skipped", task)
+    for inner in suite.get("suites", ()):
+        yield from _playwright_suite(inner, path, [*groups, inner["title"]])
+
+
+def _playwright_text(error: dict[str, Any]) -> str:
+    place = error.get("location")
+    text = error.get("stack") or error.get("message") or error.get("value") or ""
+    return f"{text}\n    at {place['file']}:{place['line']}:1" if place and not _JS_FRAME.search(text) else text
+
+
+def _js_error(errors: Sequence[str]) -> tuple[str, tuple[Frame, ...]]:
+    """The first error with a stack: a timeout is reported without one, and then again with the call that hung."""
+    texts = [plain(error) for error in errors] or ["the test failed without a message"]
+    text = next((text for text in texts if _JS_FRAME.search(text)), texts[0])
+    frames = (
+        Frame(Path(unquote(file[7:]) if file.startswith("file://") else file), int(line))
+        for file, line in _JS_FRAME.findall(text)
+    )
+    return re.split(r"(?m)^\s+at |^[> ]\s*\d+ \|", text)[0].strip(), tuple(frames)
+
+
+def _task(titles: Sequence[str]) -> str:
+    return next((found[1] for title in titles if (found := _TITLE_ID.match(title))), "")
+
+
+def read_pytest(report: str, root: Path) -> Iterator[Outcome]:
+    """JUnit XML of the family `xunit1`, which names each test's file, with `--tb=native`."""
+    for test in ElementTree.fromstring(report).iter("testcase"):
+        name, group, path = test.get("name", ""), test.get("classname", ""), root / test.get("file", "")
+        found = PYTEST_ID.match(name) or PYTEST_ID.match(group.rpartition(".")[2])
+        task = f"{found[1]}.{found[2]}" if found else ""
+        problem = next((child for child in test if child.tag in ("failure", "error")), None)
+        if problem is None:
+            yield Outcome(name, path, "passed" if test.find("skipped") is None else "skipped", task)
+            continue
+        summary, trace = plain(problem.get("message", "")), plain(problem.text or "")
+        # Of chained exceptions, the last is the one that ended the test.
+        last = trace.rpartition("Traceback (most recent call last)")[2]
+        places = [*_PYTEST_FRAME.findall(trace), *_PYTHON_FRAME.findall(last)]
+        frames = tuple(Frame(root / file, int(line)) for file, line in reversed(places))
+        if summary == "collection failure":
+            yield Outcome(path.name, path, "broken", "", _raised(trace), frames)
+        else:
+            message = _raised(trace) if problem.tag == "error" else summary
+            yield Outcome(name, path, "failed", task, message, frames, in_fixture=problem.tag == "error")
+
+
+def _raised(trace: str) -> str:
+    flagged = re.findall(r"(?m)^E\s+(.+)$", trace)
+    return (flagged or re.findall(r"(?m)^[\w.]+: .+$", trace) or [trace.strip().rpartition("\n")[2]])[-1]

@@ -1,0 +1,68 @@
+"""A scenario file as one step of a Check: "`scenarios/checkout.md` passes"."""
+
+import contextlib
+import re
+from collections.abc import AsyncIterator
+from contextvars import ContextVar
+from pathlib import Path
+
+from runner.checks.assertions import ExpectScenario
+from runner.checks.check import Step
+from runner.checks.observation import Observation, Outcome
+from runner.engine.cache import CheckCache
+from runner.engine.session import Session
+from runner.errors import RunnerError
+from runner.execute.site import Site
+from runner.scenario.parsing import read_scenario
+from runner.scenario.running import ScenarioRun
+from runner.scenario.views import results_table
+from runner.settings import Settings
+from runner.system.files import inside
+
+_RUNNING: ContextVar[tuple[Path, ...]] = ContextVar("running", default=())
+_OUTCOMES: dict[str, Outcome] = {"PASS": "ok", "FAIL": "false", "PARTIAL": "unproven"}
+
+
+async def perform(step: Step, session: Session, settings: Settings) -> Observation:
+    assert isinstance(step, ExpectScenario)
+    site = session.site
+    path = inside(site.root, step.path)
+    if path is None or not path.is_file():
+        return Observation(step=step, outcome="false", detail=f"the project has no file {step.path}")
+    if path in _RUNNING.get():
+        return Observation(step=step, outcome="unproven", detail=f"{step.path} runs itself")
+    try:
+        scenario = read_scenario(path, step.path)
+    except RunnerError as error:
+        return Observation(step=step, outcome="false", detail=str(error))
+    folder = "scenario-" + re.sub(r"[^\w-]+", "-", step.path.removesuffix(".md"))[-80:]
+    run = ScenarioRun(session, scenario, CheckCache.load(None, site.processes.redactor))
+    outer = _RUNNING.set((*_RUNNING.get(), path))
+    try:
+        async with _changes_kept(site, f"{folder}/changes.patch") as saved:
+            await run.perform()
+    finally:
+        _RUNNING.reset(outer)
+    record = run.record().replace(file=step.path)
+    saved += [site.evidence.save(f"{folder}/{name}", text) for name, text in record.files().items()]
+    return Observation(
+        step=step,
+        outcome=_OUTCOMES[record.overall_result],
+        detail=f"{step.path} is {record.overall_result}: {record.problem}" if record.problem else "",
+        output=results_table(record),
+        evidence=(*saved, *(path for done in record.steps for path in done.evidence)),
+    )
+
+
+@contextlib.asynccontextmanager
+async def _changes_kept(site: Site, name: str) -> AsyncIterator[list[str]]:
+    """As for a command: what it changes in the tree is saved as a patch, and undone where items are."""
+    saved: list[str] = []
+    before = await site.tree.snapshot()
+    try:
+        yield saved
+    finally:
+        if (after := await site.tree.snapshot()) != before:
+            saved.append(site.evidence.save(name, await site.tree.patch(before, after)))
+            if site.undo:
+                await site.tree.restore(before)

@@ -1,0 +1,68 @@
+"""Which fences of a scenario file are run, and what their authors meant by them."""
+
+import re
+
+from runner.scenario.document import Block
+
+_LANGUAGES = {
+    **dict.fromkeys(("bash", "sh", "shell", "zsh"), "bash"),
+    **dict.fromkeys(("python", "python3", "py"), "python"),
+    **{name: name for name in ("hurl", "k6", "browser", "check")},
+}
+_OPENING = re.compile(r"(\s*)(`{3,})\s*(?:bash|sh|shell|zsh)\b[^`]*", re.IGNORECASE)
+# Some authors write a fence as `Run: <command>` and `Assert: <prose>`.
+_ASSERT_LABEL = re.compile(r"(?m)^Assert: +(.*\S).*$")
+_HEREDOC = re.compile(r"(?<!<)<<-?\s*(?:(['\"])([\w-]+)\1|\\?([A-Z_][A-Z0-9_]*)\b)")
+
+
+def runnable(info: str, code: str, line: int, title: str = "") -> Block | None:
+    """JavaScript is more often an illustration than a program, so it is run only where the title names its tool."""
+    word = re.split(r"[\s{,]", info.strip().lower())[0]
+    language = _LANGUAGES.get(word)
+    if word in ("js", "javascript") and (tool := re.search(r"\((k6|node)\)\s*$", title)):
+        language = tool[1]
+    if not language or not code.strip():
+        return None
+    if language != "bash":
+        return Block(language, code, line, clean="clean" in info.lower().split())
+    if not re.match(r"(\s*#.*\n)*\s*Run: ", code):
+        return Block(language, _without_stray_spaces(code), line)
+    script = _ASSERT_LABEL.sub("", re.sub(r"(?m)^Run: +", "", code))
+    return Block(language, _without_stray_spaces(script), line, expectations=tuple(_ASSERT_LABEL.findall(code)))
+
+
+def _without_stray_spaces(script: str) -> str:
+    """Only those that would break the script: elsewhere they may be data."""
+    terminators = {found[2] or found[3] for found in _HEREDOC.finditer(script)}
+    lines = script.split("\n")
+    return "\n".join(
+        line.rstrip() if line.strip() in terminators or line.rstrip().endswith(" \\") else line for line in lines
+    )
+
+
+def keep_heredocs_whole(lines: list[str]) -> list[str]:
+    """Lengthens each shell fence with a heredoc that holds fences, which Markdown would otherwise end early."""
+    lines, n = list(lines), 0
+    while n < len(lines):
+        if opening := _OPENING.fullmatch(lines[n]):
+            end, nested = _closing_line(lines, n + 1, opening[2])
+            if nested and end < len(lines):
+                for edge in (n, end):
+                    lines[edge] = lines[edge].replace("```", "`" * 12, 1)
+            n = end
+        n += 1
+    return lines
+
+
+def _closing_line(lines: list[str], n: int, marker: str) -> tuple[int, bool]:
+    nested = False
+    while n < len(lines) and not re.fullmatch(rf"\s*{marker}`*\s*", lines[n]):
+        if heredoc := _HEREDOC.search(lines[n]):
+            word = heredoc[2] or heredoc[3]
+            end = next((m for m in range(n + 1, len(lines)) if lines[m].strip() == word), n)
+            inner = [line.strip() for line in lines[n:end] if line.lstrip().startswith(marker)]
+            # A terminator that was merely forgotten is followed by the fence's own end, and by the next step's fence.
+            if len(inner) % 2 == 0 and not (inner and inner[0] == marker and inner[-1] != marker):
+                nested, n = nested or bool(inner), end
+        n += 1
+    return n, nested

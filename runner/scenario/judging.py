@@ -1,0 +1,61 @@
+"""The result of a step, from what its blocks did."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from runner.checks.assertions import ExpectExit, ExpectOutput
+from runner.checks.check import Step
+from runner.checks.matching import satisfies
+from runner.scenario.document import ScenarioStep
+from runner.scenario.records import StepResult
+from runner.scenario.shell import Ran
+from runner.system.redaction import Redactor
+
+_NOT_FOUND = 127
+
+
+@dataclass(frozen=True)
+class Judgement:
+    result: StepResult
+    details: str = ""
+    asserted: tuple[str, ...] = ()
+    missing_tool: str = ""
+
+
+def judge(step: ScenarioStep, tool: str, runs: Sequence[Ran], expected: Sequence[Step], redact: Redactor) -> Judgement:
+    """`expected` is the step's Expect, where rules read all of it. Its exit status is that of the last block."""
+    statuses = [each for each in expected if isinstance(each, ExpectExit)]
+    outputs = [each for each in expected if isinstance(each, ExpectOutput)]
+    for ran in runs:
+        if ran.timed_out:
+            return Judgement("FAIL", f"Timed out after {ran.seconds:.0f}s")
+        if ran.code == _NOT_FOUND and re.search(rf"(?m): {re.escape(tool)}: command not found$", ran.stderr):
+            return Judgement("SKIPPED", f"Tool '{tool}' not installed", missing_tool=tool)
+        wanted = statuses if ran is runs[-1] and statuses else [ExpectExit()]
+        if unmet := next((each for each in wanted if not _exits_as(ran.code, each)), None):
+            snippet = _last_line(ran.stderr) or _last_line(ran.stdout)
+            stated = "" if unmet.outcome in ("success", 0) else f", where it is expected that {unmet}"
+            return Judgement("FAIL", f"Exit code {ran.code}{stated}" + (f": {snippet}" if snippet else ""))
+        if ran.code == 0 and (line := ran.signals.error(step.expect, step.samples)):
+            return Judgement("FAIL", f"Exit code 0, but the output shows an error: {redact(line)[:200].strip()}")
+        if ran.code == 0 and (line := ran.signals.skip):
+            return Judgement("SKIPPED", redact(line)[:200])
+    asserted = tuple(map(str, [*statuses, *outputs]))
+    for each in outputs:
+        if not satisfies("\n".join(ran.raw[each.stream] for ran in runs), each.text):
+            return Judgement("FAIL", f"It is expected that {each}; it ends: {_last_line(runs[-1].stdout)}", asserted)
+        if each.text.lacks and any(ran.truncated for ran in runs):
+            return Judgement("SKIPPED", f"The output is too long to tell that {each}")
+    return Judgement("PASS", asserted=asserted)
+
+
+def _exits_as(code: int, wanted: ExpectExit) -> bool:
+    if isinstance(wanted.outcome, int):
+        return code == wanted.outcome
+    # 126 and above are the shell's: the command never ran, or was killed.
+    return {"success": code == 0, "failure": 0 < code < 126, "no_match": code == 1}[wanted.outcome]
+
+
+def _last_line(text: str) -> str:
+    return text.strip().rpartition("\n")[2].strip()[:200]

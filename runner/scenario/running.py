@@ -1,0 +1,106 @@
+"""One run of one scenario: Setup, the steps in order, and Cleanup whatever happens."""
+
+import asyncio
+import logging
+import time
+
+from runner.engine.cache import CheckCache
+from runner.engine.session import Session
+from runner.scenario.document import Scenario
+from runner.scenario.records import MissingTool, ScenarioRecord, StepRecord, now
+from runner.scenario.steps import StepRunner
+from runner.scenario.tools import install_hint
+
+log = logging.getLogger(__name__)
+
+_LEAST_CLEANUP_SECONDS = 10
+_CLEANUP_SECONDS_WHEN_CANCELLED = 4
+
+
+class ScenarioRun:
+    """Keeps its records as it goes, so that a run that is cut short can report what is known."""
+
+    def __init__(self, session: Session, scenario: Scenario, cache: CheckCache) -> None:
+        self._session, self._scenario = session, scenario
+        self._runner = StepRunner(session, scenario, cache)
+        self._started_at, self._started = now(), time.monotonic()
+        self._steps: list[StepRecord] = []
+        self._sections: dict[str, StepRecord] = {}
+        self._absent_tools: list[str] = []
+        self._absent_variables: list[str] = []
+
+    async def perform(self, seconds: float | None = None) -> None:
+        """Raises TimeoutError, after Cleanup, if Setup and the steps take longer than `seconds`."""
+        if self._scenario.header.manual:
+            self._skip_all("The scenario is for a person (execution: manual)")
+            return
+        try:
+            async with asyncio.timeout(seconds):
+                await self._set_up()
+                for step in self._scenario.steps[len(self._steps) :]:
+                    record = await self._runner.run(step, len(self._steps) + 1)
+                    self._steps.append(record)
+                    log.info("%-7s %s. %s", record.result, step.label, record.name)
+        finally:
+            await self._clean_up_regardless()
+
+    def record(self, interruption: str = "") -> ScenarioRecord:
+        """Redacted. The step that was interrupted has failed, and those after it were not run."""
+        header, steps = self._scenario.header, list(self._steps)
+        for step in self._scenario.steps[len(steps) :]:
+            result = "FAIL" if len(steps) == len(self._steps) else "SKIPPED"
+            blank = self._runner.blank(step, len(steps) + 1)
+            steps.append(blank.replace(result=result, details=f"Not finished: {interruption}"))
+        missing = dict.fromkeys([*self._absent_tools, *self._runner.missing])
+        failed_sections = (section for section in self._sections.values() if section.result == "FAIL")
+        record = ScenarioRecord(
+            scenario=self._scenario.name,
+            description=header.description,
+            category=header.category,
+            manual=header.manual,
+            overall_result="PARTIAL",
+            started_at=self._started_at,
+            finished_at=now(),
+            duration_ms=round(1000 * (time.monotonic() - self._started)),
+            missing_tools=tuple(MissingTool(tool=tool, install=install_hint(tool)) for tool in missing),
+            unmet=(*(tool for tool in missing if tool not in header.optional), *self._absent_variables),
+            warnings=tuple(f"{section.name} failed. {section.details}" for section in failed_sections),
+            setup=self._sections.get("Setup"),
+            cleanup=self._sections.get("Cleanup"),
+        )
+        return record.with_steps(steps).map_text(self._session.site.processes.redactor)
+
+    async def _set_up(self) -> None:
+        """Tools and variables are looked for afterwards, since Setup may provide them."""
+        scenario, shell = self._scenario, self._runner.shell
+        if scenario.setup:
+            self._sections["Setup"] = await self._runner.run_section("Setup", scenario.setup, scenario.header.timeout)
+        self._absent_variables = await shell.lacking(variables=scenario.header.env)
+        if self._absent_variables:
+            self._skip_all(f"Required variable not set: {', '.join(self._absent_variables)}")
+
+    async def _clean_up_regardless(self) -> None:
+        this = asyncio.current_task()
+        cleaning = asyncio.create_task(self._clean_up())
+        try:
+            if not (this and this.cancelling()):
+                await asyncio.shield(cleaning)
+        finally:
+            await asyncio.wait([cleaning], timeout=_CLEANUP_SECONDS_WHEN_CANCELLED)
+            cleaning.cancel()
+            self._runner.shell.close()
+
+    async def _clean_up(self) -> None:
+        header, shell = self._scenario.header, self._runner.shell
+        seconds = max(header.timeout, _LEAST_CLEANUP_SECONDS)
+        # Only now, because the project's dependencies are installed for the first step that needs them.
+        self._absent_tools = await shell.lacking((*header.required, *header.optional))
+        if self._scenario.cleanup:
+            self._sections["Cleanup"] = await self._runner.run_section(
+                "Cleanup", self._scenario.cleanup, seconds, False
+            )
+        await shell.finish(seconds)
+
+    def _skip_all(self, why: str) -> None:
+        numbered = enumerate(self._scenario.steps, 1)
+        self._steps = [self._runner.blank(step, position).replace(details=why) for position, step in numbered]

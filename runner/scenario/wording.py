@@ -1,0 +1,47 @@
+"""The lines of a `browser` fence as one Check."""
+
+import re
+from collections.abc import Sequence
+
+from runner.checks.assertions import Assertion
+from runner.checks.check import Check
+from runner.project.facts import Project
+from runner.rules.reading import Reading, read_browser_lines
+
+_BULLET = re.compile(r"^(?:[-*+]|\d+[.)])\s+(?:\[[ xX]\]\s+)?")
+
+
+def lines_in(code: str) -> list[str]:
+    lines = (_BULLET.sub("", line.strip()) for line in code.splitlines())
+    return [line for line in lines if line and not line.startswith("# ")]
+
+
+def read_fence(lines: Sequence[str], project: Project, page_is_open: bool = False) -> Reading:
+    """Reading stops at a line that rules cannot finish, since the rest goes on from it."""
+    check = Check(literal=True)
+    earlier = ["Go to /"] if page_is_open else []  # Rules open a page for a first line that names none.
+    readings = read_browser_lines([*earlier, *lines], project)[len(earlier) :]
+    for position, reading in enumerate(readings):
+        if reading.check:
+            check = _joined(check, reading.check)
+        if not (reading.check and reading.check.steps) or reading.check.unchecked:
+            unread = lines[position + 1 :] if reading.check and reading.check.unchecked else lines[position:]
+            check = check.replace(unchecked=(*check.unchecked, *unread))
+            return Reading("browser", check, reading.skip, reading.final, reading.suggestion)
+    return Reading("browser", check)
+
+
+def _joined(first: Check, second: Check) -> Check:
+    offset = len(first.claims)
+    steps = (
+        step.replace(claim=step.claim + offset) if isinstance(step, Assertion) and step.claim is not None else step
+        for step in second.steps
+    )
+    return first.replace(
+        claims=(*first.claims, *second.claims),
+        steps=(*first.steps, *steps),
+        unchecked=second.unchecked,
+        user=first.user or second.user,
+        signed_out=first.signed_out or second.signed_out,
+        literal=first.literal and second.literal,
+    )
