@@ -11,6 +11,7 @@ from runner.execute.browser.window import Storage
 from runner.execute.site import Site
 from runner.settings import Credentials, Login
 from runner.system.processes import Completed
+from runner.system.redaction import SHORTEST_GUESSED_SECRET
 
 LoginSteps = Callable[[str], Sequence[Step] | None]
 
@@ -74,7 +75,9 @@ class Accounts:
         value = self.site.environ.get(variable, "").strip(None if name == "$email" else "\r\n")
         if not value:
             raise Halt("auth", f"{variable} unset")
-        self.site.processes.redactor.add(value)
+        # A short user name, such as "admin", is also a word of routes and items.
+        if name == "$password" or len(value) >= SHORTEST_GUESSED_SECRET:
+            self.site.processes.redactor.add(value)
         return value
 
     async def session_url(self, script: str, user: str, addresses: Addresses) -> str:

@@ -95,7 +95,7 @@ class Hands:
             state = re.findall(r"element is (not \w+|outside of the viewport)", str(error))
             return Halt("missing", f"{target} is {state[-1] if state else 'not ready to be used'}")
         if re.search("Unknown key|Malformed value|Cannot type text|cannot be filled|is not an? <|strict mode", message):
-            return Halt("stuck", f"could not {step.do} {target or ''}: {message}")
+            return Halt("stuck", f"{target or 'the page'} cannot be used like that: {message}")
         return None
 
     async def _navigate(self, step: act.Navigate) -> None:

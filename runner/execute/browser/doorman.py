@@ -4,7 +4,7 @@ import re
 
 from runner.checks import actions as act
 from runner.checks import assertions as expect
-from runner.checks.check import Step
+from runner.checks.data import Data
 from runner.checks.matching import has_phrase
 from runner.execute.browser.accounts import Accounts
 from runner.execute.browser.addresses import Addresses, route_of
@@ -61,7 +61,7 @@ class Doorman:
         implied |= any(_SIGNED_IN.search(claim.text) for claim in self.intent.check.claims)
         return bool(self.intent.check.user) or (implied and self._accounts.site.config.login is not None)
 
-    def notice(self, step: Step) -> None:
+    def notice(self, step: Data) -> None:
         """An item that signs out, or asks for the login page, wants to see it."""
         if signs_out(step):
             self._accounts.sessions.pop(self.intent.check.user.casefold(), None)
@@ -69,7 +69,7 @@ class Doorman:
         opens = isinstance(step, act.Open) and self._window.addresses.is_login(step.url)
         self.signed_out |= bool(signs_out(step) or asks or opens)
 
-    async def guard(self, asked_for: str, step: Step | None) -> None:
+    async def guard(self, asked_for: str, step: Data | None) -> None:
         """`asked_for` is the URL that was last opened or acted on; `step` is what the item wants of the page."""
         if not self.signed_out and await self._is_wall(asked_for, step):
             raise AtWall
@@ -91,7 +91,7 @@ class Doorman:
         if for_later_items and (lasting.get("cookies") or lasting.get("origins") or storage.session):
             self._accounts.sessions[self.intent.check.user.casefold()] = storage
 
-    async def _is_wall(self, asked_for: str, step: Step | None) -> bool:
+    async def _is_wall(self, asked_for: str, step: Data | None) -> bool:
         window, addresses = self._window, self._window.addresses
         if not window.url or self._expects_this_url(step):
             return False
@@ -106,7 +106,7 @@ class Doorman:
             return False
         return bool(form["password"]) or route_of(window.url) != route_of(asked_for)
 
-    def _expects_this_url(self, step: Step | None) -> bool:
+    def _expects_this_url(self, step: Data | None) -> bool:
         wanted = (
             one.text.equals or one.text.contains or ""
             for one in (step, *self.intent.next_assertions)
@@ -116,7 +116,7 @@ class Doorman:
             self.signed_out = True
         return self.signed_out
 
-    def _is_about(self, form: str, step: Step | None) -> bool:
+    def _is_about(self, form: str, step: Data | None) -> bool:
         """The item fills this very form, or expects what it says."""
         if isinstance(step, expect.ExpectText):
             said = SIGN_IN.search(step.text) or _LOGIN_FIELD.search(step.text)

@@ -6,11 +6,11 @@ import asyncio
 import contextlib
 import time
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from runner.checks import actions as act
 from runner.checks import assertions as expect
-from runner.checks.check import Step
+from runner.checks.data import Data
 from runner.checks.target import Target
 from runner.execute.browser import library
 from runner.execute.browser.halts import Halt, gist, playwright_error
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from playwright.async_api import Frame, Locator
 
 Purpose = Literal["", "use", "fill", "select", "check", "upload", "value", "scope"]
+AnyStep = TypeVar("AnyStep", bound=Data)
 POLL_SECONDS = 0.05
 
 
@@ -37,7 +38,7 @@ class Matches:
     """The container that should hold them is not there."""
 
 
-def purpose_of(step: Step) -> Purpose:
+def purpose_of(step: Data) -> Purpose:
     match step:
         case act.Fill():
             return "fill"
@@ -116,7 +117,7 @@ class Elements:
     def forget_refs(self) -> None:
         self._described.clear()
 
-    async def durable(self, step: Step) -> Step:
+    async def durable(self, step: AnyStep) -> AnyStep:
         """The step with each ref replaced by a description that a later run can follow."""
         reads = isinstance(step, expect.ExpectText | expect.ExpectProperty)
         targets = {name: value for name, value in step if isinstance(value, Target)}

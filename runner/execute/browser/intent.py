@@ -1,11 +1,13 @@
 """What a Check is about, as far as that changes how its page is treated."""
 
 import re
+from collections.abc import Sequence
 
 from runner.checks import actions as act
 from runner.checks import assertions as expect
 from runner.checks.assertions import Assertion
 from runner.checks.check import Check, Step
+from runner.checks.data import Data
 from runner.execute.browser.reading import fits
 
 CREDENTIALS = ("$email", "$password")
@@ -27,7 +29,8 @@ _ERROR_PAGES = {
     404: r"not[ -]found|(not|n['’]t) (be found|find|exist)",
 }
 _LEAVES = re.compile(
-    r"\b(disappear|vanish|dismiss|clos|hid(e|ing)|fad|clear|remov|go(es)? away|gone|no longer|until|load|spinner)|\.\.\.|…",
+    r"\b(disappear|vanish|dismiss|clos|hid(e|ing)|fad|clear|remov|go(es)? away|gone|no longer"
+    r"|until|loading|spinner)|\.\.\.|…",
     re.IGNORECASE,
 )
 _PASSING = re.compile(r"\b(while|during|briefly|spinner|skeleton|in flight|pending|loading|saving)\b|\.\.\.|…", re.I)
@@ -46,7 +49,7 @@ def is_absence(step: Assertion) -> bool:
     return isinstance(step, expect.ExpectFits)
 
 
-def signs_out(step: Step) -> bool:
+def signs_out(step: Data) -> bool:
     if isinstance(step, act.Open):
         return bool(SIGN_OUT.search(step.url))
     return isinstance(step, act.Click) and bool(SIGN_OUT.search(f"{step.target.name} {step.target.css}"))
@@ -56,29 +59,26 @@ class Intent:
     def __init__(self, check: Check) -> None:
         self.check = check
         self.steps = (*check.prelude, *check.steps)
-        self._position = 0
+        self._later: Sequence[Step] = ()
 
-    def reach(self, step: Step) -> None:
-        if step in self.steps[self._position :]:
-            self._position = self.steps.index(step, self._position) + 1
+    def foresee(self, step: Step, later: Sequence[Step]) -> None:
+        """An exploring model adds steps that the Check did not begin with."""
+        self._later = later
+        self.steps += tuple(one for one in (step, *later) if one not in self.steps)
 
     @property
     def next_step(self) -> Step | None:
-        return next((step for step in self.steps[self._position :] if not isinstance(step, act.Emulate)), None)
+        return next((step for step in self._later if not isinstance(step, act.Emulate)), None)
 
     @property
     def next_assertions(self) -> list[Assertion]:
         """Those that come before the next action."""
         found = []
-        for step in self.steps[self._position :]:
+        for step in self._later:
             if not isinstance(step, Assertion):
                 break
             found.append(step)
         return [step for step in found if step.medium == "browser"]
-
-    @property
-    def types_password(self) -> bool:
-        return any(isinstance(step, act.Fill) and step.value == "$password" for step in self.steps)
 
     @property
     def minds_case(self) -> bool:
@@ -117,7 +117,7 @@ class Intent:
         """The claims and texts that say what is there. "Without errors" does not expect an error."""
         present = (
             step
-            for step in self.check.steps
+            for step in self.steps
             if isinstance(step, Assertion) and not is_absence(step) and not isinstance(step, expect.ExpectLoaded)
         )
         return [_NO_REFUSAL.sub("", re.sub(r"(?<!\w)/\S+", "", self._words(step))) for step in present]

@@ -1,7 +1,7 @@
 """One item's page: performs its steps, and says what it observed."""
 
 import contextlib
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass, field
 
 from runner.checks.assertions import Assertion
@@ -44,11 +44,12 @@ class Tab:
         self._label = label
         self._visit.continue_with(Intent(check))
 
-    async def perform(self, step: Step) -> Observation:
+    async def perform(self, step: Step, later: Sequence[Step] = ()) -> Observation:
+        """`later` are the steps that follow: a toast that one of them expects must be seen before it goes."""
         redact = self._window.redact
         try:
             async with self._explained():
-                self._visit.intent.reach(step)
+                self._visit.intent.foresee(step, later)
                 step = await self._visit.elements.durable(step)
                 return Observation(step=step, note=redact(await self._visit.perform(step)))
         except Halt as halt:
@@ -60,9 +61,7 @@ class Tab:
             return None
         try:
             async with self._explained():
-                durable = await self._visit.elements.durable(step)  # type: ignore[arg-type]
-                assert isinstance(durable, Assertion)
-                return await self._visit.sample(durable, patient)
+                return await self._visit.sample(await self._visit.elements.durable(step), patient)
         except Halt:
             return None
 

@@ -6,6 +6,7 @@ from runner.checks import actions as act
 from runner.checks import assertions as expect
 from runner.checks.assertions import Assertion
 from runner.checks.check import Step
+from runner.checks.data import Data
 from runner.execute.browser.accounts import Accounts
 from runner.execute.browser.acting import Hands
 from runner.execute.browser.addresses import route_of
@@ -31,7 +32,7 @@ class Visit:
         self._accounts = accounts
         self._hands, self._eyes = Hands(self.elements), Eyes(self.elements)
         self._doorman = Doorman(window, accounts, intent, signed_in)
-        self._step: Step | None = None
+        self._step: Data | None = None
         self._used_page = bool(start_url)
         self._to_resume: list[act.Action] = []
         """The last action, after the fields that were filled for it."""
@@ -119,7 +120,7 @@ class Visit:
 
     async def _act(self, step: act.Action) -> None:
         window = self._window
-        self._doorman.notice(step)  # type: ignore[arg-type]
+        self._doorman.notice(step)
         if isinstance(step, act.AnswerDialogs) or (isinstance(step, act.Emulate) and not window.url):
             return await self._hands.do(step)
         self._expectations = Expectations(self._eyes, self.intent, self._guard)
@@ -165,7 +166,7 @@ class Visit:
             if status >= 500 or not (refused or self.intent.expects_error_page(status)):
                 raise Halt("false" if status >= 500 else "missing", f"{window.where} answered {status}")
 
-    async def _guard(self, step: Step | None = None) -> None:
+    async def _guard(self, step: Data | None = None) -> None:
         await self._doorman.guard(self._eyes.since.url, step or self._step)
 
     async def _sign_in(self, at_wall: bool) -> None:
