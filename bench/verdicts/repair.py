@@ -1,7 +1,7 @@
 """Opens a pull request that brings bugs with it, lets the runner push fixes, and judges those fixes."""
 
+import json
 import re
-import shutil
 from pathlib import Path
 
 from pydantic import BaseModel
@@ -40,8 +40,7 @@ def measure(plan: Plan, options: Options) -> Repair:
     kept = options.results / "repair" / plan.name
     with scratch() as root, Job(root) as job:
         _open_pull_request(job, plan, names)
-        if options.checks_of(plan).exists():
-            shutil.copytree(options.checks_of(plan), root / "cache")
+        _warm_cache(options.checks_of(plan), root / "cache", job.github.number)
         results = invoke(job, plan.app, options, kept, "--fix", "push")
         tree, buggy = job.author, git(job.author, "rev-parse", "HEAD")
         git(tree, "pull", "--quiet", "--ff-only", job.github.bare, job.github.branch)
@@ -72,6 +71,15 @@ def _open_pull_request(job: Job, plan: Plan, names: list[str]) -> None:
     job.github.title, job.github.body = plan.title, plan.body(names)
     git(job.author, "push", "--quiet", "--all", job.github.bare)
     job.checkout()
+
+
+def _warm_cache(kept: Path, cache: Path, number: int) -> None:
+    """The kept Checks are filed under a plan file, and the runner will look under the pull request's number."""
+    cache.mkdir()
+    for path in kept.glob("checks-*.json"):
+        stored = json.loads(path.read_text())
+        entries = {f"{number}/{key.removeprefix('plan/')}": entry for key, entry in stored["entries"].items()}
+        (cache / path.name).write_text(json.dumps(stored | {"entries": entries}))
 
 
 def _touches(tree: Path, buggy: str, bug: Edit) -> bool:
