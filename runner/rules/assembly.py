@@ -1,0 +1,132 @@
+"""Turns a Draft into a Check: decides what is safe to run, and which words each assertion proves."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from runner.checks.actions import Open, Request, Run
+from runner.checks.assertions import Assertion, ExpectExit
+from runner.checks.check import Check, Claim, Step
+from runner.project.hosts import is_app_host
+from runner.project.refusals import cannot_fail, refusal
+from runner.rules import cues
+from runner.rules.draft import Draft, Said, Subject
+from runner.rules.programs import purposes
+
+_BASE_URL = re.compile(r"(?:https?://)?(?:<(?:base[-_ ]?url|app[-_]?url|host|url)>|\{\{?base[-_]?url\}\}?)", re.I)
+_HOST = re.compile(r"https?://(\[[^\]]*\]|[^/:?#\s'\"]*)")
+_CALLS_THE_APP = re.compile(
+    r"\b(?:curl|wget|http|xh)\b.*(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\.local\b|\.test\b|BASE_URL)"
+)
+
+
+@dataclass
+class Assembly:
+    """`obstacle` is why the rules will not run something that they understood."""
+
+    check: Check | None = None
+    unchecked: list[str] = field(default_factory=list)
+    obstacle: str = ""
+    refused: bool = False
+
+
+def assemble(draft: Draft, base_url: str | None) -> Assembly:
+    made = Assembly()
+    subjects = _without_server_starts(draft)
+    chosen: list[Said] = []
+    for index, subject in enumerate(subjects):
+        steps = list(_steps(subject, draft))
+        if why := next(filter(None, (_refusal(said.step, draft, base_url) for said in steps)), ""):
+            return Assembly(obstacle=why, refused=True)
+        obstacle = subject.missing or _empty_proof(subject, draft)
+        made.obstacle = made.obstacle or obstacle
+        if obstacle or not _is_meant(subjects, index) or not _stands_alone(subjects, index):
+            made.unchecked.append(subject.words)
+        else:
+            chosen += steps
+    doubts = [subject for subject in subjects if subject.kind == "unread"]
+    if chosen and not any(cues.could_change_a_claim(subject.tokens) for subject in doubts):
+        made.check = _check(chosen, draft).replace(unchecked=tuple(made.unchecked))
+    return made
+
+
+def _without_server_starts(draft: Draft) -> list[Subject]:
+    """In "run `npm run dev` and open `/`" the runner starts the app itself."""
+    uses_app = any(s.kind in ("page", "request") or _CALLS_THE_APP.search(s.command) for s in draft.subjects)
+    return [
+        subject
+        for subject in draft.subjects
+        if not (uses_app and not subject.judged and _serves(subject, draft))
+        and (subject.kind != "page" or subject.steps)
+    ]
+
+
+def _serves(subject: Subject, draft: Draft) -> bool:
+    runs = [said.step for said in subject.steps if isinstance(said.step, Run)]
+    return any(draft.project.starts_server(run.command, run.folder) for run in runs)
+
+
+def _is_meant(subjects: Sequence[Subject], index: int) -> bool:
+    """Whether the item asks for this to be done, rather than only mentioning it."""
+    subject = subjects[index]
+    if subject.kind in ("unread", "label"):
+        return False
+    prepares = subject.kind == "command" and not subject.task and any(s.judged for s in subjects[index + 1 :])
+    return subject.kind == "page" or subject.judged or subject.offered or (prepares and bool(subject.steps))
+
+
+def _stands_alone(subjects: Sequence[Subject], index: int) -> bool:
+    """Whether its verdict would be the same whatever the unread words mean."""
+    subject = subjects[index]
+    if all(other.kind != "unread" and not other.missing for other in subjects):
+        return True
+    checks = subject.kind == "ci" or subject.test or purposes(subject.command) - {"install"}
+    if any(other.kind == "unread" for other in subjects[:index]):
+        return bool(checks) and not any(cues.is_an_order(other.tokens) for other in subjects[:index])
+    return subject.judged or bool(checks)
+
+
+def _empty_proof(subject: Subject, draft: Draft) -> str:
+    if subject.kind != "command" or not subject.command or len(subject.steps) > 1:
+        return ""
+    if _serves(subject, draft) and not subject.judged:
+        return f"`{subject.command}` starts a server, and the item does not say what to expect of it"
+    why = cannot_fail(subject.command, draft.project) if subject.exit == "success" else None
+    return why or ""
+
+
+def _steps(subject: Subject, draft: Draft) -> Iterator[Said]:
+    for said in subject.steps:
+        if isinstance(said.step, Run):
+            command = _BASE_URL.sub("$BASE_URL", said.step.command)
+            needs_server = said.step.needs_server or _CALLS_THE_APP.search(command) is not None
+            yield Said(said.step.replace(command=command, needs_server=needs_server, serves=_serves(subject, draft)))
+            if subject.exit is not None:
+                yield Said(ExpectExit(outcome=subject.exit), subject.words)
+        else:
+            yield said
+
+
+def _refusal(step: Step, draft: Draft, base_url: str | None) -> str:
+    if isinstance(step, Run):
+        why = refusal(step.command, draft.project, step.folder, base_url)
+        return f"`{step.command}` was not run: {why}" if why else ""
+    if isinstance(step, Open | Request) and (host := _HOST.match(step.url)):
+        allowed = [*draft.project.config.allow_hosts, *_HOST.findall(base_url or "")]
+        if not is_app_host(host[1].strip("[]")) and host[1] not in allowed:
+            return f"{host[1]} is not the app under test, nor in `allow_hosts`"
+    return ""
+
+
+def _check(chosen: Sequence[Said], draft: Draft) -> Check:
+    claims: dict[Claim, int] = {}
+    steps: list[Step] = []
+    for said in chosen:
+        if isinstance(said.step, Assertion):
+            claim = claims.setdefault(Claim(text=said.words, kind=said.kind), len(claims))
+            steps.append(said.step.replace(claim=claim))
+        else:
+            steps.append(said.step)
+    return Check(
+        claims=tuple(claims), steps=tuple(steps), user=draft.user, signed_out=draft.signed_out, on_base=draft.on_base
+    )

@@ -1,0 +1,142 @@
+"""What has been understood of an item so far, and the phrasings that add to it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Self
+
+from runner.checks.check import Check, Step
+from runner.project.facts import Project
+from runner.rules.patterns import Captures
+from runner.rules.tokens import Token
+
+Kind = Literal["command", "request", "file", "page", "ci", "scenario", "label", "unread"]
+ClaimKind = Literal["state", "change", "kept"]
+Exit = Literal["success", "failure", "no_match"] | int | None
+
+ASIDES = ("(", ":", "—", "→", "via")
+"""Links after which a clause says more about the last subject, rather than naming another."""
+
+
+@dataclass(frozen=True)
+class Said:
+    """A step, and the clause that asked for it."""
+
+    step: Step
+    words: str = ""
+    kind: ClaimKind = "state"
+
+
+@dataclass(frozen=True)
+class Subject:
+    """One thing that the item talks about, with all that it says of it."""
+
+    kind: Kind
+    steps: tuple[Said, ...] = ()
+    words: str = ""
+    exit: Exit = "success"
+    judged: bool = False
+    """The item says how it should turn out."""
+    offered: bool = False
+    """Naming it is enough to mean "this succeeds"."""
+    task: str = ""
+    """It was named and not spelt out, so a command that follows may say what it is."""
+    test: str = ""
+    """The test or test file that it is."""
+    missing: str = ""
+    """Why it cannot be run."""
+    tokens: tuple[Token, ...] = ()
+    """The clause, if no phrasing read it."""
+
+    def but(self, **changes: Any) -> Self:
+        return replace(self, **changes)
+
+    def then(self, *steps: Step, kind: ClaimKind = "state") -> Self:
+        return replace(self, steps=(*self.steps, *(Said(step, kind=kind) for step in steps)))
+
+    @property
+    def command(self) -> str:
+        return next((said.step.command for said in self.steps if said.step.do == "run"), "")
+
+
+@dataclass(frozen=True)
+class Draft:
+    project: Project
+    subjects: tuple[Subject, ...] = ()
+    link: str = "."
+    """The mark or word before this clause, until something in the clause has been read."""
+    aside: bool = False
+    """This clause is inside brackets or after a dash."""
+    told_to_run: bool = False
+    labelled: bool = False
+    earlier_steps: tuple[Step, ...] = ()
+    """What was done last on the page that the item may go on from."""
+    folder: str = ""
+    user: str = ""
+    signed_out: bool = False
+    on_base: Literal["", "fails", "no_new_failures"] = ""
+    again: "Callable[[Draft, str], Draft | None] | None" = None
+    """Says of another text what the last clause said of its own, as in: shows "A" and "B"."""
+
+    def but(self, **changes: Any) -> Self:
+        return replace(self, **changes)
+
+    def continuing(self, page: Check | None) -> Self:
+        return replace(self, earlier_steps=page.steps) if page else self
+
+    @property
+    def last(self) -> Subject:
+        return self.subjects[-1] if self.subjects else Subject("label")
+
+    def add(self, subject: Subject) -> Self:
+        """A label is answered by the subject that follows it."""
+        kept = self.subjects[:-1] if self.last.kind == "label" and not subject.task else self.subjects
+        if subject.kind == "unread":
+            kept = self.subjects
+        return replace(self, subjects=(*kept, subject), again=None)
+
+    def amend(self, subject: Subject) -> Self:
+        return replace(self, subjects=(*self.subjects[:-1], subject))
+
+    def expect(self, *steps: Step) -> Self:
+        return self.amend(self.last.then(*steps).but(judged=True))
+
+    def awaiting(self) -> int:
+        """How many of the last subjects share what is said next, as in: `a`, `b` and `c` pass."""
+        count = 1
+        while count < len(self.subjects):
+            earlier = self.subjects[-count - 1]
+            if earlier.kind != self.last.kind or earlier.judged:
+                break
+            count += 1
+        return count
+
+    def amend_all(self, change: Callable[[Subject], Subject]) -> Self:
+        count = self.awaiting()
+        return replace(self, subjects=(*self.subjects[:-count], *map(change, self.subjects[-count:])))
+
+
+Meaning = Callable[[Draft, Captures], Draft | None]
+
+
+@dataclass(frozen=True)
+class Phrasing:
+    pattern: str
+    meaning: Meaning
+    """Gives None where the words, though they fit, do not mean this."""
+    example: str
+    """A whole item that uses it."""
+    after: tuple[Kind, ...] = ()
+    """It says something of the last subject, which must be of one of these kinds."""
+    place: Literal["lead", "start", "link", "anywhere"] = "anywhere"
+    """A `lead` and a `start` stand at the beginning of a clause. After a `lead` or a `link`, one has still to begin."""
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    note: str
+    rows: tuple[Phrasing, ...]
+
+
+def unchanged(draft: Draft, _: Captures) -> Draft:
+    return draft

@@ -1,0 +1,89 @@
+"""The checks that CI reports on the tested commit."""
+
+from runner.checks.assertions import ExpectCi
+from runner.rules.draft import Draft, Phrasing, Said, Subject, Table, unchanged
+from runner.rules.patterns import Captures
+
+
+def _checks(*names: str) -> Subject:
+    return Subject("ci", (Said(ExpectCi(names=names)),))
+
+
+def _all(draft: Draft, _: Captures) -> Draft:
+    return draft.add(_checks().but(offered=True))
+
+
+def _unspecified(draft: Draft, _: Captures) -> Draft:
+    """ "All checks pass" is about a command if the item gives one."""
+    if draft.last.kind in ("command", "ci"):
+        return draft
+    return draft.add(_checks().but(task="check"))
+
+
+def _named(draft: Draft, found: Captures) -> Draft | None:
+    name = found.get("text") or found["topics"]
+    if name.lower() in ("ci", "the", "all"):
+        return None
+    return draft.add(_checks(name.rpartition("/")[2].removesuffix(".yml").removesuffix(".yaml")))
+
+
+def _in_ci(draft: Draft, _: Captures) -> Draft | None:
+    """A task that passes "in CI" is one of CI's checks. Which check runs a given command, the rules cannot tell."""
+    tasks = 0
+    while tasks < len(draft.subjects) and draft.subjects[-tasks - 1].task:
+        tasks += 1
+    named = draft.subjects[len(draft.subjects) - tasks :]
+    if not named or any(len(task.steps) > 1 or task.task == "topic" for task in named):
+        return None
+    names = [task.task for task in named if task.task in ("e2e", "integration", "docs")]
+    checks = [_checks(*names)] if len(names) == len(named) else [_checks(), *([_checks(*names)] if names else [])]
+    return draft.but(subjects=(*draft.subjects[:-tasks], *(c.but(judged=draft.last.judged) for c in checks)))
+
+
+def _green(draft: Draft, _: Captures) -> Draft:
+    return draft.amend_all(lambda subject: subject.but(judged=True))
+
+
+_PARTS = "[checks | check | pipeline | pipelines | workflow | workflows | jobs | run | runs | suite | matrix | status | gates]"  # noqa: E501
+
+TABLE = Table(
+    "CI",
+    "These wait for the other checks on the tested commit. The runner's own job is left out.",
+    (
+        Phrasing(
+            f"[wait for | watch] [all] [the] [existing | full | required | pr | github | remote]* <ci>"
+            f" [build | builds | tests | test | lint] {_PARTS} [to]",
+            _all,
+            "CI is green on this branch",
+            place="start",
+        ),
+        Phrasing("(green | passing) <ci>", _all, "Green CI", place="start"),
+        Phrasing(
+            "[all] [the] [required | pr | status]* (checks | jobs | workflows)",
+            _unspecified,
+            "All checks pass",
+            place="start",
+        ),
+        Phrasing(
+            "[the] ([<ci>] [:] <text> [<ci>] (job | check | workflow) | <ci> [job | check | workflow] <text>"
+            " | <ci> <topics> (job | check | workflow) | <topics> (<ci> [job | check | workflow] | job))",
+            _named,
+            "The `lint` job passes",
+            place="start",
+        ),
+        Phrasing("(in | on | via) [the] [pr] <ci>", _in_ci, "Tests pass in CI", after=("command",)),
+        Phrasing(
+            "[<adverb>]* [<be> | runs | run | completes | turns] [all | fully] (<passes> | clean | successfully) [<well>]",
+            _green,
+            "GitHub Actions should pass",
+            after=("ci",),
+        ),
+        Phrasing(
+            "(in | on) <ci> | (on | for | across) all (platforms | jobs | checks | targets | matrix (jobs | legs | entries))"
+            " | (before | prior to) (merge | merging) | (with no | without) (errors | failures)",
+            unchanged,
+            "CI passes on all platforms",
+            after=("ci",),
+        ),
+    ),
+)

@@ -1,0 +1,79 @@
+"""Files that exist, or hold a text."""
+
+from runner.checks.assertions import Comparison, ExpectFile
+from runner.rules.draft import Draft, Phrasing, Said, Subject, Table
+from runner.rules.patterns import Captures
+
+
+def _about(draft: Draft, name: str, *, exists: bool = True, text: Comparison | None = None) -> Draft:
+    name = name.rstrip("/")
+    paths = draft.project.find(name)
+    made = any(subject.kind == "command" for subject in draft.subjects)
+    missing = ""
+    if name in paths or made:
+        path = f"{draft.folder}/{name}" if draft.folder and name not in paths else name
+    elif len(paths) == 1:
+        path = paths[0]
+    else:
+        path = name
+        if paths:
+            missing = f"{len(paths)} files are called {name}"
+        elif text and ("/" not in name or text.lacks):
+            missing = f"{name} was not found"
+    said = Said(ExpectFile(path=path, exists=exists, text=text))
+    return draft.add(Subject("file", (said,), judged=True, missing=missing))
+
+
+def _exists(draft: Draft, found: Captures) -> Draft:
+    return _about(draft, found["path"])
+
+
+def _made(draft: Draft, found: Captures) -> Draft | None:
+    """A file that the tree already has says nothing about the command."""
+    if draft.last.kind != "command" or draft.project.find(found["path"].rstrip("/")):
+        return None
+    return _about(draft.expect(), found["path"])
+
+
+def _gone(draft: Draft, found: Captures) -> Draft | None:
+    return None if draft.subjects and draft.last.kind != "file" else _about(draft, found["path"], exists=False)
+
+
+def _holds(draft: Draft, found: Captures) -> Draft | None:
+    last = draft.last.steps[-1].step if draft.last.steps else None
+    name = found.get("path") or (last.path if isinstance(last, ExpectFile) else None)
+    if not name or name.endswith("/"):
+        return None
+    wanted = Comparison(lacks=found["exact"]) if "not" in found else Comparison(contains=found["exact"])
+    said = _about(draft, name, text=wanted)
+    return said.but(again=lambda later, more: _holds(later, {**found, "exact": more}))
+
+
+_FILE = "[the] [file | folder | directory] <path> [file | folder | directory] [<adverb>]*"
+
+TABLE = Table(
+    "Files",
+    "A bare file name is enough when only one file has it.",
+    (
+        Phrasing(f"{_FILE} (exists | exist | <be> present)", _exists, "`src/prices.py` exists", place="start"),
+        Phrasing(
+            f"{_FILE} (<not> (exists | exist) | (<be> | has been) (gone | removed | deleted | absent))",
+            _gone,
+            "`setup.cfg` no longer exists",
+            place="start",
+        ),
+        Phrasing(
+            f"[{_FILE} | it] [<not>] (contains | contain | includes | include | mentions | mention)"
+            " [the] [text | line | string] <exact>",
+            _holds,
+            "`prices.py` no longer contains `TODO`",
+            place="start",
+        ),
+        Phrasing(
+            f"[<adverb>]* (creates | produces | generates | writes | emits) [a] {_FILE}"
+            f" | {_FILE} <be> (created | generated | produced | written)",
+            _made,
+            "`npm run build` creates `dist/index.html`",
+        ),
+    ),
+)

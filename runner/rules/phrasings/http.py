@@ -1,0 +1,130 @@
+"""Requests to the app, and what it answers."""
+
+import json
+import re
+
+from runner.checks.actions import Request
+from runner.checks.assertions import Comparison, ExpectResponse
+from runner.rules import spans
+from runner.rules.draft import Draft, Meaning, Phrasing, Said, Subject, Table
+from runner.rules.patterns import Captures
+from runner.rules.tokens import Token
+
+_REQUEST = re.compile(r"(GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS) +(\S+)")
+_STATUS = re.compile(r"(?:HTTP(?:/[\d.]+)? )?([1-5]\d\d)(?: [A-Z][A-Za-z ]*)?")
+_HEADER = re.compile(r"([A-Za-z][A-Za-z0-9-]*)(?:: *(.+))?")
+
+
+def _request(draft: Draft, found: Captures) -> Draft | None:
+    if "code" in found:
+        written = _REQUEST.fullmatch(found["code"])
+        method, url = (written[1], spans.route_in(Token("code", written[2], 0, 0))) if written else ("", None)
+    else:
+        method, url = found.get("method", "get").upper(), found["route"]
+    if not url:
+        return None
+    body = found.get("exact", "")
+    if body and _json(body) is None:
+        return None
+    headers = {"Content-Type": "application/json"} if body else {}
+    return draft.add(Subject("request", (Said(Request(url=url, method=method, body=body, headers=headers)),)))
+
+
+def _answering(draft: Draft) -> Draft | None:
+    """The draft, if its last subject gets an HTTP response. A route that was only named becomes a request."""
+    last = draft.last
+    if last.kind == "request":
+        return draft if draft.awaiting() == 1 else None
+    if last.kind == "command":
+        return draft.amend(last.but(exit=None)) if re.match(r"curl [^|]*$", last.command) else None
+    match [said.step for said in last.steps]:
+        case [opened] if opened.do == "open":
+            return draft.amend(Subject("request", (Said(Request(url=opened.url)),), last.words))
+    return None
+
+
+def _expect(draft: Draft, expected: ExpectResponse) -> Draft | None:
+    answering = _answering(draft)
+    return answering and answering.expect(expected)
+
+
+def _status(draft: Draft, found: Captures) -> Draft | None:
+    status = _STATUS.fullmatch(str(found.get("n") or found.get("code")))
+    return _expect(draft, ExpectResponse(status=int(status[1]))) if status else None
+
+
+def _json(text: str) -> object:
+    """JSON as people write it in a sentence, where keys often have no quotes."""
+    for attempt in (text, re.sub(r"([{,]\s*)(\w+)\s*:", r'\1"\2":', text.replace("'", '"'))):
+        try:
+            return json.loads(attempt) if attempt[:1] in "{[" else None
+        except (ValueError, RecursionError):
+            continue
+    return None
+
+
+def _body(draft: Draft, found: Captures) -> Draft | None:
+    text = found["exact"]
+    if _STATUS.fullmatch(text) or (text[0] in "{[" and _json(text) is None) or re.match(r"[\w-]+: ", text):
+        return None
+    if draft.link not in ("", "→", "—") and "verb" not in found:
+        return None
+    wanted = (
+        Comparison(contains=text) if _json(text) is None else Comparison.model_validate({"json_subset": _json(text)})
+    )
+    said = _expect(draft, ExpectResponse(text=wanted))
+    return said and said.but(again=lambda later, more: _body(later, {"exact": more, "verb": ""}))
+
+
+def _header(draft: Draft, found: Captures) -> Draft | None:
+    header = _HEADER.fullmatch(found["name"])
+    if not header or not ("header" in found or (header[2] and "-" in header[1])):
+        return None
+    value = header[2] or found.get("exact")
+    return _expect(draft, ExpectResponse(header=header[1], text=Comparison(contains=value) if value else None))
+
+
+def _redirect(draft: Draft, found: Captures) -> Draft | None:
+    if draft.last.kind == "page":
+        return None
+    place = Comparison(matches=rf"^(?:https?://[^/]+)?{re.escape(found['route'])}/?(?:[?#]|$)")
+    return _expect(draft, ExpectResponse(header="Location", text=place))
+
+
+def _row(pattern: str, meaning: Meaning, example: str) -> Phrasing:
+    return Phrasing(pattern, meaning, example, after=("request", "command", "page"))
+
+
+_IT = "[it | [the] response [body] | [the] body | [the] endpoint] [<adverb>]*"
+
+TABLE = Table(
+    "HTTP",
+    "The app is started for these. They also apply to a `curl` command. A JSON object may have more keys than stated.",
+    (
+        Phrasing(
+            "[send | call | hit | request] [a] (<code> | <method> [request] [to] <route> | (curl | hit | request) <route>)"
+            " [endpoint] [with [the] [body] <exact>]",
+            _request,
+            "`GET /api/health` returns 200",
+            place="start",
+        ),
+        _row(
+            f"{_IT} [<answers> | is] [with] [a | an] [http] [status [code] [is]] (<n> | <code>) [<reason>]"
+            " [status [code] | response]",
+            _status,
+            "`/nowhere` returns 404",
+        ),
+        _row(
+            f"{_IT} [<answers> | <contains> | sets | with] [a | an | the] [<header>] <name=code> [<header>]"
+            " [[<be>] (set | present) | (is | set to | of | is set to) <exact>]",
+            _header,
+            "`GET /api/health` returns 200 with `Content-Type: application/json`",
+        ),
+        _row(
+            f"{_IT} [<verb=answers> [with] | <verb=contains> | with | is] [the] [json] [body] <exact>",
+            _body,
+            '`curl localhost:3000/api/health` returns `{"status": "ok"}`',
+        ),
+        _row(f"{_IT} (redirects | redirect | redirecting) to <route>", _redirect, "`GET /old` redirects to `/new`"),
+    ),
+)

@@ -1,0 +1,193 @@
+"""What a person does in the browser, where, and as whom."""
+
+import re
+
+from runner.checks import actions as act
+from runner.checks.check import Step
+from runner.checks.target import Target
+from runner.rules.draft import Draft, Meaning, Phrasing, Said, Subject, Table
+from runner.rules.patterns import Captures
+
+_KEYS = {"esc": "Escape", "return": "Enter", "ctrl": "Control", "cmd": "ControlOrMeta", "⌘": "ControlOrMeta"} | {
+    name.lower(): name
+    for name in "Enter Escape Tab Space Backspace Delete Home End Shift Alt Control Meta PageUp PageDown "
+    "ArrowUp ArrowDown ArrowLeft ArrowRight".split(" ")
+}
+_CLICKS = {"double": "double-click", "right": "right-click", "hover": "hover", "focus": "focus", "scrol": "scroll to"}
+
+
+def on_page(draft: Draft) -> Draft:
+    return draft if draft.last.kind == "page" else draft.add(Subject("page"))
+
+
+def do(draft: Draft, *steps: Step) -> Draft:
+    draft = on_page(draft)
+    return draft.amend(draft.last.then(*steps)).but(again=None)
+
+
+def at_first(draft: Draft, step: Step) -> Draft:
+    draft = on_page(draft)
+    return draft.amend(draft.last.but(steps=(Said(step), *draft.last.steps)))
+
+
+def located(draft: Draft, route: str) -> Draft | None:
+    """A page that is named after what is done on it is still opened first."""
+    opened = [said.step.url for said in on_page(draft).last.steps if said.step.do == "open"]
+    if opened:
+        return draft if opened[-1] == route else None
+    return at_first(draft, act.Open(url=route))
+
+
+def _open(draft: Draft, found: Captures) -> Draft | None:
+    if draft.told_to_run and not draft.subjects:
+        return None
+    return do(draft, act.Open(url=found.get("route", "/")))
+
+
+def _on(draft: Draft, found: Captures) -> Draft | None:
+    route = found.get("route", "/")
+    return do(draft, act.Open(url=route)) if draft.link else located(draft, route)
+
+
+def _viewport(draft: Draft, found: Captures) -> Draft | None:
+    size = re.fullmatch(r"(\d{3,4})(?:px|[x×](\d{3,4})(?:px)?)", found.get("word", "390x844").lower())
+    if not size or draft.last.kind not in ("page", "label", "unread"):
+        return None
+    width, height = (1280, 720) if "desktop" in found else (int(size[1]), int(size[2] or 844))
+    step = act.Emulate(width=width, height=height)
+    asserted = any(said.step.do.startswith("expect") for said in on_page(draft).last.steps)
+    if "resize" in found or (draft.link and draft.link != "(" and asserted):
+        return do(draft, step)
+    return None if any(said.step.do == "emulate" for said in draft.last.steps) else at_first(draft, step)
+
+
+def _click(draft: Draft, found: Captures) -> Draft:
+    how = next((how for start, how in _CLICKS.items() if found["clicks"].startswith(start)), "click")
+    target = found.get("target") or Target(name=found["plain"])
+    return do(draft, act.Click(target=target).replace(how=how))
+
+
+def _field(found: Captures) -> Target:
+    target: Target = found.get("target") or Target(name=found.get("plain") or found["topics"])
+    return target
+
+
+def _fill(draft: Draft, found: Captures) -> Draft:
+    return do(draft, act.Fill(target=_field(found), value=found.get("value") or found.get("variable", "")))
+
+
+def _fill_too(draft: Draft, found: Captures) -> Draft | None:
+    return _fill(draft, found) if draft.last.steps and draft.last.steps[-1].step.do == "fill" else None
+
+
+def _select(draft: Draft, found: Captures) -> Draft:
+    return do(draft, act.Select(target=_field(found), option=found["value"]))
+
+
+def _check(draft: Draft, found: Captures) -> Draft | None:
+    if found["target"].role not in ("", "checkbox", "radio") or draft.last.kind in ("command", "request", "file"):
+        return None
+    return do(draft, act.SetChecked(target=found["target"], checked=not found["ticks"].startswith("un")))
+
+
+def _press(draft: Draft, found: Captures) -> Draft | None:
+    parts = re.split(r" ?\+ ?", (found.get("text") or found["keys"]).lower())
+    if not all(part in _KEYS or len(part) == 1 for part in parts):
+        return None
+    return do(draft, act.Press(key="+".join(_KEYS.get(part, part) for part in parts), target=found.get("target")))
+
+
+def _as_user(draft: Draft, found: Captures) -> Draft | None:
+    name = (found.get("text") or found.get("topic", "")).lower()
+    if draft.last.steps and draft.link and draft.last.kind == "page" and len(draft.last.steps) > 1:
+        return None
+    login = draft.project.config.login
+    user = next((user for user in (login.users if login else ()) if user.lower() == name), None)
+    if user is None and name in ("guest", "visitor", "anonymous", "signed-out", "logged-out", "unauthenticated"):
+        return on_page(draft).but(signed_out=True)
+    return on_page(draft).but(user=user or ("" if name in ("user", "signed-in", "logged-in", "") else name))
+
+
+def _row(pattern: str, meaning: Meaning, example: str) -> Phrasing:
+    return Phrasing(pattern, meaning, example, place="start")
+
+
+def _goes(to: str) -> Meaning:
+    return lambda draft, _: do(draft, act.Navigate(to="reload").replace(to=to))
+
+
+PLACE = "([the] [page] <route> [page | route] | [the] (home page | homepage))"
+_FIELD = "(<target> | [the] <plain> | [the] <topics> (field | input | box | dropdown))"
+_VALUE = "(<value=exact> | <variable>)"
+
+TABLE = Table(
+    "In the browser: steps",
+    "Name the route, and put what is on the screen in quotes. Steps alone are no tick, but the item below or the "
+    "items nested under them go on from that page.",
+    (
+        _row(
+            f"[<opens>] {PLACE} [in (a | the) browser] | <opens> the (app | site)",
+            _open,
+            'Go to `/cart` and verify the page shows "Your cart"',
+        ),
+        Phrasing(f"(on | at | from) {PLACE}", _on, 'On `/cart`, "Total" is shown'),
+        Phrasing(
+            "(on | at | in | with | using | <resize> [the (window | browser | viewport)] to) [a | the]"
+            " (mobile | phone | <desktop> | <word>) [viewport | width | view | screen | size] | mobile [viewport] <colon>",
+            _viewport,
+            'On mobile, `/` shows the "Menu" button',
+        ),
+        _row(
+            f"(fill | fills | filled | filling) [in | out] {_FIELD} with {_VALUE}"
+            f" | (type | typing | typed | enter | entering | entered) {_VALUE} (in | into | as) {_FIELD}"
+            " | (clear | clearing) <target>",
+            _fill,
+            'On `/signup`, type "Ada" into the "Name" field → the "Join" button is enabled',
+        ),
+        Phrasing(
+            f"<target> with {_VALUE} | {_VALUE} into <target>",
+            _fill_too,
+            'On `/signup`, fill "Name" with "Ada" and "City" with "Oslo", click "Join" → "Welcome" appears',
+            after=("page",),
+            place="start",
+        ),
+        _row(
+            f"(select | selecting | selected | choose | choosing | pick) <value=exact> (in | from | as | for) {_FIELD}",
+            _select,
+            'On `/signup`, select "Pro" in "Plan" → "$9 a month" appears',
+        ),
+        _row("<ticks> <target>", _check, 'On `/todos`, check the checkbox next to "Milk" → "0 left" appears'),
+        _row(
+            "(press | pressing | pressed | hit) [the] (<text> | <keys>) [key] [(in | on) <target>]",
+            _press,
+            'On `/`, press Ctrl+K → the "Search" dialog opens',
+        ),
+        _row(
+            "<clicks> [on | over] (<target> | <plain>) [again]",
+            _click,
+            'On `/cart`, click "Add" and confirm "1 item" appears',
+        ),
+        _row(
+            "[after] [a] [page] (reload | reloading | reloaded | refresh | refreshing | hard refresh) [the page | page]",
+            _goes("reload"),
+            'On `/cart`, click "Add", reload, and verify "1 item" is still shown',
+        ),
+        _row(
+            "(go | going | navigate) back",
+            _goes("back"),
+            'On `/`, click the "Cart" link, go back → the URL is `/`',
+        ),
+        Phrasing(
+            "[when | while] [signed in | logged in | sign in | log in | login] as [a | an | the] (<text> | <topic>) [user]"
+            " | (when | while) (signed | logged) in",
+            _as_user,
+            'As admin, open `/users` and verify it shows "Invite"',
+        ),
+        Phrasing(
+            "[when | while] (signed out | logged out | not (signed | logged) in | unauthenticated)"
+            " | without (signing | logging) in | in [a | an] (incognito | private) [window]",
+            lambda draft, _: on_page(draft).but(signed_out=True),
+            "When signed out, `/account` redirects to `/login`",
+        ),
+    ),
+)

@@ -1,0 +1,229 @@
+"""What a page should show."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from runner.checks import assertions as expect
+from runner.checks.actions import Action, Navigate
+from runner.checks.assertions import Assertion, Comparison
+from runner.checks.check import Step
+from runner.checks.target import Target
+from runner.rules.draft import ClaimKind, Draft, Meaning, Phrasing, Said, Table
+from runner.rules.patterns import Captures
+from runner.rules.phrasings.page_actions import located, on_page
+
+_STATES = {"greyed out": "disabled", "grayed out": "disabled", "ticked": "checked", "unticked": "unchecked"}
+_OPPOSITES = {"enabled": "disabled", "disabled": "enabled", "checked": "unchecked", "unchecked": "checked"}
+_CHANGING = re.compile(r"\b(?:(?:dis)?appears?|becomes?|changes?|updates?|opens?|closes?|goes|no longer|now|removed)\b")
+_KEEPING = re.compile(r"\b(?:still|stays?|remains?|persists?)\b")
+
+
+def _uses_page(step: Step) -> bool:
+    return isinstance(step, Action) and not step.navigates and step.do != "emulate"
+
+
+def _kind(earlier: Sequence[Said], verb: str, positive: bool) -> ClaimKind:
+    """The first thing that is said to show after an action is that action's effect."""
+    steps = [said.step for said in earlier]
+    opened = max((index for index, step in enumerate(steps) if step.do == "open"), default=-1)
+    since = steps[opened + 1 :]
+    if _KEEPING.search(verb):
+        return "kept" if any(isinstance(step, Action) and step.do != "emulate" for step in since) else "state"
+    last_action = next((step for step in reversed(since) if isinstance(step, Action)), None)
+    if not last_action or not _uses_page(last_action):
+        return "state"
+    return "change" if _CHANGING.search(verb) or (positive and _uses_page(since[-1])) else "state"
+
+
+def _claim(draft: Draft, found: Captures, step: Step, *, effect: bool = True) -> Draft | None:
+    if draft.last.kind in ("request", "file", "ci") or (draft.last.kind == "command" and not _serves(draft)):
+        return None
+    placed = located(draft, found["at"]) if "at" in found else on_page(draft)
+    if not placed:
+        return None
+    verb = " ".join(found.get(name, "") for name in ("adverbs", "not", "be", "shown", "gone", "becomes"))
+    return placed.amend(placed.last.then(step, kind=_kind(placed.last.steps, verb, effect)).but(judged=True))
+
+
+def _serves(draft: Draft) -> bool:
+    return draft.project.starts_server(draft.last.command, draft.folder)
+
+
+def _visibility(draft: Draft, found: Captures) -> Draft | None:
+    shown = ("not" in found or "none" in found) == ("gone" in found)
+    target: Target = found.get("target") or Target(name=found["exact"])
+    step: Step
+    if target == Target(name=target.name):
+        step = expect.ExpectText(text=target.name, shown=shown, within=found.get("within"))
+    else:
+        step = expect.ExpectElement(target=target, state="visible" if shown else "hidden")
+    said = _claim(draft, found, step, effect=shown)
+    rest = {name: value for name, value in found.items() if name != "target"}
+    return said and said.but(again=lambda later, more: _visibility(later, {**rest, "exact": more}))
+
+
+def _each(draft: Draft, found: Captures) -> Draft | None:
+    said: Draft | None = draft
+    for text in found["texts"]:
+        said = said and _visibility(said, {**found, "exact": text})
+    return said
+
+
+def _shows(draft: Draft, found: Captures) -> Draft | None:
+    if not ("page" in found or draft.last.kind == "page" or draft.earlier_steps):
+        return None
+    return _visibility(draft, found)
+
+
+def _reads(draft: Draft, found: Captures) -> Draft | None:
+    """In `"Total" shows "$30"` the first may be a label beside the value, so only a proper element will do."""
+    within: Target = found["within"]
+    return _visibility(draft, found) if within.role in ("dialog", "row", "table", "alert") or within.css else None
+
+
+def _state(draft: Draft, found: Captures) -> Draft | None:
+    state = _STATES.get(found["state"], found["state"])
+    if "not" in found:
+        state = _OPPOSITES.get(state, "")
+    step = expect.ExpectElement(target=found["target"]).replace(state=state)
+    return _claim(draft, found, step, effect=False) if state else None
+
+
+def _value(draft: Draft, found: Captures) -> Draft | None:
+    wanted = Comparison(equals=found.get("exact", ""))
+    return _claim(draft, found, expect.ExpectProperty(target=found["target"], of="value", text=wanted), effect=False)
+
+
+def _address(draft: Draft, found: Captures) -> Draft | None:
+    if "route" in found and "contains" not in found:
+        route = re.sub(r"^https?://[^/]+", "", found["route"]) or "/"
+        if "://" in found["route"] and not re.match(r"https?://(localhost|127\.0\.0\.1)\b", found["route"]):
+            return None
+        wanted = Comparison(matches=rf"^{re.escape(route.rstrip('/'))}/?(?:[?#&]|$)")
+    elif "contains" in found:
+        wanted = Comparison(matches=re.escape(found.get("route") or found["exact"]))
+    else:
+        return None
+    return _claim(draft, found, expect.ExpectPage(of="url", text=wanted))
+
+
+def _title(draft: Draft, found: Captures) -> Draft | None:
+    wanted = Comparison(contains=found["exact"]) if "contains" in found else Comparison(equals=found["exact"])
+    return _claim(draft, found, expect.ExpectPage(of="title", text=wanted), effect=False)
+
+
+def _count(draft: Draft, found: Captures) -> Draft | None:
+    role = {"items": "listitem", "list items": "listitem", "images": "img", "checkboxes": "checkbox"}.get(
+        found["roles"], found["roles"].removesuffix("s")
+    )
+    step = expect.ExpectCount(target=Target(role=role, name=found.get("exact", "")), count=found["n"])
+    return _claim(draft, found, step.replace(how=found.get("bound", "exactly")), effect=False)
+
+
+def _loads(draft: Draft, found: Captures) -> Draft | None:
+    return _claim(draft, found, expect.ExpectLoaded(), effect=False)
+
+
+def _fits(draft: Draft, found: Captures) -> Draft | None:
+    return _claim(draft, found, expect.ExpectFits(), effect=False)
+
+
+def _after_reload(draft: Draft, _: Captures) -> Draft | None:
+    """Said after the claim, the reload still comes before it."""
+    steps = draft.last.steps
+    if draft.link or not steps or not isinstance(steps[-1].step, Assertion):
+        return None
+    reloaded = (*steps[:-1], Said(Navigate(to="reload")), replace(steps[-1], kind="kept"))
+    return draft.amend(draft.last.but(steps=reloaded))
+
+
+def _row(pattern: str, meaning: Meaning, example: str) -> Phrasing:
+    return Phrasing(pattern, meaning, example, place="start")
+
+
+def _tail(pattern: str, meaning: Meaning, example: str) -> Phrasing:
+    """A phrasing that makes sense only once there is a page."""
+
+    def if_on_a_page(draft: Draft, found: Captures) -> Draft | None:
+        on_one = draft.last.kind == "page" or (draft.earlier_steps and not draft.subjects)
+        return meaning(draft, found) if on_one else None
+
+    return Phrasing(pattern, if_on_a_page, example)
+
+
+_THING = "(<target> | [the | a | an] [<notice>] <exact> [<notice>])"
+_AT = "[(on | at) <at=route>]"
+_IS = "[<adverbs>] [<not> | <be> [<adverbs>] [<not=negation>]]"
+_LOCATION = "[the] [page | browser] (url | address | path) [<adverbs>]"
+
+TABLE = Table(
+    "In the browser: expectations",
+    "What an action is said to bring about must have been false before it, and what is said to stay must have been "
+    "true. An uncaught error, a console error or a 5xx response fails the item.",
+    (
+        Phrasing(
+            f"[it | <page> | you] [<adverbs>] [<not>] <shows> [<none>] {_THING}",
+            _shows,
+            '`/cart` does not show "Sold out"',
+        ),
+        _row(
+            f"[<none>] {_THING} {_AT} {_IS} (<shown> | <gone>) [on the page]",
+            _visibility,
+            'On `/cart`, click "Remove" → "1 item" disappears',
+        ),
+        _row(f"<texts> {_IS} (<shown> | <gone>)", _each, 'On `/`, "Cart" and "Help" are visible'),
+        _row(f"there <be> [<none>] {_THING}", _visibility, 'On `/cart`, there is a "Pay" button'),
+        _row(
+            "<within=target> [<adverbs>] [<not>] <shows> <exact>",
+            _reads,
+            'On `/cart`, click "Pay" → the dialog shows "Confirm"',
+        ),
+        _row(
+            f"<target> {_AT} [<adverbs>] (<be> | <becomes>) [<adverbs>] [<not=negation>] <state>",
+            _state,
+            'The "Pay" button on `/cart` is disabled',
+        ),
+        _row(
+            f"<target> {_AT} [<adverbs>] ((has | have) [the] value <exact> | <be> (empty | cleared))"
+            " | the value of <target> is <exact> | <target=field> [<adverbs>] (contains | shows | is) <exact>",
+            _value,
+            'On `/profile`, the "Name" field has the value "Ada"',
+        ),
+        _tail(
+            f"{_LOCATION} (<be> | <becomes> | <contains>) (<route> | <exact>)"
+            " | [it | you | <page> | [the] user] [<adverbs>] [<be> | get | gets] <arrives> <route>",
+            _address,
+            'On `/`, click the "Cart" link → the URL is `/cart`',
+        ),
+        _row(
+            f"[the] [page | tab | document | browser tab] title [of <at=route>] [<adverbs>]"
+            " (<be> | <becomes> | reads | <contains>) <exact>",
+            _title,
+            'Open `/` and verify the page title is "Corner Shop"',
+        ),
+        _tail(
+            "[it | <page> | there] [<adverbs>] (<shows> | <be>) [<bound>] <n> [<exact>] <roles>"
+            " | [<bound>] <n> [<exact>] <roles> [<be>] <shown>",
+            _count,
+            '`/cart` shows 2 "Remove" buttons',
+        ),
+        _tail(
+            "[it | <page>] [<adverbs>] (loads | load | loaded | renders | render | opens) [<well>]"
+            " | [with | has | shows | there are] (<none> | without [any]) [browser] [console | js | javascript] errors"
+            " [in [the] [browser] console] | [the] console (is clean | (has | shows) no errors)",
+            _loads,
+            "`/profile` loads without console errors",
+        ),
+        _tail(
+            "[with | has | there is] (no | without) horizontal (scroll | scrolling | scrollbar | overflow)",
+            _fits,
+            "On mobile, `/cart` has no horizontal scroll",
+        ),
+        _tail(
+            "(after | across) [a] [page] (reload | refresh | reloading)",
+            _after_reload,
+            'On `/cart`, click "Add" → "1 item" is shown after a reload',
+        ),
+    ),
+)

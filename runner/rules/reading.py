@@ -1,0 +1,167 @@
+"""How the rules read a plan: each item with its headings, its parent, its sub-bullets and its code."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from runner.checks.actions import Action, Run
+from runner.checks.assertions import Assertion, ExpectExit
+from runner.checks.check import Check, Classification, Step
+from runner.plan.item import Item
+from runner.project.facts import Project, load_project
+from runner.rules import cues, pages
+from runner.rules.assembly import Assembly, assemble
+from runner.rules.draft import Draft, Said, Subject
+from runner.rules.parser import MAX_TOKENS, parse
+from runner.rules.suggestions import suggest
+from runner.rules.surroundings import draft_of
+from runner.rules.tokens import Token, tidy, tokenise
+from runner.settings import Config
+
+
+@dataclass(frozen=True)
+class Reading:
+    classification: Classification
+    check: Check | None = None
+    """What the rules can do, even if that is a part of the item, or a step with no claim."""
+    skip: str = ""
+    """The reason to give if nothing runs."""
+    final: bool = False
+    """No model should be asked."""
+    suggestion: str = ""
+    """A wording that the rules could finish."""
+
+    @property
+    def complete(self) -> bool:
+        return self.check is not None and bool(self.check.claims) and not self.check.unchecked
+
+
+def read_plan(items: Sequence[Item], project: Project, base_url: str | None = None) -> list[Reading]:
+    readings: dict[int, Reading] = {}
+    above: dict[tuple[tuple[str, ...], tuple[str, ...]], Item] = {}
+    ordered = []
+    for item in items:
+        place = (item.context, item.labels)
+        earlier, lost = _page_before(item, above.get(place), readings)
+        readings[item.index] = _read(item, project, base_url, earlier, lost)
+        ordered.append(readings[item.index])
+        above[place] = item
+    return ordered
+
+
+def _page_before(item: Item, sibling: Item | None, readings: dict[int, Reading]) -> tuple[pages.Earlier | None, bool]:
+    """The item whose page this one may go on from; and whether a step that leads here could not be read."""
+    for other in filter(None, (sibling, item.parent)):
+        reading = readings.get(other.index)
+        check = reading.check if reading else None
+        if check and check.uses("browser") and not check.unchecked:
+            follows_a_step = check.builds_on not in (None, item.parent.index if item.parent else None)
+            if other is item.parent or not check.claims:
+                return pages.Earlier(other.index, check), False
+            if follows_a_step:
+                return pages.Earlier(other.index, check, only_if_needed=True), False
+        elif cues.is_a_step(_tokens(other.text)):
+            return None, True
+    return None, False
+
+
+def _tokens(text: str) -> list[Token]:
+    return tokenise(tidy(text))[:MAX_TOKENS]
+
+
+def _read(item: Item, project: Project, base_url: str | None, earlier: pages.Earlier | None, lost: bool) -> Reading:
+    tokens = _tokens(item.text)
+    draft = draft_of(item, project, earlier.check if earlier else None)
+    made = assemble(draft, base_url)
+    if reason := _left_to_a_person(item, tokens, draft, project.config):
+        return Reading("manual", skip=reason, final=True)
+    if made.refused:
+        classification: Classification = "browser" if draft.last.kind == "page" else "cli"
+        return Reading(classification, skip=f"unproven: {made.obstacle}", final=True)
+    if made.check and made.check.uses("browser"):
+        homeless = not earlier and not pages.opens_a_page(made.check)
+        if homeless and (lost or item.context or not pages.can_start_at_the_root(made.check, item.text)):
+            return _unfinished(tokens, Assembly(obstacle="the item does not say which page it is about"), "browser")
+        made.check = pages.placed(made.check, earlier, project.config)
+    if made.check and not made.check.unchecked:
+        return _finished(made.check, tokens)
+    if not made.check and not made.obstacle and not (item.details or item.blocks) and cues.is_vague(tokens):
+        reason = "ambiguous: it names nothing to do or to look at"
+        return Reading("ambiguous", skip=reason, final=True, suggestion="`<command>` passes")
+    return _unfinished(tokens, made, _classification(tokens, draft, made))
+
+
+def _left_to_a_person(item: Item, tokens: Sequence[Token], draft: Draft, config: Config) -> str:
+    texts = [_tokens(text) for text in (*item.labels, *item.context)]
+    if any(subject.kind in ("unread", "label") or subject.missing for subject in draft.subjects) or draft.labelled:
+        texts.append(list(tokens))
+    attempt = config.manual == "attempt"
+    return next(filter(None, (cues.for_a_person(text, attempt=attempt) for text in texts)), "")
+
+
+def _classification(tokens: Sequence[Token], draft: Draft, made: Assembly) -> Classification:
+    if made.check:
+        return made.check.classification
+    for subject in draft.subjects:
+        if subject.kind == "page" and subject.steps:
+            return "browser"
+    guess = cues.guess_classification(tokens)
+    return "cli" if guess == "browser" and draft.subjects and draft.subjects[0].kind == "command" else guess
+
+
+def _finished(check: Check, tokens: Sequence[Token]) -> Reading:
+    if check.claims:
+        return Reading(check.classification, check)
+    skip = "unproven: the item is an action with no expectation; say what should be true afterwards"
+    return Reading(check.classification, check, skip, suggestion=suggest(tokens, check.classification, check))
+
+
+def _unfinished(tokens: Sequence[Token], made: Assembly, classification: Classification) -> Reading:
+    unread = "; ".join(f'"{words}"' for words in made.unchecked if words)
+    why = made.obstacle or (f"the rules cannot check {unread}" if unread else "the rules cannot read this wording")
+    check = made.check if made.check and made.check.claims else None
+    return Reading(classification, check, f"unproven: {why}", suggestion=suggest(tokens, classification, check))
+
+
+def read_browser_lines(lines: Sequence[str], project: Project) -> list[Reading]:
+    """Lines that are performed in turn on one page."""
+    readings: list[Reading] = []
+    before: Check | None = None
+    for line in lines:
+        tokens = _tokens(line)
+        made = assemble(parse(line, Draft(project).continuing(before)), None)
+        check = made.check
+        if not check or check.unchecked or any(step.medium not in ("browser", "command") for step in check.steps):
+            readings.append(_unfinished(tokens, Assembly(None, made.unchecked, made.obstacle), "browser"))
+            continue
+        if check.commands:
+            readings.append(_unfinished(tokens, Assembly(obstacle="a command belongs in a shell block"), "browser"))
+            continue
+        if check.uses("browser"):
+            check = check.replace(literal=True) if before else pages.placed(check, None, project.config)
+            before = check
+        readings.append(_finished(check, tokens))
+    return readings
+
+
+def _no_project() -> Project:
+    return load_project(Path(), (), Config(), "")
+
+
+def read_login_step(line: str) -> Sequence[Step] | None:
+    draft = parse(line, Draft(_no_project()).add(Subject("page")))
+    if [subject.kind for subject in draft.subjects] != ["page"]:
+        return None
+    return [said.step for said in draft.last.steps] or None
+
+
+def read_expectation(text: str) -> Sequence[Step] | None:
+    """Assertions about a command that has already run. None unless every word is read."""
+    ran = Subject("command", (Said(Run(command="step")),), words=text)
+    draft = parse(text, Draft(_no_project(), (ran,)))
+    if len(draft.subjects) != 1 or not draft.last.judged or draft.on_base:
+        return None
+    steps = [said.step for said in draft.last.steps if not isinstance(said.step, Action)]
+    stated = draft.last.exit not in (None, "success") or not steps or cues.mentions_status(_tokens(text))
+    status = [ExpectExit(outcome=draft.last.exit)] if stated and draft.last.exit is not None else []
+    return [step.replace(claim=0) for step in (*status, *steps) if isinstance(step, Assertion)]

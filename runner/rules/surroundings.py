@@ -1,0 +1,95 @@
+"""Reads an item together with what stands around it: headings, parent bullets, sub-bullets and fenced code."""
+
+import re
+
+from runner.checks.actions import Run
+from runner.checks.check import Check
+from runner.checks.shell import simple_commands
+from runner.plan.item import Block, Item
+from runner.project.facts import Project
+from runner.rules import cues, spans
+from runner.rules.draft import Draft, Said, Subject
+from runner.rules.parser import parse
+from runner.rules.phrasings.commands import add_command
+from runner.rules.terms import VOCABULARY
+from runner.rules.tokens import tidy, tokenise
+
+_SHELLS = ("bash", "sh", "shell", "zsh", "console", "shell-session", "")
+_MANUAL_MARK = re.compile(r"(?i)^\W{0,3}manual(?:ly)?(?: (?:test(?:ing)?|check|qa|verification))?[\s*:\])—–-]+")
+_INTRODUCES_CODE = (
+    "[<run> | <verify>] [the | this | these | following | it]* [command | commands | script | snippet] [below]"
+    " [<passes> | locally] [:]"
+)
+
+
+def draft_of(item: Item, project: Project, page: Check | None) -> Draft:
+    draft = Draft(project)
+    boxes = _boxes_above(item)
+    for heading in (*item.labels, *item.context):
+        draft = _under(heading, draft, is_box=heading in boxes)
+    text = _MANUAL_MARK.sub("", item.text) if project.config.manual == "attempt" else item.text
+    draft = draft.continuing(page)
+    if not (item.blocks and VOCABULARY.covers(_INTRODUCES_CODE, tokenise(tidy(text)))):
+        draft = parse(text, draft)
+    for block in item.blocks:
+        draft = _with_block(block, draft)
+    for detail in item.details:
+        draft = parse(detail, draft)
+    return draft
+
+
+def _boxes_above(item: Item) -> set[str]:
+    return {item.parent.text, *_boxes_above(item.parent)} if item.parent else set()
+
+
+def _under(heading: str, draft: Draft, *, is_box: bool) -> Draft:
+    """A heading may give a folder, a user or a page. One that sets a condition which is not understood is unread."""
+    read = parse(f"{heading.rstrip(': ')}:", draft)
+    added = read.subjects[len(draft.subjects) :]
+    if all(subject.kind == "page" for subject in added) and not any(subject.judged for subject in added):
+        return read.but(subjects=draft.subjects, labelled=False) if is_box else read.but(labelled=False)
+    tokens = tuple(tokenise(tidy(heading)))
+    harmless = VOCABULARY.covers("(before (merge | merging) | <here> | in ci) [:]", tokens)
+    if cues.sets_a_scene(tokens) and not harmless:
+        return draft.add(Subject("unread", words=heading, tokens=tokens))
+    return draft
+
+
+def _with_block(block: Block, draft: Draft) -> Draft:
+    if block.language == "browser":
+        for line in filter(str.strip, block.code.splitlines()):
+            draft = parse(line, draft)
+        return draft
+    script = _script(block)
+    known = block.language in _SHELLS and script and simple_commands(script)
+    first = next((line for line in script.splitlines() if line.strip() and not line.lstrip().startswith("#")), "")
+    if not known or (not block.language and spans.likelihood(first, draft.project, draft.folder) != "surely"):
+        return draft.add(Subject("unread", words="the code block"))
+    if "\n" not in script and (added := add_command(draft.but(link=":"), script, offered=True)):
+        read = added
+    else:
+        # Without -e only the last line of the block could fail.
+        run = Run(command=f"set -e\n{script}" if "\n" in script else script, folder=draft.folder)
+        named = draft.but(subjects=draft.subjects[:-1]) if draft.last.task and len(draft.last.steps) < 2 else draft
+        read = named.add(Subject("command", (Said(run),), offered=True))
+    read = read.amend(read.last.but(words=read.last.words or "the commands under the item succeed"))
+    if stated := _stated_output(block):
+        return read.add(Subject("unread", words=stated))
+    return read
+
+
+def _script(block: Block) -> str:
+    lines = block.code.strip().splitlines()
+    prompted = [line.removeprefix("$ ") for line in lines if line.startswith("$ ")]
+    return "\n".join(prompted or lines)
+
+
+def _stated_output(block: Block) -> str:
+    """Output that the block shows, as a transcript or in a comment, is a claim of its own."""
+    lines = [line for line in block.code.strip().splitlines() if line.strip()]
+    if any(line.startswith("$ ") for line in lines):
+        return next((line for line in lines if not line.startswith("$ ")), "")
+    expectation = re.compile(
+        r"(?i)(?:^|\s)# ?(?:=>|->|→|.{0,80}\b(?:should|expect\w*|prints?|returns?|output|verify)\b)"
+    )
+    return next((line.strip() for line in lines if expectation.search(line)), "")

@@ -1,0 +1,77 @@
+"""Elements of a page, as people name them."""
+
+from collections.abc import Iterator, Sequence
+
+from runner.checks.target import Target
+from runner.rules import spans
+from runner.rules.patterns import Captures, Slot, Vocabulary
+from runner.rules.tokens import Token
+
+ROLES = {
+    "button": "button",
+    "link": "link",
+    "tab": "tab",
+    "checkbox": "checkbox",
+    "radio": "radio",
+    "radio button": "radio",
+    "heading": "heading",
+    "dialog": "dialog",
+    "modal": "dialog",
+    "menu item": "menuitem",
+    "row": "row",
+    "image": "img",
+    "table": "table",
+    "list item": "listitem",
+    "option": "option",
+    "alert": "alert",
+    # What these are in the accessibility tree varies, so only the name is looked for.
+    **dict.fromkeys(
+        ("field", "input", "input field", "text field", "box", "textbox", "textarea", "dropdown", "select", "menu"), ""
+    ),
+    **dict.fromkeys(("toggle", "switch", "icon", "card", "section", "element", "filter", "item", "chip"), ""),
+}
+_POSITIONS = {"first": 0, "second": 1, "third": 2, "last": -1}
+_NAMED = (
+    "[the | a | an] [<position>] (<exact> [<role>] | <role> [named | labelled | labeled | called | titled] <exact>"
+    " | <plain> <role> | <role>) [(next to | beside | for | near) <near=exact>]"
+    " [(in | inside | within) the (<box=exact> <box_role=role> | <box_role=role> [(for | with | containing) <box=exact>])]"
+)
+
+TERMS = {"role": " | ".join(ROLES), "position": " | ".join(_POSITIONS)}
+
+
+def plain_name(tokens: Sequence[Token], at: int) -> Iterator[tuple[int, str]]:
+    """A name without quotes is known by its capital: the Save button, the Sign In link."""
+    for end in range(at + 1, min(at + 3, len(tokens)) + 1):
+        token = tokens[end - 1]
+        if token.kind != "word" or not token.text[0].isupper() or token.key in ("the", "a", "an", "no") or not at:
+            return
+        yield end, " ".join(token.text for token in tokens[at:end])
+
+
+def target_slot(vocabulary: Vocabulary) -> Slot:
+    def find(tokens: Sequence[Token], at: int) -> Iterator[tuple[int, Target]]:
+        for end, found in vocabulary.matches(_NAMED, tokens, at):
+            if target := _target(found):
+                yield end, target
+
+    return find
+
+
+def _target(found: Captures) -> Target | None:
+    name, role = found.get("exact") or found.get("plain", ""), ROLES.get(found.get("role", ""), "")
+    identified = name or (role and ("near" in found or "position" in found or "box" in found or role == "dialog"))
+    if not identified or spans.route_in(Token("code", name, 0, 0)):
+        return None
+    within = None
+    if "box_role" in found:
+        box, box_role = found.get("box", ""), ROLES[found["box_role"]]
+        if not box_role:
+            return None
+        within = Target(role=box_role, containing=box)
+    nth, near = _POSITIONS.get(found.get("position", "")), found.get("near", "")
+    if name[:1] in ("#", ".", "[") and name[1:2].isalpha() and " " not in name:
+        return Target(css=name, near=near, within=within, nth=nth)
+    if role in ("row", "listitem", "alert"):
+        return Target(role=role, containing=name or near, within=within, nth=nth)
+    return Target(name=name, role=role, near=near, within=within, nth=nth)
