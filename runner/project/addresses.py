@@ -77,7 +77,7 @@ def addresses_of(invocation: Invocation) -> Iterator[str]:
 
 def web_addresses(invocation: Invocation) -> list[str]:
     if invocation.program == "curl":
-        return _curl_addresses(invocation.words)
+        return curl_addresses(invocation.words)
     given = operands(invocation.words, _OTHERS_VALUED)
     return given if invocation.program == "wget" else [word for word in given if not word.isupper() or "$" in word][:1]
 
@@ -91,7 +91,7 @@ def curl_options(words: Sequence[str]) -> dict[str, str]:
     return {option: value for option, value in _curl_arguments(words) if option}
 
 
-def _curl_addresses(words: Sequence[str]) -> list[str]:
+def curl_addresses(words: Sequence[str]) -> list[str]:
     return [value for option, value in _curl_arguments(words) if not option]
 
 

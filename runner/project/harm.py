@@ -21,7 +21,8 @@ _OF_A_DATABASE = names("db migrate migration migrations prisma alembic drizzle")
 _PATTERNS = {
     _PUBLISHES: (
         r"semantic-release|release-it|np|standard-version|gh-pages|goreleaser(?! (?:check|build|healthcheck))"
-        r"|(?:npm|pnpm|yarn) (?:dist-tag|owner|access|login|adduser|version \w\S*)|yarn npm publish|cargo (?:login|owner)"
+        r"|(?:npm|pnpm|yarn) (?:dist-tag|owner|access|login|adduser|version \w\S*)"
+        r"|yarn npm publish|cargo (?:login|owner)"
         r"|mkdocs gh-deploy|mvnw? (?:.* )?(?:deploy|release:)\S*|gradlew? (?:.* )?\S*publish(?!\S*Local)\S*"
         r"|(?:pod (?:trunk|repo)|dotnet nuget) push|(?:dart|flutter) pub publish|mix hex\.publish|fastlane|codecov"
     ),
@@ -36,7 +37,8 @@ _PATTERNS = {
     ),
     "changes the machine": (
         r"shutdown|reboot|halt|poweroff|mkfs\S*|fdisk|mount|umount|iptables|crontab|useradd|userdel|passwd|su"
-        r"|(?:systemctl|launchctl) (?:\S+ )*(?:start|stop|restart|enable|disable|load|unload)|dd (?:.* )?of=/dev/[^n]\S*"
+        r"|(?:systemctl|launchctl) (?:\S+ )*(?:start|stop|restart|enable|disable|load|unload)"
+        r"|dd (?:.* )?of=/dev/[^n]\S*"
         r"|(?:apt|apt-get|brew|dnf|yum|apk|snap) (?:-\S+ )*(?:install|add|remove|uninstall|purge|upgrade)"
         r"|git config (?:.* )?--(?:global|system) [^-\s]\S* \S+"
     ),

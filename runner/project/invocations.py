@@ -17,6 +17,7 @@ Origin = Literal["item", "task", "script"]
 
 _DEEPEST = 8
 _MOST = 2000
+_SHEBANG = re.compile(r"#!.*\b(?:ba|z|da|k)?sh\b")
 _STRING = r"""(?:'[^'\n]*'|"[^"\n]*"|`[^`\n]*`)"""
 _STARTS_PROCESS = re.compile(
     r"\b(?:system|popen|Popen|subprocess\.(?:run|call)|check_call|check_output|(?:exec|execFile|spawn|execa)(?:Sync)?)"
@@ -112,8 +113,7 @@ class _Unfolder:
         source = "\n".join(script.text for script in scripts)
         if not scripts and invocation.script:
             source, origin = self._project.read(posixpath.join(invocation.folder, invocation.script)) or "", "script"
-            is_shell = invocation.program in SHELLS or re.match(r"#!.*\b(ba|z|da|k)?sh\b", source)
-            is_shell = is_shell or invocation.script.endswith(".sh")
+            is_shell = invocation.program in SHELLS or invocation.script.endswith(".sh") or _SHEBANG.match(source)
             scripts = [Script(text, invocation.folder) for text in ([source] if is_shell else commands_in_code(source))]
         arguments = tuple(word for word in invocation.words[1:] if word != invocation.script)
         children = tuple(child for script in scripts for child in self.script(script, origin, trail, arguments))

@@ -26,9 +26,7 @@ _PLACEHOLDER_IN_A_WORD = re.compile(
     r"|\byour[-_](?:\w+[-_])*(?:token|key|id|url|name|secret|password|file|here)\b|\bx{4,}\b|\bREPLACE_?ME\b",
     re.IGNORECASE,
 )
-_ROUTE_PARAMETER = re.compile(
-    r"(?<=/):[A-Za-z_]\w*|(?<!\$)(?<!\{)\{[A-Za-z_][\w-]*\}|<[\w -]+>|(?<=/)\[\w+\]|…|/\.\.\."
-)
+_ROUTE_PARAMETER = re.compile(r"(?<=/):[A-Za-z_]\w*|(?<![${])\{[A-Za-z_][\w-]*\}|<[\w -]+>|(?<=/)\[\w+\]|…|/\.\.\.")
 _FROM_A_REGISTRY = re.compile(
     r"(?:npx|bunx|pnpx|uvx|(?:pnpm|yarn) dlx|(?:npm|bun) x|npm exec|pipx (?:run|install)|uv tool (?:run|install)"
     r"|(?:npm|pnpm|bun) (?:i|install|add)|yarn (?:global )?add|(?:uv )?pip install|(?:cargo|gem|go) install|go run) (.*)"

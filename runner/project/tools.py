@@ -18,19 +18,20 @@ _HOUSEKEEPING = _INERT | names("rm rmdir mkdir kill pkill chmod touch source . u
 
 _TEST_RUNNERS = (
     r"pytest|py\.test|unittest|jest|vitest|mocha|rspec|playwright test|react-scripts test|(?:node|tsx) (?:\S+ )*--test"
-    r"|cargo (?:\+\S+ )?(?:test|t|nextest run)|go test|bun test|deno test|(?:python \S*)?manage\.py test|django-admin test"
-    r"|(?:mvnw?|gradlew?) (?:\S+ )*\S*[tT]est|rails test"
+    r"|cargo (?:\+\S+ )?(?:test|t|nextest run)|go test|bun test|deno test|(?:python \S*)?manage\.py test"
+    r"|django-admin test|(?:mvnw?|gradlew?) (?:\S+ )*\S*[tT]est|rails test"
 )
 _RUNS_NO_TESTS = (
     r"--(?:no-run|list|list-tests|listTests|collect-only|co|help|version|showConfig)|-list(?:=\S+)?|-bench(?:=\S+)?"
     r"|-DskipTests\S*|-x \S*test"
 )
 _REWRITERS = (
-    r"black|isort|autopep8|autoflake|pyupgrade|yapf|ruff (?:format|\S.* --fix|--fix)|rustfmt|cargo (?:\+\S+ )?(?:fmt|fix)"
-    r"|go (?:fmt|fix|mod tidy|mod vendor|generate)|gofmt|gofumpt|goimports|golangci-lint fmt|prettier|biome|dprint|oxfmt"
+    r"black|isort|autopep8|autoflake|pyupgrade|yapf|ruff (?:format|\S.* --fix|--fix)|rustfmt"
+    r"|cargo (?:\+\S+ )?(?:fmt|fix)|dprint|oxfmt|(?:jest|vitest) (?:.* )?-u"
+    r"|go (?:fmt|fix|mod tidy|mod vendor|generate)|gofmt|gofumpt|goimports|golangci-lint fmt|prettier|biome"
     r"|clang-format|shfmt|stylua|swiftformat|rubocop|standardrb|pre-commit|lint-staged|pint|php-cs-fixer|phpcbf|taplo"
     r"|(?:terraform|tofu|deno|zig|nix) fmt|(?:dotnet|mix|dart|buf) format|.* (?:\S*spotless:?[aA]pply|ktlintFormat)"
-    r"|.* (?:--fix|--write|--autocorrect|--update-snapshots?|--updateSnapshot|--snapshot-update)|(?:jest|vitest) (?:.* )?-u"
+    r"|.* (?:--fix|--write|--autocorrect|--update-snapshots?|--updateSnapshot|--snapshot-update)"
 )
 _NAMED_AS_REWRITER = re.compile(r"(?:^|[-_:.])(?:fmt|format|lint|tidy|fix|style)(?:$|[-_:.])")
 _LISTERS = (
