@@ -48,9 +48,13 @@ _FRAMEWORKS = (
     Framework(r"mix phx\.server", 4000, ""),
     Framework(r"(mvnw?|gradlew?) .*(spring-boot:run|bootRun)", 8080, ""),
 )
+SERVICE_PORTS = {1025, 1433, 3306, 5432, 5433, 5672, 6379, 8025, 9092, 9200, 9229, 11211, 11434, 15672, 27017}
+"""Databases, brokers, debuggers and mail catchers: mentioned beside the app, and never to be taken for it."""
 _PORT_ARGUMENT = re.compile(
-    r"(?:--(?:server\.)?port[= ]|-p ?|\bPORT=|PORT:-|runserver |http\.server |[\dt\]]:)(\d{2,5})\b"
+    r"(?:--(?:server\.)?port[= ]|(?<!\S)-p ?|\bPORT(?:=|:-)|(?:runserver|http\.server) "
+    r"|(?:runserver|-[bS]|--bind|--listen|--(?:dev-)?addr)[= ]\S*:)(\d{2,5})(?![\w.])"
 )
+_IN_BACKGROUND = re.compile(r"(?<![&>|])&(?![&>])")
 _SERVING_TASK = re.compile(r"(dev|serve|server|runserver|preview)([:-](web|app|client|server|api|frontend|backend))?")
 
 
@@ -64,13 +68,14 @@ def framework_of(call: Call) -> Framework | None:
 
 def port_in(command: str) -> int | None:
     ports = [int(port) for port in _PORT_ARGUMENT.findall(command) if 0 < int(port) < 65536]
+    ports = [port for port in ports if port not in SERVICE_PORTS]
     return ports[-1] if ports else None
 
 
 def is_server(scripts: Scripts, tree: Tree, command: str, folder: str) -> bool:
     """Whether the command ends in a server. One that is sent to the background is a step towards something else."""
     calls = list(calls_in(tree, Script(command, folder)))
-    if not calls or re.search(r"(?<![&>|])&(?![&>])|--help\b", command):
+    if not calls or _IN_BACKGROUND.search(command) or "--help" in command:
         return False
     for _ in range(5):
         last = calls[-1]
@@ -78,7 +83,7 @@ def is_server(scripts: Scripts, tree: Tree, command: str, folder: str) -> bool:
         if framework_of(last) or (behind and _names_serving_task(last)):
             return True
         calls = [call for script in behind for call in calls_in(tree, script)]
-        if not calls or any(re.search(r"(?<![&>|])&(?![&>])", script.text) for script in behind):
+        if not calls or any(_IN_BACKGROUND.search(script.text) for script in behind):
             return False
         if last.program in MANAGERS and last.words[-1] == "start" and _listens(tree, calls[-1]):
             return True

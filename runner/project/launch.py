@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from runner.project.facts import Project
-from runner.project.frameworks import framework_of, port_in, with_port
+from runner.project.frameworks import SERVICE_PORTS, framework_of, port_in, with_port
 from runner.project.hosts import local_ports
 from runner.project.node import Package
 from runner.project.programs import MANIFESTS
@@ -17,8 +17,6 @@ from runner.project.tree import parent, relative, strings
 
 FALLBACK_PORT = 3000
 COMPOSE_FILES = ("docker-compose.yml", "docker-compose.yaml", "compose.yml", "compose.yaml")
-# Databases, brokers and mail catchers, which a README mentions beside the app.
-_SERVICE_PORTS = {1025, 1433, 3306, 5432, 5433, 5672, 6379, 8025, 9092, 9200, 9229, 11211, 11434, 15672, 27017}
 _NAMES_PORT = re.compile(r"\bport\b[ :=*`]{1,5}(\d{4,5})\b", re.IGNORECASE)
 _ABOUT_DEV_SERVER = re.compile(r"\b(dev|development|app|open|visit|browser|frontend|web)\b", re.IGNORECASE)
 _LIKELY_APPS = ("web", "app", "frontend", "client", "ui", "site", "www")
@@ -32,8 +30,6 @@ class Launch:
     port: int
     own_port: int | None
     """Where the command listens when it is told nothing, if that is known."""
-    server_count: int
-    """How many servers the command is seen to start."""
     known_ports: frozenset[int]
     """The ports by which items may refer to the app."""
 
@@ -55,7 +51,7 @@ def find_launch(project: Project) -> Launch:
     detected = [*(port for port in documented if port in own), *documented, *_proxied_ports(project), *own]
     port = configured.port or next(iter(detected), FALLBACK_PORT)
     own_port = port if port in own else next(iter(own), None)
-    return Launch(project, command, folder, port, own_port, len(own), frozenset({port, *detected[:1], *own[:1]}))
+    return Launch(project, command, folder, port, own_port, frozenset({port, *detected[:1], *own[:1]}))
 
 
 def _commands(project: Project) -> Iterator[tuple[str, str]]:
@@ -152,7 +148,8 @@ def _own_ports(project: Project, command: str, folder: str) -> list[int]:
             in_settings = re.search(r"\bserver: *\{[^}]*?\bport: *(\d{2,5})", settings)
             ports.append(port_in(" ".join(call.words)) or (int(in_settings[1]) if in_settings else framework.port))
     texts = [command, *(script.text for call in calls for script in project.scripts.behind(call))]
-    assigned = [int(port) for text in texts for port in re.findall(r"(?:\bPORT=|PORT:-|--port[= ])(\d{2,5})\b", text)]
+    assigned = [int(port) for text in texts for port in re.findall(r"(?:\bPORT(?:=|:-)|--port[= ])(\d{2,5})\b", text)]
+    assigned = [port for port in assigned if port not in SERVICE_PORTS and port < 65536]
     given = port_in(command)
     return [given] if given else assigned if len(ports) <= 1 and assigned else ports
 
@@ -165,7 +162,7 @@ def _documented_ports(project: Project, folder: str) -> list[int]:
     ]
     mentions = [(port, line) for line in lines for port in (*local_ports(line), *map(int, _NAMES_PORT.findall(line)))]
     mentions.sort(key=lambda mention: not _ABOUT_DEV_SERVER.search(mention[1]))
-    return [port for port, _ in mentions if port not in _SERVICE_PORTS and 1024 <= port < 65536]
+    return [port for port, _ in mentions if port not in SERVICE_PORTS and 1024 <= port < 65536]
 
 
 def _proxied_ports(project: Project) -> list[int]:
@@ -181,4 +178,4 @@ def published_ports(project: Project) -> list[int]:
     ordered = sorted((each for each in services if isinstance(each, dict)), key=lambda service: "build" not in service)
     mappings = (mapping for service in ordered for mapping in strings(service.get("ports")))
     ports = (int(found[1]) for mapping in mappings if (found := re.search(r"(\d{2,5})\}?:\d+(/tcp)?$", mapping)))
-    return [port for port in ports if port not in _SERVICE_PORTS]
+    return [port for port in ports if port not in SERVICE_PORTS]

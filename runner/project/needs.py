@@ -32,7 +32,7 @@ class Need:
 
 def languages(project: Project, calls: Sequence[Call]) -> list[tuple[str, str]]:
     """Each language that the calls use, with the folder in which they use it."""
-    return list(dict.fromkeys(filter(None, (_language(project, call) for call in calls))))
+    return list(dict.fromkeys(use for call in calls for use in _uses(project, call)))
 
 
 def dependencies(project: Project, calls: Sequence[Call]) -> list[Need]:
@@ -41,8 +41,7 @@ def dependencies(project: Project, calls: Sequence[Call]) -> list[Need]:
     text = "\n".join(lines.values())
     named = _NAMED_VIRTUALENV.search(text)
     wanted: dict[Need, bool] = {}
-    for call, line in lines.items():
-        language, folder = _language(project, call) or ("", "")
+    for line, (language, folder) in ((line, use) for call, line in lines.items() for use in _uses(project, call)):
         home = home_of(project, language, folder)
         if home is not None and not _SELF_SUFFICIENT.match(line):
             details = ("pytest" in text, named[1] if named else "") if language == "python" else (False, "")
@@ -60,6 +59,17 @@ def home_of(project: Project, language: str, folder: str) -> str | None:
         return python_at(project, folder).folder
     gemfile = project.nearest(folder, "Gemfile") if language == "ruby" else None
     return parent(gemfile) if gemfile else None
+
+
+def _uses(project: Project, call: Call) -> list[tuple[str, str]]:
+    """A call that cannot be seen through may need any language of the project around it."""
+    if known := _language(project, call):
+        return [known]
+    hooks = project.text("", ".pre-commit-config.yaml") if call.program == "pre-commit" else ""
+    is_opaque = call.program.startswith("$") or "language: system" in hooks
+    return [
+        (name, call.folder) for name, files in MANIFESTS.items() if is_opaque and project.nearest(call.folder, *files)
+    ]
 
 
 def _language(project: Project, call: Call) -> tuple[str, str] | None:

@@ -24,9 +24,16 @@ def _command(project: Project, name: str, language: str, folder: str) -> str:
     if language == "rust":
         words = ["cargo", "run", "--quiet", "--manifest-path", str(place / "Cargo.toml"), "--bin", name, "--"]
     elif language == "node":
-        file = Package(project, folder).own_programs[name]
+        package = Package(project, folder)
+        file = package.own_programs[name]
         runs_itself = (project.read(file) or "").startswith("#!") and os.access(project.root / file, os.X_OK)
         words = [*([] if runs_itself else ["node"]), str(project.root / file)]
+        if "build" in package.scripts and not project.first("", file):
+            # It is built, and what lies there may be from another commit. The build's output is not the command's.
+            build = f'(cd {shlex.quote(str(place))} && {package.run("build")}) >"$0.log" 2>&1'
+            return (
+                f'[ -e "$0.log" ] || {build} || {{ cat "$0.log" >&2; rm "$0.log"; exit 1; }}\nexec {shlex.join(words)}'
+            )
     else:
         module, _, function = PythonProject(project, folder).own_programs[name].partition(":")
         prelude = f"import sys; sys.path[:1] = {[str(place / 'src'), str(place)]!r}; sys.argv[0] = {name!r}"

@@ -112,6 +112,8 @@ class Scripts:
         elif "/" not in words[0]:
             return []
         text = self._tree.text(call.folder, words[0])
+        if "\0" in text:  # a compiled program
+            return []
         interpreter = re.match(r"#!\s*\S*/(?:env +(?:-S +)?)?([\w.]+)", text)
         return [Script(interpreter[1] if interpreter and not interpreter[1].endswith("sh") else text, call.folder)]
 

@@ -26,7 +26,7 @@ class DevServer:
     def __init__(self, project: Project, environment: Environment, processes: Processes, settings: Settings) -> None:
         self._project, self._environment, self._processes = project, environment, processes
         self._config = project.config.server
-        self._base_url = (settings.base_url or "").rstrip("/")
+        self.base_url = (settings.base_url or "").rstrip("/")
         self._reclaims = (self._config.on_busy_port or ("reclaim" if settings.in_actions else "move")) == "reclaim"
         self._serving: Serving | None = None
         self._adopted: list[psutil.Process] = []
@@ -42,8 +42,8 @@ class DevServer:
 
     @property
     def port(self) -> int:
-        if self._base_url:
-            address = urlsplit(self._base_url)
+        if self.base_url:
+            address = urlsplit(self.base_url)
             return address.port or (443 if address.scheme == "https" else 80)
         return self._port or self._launch.port
 
@@ -53,8 +53,8 @@ class DevServer:
 
     async def url(self) -> str:
         """The app's origin. A start that failed is not tried again until `stop`."""
-        if self._base_url:
-            return self._base_url
+        if self.base_url:
+            return self.base_url
         async with self._lock:
             if self._failure:
                 raise self._failure
@@ -79,7 +79,7 @@ class DevServer:
         allowed = self._project.config.allow_hosts
         for port in hosts.local_ports(text):
             is_allowed = any(host == "localhost" or host.endswith(f":{port}") for host in allowed)
-            is_app = port == self.port and (self._ready or bool(self._base_url))
+            is_app = port == self.port and (self._ready or bool(self.base_url))
             if is_allowed or is_app or not ports.is_busy(port):
                 continue
             if not (self._serving and (self._serving.is_delegated or port in self._serving.listening())):
@@ -118,7 +118,7 @@ class DevServer:
 
     @property
     def _origin(self) -> str:
-        return self._base_url or f"http://localhost:{self.port}"
+        return self.base_url or f"http://localhost:{self.port}"
 
     async def _start(self) -> None:
         launch, self._port = self._launch, self.port

@@ -12,6 +12,7 @@ import psutil
 
 from runner.errors import EnvironmentFault
 from runner.project import hosts, ports
+from runner.project.frameworks import SERVICE_PORTS
 from runner.project.launch import Launch
 from runner.system.processes import Child, Processes, kill_marked
 
@@ -21,6 +22,9 @@ _MARK = "DEV_SERVER_ID"
 _LOOK_AROUND = 0.25
 _SETTLED = 2.0
 """Seconds for which a server must listen elsewhere, and only there, before a guessed port is given up."""
+_SETTLED_IF_RECOGNISED = 20.0
+"""A recognised server is more likely slow to start than misread, and the other port that of its API."""
+_FIRST_RANDOM_PORT = 32768
 _STOP_TIMEOUT = 60
 _BROKEN_CODE = re.compile(r"\b(Syntax|Indentation|Name|Type|Reference|Attribute)Error\b|error\[E\d+\]|error TS\d+")
 
@@ -94,8 +98,8 @@ class Serving:
             if now - looked > _LOOK_AROUND:
                 looked, before, elsewhere = now, elsewhere, self.listening() - {self.port}
                 unchanged_since = unchanged_since if elsewhere == before else now
-                if now - unchanged_since > _SETTLED:
-                    self._follow(elsewhere)
+                if now - unchanged_since > (_SETTLED_IF_RECOGNISED if self._launch.own_port else _SETTLED):
+                    await self._follow(elsewhere)
             if now - began > timeout:
                 listens = f"; it listens on {', '.join(map(str, sorted(elsewhere)))}" if elsewhere else ""
                 raise EnvironmentFault(
@@ -106,13 +110,16 @@ class Serving:
             await asyncio.sleep(min(0.005 + (now - began) / 100, 0.1))
         return False
 
-    def _follow(self, listening: set[int]) -> None:
-        """A detected port is a guess, which gives way to where the server turns out to listen."""
+    async def _follow(self, listening: set[int]) -> None:
+        """A detected port is a guess, which gives way to where the server turns out to speak HTTP."""
         announced = set(hosts.local_ports(self._child.output.text))
-        candidates = listening & announced or listening
-        is_guess = not self._config.port and self.port == self._launch.port
-        is_alone = self._launch.server_count <= 1
-        if is_guess and is_alone and len(candidates) == 1 and self.port not in announced and not self.is_delegated:
+        if self._config.port or self.port != self._launch.port or self.port in announced or self.is_delegated:
+            return
+        # Build tools open random ports for their own use, and say nothing of them.
+        candidates = (
+            listening & announced or {port for port in listening if port < _FIRST_RANDOM_PORT}
+        ) - SERVICE_PORTS
+        if len(candidates) == 1 and await ports.answers(min(candidates)):
             (self.port,) = candidates
             log.info("The dev server listens on port %d", self.port)
 

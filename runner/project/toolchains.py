@@ -66,6 +66,7 @@ class Toolchains:
     async def language(self, language: str, folder: str) -> None:
         program = RUNTIMES[language]
         version = pinned_tools(self._tree, folder).get(language)
+        self._shop.use(language, [])
         if not self._shop.has(program):
             await self._through_mise(program, language, version or _UNPINNED.get(language, "latest"), folder)
         elif self._pins_decide and version and not await self._has_version(program, version):
@@ -103,7 +104,9 @@ class Toolchains:
         if done.ok:
             done = await self._shop.once(["mise", "env", "--json", wanted], folder)
         if done.ok:
-            self._shop.adopt(json.loads(done.stdout.data))
+            # Its PATH would bring along every other pinned tool, over the job's own.
+            folders = await self._shop.once(["mise", "bin-paths", wanted], folder)
+            self._shop.use(tool, folders.stdout.raw.splitlines(), json.loads(done.stdout.data))
         elif self._shop.has(program):
             log.warning("mise could not install %s, so the image's own %s is used", wanted, program)
         else:
@@ -123,4 +126,4 @@ class Toolchains:
         done = await self._shop.once(command, env=env, announce=f"Installing {program}")
         if not done.ok:
             raise missing_tool(program, f"`{command[0]}` could not install it: {done.output.last_lines(3)}")
-        self._shop.add_to_path(programs)
+        self._shop.use(program, [programs])

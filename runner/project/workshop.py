@@ -26,6 +26,7 @@ class Workshop:
             "COREPACK_ENABLE_AUTO_PIN": "0",
         }
         self._path = processes.env.get("PATH", os.defpath).split(os.pathsep)
+        self._tools: dict[str, tuple[list[str], dict[str, str]]] = {}
         self._done: dict[tuple[str, str], Completed] = {}
 
     @cached_property
@@ -33,18 +34,17 @@ class Workshop:
         return self.processes.scratch_folder()
 
     def env(self, first: Sequence[Path] = ()) -> dict[str, str]:
-        return self.variables | {"PATH": os.pathsep.join(dict.fromkeys([*map(str, first), *self._path]))}
+        chosen = self._tools.values()
+        folders = [*map(str, first), *(folder for added, _ in chosen for folder in added), *self._path]
+        variables = {name: value for _, added in chosen for name, value in added.items()}
+        return variables | self.variables | {"PATH": os.pathsep.join(dict.fromkeys(folders))}
 
     def has(self, program: str, first: Sequence[Path] = ()) -> bool:
         return shutil.which(program, path=self.env(first)["PATH"]) is not None
 
-    def add_to_path(self, folder: Path) -> None:
-        self._path.insert(0, str(folder))
-
-    def adopt(self, variables: Mapping[str, str]) -> None:
-        """Takes over an environment that a tool worked out from this one."""
-        self._path[:0] = [folder for folder in variables.get("PATH", "").split(os.pathsep) if folder not in self._path]
-        self.variables |= {name: value for name, value in variables.items() if name != "PATH"}
+    def use(self, tool: str, folders: Sequence[str | Path], variables: Mapping[str, str] | None = None) -> None:
+        """Replaces what was chosen for the tool before: two folders of a project may pin different versions."""
+        self._tools[tool] = ([str(folder) for folder in folders], dict(variables or {}))
 
     async def run(
         self, command: str | Sequence[str], folder: str = "", env: Mapping[str, str] | None = None

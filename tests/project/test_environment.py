@@ -42,6 +42,7 @@ def outputs(project, processes, *commands, **options):
         ("pytest api/tests", [("python", "api")]),
         ("make all", [("node", "web"), ("python", "api")]),
         ("./check.sh", [("python", "api")]),
+        ("cd api && $PYTHON -m pytest", [("python", "api"), ("ruby", "")]),
         ("bundle exec rspec", [("ruby", "")]),
     ],
 )

@@ -51,6 +51,11 @@ def test_the_port_and_the_way_to_move_it_are_detected(make_project, files, port,
     assert (launch.port, launch.on(7)) == (port, moved)
 
 
+def test_the_port_of_a_database_is_never_taken_for_the_apps(make_project):
+    command = "./wait --port 5432 && API=http://localhost:4000 DB_PORT=6543 npm run dev"
+    assert find_launch(make_project(dev("vite"), server={"command": command})).port == 5173
+
+
 def test_a_configured_command_is_run_as_written(make_project):
     launch = find_launch(make_project(dev("vite") | README, server={"command": "npm run dev", "port": 5000}))
     assert launch.on(launch.port) == "npm run dev"

@@ -205,7 +205,7 @@ def test_with_stop_the_command_may_return_at_once(dev_server, tmp_path):
 def test_only_a_guessed_port_gives_way_to_the_real_one(dev_server, port, monkeypatch):
     monkeypatch.setattr("runner.project.serving._SETTLED", 0)
     real = free_port()
-    files = {"README.md": f"Open localhost:{port}", "run.sh": f"PORT={real} python3 app.py"}
+    files = {"README.md": f"Open localhost:{port}", "run.sh": f"echo on localhost:{real}; PORT={real} python3 app.py"}
     assert visit(dev_server("sh run.sh", files, port=None))[0] == f"http://localhost:{real}"
     with pytest.raises(EnvironmentFault, match=f"nothing answered on port {port}"):
         visit(dev_server("sh run.sh", files, timeout=1))
