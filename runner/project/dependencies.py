@@ -16,7 +16,11 @@ from runner.project.workshop import Workshop
 Install = Callable[[str, str, Mapping[str, str]], Awaitable[None]]
 """Runs a set-up command in a folder, with more variables, and raises if it fails."""
 
-_ARE_INSTALLED = "import sys, importlib.metadata as m; [m.distribution(name) for name in sys.argv[1:]]"
+_ARE_INSTALLED = """
+import importlib.metadata, sys
+wanted = (requirement.partition("==") for requirement in sys.argv[1:])
+sys.exit(not all(f"{importlib.metadata.version(name)}.".startswith(pin and f"{pin}.") for name, _, pin in wanted))
+"""
 _VIRTUALENVS = (".venv", "venv")
 
 
@@ -78,7 +82,8 @@ class Dependencies:
         # The job's own Python will do if it has everything, unless a lock file or setup.py knows better.
         is_knowable = python.manager == "pip" and (python.pyproject or not python.is_package)
         may_suffice = (named / "bin/python").exists() if named else existing or is_knowable
-        if not afresh and may_suffice and await self._are_installed(python.dependencies | unlisted, existing):
+        wanted = python.dependencies | python.pins | unlisted
+        if not afresh and may_suffice and await self._are_installed(wanted, existing):
             return False
         if python.manager != "pip":
             await self._python_by_manager(python)

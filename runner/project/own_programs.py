@@ -31,9 +31,7 @@ def _command(project: Project, name: str, language: str, folder: str) -> str:
         if "build" in package.scripts and not project.first("", file):
             # It is built, and what lies there may be from another commit. The build's output is not the command's.
             build = f'(cd {shlex.quote(str(place))} && {package.run("build")}) >"$0.log" 2>&1'
-            return (
-                f'[ -e "$0.log" ] || {build} || {{ cat "$0.log" >&2; rm "$0.log"; exit 1; }}\nexec {shlex.join(words)}'
-            )
+            return f'{build} || {{ cat "$0.log" >&2; exit 127; }}\nexec {shlex.join(words)}'
     else:
         module, _, function = PythonProject(project, folder).own_programs[name].partition(":")
         prelude = f"import sys; sys.path[:1] = {[str(place / 'src'), str(place)]!r}; sys.argv[0] = {name!r}"

@@ -26,6 +26,7 @@ _OWN_SETTINGS = {
     "pytest": ("pytest.ini", "conftest.py", "tests/conftest.py"),
 }
 _NAME = re.compile(r"\s*([A-Za-z0-9][\w.-]*)\s*(?:$|[\[(<>=!~@#\\])")
+_PIN = re.compile(r"\s*([A-Za-z0-9][\w.-]*)(?:\[[^\]]*\])?\s*==\s*([\w.]+)(?!\S)")
 _TEST_FILE = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|tests)\.py$")
 
 
@@ -103,6 +104,12 @@ class PythonProject:
         ]
         names = (found[1] for line in lines if ";" not in line and (found := _NAME.match(line)))
         return {name.lower().replace("_", "-") for name in names} - {"python", self.name.lower()}
+
+    @property
+    def pins(self) -> set[str]:
+        """The requirements that allow one version only, as `name==version`."""
+        lines = [*self.declared, *self.tree.text(self.folder, *self.requirement_files).splitlines()]
+        return {f"{found[1]}=={found[2]}" for line in lines if ";" not in line and (found := _PIN.match(line))}
 
     @property
     def own_programs(self) -> dict[str, str]:

@@ -90,6 +90,19 @@ def test_the_jobs_python_is_used_if_it_has_everything(make_project, processes):
     assert outputs(project, processes, "python3 -c 'import yaml'; echo $? ${VIRTUAL_ENV:-none}") == ["0 none"]
 
 
+@pytest.mark.parametrize("requirement", ["pyyaml==0.1", "shop-tools"])
+def test_what_the_jobs_python_lacks_goes_to_a_virtualenv_outside_the_checkout(
+    make_project, processes, tmp_path, requirement
+):
+    write(
+        tmp_path / "bin", {"uv": '#!/bin/sh\necho "$@" >> ../calls; [ $1 = pip ] || python3 -m venv --without-pip $3'}
+    )
+    project = make_project({"requirements.txt": requirement})
+    (prefix,) = outputs(project, processes, "python3 -c 'import sys; print(sys.prefix)'")
+    assert (tmp_path / "calls").read_text() == f"venv --seed {prefix}\npip install -r requirements.txt\n"
+    assert not prefix.startswith(str(project.root))
+
+
 def test_the_checkouts_own_command_wins_over_an_installed_copy(make_project, processes, tmp_path):
     write(tmp_path / "bin", {"acme": "#!/bin/sh\necho released"})
     files = {"pyproject.toml": "[project.scripts]\nacme = 'acme:main'", "src/acme.py": "def main(): print('new')"}
