@@ -174,6 +174,7 @@ class Hands:
         element, control = await self.elements.usable(target, "select")
         self.window.typed.append(option)
         if control["tag"] == "select":
+            await element.focus()
             await element.select_option(index=self._option(target, option, control["options"]))
             return
         if control["role"] not in ("listbox", "radiogroup", "group"):

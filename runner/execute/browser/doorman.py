@@ -12,7 +12,7 @@ from runner.execute.browser.intent import SIGN_IN, Intent, is_absence, signs_out
 from runner.execute.browser.signing_in import SignIn
 from runner.execute.browser.window import Window
 
-_SIGNED_IN = re.compile(r"\b(logged|signed)[- ]in\b|\bafter (logging|signing) in\b", re.IGNORECASE)
+_SIGNED_IN = re.compile(r"(?<!not )\b(logged|signed)[- ]in\b|\bafter (logging|signing) in\b", re.IGNORECASE)
 _LOGIN_FIELD = re.compile(r"password|e-?mail|user ?name", re.IGNORECASE)
 _SHORTEST_SESSION_COOKIE = 16
 
@@ -26,13 +26,8 @@ def starts_signed_out(intent: Intent, addresses: Addresses) -> bool:
         if signs_out(step):
             return False
         if isinstance(step, act.Fill) and step.value == "$password" and not intent.check.user:
-            return intent.check.signed_out or _opens_login(intent, addresses) or _presses_sign_in(intent)
-    return intent.check.signed_out or _opens_login(intent, addresses)
-
-
-def _opens_login(intent: Intent, addresses: Addresses) -> bool:
-    first = next((step for step in intent.steps if isinstance(step, act.Open)), None)
-    return first is not None and addresses.is_login(first.url)
+            return intent.check.signed_out or addresses.is_login(intent.first_url) or _presses_sign_in(intent)
+    return intent.check.signed_out or addresses.is_login(intent.first_url)
 
 
 def _presses_sign_in(intent: Intent) -> bool:
@@ -79,7 +74,7 @@ class Doorman:
             raise self._accounts.refusal(f"{route_of(self._window.url)} still asks for signing in")
         self._tried = True
         self._accounts.sessions.pop(self.intent.check.user.casefold(), None)
-        await SignIn(self._window, self._accounts, self.intent.check.user).perform(at_wall)
+        await SignIn(self._window, self._accounts, self.intent.check.user, self.intent.first_url).perform(at_wall)
         self._signed_in = True
 
     async def keep_session(self, for_later_items: bool) -> None:

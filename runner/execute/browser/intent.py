@@ -67,6 +67,10 @@ class Intent:
         self.steps += tuple(one for one in (step, *later) if one not in self.steps)
 
     @property
+    def first_url(self) -> str:
+        return next((step.url for step in self.steps if isinstance(step, act.Open)), "/")
+
+    @property
     def next_step(self) -> Step | None:
         return next((step for step in self._later if not isinstance(step, act.Emulate)), None)
 

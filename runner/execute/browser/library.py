@@ -25,7 +25,9 @@ ENGINE = f"""{{
 @functools.cache
 def source() -> str:
     parts = (Path(__file__).with_name("page").joinpath(f"{name}.js").read_text(encoding="utf-8") for name in _FILES)
-    return f"(() => {{\n{''.join(parts)}\nObject.defineProperty(window, {_KEY}, {{ value: {{ {_EXPORTS} }} }});\n}})()"
+    once = f"if ({_KEY} in window) return;"  # a new tab keeps its window for its first two documents
+    publish = f"Object.defineProperty(window, {_KEY}, {{ value: {{ {_EXPORTS} }} }});"
+    return "\n".join(["(() => {", once, *parts, publish, "})()"])
 
 
 def selector(function: str, *arguments: object) -> str:

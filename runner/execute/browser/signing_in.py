@@ -26,7 +26,8 @@ if TYPE_CHECKING:
 
 
 class SignIn:
-    def __init__(self, window: Window, accounts: Accounts, user: str) -> None:
+    def __init__(self, window: Window, accounts: Accounts, user: str, wanted: str) -> None:
+        self._wanted = wanted
         self._window = window
         self._accounts = accounts
         self._user = user
@@ -74,20 +75,35 @@ class SignIn:
 
     async def _reach_form(self, at_wall: bool) -> None:
         window, login = self._window, self._accounts.login
-        there = at_wall and window.addresses.may_visit(window.url)
-        url = window.addresses.resolve(login.url or "/")
-        if there and (not login.url or route_of(url) == route_of(window.url)):
-            return
-        await window.goto(url)
-        await window.settle()
-        if window.status >= 400 and window.status not in (401, 403):
-            raise Halt("missing", f"{window.where} answered {window.status}")
-        if not login.url and not login.steps and not (await window.call("loginForm"))["signsIn"]:
-            link = window.page.locator(library.selector("signInLinks"))
-            if not await link.count():
-                raise Halt("missing", "no login page was found: set login.url")
-            await link.click()
+        there = at_wall and window.addresses.may_visit(window.url) and window.status < 400
+        if login.url:
+            url = window.addresses.resolve(login.url)
+            if not (there and route_of(url) == route_of(window.url)):
+                await window.goto(url)
+                await window.settle()
+            if window.status >= 400 and window.status not in (401, 403):
+                raise Halt("missing", f"{window.where} answered {window.status}")
+        elif not there:
+            await self._search_for_form()
+
+    async def _search_for_form(self) -> None:
+        """On the page that the item wants, which may lead to the form or link to it; then in the usual places."""
+        window = self._window
+        link = window.page.locator(library.selector("signInLinks"))
+        for route in dict.fromkeys([self._wanted, "/", "/login"]):
+            await window.goto(window.addresses.resolve(route))
             await window.settle()
+            if not await self._is_at_form() and await link.count():
+                await link.click()
+                await window.settle()
+            if await self._is_at_form():
+                return
+        raise Halt("missing", "no login page was found: set login.url")
+
+    async def _is_at_form(self) -> bool:
+        window = self._window
+        at_url = window.addresses.is_own(window.url) and window.addresses.is_login(window.url) and window.status < 400
+        return at_url or bool((await window.call("loginForm"))["signsIn"])
 
     async def _follow_step(self, line: str, values: dict[str, str]) -> None:
         steps = self._accounts.read_step(line)

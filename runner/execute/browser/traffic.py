@@ -19,6 +19,7 @@ _PAGE_KINDS = ("document", "script", "stylesheet")
 _SURELY_POLLS = re.compile(r"long[-_]?poll|transport=polling|sockjs|_hmr|livereload|message-bus|\bpoll\b", re.I)
 _MAYBE_POLLS = re.compile(r"poll|stream|events|updates|changes|subscri|listen|watch|wait|notif|\b(live|sse|comet)\b")
 _POLL_SECONDS = 1.0
+_STREAM_SECONDS = 0.5
 _THIRD_PARTY_SECONDS = 2.0
 
 
@@ -30,6 +31,8 @@ class Exchange:
     began: float = field(default_factory=time.monotonic)
     status: int | None = None
     reason: str = ""
+    answered_after: float = 0
+    has_length: bool = False
     streams: bool = False
     failure: str = ""
 
@@ -111,6 +114,9 @@ class Traffic:
             return expect if kind in ("fetch", "xhr") else min(expect, _THIRD_PARTY_SECONDS)
         if kind in _PAGE_KINDS:
             return self._timeouts.navigation
+        if kind == "fetch" and exchange.status:
+            # A body that the page does not read never ends. The page itself waits for one that it reads whole.
+            return exchange.answered_after + (_STREAM_SECONDS if thorough and not exchange.has_length else 0)
         if _SURELY_POLLS.search(exchange.url) or route_of(exchange.url) in self._long_polls:
             return min(expect, _POLL_SECONDS)
         if not thorough or exchange.status is not None or self._may_poll(exchange):
@@ -131,6 +137,7 @@ class Traffic:
         if not (exchange := self._open.get(response.request)):
             return
         exchange.status, exchange.reason = response.status, response.status_text
+        exchange.answered_after, exchange.has_length = exchange.age, "content-length" in response.headers
         exchange.streams = "event-stream" in response.headers.get("content-type", "")
         if exchange.is_page and not 300 <= response.status < 400:
             # The end of a request is never reported once its document has been replaced.

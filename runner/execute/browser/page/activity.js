@@ -13,6 +13,7 @@ const RECURRING_MS = 1500;
 const LEAST_COST_MS = 50;
 const COSMETIC = /color|background|shadow|outline|border|decoration|fill|stroke/;
 const copied = [];
+let bodiesBeingRead = 0;
 let leftAt = -Infinity;
 
 for (const name of ["setTimeout", "setInterval"]) {
@@ -39,6 +40,14 @@ for (const name of ["clearTimeout", "clearInterval"]) {
     },
   });
 }
+// The network cannot tell a body that is still arriving from one that the page never reads.
+for (const name of ["json", "text", "blob", "arrayBuffer", "formData"]) {
+  const original = Response.prototype[name];
+  Response.prototype[name] = function () {
+    bodiesBeingRead += 1;
+    return original.call(this).finally(() => (bodiesBeingRead -= 1));
+  };
+}
 for (const type of ["pointerdown", "keydown", "input"]) {
   addEventListener(type, forgetEndedTimers, true);
 }
@@ -59,6 +68,7 @@ function working(horizon) {
     !COSMETIC.test(animation.transitionProperty ?? "");
   return (
     document.readyState === "loading" ||
+    bodiesBeingRead > 0 ||
     native.now() - leftAt < 200 ||
     [...timers.values()].some(due) ||
     document.getAnimations().some(moving)

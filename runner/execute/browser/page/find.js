@@ -74,7 +74,14 @@ function byName(pool, target, purpose) {
   const grades = new Map(pool.map((element) => [element, grade(element)]));
   let named = pool.filter((element) => grades.get(element) < NONE);
   if (!target.role && purpose in SUITS && purpose !== "use") named = preferring(named, SUITS[purpose]);
-  let present = named.filter((element) => isPresent(element, purpose));
+  const isIn = phraseTest(bare(target.name));
+  const labelled = (element) => isControl(element) || labelsOf(element).some(isIn) || grades.get(element) === CODED;
+  if (!target.role && !target.css) {
+    const inner = new Set(innermost(named));
+    named = named.filter((element) => inner.has(element) || labelled(element) || isClickable(element));
+  }
+  const legible = (element) => labelled(element) || element.querySelector("img, svg") || isIn(visibleText(element).written);
+  let present = named.filter((element) => isPresent(element, purpose) && legible(element));
   const absent = named.filter((element) => !present.includes(element));
   const concealed = absent.filter((element) => grades.get(element) <= DECORATED && !roleScore(element, target.role));
   // What bears the very name is hidden: something else that merely mentions the name is not it.

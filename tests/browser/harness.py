@@ -1,0 +1,158 @@
+"""An app whose pages a test writes, and one Chromium that performs steps on it."""
+
+import asyncio
+import contextlib
+import os
+import threading
+import time
+from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import parse_qsl, urlsplit
+
+from runner.checks import actions as act
+from runner.checks import assertions as expect
+from runner.checks.assertions import Assertion, Comparison
+from runner.checks.check import Check, Claim
+from runner.checks.target import Target
+from runner.engine.session import open_session
+from runner.plan.item import Item
+from runner.settings import Config, Settings
+from runner.system.evidence import Evidence
+from runner.system.processes import Processes
+from runner.system.redaction import Redactor
+
+TIMEOUTS = {"expect": 0.7, "navigation": 20}
+
+
+class App(ThreadingHTTPServer):
+    """`pages` maps a path to HTML, or to a function of the request. `/api/STATUS?wait=SECONDS` always exists."""
+
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), Request)
+        self.url = f"http://localhost:{self.server_port}"
+        self.pages = {}
+        self.requests = []
+        threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
+
+    def __exit__(self, *exception):
+        self.shutdown()
+        self.server_close()
+
+    def handle_error(self, request, client_address):
+        """A browser hangs up on requests that it no longer needs."""
+
+
+class Request(BaseHTTPRequestHandler):
+    def do_GET(self):
+        url = urlsplit(self.path)
+        body = self.rfile.read(int(self.headers.get("Content-Length") or 0)).decode(errors="replace")
+        self.form = dict(parse_qsl(body or url.query))
+        self.server.requests.append(self)
+        page = self.server.pages.get(url.path)
+        time.sleep(float(dict(parse_qsl(url.query)).get("wait", 0)))
+        if callable(page):
+            page(self)
+        elif page is not None:
+            self.send(200, page)
+        elif url.path.startswith("/api/"):
+            self.send(int(url.path.split("/")[2]), "{}", Content_Type="application/json", Cache_Control="no-store")
+        else:
+            self.send(404, "<h1>Not found</h1>")
+
+    do_POST = do_GET
+
+    def send(self, status, html="", **headers):
+        self.send_response(status)
+        for name, value in {"Content_Type": "text/html; charset=utf-8", **headers}.items():
+            self.send_header(name.replace("_", "-"), value)
+        self.end_headers()
+        self.wfile.write((html if "Content_Type" in headers else f"<!doctype html>{html}").encode())
+
+    def log_message(self, *arguments):
+        pass
+
+
+@dataclass
+class Rig:
+    app: App
+    session: object
+    wait: object
+
+    def configure(self, **config):
+        """Another config for the same Chromium, since a launch costs more than most tests."""
+        object.__setattr__(self.session.site, "config", Config.model_validate({"timeouts": TIMEOUTS} | config))
+        self.wait(self.session.browser.forget_sessions())
+
+    def run(self, *steps, claim="it works", kind="state", index=0, **options):
+        """The Result of a Check in which every assertion proves the one claim."""
+        steps = tuple(step.replace(claim=0) if isinstance(step, Assertion) else step for step in steps)
+        check = Check(**{"claims": (Claim(text=claim, kind=kind),), "steps": steps, "literal": True} | options)
+        return self.wait(self.session.run(Item(text=claim, index=index), check, "rules"))
+
+    def on(self, html, *steps, **options):
+        self.app.pages["/page"] = html
+        return self.run(act.Open(url="/page"), *steps, **options)
+
+    @contextlib.contextmanager
+    def tab(self, html, **options):
+        self.app.pages["/page"] = html
+        tab = self.wait(self.session.browser.tab(Check(), "tab", **options))
+        try:
+            assert self.wait(tab.perform(act.Open(url="/page"))).ok
+            yield tab
+        finally:
+            self.wait(tab.close())
+
+    def evidence(self, result, suffix):
+        folder = self.session.site.evidence.folder
+        return [folder / path for path in result.evidence if path.endswith(suffix)]
+
+
+@contextlib.contextmanager
+def open_rig(root, environ=(), serves=True, **config):
+    """With `serves`, the app is an `App`; without, it is whatever the config starts."""
+    with App() as app, Processes(os.environ | dict(environ), Redactor()) as processes, asyncio.Runner() as loop:
+        settings = Settings(working_directory=root, base_url=app.url if serves else None)
+        parsed = Config.model_validate({"timeouts": TIMEOUTS} | config)
+        opening = open_session(root, settings, parsed, processes, Evidence(processes), repo="acme/shop")
+        session = loop.run(opening.__aenter__())
+        try:
+            yield Rig(app, session, loop.run)
+        finally:
+            loop.run(opening.__aexit__(None, None, None))
+
+
+def verdict(result):
+    return f"{result.status}: {result.reason}" if result.reason else result.status
+
+
+def the(name="", **fields):
+    return Target(name=name, **fields)
+
+
+def visit(url):
+    return act.Open(url=url)
+
+
+def click(name="", how="click", **fields):
+    return act.Click(target=the(name, **fields), how=how)
+
+
+def fill(name, value, **fields):
+    return act.Fill(target=the(name, **fields), value=value)
+
+
+def shows(text, **fields):
+    return expect.ExpectText(text=text, **fields)
+
+
+def lacks(text, **fields):
+    return expect.ExpectText(text=text, shown=False, **fields)
+
+
+def state(name, state="visible", **fields):
+    return expect.ExpectElement(target=the(name, **fields), state=state)
+
+
+def url_is(url):
+    return expect.ExpectPage(of="url", text=Comparison(equals=url))

@@ -1,0 +1,60 @@
+"""A browser, a server or a page that gives out costs one item, and never ticks it."""
+
+import os
+import sys
+
+import psutil
+
+from runner.checks.check import Check
+from tests.browser.harness import click, lacks, open_rig, shows, verdict, visit
+from tests.support.repository import free_port
+
+
+def started_since(earlier):
+    return [process for process in psutil.Process().children(recursive=True) if process not in earlier]
+
+
+def test_a_page_stuck_in_a_loop_times_out(rig):
+    rig.configure(timeouts={"expect": 0.7, "navigation": 2})
+    result = rig.on("<button onclick='setTimeout(() => { for (;;); })'>Go</button>", click("Go"), lacks("Error"))
+    assert (result.status, result.cause) == ("fail", "timeout")
+    rig.configure()
+    assert verdict(rig.on("Fine", shows("Fine"))) == "pass"
+
+
+def test_chromium_gets_no_credentials_and_is_relaunched_after_it_dies(tmp_path, monkeypatch):
+    monkeypatch.setenv("GITHUB_TOKEN", "t0ken-of-the-job")
+    earlier = started_since([])
+    with open_rig(tmp_path) as rig:
+        rig.app.pages["/"] = "Fine"
+        tab = rig.wait(rig.session.browser.tab(Check(), "tab"))
+        assert rig.wait(tab.perform(visit("/"))).ok
+        driver, *chromium = started_since(earlier)
+        assert not [one for one in (driver, *chromium[:2]) if "t0ken-of-the-job" in one.environ().values()]
+        for process in reversed(chromium):
+            process.kill()
+        assert rig.wait(tab.perform(lacks("Error"))).outcome == "environment"
+        assert verdict(rig.run(visit("/"), shows("Fine"))) == "pass"
+    assert not [one for one in started_since(earlier) if one.status() != psutil.STATUS_ZOMBIE]
+    assert "PLAYWRIGHT_NODEJS_PATH" not in os.environ
+
+
+def test_a_server_that_dies_is_blamed_and_started_again(tmp_path):
+    (tmp_path / "app.py").write_text("""
+import os
+from http.server import ThreadingHTTPServer, SimpleHTTPRequestHandler
+SimpleHTTPRequestHandler.do_POST = lambda request: os._exit(7)
+ThreadingHTTPServer(("127.0.0.1", int(os.environ["PORT"])), SimpleHTTPRequestHandler).serve_forever()
+""")
+    (tmp_path / "index.html").write_text("<form method=post><button>Save</button></form>")
+    with open_rig(tmp_path, serves=False, server={"command": f"{sys.executable} app.py", "port": free_port()}) as rig:
+        result = rig.run(visit("/"), click("Save"), lacks("Error"))
+        assert (result.status, result.cause) == ("fail", "environment") and "status 7" in result.reason
+        assert verdict(rig.run(visit("/"), shows("Save"))) == "pass"
+
+
+def test_a_missing_browser_says_how_to_install_one(tmp_path, monkeypatch):
+    monkeypatch.setenv("PR_TEST_RUNNER_CHROMIUM", str(tmp_path / "chromium"))
+    with open_rig(tmp_path) as rig:
+        result = rig.run(visit("/"), shows("Fine"))
+    assert result.cause == "environment" and "playwright install" in result.advice

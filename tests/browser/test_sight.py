@@ -1,0 +1,172 @@
+"""What counts as shown, and which element a name means. Each table is judged on one page."""
+
+from runner.checks import assertions as expect
+from runner.checks.assertions import Comparison
+from tests.browser.harness import click, fill, lacks, shows, state, the
+
+SCREEN_READER = "position:absolute;width:1px;height:1px;overflow:hidden;clip:rect(0,0,0,0)"
+UNSEEN = [
+    "<p hidden>%s</p>",
+    "<p style='visibility:hidden'>%s</p>",
+    "<div style='opacity:0'><p>%s</p></div>",
+    "<p style='color:transparent'>%s</p>",
+    "<p style='color:#fff'>%s</p>",
+    "<p style='font-size:0'>%s</p>",
+    "<div style='height:0;overflow:hidden'><p>%s</p></div>",
+    "<div style='height:20px;overflow:hidden'><br><br><br>%s</div>",
+    "<p style='position:absolute;left:-9999px'>%s</p>",
+    "<p style='position:absolute;left:9999px'>%s</p>",
+    "<p style='position:fixed;top:0;right:0;transform:translateX(100%%)'>%s</p>",
+    "<p style='text-indent:-9999px'>%s</p>",
+    "<p style='transform:scale(0)'>%s</p>",
+    "<p style='clip-path:inset(50%%)'>%s</p>",
+    f"<span style='{SCREEN_READER}'>%s</span>",
+    "<details><summary>More</summary>%s</details>",
+    "<dialog>%s</dialog>",
+    "<select><option>First<option>%s</select>",
+    "<input type=password value='%s'>",
+    "<input value=filled placeholder='%s'>",
+    "<img alt='%s' width=0 height=0>",
+    "<script type=text/plain>%s</script>",
+    "<iframe hidden srcdoc='%s'></iframe>",
+]
+SEEN = [
+    "<p style='margin-top:3000px'>%s</p>",
+    "<div style='height:20px;overflow:auto'><br><br><br>%s</div>",
+    "<div style='height:0;overflow:hidden'><p style='position:absolute'>%s</p></div>",
+    "<div style='visibility:hidden'><p style='visibility:visible'>%s</p></div>",
+    "<div style='display:contents'>%s</div>",
+    "<p style='color:transparent;background:linear-gradient(red,blue);background-clip:text'>%s</p>",
+    "<p style='color:#fff;background:#000'>%s</p>",
+    "<p aria-hidden=true>%s</p>",
+    "<input type=submit value='%s'>",
+    "<input placeholder='%s'>",
+    "<textarea>%s</textarea>",
+    "<select><option>%s</select>",
+    "<svg width=200 height=30><text y=20>%s</text></svg>",
+    "<div><template shadowrootmode=open><b>%s</b></template></div>",
+    "<div><template shadowrootmode=open><slot></slot></template>%s</div>",
+    "<iframe srcdoc='%s'></iframe>",
+    "<style>#tag::after { content: '%s' }</style><p id=tag></p>",
+]
+
+
+def wrong_samples(rig, html, cases):
+    with rig.tab(html) as tab:
+        return [str(step) for step, true in cases if rig.wait(tab.sample(step)) is not true]
+
+
+def test_only_what_a_person_can_see_is_shown(rig):
+    ways = [*UNSEEN, *SEEN]
+    html = "".join(way % f"Marker {number}" for number, way in enumerate(ways))
+    with rig.tab(html) as tab:
+        seen = [way for number, way in enumerate(ways) if rig.wait(tab.sample(shows(f"Marker {number}")))]
+    assert seen == SEEN
+
+
+def test_text_is_read_as_a_person_reads_it(rig):
+    html = """<p>Unsaved work</p><p>Not published</p><p>13 offers</p><p>Total: <b>$</b><i>30</i></p><p><b>1</b>7 left</p>
+        <p>It’s “ready”&nbsp;— go…</p><p style="text-transform:uppercase">free delivery</p><p>Order history</p>
+        <p><span style="margin-right:8px">5</span><span>stars</span></p><p>购物车是空的</p>"""
+    true = [
+        "Total: $30",
+        'It\'s "ready" - go...',
+        "FREE DELIVERY",
+        "free delivery",
+        "Order History",
+        "5 stars",
+        "购物车",
+    ]
+    false = ["Saved", "Published", "3 offers", "Total: $3", "7 left"]
+    cases = [(shows(text), text in true) for text in true + false]
+    assert not wrong_samples(rig, html, [*cases, (lacks("Published"), False), (lacks("Saved"), True)])
+
+
+ELEMENTS = """
+<h1>Delete</h1><button disabled>Save</button><button>Save draft</button><a href=/help>Help</a>
+<button hidden>Publish</button><button>Publish later</button><button aria-label=Close><svg></svg></button>
+<label>Email * <input value=a@b.c></label><input placeholder=Search type=search><p>City <input value=Oslo></p>
+<label><input type=checkbox checked style="opacity:0;width:0">Newsletter</label>
+<select aria-label=Size><option value=m>Medium</select><p id=red style="color:red">Late</p>
+<ul><li><input type=checkbox checked> Milk <button>Remove</button><li><input type=checkbox> Eggs<li hidden>Ham</ul>
+<section><h2>Billing</h2><p>Overdue</p></section><section><h2>Shipping</h2><p>On time</p></section>
+<table><tr><td>Item 2<td class=p>$9.50<tr><td>Item 10<td class=p>$1,200.00</table>
+"""
+
+
+def test_elements_are_found_by_what_people_call_them(rig):
+    def value(name, wanted, of="value", detail="", **fields):
+        return expect.ExpectProperty(target=the(name, **fields), of=of, name=detail, text=Comparison(equals=wanted))
+
+    cases = [
+        (state("Save", "disabled", role="button"), True),
+        (state("Save draft", "enabled"), True),
+        (state("Sav", role="button"), False),
+        (state("Publish", role="button"), False),
+        (state("Delete", role="button"), False),
+        (state("Help", role="button"), True),
+        (state("close", role="button"), True),
+        (state("Search", role="textbox"), True),
+        (state("Newsletter", "checked"), True),
+        (state("", "checked", role="checkbox", near="Milk"), True),
+        (state("", "checked", role="checkbox", near="Eggs"), False),
+        (state("", "checked", role="checkbox"), None),
+        (state("Remove", near="Milk"), True),
+        (state("Remove", near="Eggs"), False),
+        (state("Remove", within=the(role="listitem", containing="Eggs")), False),
+        (value("Email", "a@b.c"), True),
+        (value("City", "Oslo"), True),
+        (value("Size", "Medium"), True),
+        (value("Size", "m"), True),
+        (value("", "red", "style", "color", css="#red"), True),
+        (value("", "blue", "style", "color", css="#red"), False),
+        (value("Help", "/help", "attribute", "href"), True),
+        (shows("Overdue", within=the("Billing")), True),
+        (shows("Overdue", within=the("Shipping")), False),
+        (expect.ExpectCount(target=the(role="listitem"), count=2), True),
+        (expect.ExpectOrder(target=the(role="listitem"), texts=("Milk", "Eggs")), True),
+        (expect.ExpectOrder(target=the(role="listitem"), texts=("Eggs", "Milk")), False),
+        (expect.ExpectOrder(target=the(css=".p"), sorted="ascending"), True),
+        (expect.ExpectOrder(target=the(css="td:first-child"), sorted="descending"), False),
+        (expect.ExpectOrder(target=the(css="h1"), sorted="ascending"), None),
+    ]
+    assert not wrong_samples(rig, ELEMENTS, cases)
+
+
+def test_a_miss_says_what_is_there_instead(rig):
+    with rig.tab(ELEMENTS) as tab:
+        steps = [
+            click("Save all", role="button"),
+            click("Save"),
+            click(role="checkbox"),
+            shows("Overdue!"),
+            shows("Ham"),
+        ]
+        said = [(seen.outcome, seen.detail) for seen in (rig.wait(tab.perform(step)) for step in steps)]
+    assert [outcome for outcome, _ in said] == ["missing", "missing", "stuck", "false", "false"]
+    expected = ['button "Save draft"', "is disabled", 'in "Eggs"', 'the closest is "Overdue"', "cannot be seen"]
+    assert all(words in detail for words, (_, detail) in zip(expected, said, strict=True)), said
+
+
+def test_what_the_item_typed_is_not_shown_by_the_app(rig):
+    result = rig.on("<input aria-label=Note><button>Add</button>", fill("Note", "Buy milk"), shows("Buy milk"))
+    assert result.status == "fail" and "where the item typed it" in result.reason
+
+
+def test_a_ref_becomes_a_target_without_volatile_text(rig):
+    html = """<p class=total>Total: $30</p><ul><li><span>Milk</span> <button>Edit</button></li>
+        <li><span>Eggs</span> <button onclick="this.textContent = 'Editing'">Edit</button></li></ul>"""
+    with rig.tab(html) as tab:
+        lines = rig.wait(tab.snapshot()).splitlines()
+
+        def ref(words):
+            return [line for line in lines if words in line][-1].partition("[ref=")[2].partition("]")[0]
+
+        total = expect.ExpectProperty(target=the(ref=ref("Total")), of="text", text=Comparison(contains="$30"))
+        read, clicked, stale = (
+            rig.wait(tab.perform(step)) for step in (total, click(ref=ref("Edit")), click(ref="e99"))
+        )
+        assert rig.wait(tab.sample(shows("Editing")))
+    assert read.ok and "Total" not in str(read.step.target) and not read.step.target.ref
+    assert clicked.step.target == the("Edit", role="button", near="Eggs")
+    assert stale.outcome == "stuck"
