@@ -2,7 +2,7 @@
 
 import contextlib
 
-from runner.checks.actions import Open, Probe, Run
+from runner.checks.actions import Open, Run
 from runner.checks.assertions import Assertion
 from runner.checks.check import Check
 from runner.checks.matching import has_phrase
@@ -12,7 +12,7 @@ from runner.engine.execution import Execution
 from runner.engine.session import Session
 from runner.model.answers import Task
 from runner.model.planner import Stuck
-from runner.model.trivial import targets_of
+from runner.model.steps import has_refs, targets_of
 from runner.model.wording import said_by
 
 
@@ -29,13 +29,16 @@ class Attempt:
         """Goes on from where it stuck if its page is still open, and otherwise starts again."""
         if self._execution:
             self._execution.retract()
+            self._execution.revise(self.check)
         execution = self._execution = self._execution or await self._cleanup.enter_async_context(
             self._session.execution(self.task.item, self.check)
         )
         await execution.advance(self.check.steps[len(execution.observations) :])
         observations = tuple(execution.observations)
         # As performed, they hold durable targets in place of refs.
-        performed = (seen.step if seen.ok else step for seen, step in zip(observations, self.check.steps, strict=False))
+        performed = (
+            seen.step if has_refs(step) else step for seen, step in zip(observations, self.check.steps, strict=False)
+        )
         self.check = self.check.replace(steps=(*performed, *self.check.steps[len(observations) :]))
         self.result = await execution.conclude(self.check, self.planned_by)
         self.stuck = None
@@ -54,7 +57,7 @@ class Attempt:
 
     async def abandon(self, why: str) -> None:
         """No correction will come."""
-        if self.stuck and self.planned_by == "cache" and _lost_what_the_item_names(self.stuck):
+        if self.stuck and self.result.planned_by == "cache" and _lost_what_the_item_names(self.stuck):
             self.result = self.result.judged(self.check.replace(literal=True), self.result.observations)
         elif self.result.status == "skip":
             self.result = self.result.skipped(f"{self.result.reason.rstrip('.')}; {why}")
@@ -68,9 +71,7 @@ class Attempt:
 
 def _lost_its_way(last: Observation, result: Result) -> bool:
     if last.outcome == "environment":  # The model may have named a tool that the project does not use.
-        return (
-            isinstance(last.step, Run | Probe) and result.planned_by == "model" and "127" in last.detail + last.output
-        )
+        return result.planned_by == "model" and isinstance(last.step, Run) and last.detail.startswith("missing tool")
     if result.status != "skip":
         return False
     is_soft = isinstance(last.step, Assertion) and (last.step.claim is None or last.step.guessed)

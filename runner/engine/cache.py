@@ -3,6 +3,7 @@
 import json
 import logging
 from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationError
 
@@ -38,7 +39,7 @@ class CheckCache:
     def load(cls, folder: Path | None, redactor: Redactor) -> "CheckCache":
         text = read_inside(folder, _FILE) if folder else None
         try:
-            stored = json.loads(text) if text else {"schema": SCHEMA, "entries": {}}
+            stored: Any = json.loads(text) if text else {"schema": SCHEMA, "entries": {}}
             entries = dict(stored["entries"]) if stored["schema"] == SCHEMA else {}
         except (ValueError, TypeError, KeyError, RecursionError):
             log.warning("The cache in %s is damaged, and is ignored.", folder)

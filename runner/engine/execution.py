@@ -36,12 +36,13 @@ class Execution:
         self._baseline = Baseline()
         self._browser_seconds_left = site.config.timeouts.browser
         self._seconds = 0.0
+        self._wrote_earlier = False
 
     @property
     def changed_server_data(self) -> bool:
         steps = (seen.step for seen in self.observations)
         wrote = any(isinstance(step, Request) and step.method.upper() not in ("GET", "HEAD") for step in steps)
-        return wrote or (self._tab is not None and self._tab.changed_server_data)
+        return wrote or self._wrote_earlier or (self._tab is not None and self._tab.changed_server_data)
 
     async def advance(self, steps: Sequence[Step]) -> bool:
         """Performs steps until one does not go through, and says whether all did."""
@@ -58,6 +59,12 @@ class Execution:
     def retract(self) -> Observation:
         """Forgets the step at which it stuck, so that other steps can take its place."""
         return self.observations.pop()
+
+    def revise(self, check: Check) -> None:
+        """Goes on with a corrected Check, on the page as it is."""
+        self._check, self._wrote_earlier = check, self.changed_server_data
+        if self._tab:
+            self._tab.continue_with(check.map_text(self._freshen), self._label)
 
     async def snapshot(self) -> str:
         with contextlib.suppress(TimeoutError, EnvironmentFault):

@@ -4,21 +4,18 @@ import logging
 from collections.abc import Sequence
 from dataclasses import replace
 
-from runner.checks.assertions import Assertion, ExpectElement
 from runner.checks.check import Check
 from runner.checks.results import PlannedBy, Result, Usage
 from runner.engine.attempt import Attempt
-from runner.engine.cache import CheckCache, Entry
+from runner.engine.cache import CheckCache
+from runner.engine.replay import Replays
 from runner.engine.session import Session
-from runner.errors import EnvironmentFault
-from runner.model import guards
 from runner.model.answers import Declined, Task
-from runner.model.checkout import Checkout, digest_of
+from runner.model.checkout import Checkout
 from runner.model.client import ModelClient, ModelUnavailable
 from runner.model.planner import Planner
 from runner.model.subject import Subject
 from runner.plan.item import Item
-from runner.project.launch import find_launch
 from runner.rules.reading import Reading
 from runner.settings import Settings
 
@@ -31,10 +28,11 @@ _CORRECTIONS = 3
 class ModelledItems:
     def __init__(self, session: Session, settings: Settings, subject: Subject, cache: CheckCache) -> None:
         site = session.site
-        self._session, self._settings, self._subject, self._cache = session, settings, subject, cache
+        self._session, self._settings, self._subject = session, settings, subject
         redactor = site.processes.redactor
         self.client = ModelClient(settings, site.config.timeouts.model, redactor) if settings.model else None
         self._checkout = Checkout(site.root, site.project.files, redactor)
+        self._replays = Replays(cache, subject, session, self._checkout)
         self._planner: Planner | None = None
         self._plan: Sequence[Item] = ()
         self._drafts: dict[int, tuple[Task, Check | Declined, PlannedBy]] = {}
@@ -58,7 +56,7 @@ class ModelledItems:
             )
         missed = []
         for task in (Task(item, reading) for item, reading in open_items):
-            if cached := await self._recall(task):
+            if cached := await self._replays.recall(task):
                 self._drafts[task.item.index] = task, cached, "cache"
             else:
                 missed.append(task)
@@ -70,7 +68,7 @@ class ModelledItems:
             return None
         task, draft, planned_by = self._drafts.pop(item.index)
         if isinstance(draft, Declined):
-            self._cache.put(self._subject.number, item, Entry(declined=draft) if draft.lasts else None)
+            self._replays.keep_declined(item, draft)
             self._results[item.index] = await self._without_check(task, draft, planned_by)
             return self._results[item.index]
         attempt = self._attempts[item.index] = Attempt(self._session, task, draft, planned_by)
@@ -94,20 +92,6 @@ class ModelledItems:
         while self._attempts:
             await self._attempts.popitem()[1].close()
 
-    async def _recall(self, task: Task) -> Check | Declined | None:
-        entry = self._cache.get(self._subject.number, task.item)
-        if not entry or not entry.check:
-            return entry.declined if entry and entry.declined and entry.declined.lasts else None
-        if entry.source and entry.source != self._checkout.digest:
-            return None
-        if entry.check.uses("command") and entry.changed_paths != await self._changed_paths():
-            return None
-        check = guards.settle(entry.check, task)
-        if found := guards.objections(check, task, self._session.site.project, self._settings.base_url):
-            log.warning("The cached check of item %d is ignored: %s", task.number, found[0])
-            return None
-        return check
-
     async def _ask_for_drafts(self, tasks: Sequence[Task]) -> None:
         if not self._planner:
             return
@@ -115,7 +99,7 @@ class ModelledItems:
             batch = tasks[first : first + _ITEMS_IN_A_DRAFT]
             log.info("Asking %s to draft checks for %d item(s)", self._settings.model, len(batch))
             try:
-                drafts = await self._planner.draft(batch, self._plan, self._has_app())
+                drafts = await self._planner.draft(batch, self._plan)
             except ModelUnavailable as error:
                 declined = Declined(grounds="cannot", why=str(error))
                 self._drafts |= {task.item.index: (task, declined, None) for task in batch}
@@ -146,7 +130,7 @@ class ModelledItems:
                 result = result.replace(check=attempt.check.replace(unchecked=(*attempt.check.unchecked, gap)))
                 result = result.skipped(f"unproven: its assertions held, but {gap}") if result.proved else result
             self._results[item.index] = result
-            self._cache.put(self._subject.number, item, await self._entry_for(result, reviewed=not gap, of=attempt))
+            await self._replays.keep(item, result)
             held = all(seen.ok for seen in result.observations)
             if held and result.status == "skip" and (attempt.planned_by == "cache" or not attempt.check.unchecked):
                 steps = "; ".join(map(str, attempt.check.steps))
@@ -171,7 +155,7 @@ class ModelledItems:
                 if isinstance(correction, Check):
                     await attempt.correct(correction)
                 elif isinstance(correction, Declined):
-                    attempt.planned_by = "model"
+                    attempt.result = attempt.result.replace(planned_by="model")
                     await attempt.abandon(correction.reason.removeprefix("unproven: "))
                 elif attempt.stuck:
                     attempt.stuck = replace(attempt.stuck, complaint=correction)
@@ -193,35 +177,6 @@ class ModelledItems:
             self._planner = None
             return {item.index: f"they could not be reviewed: {error}" for item, _ in new}
         return {index: f"a review found that they do not prove the item: {gap}" for index, gap in gaps.items()}
-
-    async def _entry_for(self, result: Result, reviewed: bool, of: Attempt) -> Entry | None:
-        if of.planned_by == "cache" and not all(seen.ok for seen in result.observations):
-            return self._cache.get(self._subject.number, of.task.item)
-        if not (result.check and (result.refuted or result.proved)):
-            return None
-        # A guess that came true is a guess no longer.
-        held = sum(seen.ok for seen in result.observations)
-        steps = tuple(
-            step.replace(guessed=False) if isinstance(step, Assertion) and position < held else step
-            for position, step in enumerate(result.check.steps)
-        )
-        # Nobody has seen what a missing control is called, so the commit that adds it needs a new draft.
-        last = result.observations[-1].step
-        provisional = result.refuted and (not reviewed or (isinstance(last, ExpectElement) and last.state == "visible"))
-        return Entry(
-            check=result.check.replace(steps=steps),
-            changed_paths=await self._changed_paths() if result.check.uses("command") else "",
-            source=self._checkout.digest if provisional else "",
-        )
-
-    async def _changed_paths(self) -> str:
-        return digest_of(sorted(await self._subject.diff()))
-
-    def _has_app(self) -> bool:
-        try:
-            return bool(self._settings.base_url or find_launch(self._session.site.project))
-        except EnvironmentFault:
-            return False
 
     async def _scout(self, check: Check) -> str:
         async with self._session.execution(Item(text="", index=-1), check) as execution:

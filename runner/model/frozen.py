@@ -41,6 +41,8 @@ def _may_stand_for(old: Step, new: Step, outcome: str | None, stuck_at: Step) ->
     before, after = _locator(old), _locator(new)
     if before == after:
         return True
+    if outcome == "missing":  # The container in which something was to be absent is itself not there.
+        return _without_container(old) == _without_container(new)
     if before is None or after is None:
         return False
     if outcome is not None:
@@ -52,6 +54,10 @@ def _may_stand_for(old: Step, new: Step, outcome: str | None, stuck_at: Step) ->
 
 def _locator(step: Step) -> Target | None:
     return next((value for _, value in step if isinstance(value, Target)), None)
+
+
+def _without_container(step: Step) -> dict[str, Any]:
+    return step.model_dump(exclude={"within": True, "guessed": True, "target": {"within"}})
 
 
 def _expectation(step: Step) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """What code demands of a Check that it did not write: a model's draft or correction, or an entry of the cache."""
 
-import json
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterator
 
 from runner.checks import actions as act
 from runner.checks import assertions as expect
@@ -9,34 +9,11 @@ from runner.checks.assertions import Assertion
 from runner.checks.check import FRESH, Check, Step
 from runner.model import scripts, wording
 from runner.model.answers import MAX_STEPS, Task
-from runner.model.trivial import targets_of, why_trivial
+from runner.model.steps import first_use, has_refs, proofs_of, values_in
+from runner.model.trivial import why_trivial
 from runner.project.facts import Project
 
-
-def settle(check: Check, task: Task) -> Check:
-    """The Check with all that code can put right without asking."""
-    ruled = task.reading.check or Check()
-    return check.replace(
-        claims=tuple(
-            claim.replace(kind="change") if index in _changes(check, task) else claim
-            for index, claim in enumerate(check.claims)
-        ),
-        steps=with_probes_watched(check.steps),
-        unchecked=tuple(dict.fromkeys([*check.unchecked, *wording.uncovered(check.claims, task.item)])),
-        user=ruled.user or check.user,
-        signed_out=ruled.signed_out or check.signed_out,
-        on_base=ruled.on_base or check.on_base,
-    )
-
-
-def with_probes_watched(steps: Sequence[Step]) -> tuple[Step, ...]:
-    """A probe that crashes is more often the model's mistake than the project's, so its status is a precondition."""
-    watched: list[Step] = []
-    for step, following in zip(steps, [*steps[1:], None], strict=False):
-        watched.append(step)
-        if isinstance(step, act.Probe) and not isinstance(following, expect.ExpectExit):
-            watched.append(expect.ExpectExit(outcome=0))
-    return tuple(watched)
+_REGEX_CLASS = re.compile(r"\\[bsdwSW]")
 
 
 def objections(check: Check, task: Task, project: Project, base_url: str | None, *, refs: bool = False) -> list[str]:
@@ -52,53 +29,11 @@ def objections(check: Check, task: Task, project: Project, base_url: str | None,
     return list(dict.fromkeys(found))
 
 
-def text_in(step: Step) -> str:
-    """Every value that the step holds."""
-    values = step.model_dump(mode="json", exclude_defaults=True, exclude={"claim", "guessed"})
-    return json.dumps(values, ensure_ascii=False).replace("\\\\b", " ").replace("\\\\s", " ").replace("\\n", " ")
-
-
-def _is_use(step: Step) -> bool:
-    """It does what a user does with a page."""
-    arranges = not isinstance(step, act.Action) or step.navigates or isinstance(step, act.Emulate)
-    return step.medium == "browser" and not arranges
-
-
-def _proofs(check: Check, claim: int | None = None) -> list[tuple[int, Step]]:
-    steps = enumerate(check.steps)
-    return [(at, s) for at, s in steps if isinstance(s, Assertion) and s.claim is not None and claim in (None, s.claim)]
-
-
-def _changes(check: Check, task: Task) -> set[int]:
-    """The claims that must be seen to become true, whatever kind the model gave them."""
-    first_use = next((at for at, step in enumerate(check.steps) if _is_use(step)), len(check.steps))
-    caused = [n for n in range(len(check.claims)) if any(at > first_use for at, _ in _proofs(check, n))]
-    # One that is only sampled around a reload would pass for "kept" if the action had changed nothing.
-    stored = {n for n in caused if _is_stored_value(check, n, first_use)}
-    found = stored | {n for n in caused if wording.changes(check.claims[n].text)}
-    said = wording.said_by(task.item)
-    if wording.interacts(said) and not wording.stays(said) and not found and not _has_change(check):
-        return set(caused[-1:])
-    return found
-
-
-def _is_stored_value(check: Check, claim: int, first_use: int) -> bool:
-    """Its first assertion after the action is in the same run of steps, so that a sample precedes that action."""
-    if len(check.claims) > 1 or not wording.needs_fresh_load(check.claims[claim].text):
-        return False
-    return not any(isinstance(s, Assertion) and s.claim is None for s in check.steps[first_use:])
-
-
-def _has_change(check: Check) -> bool:
-    happens = any(step.medium == "browser" and not getattr(step, "lasting", True) for _, step in _proofs(check))
-    return happens or any(claim.kind == "change" for claim in check.claims)
-
-
 def _to_claims(check: Check, task: Task) -> Iterator[str]:
     if not check.claims:
         yield "it has no claims"
     for index, claim in enumerate(check.claims):
-        proofs = [step for _, step in _proofs(check, index)]
+        proofs = proofs_of(check, index).values()
         if not wording.is_span(claim, task.item):
             yield f"claim {index} is not a word-for-word piece of the item"
         elif not proofs:
@@ -123,7 +58,7 @@ def _to_setting(check: Check, project: Project) -> Iterator[str]:
 def _to_step(step: Step, check: Check, refs: bool) -> str:
     if step.medium in ("ci", "scenario"):
         return "only the rules may use this step"
-    if any(target.ref for target in targets_of(step)) and not (refs and isinstance(step, act.Action)):
+    if has_refs(step) and not (refs and isinstance(step, act.Action)):
         return "a ref is only for an action on a page that is open; name the element by role, name or css"
     if not isinstance(step, Assertion):
         return ""
@@ -136,8 +71,9 @@ def _to_step(step: Step, check: Check, refs: bool) -> str:
 def _to_literals(check: Check, task: Task) -> Iterator[str]:
     covered = "\n".join(claim.text for claim in check.claims) if check.unchecked else wording.said_by(task.item)
     for quote in wording.quotes_in(covered):
-        steps = [step for _, step in _proofs(check)] if quote.expected else check.steps
-        if not {*quote.words} <= {word for step in steps for word in wording.words_of(text_in(step))}:
+        steps = proofs_of(check).values() if quote.expected else check.steps
+        given = " ".join(value for step in steps for value in values_in(step))
+        if not {*quote.words} <= {*wording.words_of(f"{given} {_REGEX_CLASS.sub(' ', given)}")}:
             yield f'the item says "{quote.text}", which occurs in no {"assertion" if quote.expected else "step"}'
     ran = "\n".join([*check.commands, *(step.script for step in check.steps if isinstance(step, act.Probe))])
     for command in task.reading.check.commands if task.reading.check else ():
@@ -147,14 +83,13 @@ def _to_literals(check: Check, task: Task) -> Iterator[str]:
 
 def _to_flow(check: Check, task: Task) -> Iterator[str]:
     said = wording.said_by(task.item)
-    first_use = next((at for at, step in enumerate(check.steps) if _is_use(step)), None)
-    if wording.interacts(said) and not check.unchecked and (first_use is None or _proofs(check)[-1][0] < first_use):
+    if wording.interacts(said) and not check.unchecked and max(proofs_of(check)) < first_use(check):
         yield "the item is about what an action does, but no assertion of a claim follows an action"
     for index, claim in enumerate(check.claims):
-        proofs = _proofs(check, index)
-        if wording.needs_fresh_load(claim.text) and not any(_reads_storage(check, at) for at, _ in proofs):
+        proofs = proofs_of(check, index)
+        if wording.needs_fresh_load(claim.text) and not any(_reads_storage(check, at) for at in proofs):
             yield f"claim {index} says that something is stored: make the change, reload, and then assert it"
-        if all(_echoes_input(check, at) for at, _ in proofs) and not wording.is_about_input(claim.text):
+        if all(_echoes_input(check, at) for at in proofs) and not wording.is_about_input(claim.text):
             yield f"claim {index} is only shown by the value that was just typed"
     if wording.creates(said) and (value := _stale_value(check, wording.all_text_of(task.item))):
         yield f'data left by an earlier run could pass for "{value}"; put {FRESH} in it'
@@ -165,7 +100,7 @@ def _reads_storage(check: Check, position: int) -> bool:
     if step.medium == "command" or (isinstance(step, expect.ExpectPage) and step.of not in ("url", "title")):
         return True
     opened = next(at for at, earlier in enumerate(check.steps) if isinstance(earlier, act.Open))
-    acted = next((at for at, earlier in enumerate(check.steps) if _is_use(earlier)), opened)
+    acted = first_use(check) if first_use(check) < len(check.steps) else opened
     return any(
         isinstance(earlier, act.Open) or (isinstance(earlier, act.Navigate) and earlier.to in ("reload", "new_visitor"))
         for earlier in check.steps[acted + 1 : position]
@@ -183,8 +118,8 @@ def _echoes_input(check: Check, position: int) -> bool:
 def _stale_value(check: Check, item_text: str) -> str:
     """A text of the model's choosing that is typed and then expected, in a Check that makes nothing unique."""
     typed = [step.value for step in check.steps if isinstance(step, act.Fill)]
-    if any(FRESH in text_in(step) for step in check.steps):
+    if any(FRESH in value for step in check.steps for value in values_in(step)):
         return ""
-    shown = [step.text for _, step in _proofs(check) if isinstance(step, expect.ExpectText) and step.shown]
+    shown = [step.text for step in proofs_of(check).values() if isinstance(step, expect.ExpectText) and step.shown]
     chosen = (value for value in typed if sum(map(str.isalpha, value)) > 2 and value[0] != "$")
     return next((v for v in chosen if v.strip() not in item_text and any(v.strip() in text for text in shown)), "")

@@ -4,14 +4,15 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from runner.checks import assertions as expect
-from runner.checks.actions import Action
+from runner.checks.actions import AnswerDialogs, Fill, Open, Request, Select, Upload
 from runner.checks.assertions import Assertion
 from runner.checks.check import FRESH, Check, Step
-from runner.model.guards import text_in
-from runner.model.trivial import comparisons_of, is_absence, targets_of
+from runner.model.steps import comparisons_of, proofs_of, targets_of, values_in
+from runner.model.trivial import is_absence
 from runner.model.wording import all_text_of
 from runner.plan.item import Item
 
+_INPUTS = (Open, Fill, Select, Upload, AnswerDialogs, Request)
 _LETTERS = re.compile(r"[^\W\d_]+")
 _CSS_NAME = re.compile(r"""[.#]([A-Za-z_][\w-]*)|=\s*["']?([^"'\]]+)""")
 
@@ -27,7 +28,8 @@ class Seen:
 
     def mark(self, steps: Sequence[Step], check: Check, item: Item, *, targets: bool = True) -> tuple[Step, ...]:
         """Marks the assertions among `steps` that expect unknown wording; with `targets`, unknown elements too."""
-        own = _own_text(check, item)
+        inputs = (value for step in check.steps if isinstance(step, _INPUTS) for value in values_in(step))
+        own = [all_text_of(item).casefold(), *(value.casefold() for value in inputs)]
         return tuple(
             step.replace(guessed=True) if isinstance(step, Assertion) and self._unknown(step, own, targets) else step
             for step in steps
@@ -36,28 +38,24 @@ class Seen:
     def unfounded_absences(self, check: Check) -> Iterator[str]:
         """What was never there is absent from a broken page too."""
         for index, claim in enumerate(check.claims):
-            proofs = [step for step in check.steps if isinstance(step, Assertion) and step.claim == index]
+            proofs = proofs_of(check, index).values()
             if claim.kind != "change" and proofs and all(step.guessed and is_absence(step) for step in proofs):
                 yield f"claim {index} rests on the absence of a guessed text or element, which proves nothing"
 
-    def _unknown(self, step: Step, own: str, targets: bool) -> bool:
+    def _unknown(self, step: Step, own: list[str], targets: bool) -> bool:
         if step.medium != "browser":  # What a command prints may be computed, and so be written nowhere.
             return False
         phrases = [*_expected_by(step), *(_named_by(step) if targets else ())]
         return not all(self._knows(phrase, own) for phrase in phrases)
 
-    def _knows(self, phrase: str, own: str) -> bool:
+    def _knows(self, phrase: str, own: list[str]) -> bool:
         words = _LETTERS.findall(phrase.replace(FRESH, " ").casefold())
-        texts = [own, *self._texts]
+        texts = [*own, *self._texts]
         # Around a number or typed data, the code puts a text together from parts.
-        if FRESH in phrase or re.search(r"\d", phrase) or any(len(word) > 2 and f'"{word}' in own for word in words):
+        if FRESH in phrase or re.search(r"\d", phrase) or any(len(v) > 2 and v in phrase.casefold() for v in own):
             return all(any(word in text for text in texts) for word in words)
         pattern = re.compile(r"[\W_]*".join(map(re.escape, words)))
         return any(pattern.search(text) for text in texts)
-
-
-def _own_text(check: Check, item: Item) -> str:
-    return "\n".join([all_text_of(item), *(text_in(s) for s in check.steps if isinstance(s, Action))]).casefold()
 
 
 def _expected_by(step: Step) -> list[str]:

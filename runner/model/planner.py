@@ -18,9 +18,11 @@ from runner.model.client import Conversation, ModelClient, ModelUnavailable, Too
 from runner.model.frozen import keep_frozen
 from runner.model.guesses import Seen
 from runner.model.scripts import why_refused
+from runner.model.settling import settle, with_probes_watched
 from runner.model.subject import Subject
 from runner.plan.item import Item
 from runner.project.facts import Project
+from runner.project.launch import find_launch
 from runner.report.templates import render
 
 log = logging.getLogger(__name__)
@@ -71,10 +73,11 @@ class Planner:
         self._seen = Seen()
         self._seen.add(checkout.sources.values())
 
-    async def draft(self, tasks: Sequence[Task], plan: Sequence[Item], has_app: bool) -> dict[int, Check | Declined]:
+    async def draft(self, tasks: Sequence[Task], plan: Sequence[Item]) -> dict[int, Check | Declined]:
         """By item index. Drafts that code objects to are sent back once."""
         diff = await self._subject.diff()
         self._seen.add(diff.values())
+        has_app = self._base_url or find_launch(self._project).command
         in_browser = has_app and any(task.reading.classification != "cli" for task in tasks)
         pages = [await self._visit(Visit(url=url)) for url in routes_named_by(tasks)] if in_browser else []
         prompt = Briefing(self._subject, self._project, self._checkout, self._client.redact).write(
@@ -151,7 +154,7 @@ class Planner:
             return _refusal([describe_errors(error)])
         if draft.skip:
             return Declined(grounds=draft.skip, why=draft.why), []
-        check = guards.settle(draft.check, task)
+        check = settle(draft.check, task)
         check = check.replace(steps=self._seen.mark(check.steps, check, task.item))
         if found := self._objections(check, task):
             return _refusal(found)
@@ -174,8 +177,8 @@ class Planner:
         if correction.disproof:
             # The model has the page before it, so an element that it says should be there is no blind guess.
             disproof = self._seen.mark(correction.disproof, stuck.check, item, targets=False)
-            return (*old[:at], *guards.with_probes_watched(disproof), *old[at:])
-        steps = guards.with_probes_watched(correction.steps)
+            return (*old[:at], *with_probes_watched(disproof), *old[at:])
+        steps = with_probes_watched(correction.steps)
         steps = keep_frozen(old[stuck.start :], steps, stuck.observations[stuck.start :])
         marked = self._seen.mark(steps, stuck.check.replace(steps=(*old[: stuck.start], *steps)), item)
         return (*old[: stuck.start], *(step if step in old else new for step, new in zip(steps, marked, strict=True)))

@@ -1,27 +1,16 @@
 """Assertions that could not fail, whatever the app does."""
 
 import re
-from collections.abc import Iterator
 
 from runner.checks import assertions as expect
 from runner.checks.assertions import Assertion, Comparison
 from runner.checks.check import Step
 from runner.checks.target import Target
+from runner.model.steps import comparisons_of
 
 _ALWAYS_THERE = re.compile(r"(?:(?:html|body|:root|\*|div|#root|#app|#__next)[\s>,]*)*", re.IGNORECASE)
 _UNRELATED = ("q", "/zq/7", "Lorem ipsum 12.\ndolor")
 _UNREACHABLE_COUNT = 1000
-
-
-def comparisons_of(step: Step) -> list[Comparison]:
-    return [value for _, value in step if isinstance(value, Comparison)]
-
-
-def targets_of(step: Step) -> Iterator[Target]:
-    for _, value in step:
-        while isinstance(value, Target):
-            yield value
-            value = value.within
 
 
 def why_trivial(step: Step) -> str:

@@ -136,7 +136,11 @@ def needs_fresh_load(text: str) -> bool:
         return True
     stores = _STORES.search(prose)
     # "Persists when switching tabs" promises nothing about a reload.
-    return bool(stores and not _WITHIN_A_VISIT.search(prose, stores.end()) and not _DENIES.search(prose))
+    return bool(stores and not _WITHIN_A_VISIT.search(prose, stores.end()) and not denies(text))
+
+
+def denies(text: str) -> bool:
+    return _DENIES.search(_prose(text)) is not None
 
 
 def creates(text: str) -> bool:

@@ -1,0 +1,64 @@
+"""Which answers of a model are kept, and when a kept one may stand in for a call."""
+
+import logging
+
+from runner.checks.assertions import Assertion, ExpectElement
+from runner.checks.check import Check
+from runner.checks.results import Result
+from runner.engine.cache import CheckCache, Entry
+from runner.engine.session import Session
+from runner.model.answers import Declined, Task
+from runner.model.checkout import Checkout, digest_of
+from runner.model.guards import objections
+from runner.model.settling import settle
+from runner.model.subject import Subject
+from runner.plan.item import Item
+
+log = logging.getLogger(__name__)
+
+
+class Replays:
+    def __init__(self, cache: CheckCache, subject: Subject, session: Session, checkout: Checkout) -> None:
+        self._cache, self._subject, self._session, self._checkout = cache, subject, session, checkout
+
+    async def recall(self, task: Task) -> Check | Declined | None:
+        entry = self._cache.get(self._subject.number, task.item)
+        if not entry or not entry.check:
+            return entry.declined if entry and entry.declined and entry.declined.lasts else None
+        if entry.source and entry.source != self._checkout.digest:
+            return None
+        if entry.check.uses("command") and entry.changed_paths != await self._changed_paths():
+            return None
+        check = settle(entry.check, task)
+        if found := objections(check, task, self._session.site.project, self._session.settings.base_url):
+            log.warning("The cached check of item %d is ignored: %s", task.number, found[0])
+            return None
+        return check
+
+    def keep_declined(self, item: Item, declined: Declined) -> None:
+        self._cache.put(self._subject.number, item, Entry(declined=declined) if declined.lasts else None)
+
+    async def keep(self, item: Item, result: Result) -> None:
+        if result.planned_by == "cache" and not all(seen.ok for seen in result.observations):
+            return  # The fault is the app's, or the next run with a model will mend it.
+        entry = await self._entry(result.check, result) if result.check and (result.refuted or result.proved) else None
+        self._cache.put(self._subject.number, item, entry)
+
+    async def _entry(self, check: Check, result: Result) -> Entry:
+        # A guess that came true is a guess no longer.
+        held = sum(seen.ok for seen in result.observations)
+        steps = tuple(
+            step.replace(guessed=False) if isinstance(step, Assertion) and position < held else step
+            for position, step in enumerate(check.steps)
+        )
+        # Nobody has seen what a missing control is called, so the commit that adds it needs a new draft.
+        last = result.observations[-1].step
+        lacks_control = result.refuted and isinstance(last, ExpectElement) and last.state == "visible"
+        return Entry(
+            check=check.replace(steps=steps),
+            changed_paths=await self._changed_paths() if check.uses("command") else "",
+            source=self._checkout.digest if lacks_control or check.unchecked else "",
+        )
+
+    async def _changed_paths(self) -> str:
+        return digest_of(sorted(await self._subject.diff()))
