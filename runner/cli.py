@@ -181,7 +181,8 @@ def _perform(flow: Callable[[Job], Awaitable[int]], given: dict[str, Any], *, st
     try:
         settings = options.settings_from(given, environ)
         console.redactor.add(settings.model_api_key)
-        with isolated(environ) as account, Processes(environ, console.redactor, account) as processes:
+        uploads = [settings.working_directory / folder for folder in (settings.out, settings.cache_dir) if folder]
+        with isolated(environ, uploads) as account, Processes(environ, console.redactor, account) as processes:
             return asyncio.run(
                 _cancellable(flow(Job(settings, environ, processes, console, Actions(environ, console))))
             )

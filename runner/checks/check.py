@@ -82,8 +82,17 @@ class Check(Data):
         return "browser" if self.uses("browser") else "ci" if self.uses("ci") else "cli"
 
     @property
+    def needs_app(self) -> bool:
+        asks = (isinstance(step, act.Request) or getattr(step, "needs_server", False) for step in self.steps)
+        return self.uses("browser") or any(asks)
+
+    @property
+    def runs(self) -> list[act.Run]:
+        return [step for step in self.steps if isinstance(step, act.Run)]
+
+    @property
     def commands(self) -> list[str]:
-        return [step.command for step in self.steps if isinstance(step, act.Run)]
+        return [step.command for step in self.runs]
 
     @property
     def actions(self) -> tuple[Step, ...]:

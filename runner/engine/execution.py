@@ -97,8 +97,8 @@ class Execution:
                 return blocked.replace(step=step)
             if isinstance(step, Action):
                 await self._take_samples(step, later)
-                return await self._perform(step)
-            return await self._evaluate(step)
+                return await self._perform(step, later)
+            return await self._evaluate(step, later)
         except EnvironmentFault as fault:
             return Observation(step=step, outcome="environment", detail=fault.reason, advice=fault.advice)
         except TimeoutError:
@@ -109,8 +109,8 @@ class Execution:
         """Gets to the page on which the Check begins, or says what kept it from there."""
         start = await self._pages.enter(self._check, self._label)
         self._tab, self._fresh = start.tab, start.fresh or self._fresh
-        for step in start.to_repeat:
-            if not (seen := await self._perform(step)).ok:
+        for position, step in enumerate(start.to_repeat):
+            if not (seen := await self._perform(step, (*start.to_repeat[position + 1 :], *self._check.steps))).ok:
                 if seen.outcome in ("auth", "environment", "timeout"):
                     return seen
                 return seen.replace(outcome="unproven", detail=f"the step that it builds on failed: {seen.detail}")
@@ -135,26 +135,26 @@ class Execution:
                 return await self._tab.count(step.target)
             return await self._tab.sample(step, patient)
 
-    async def _evaluate(self, step: Step) -> Observation:
+    async def _evaluate(self, step: Step, later: Sequence[Step]) -> Observation:
         assert isinstance(step, Assertion)
         if not (isinstance(step, ExpectCount) and is_relative_count(step)):
-            seen = await self._perform(step)
+            seen = await self._perform(step, later)
             return seen.replace(before=self._baseline.before(step, kind_of(step, self._check), self._url))
         if (count := self._baseline.count_before(step, self._url)) is None:
             return Observation(step=step, outcome="unproven", detail=f"{step.target} was not counted before an action")
         wanted = count + (step.count if step.how == "more" else -step.count)
         if wanted < 0:
             return Observation(step=step, outcome="unproven", detail=f"there were only {count} of {step.target}")
-        seen = await self._perform(step.replace(count=wanted, how="exactly"))
+        seen = await self._perform(step.replace(count=wanted, how="exactly"), later)
         return seen.replace(step=step, before="false" if step.count else "true")
 
-    async def _perform(self, step: Step) -> Observation:
+    async def _perform(self, step: Step, later: Sequence[Step]) -> Observation:
         fresh = step.map_text(self._freshen)
         if step.medium == "command":
             seen = await self._commands.perform(fresh)
         elif step.medium == "browser" and self._tab:
             async with self._browser_clock():
-                seen = await self._tab.perform(fresh)
+                seen = await self._tab.perform(fresh, [one.map_text(self._freshen) for one in later])
         else:
             seen = await self._performers[step.medium](fresh)
         return seen.replace(step=seen.step.map_text(lambda text: text.replace(self._fresh, FRESH)))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Protocol
 
+from runner.checks.base import needs_base, without_base
 from runner.checks.results import Result
 from runner.checks.verdict import Verdict
 from runner.engine.cache import CheckCache
@@ -27,6 +28,7 @@ class PlanRunner:
     ) -> None:
         self.session, self.plan, self.subject, self.progress = session, plan, subject, progress
         self.results: dict[int, Result] = {}
+        self._compared: set[int] = set()
         self.modelled = ModelledItems(session, session.settings, subject, cache)
         readings = read_plan(plan, session.site.project, session.settings.base_url)
         self._readings = {item.index: reading for item, reading in zip(plan, readings, strict=True)}
@@ -38,6 +40,26 @@ class PlanRunner:
         return check is not None and check.uses("ci")
 
     async def run(self, items: Sequence[Item]) -> None:
+        try:
+            await self._run(items)
+        finally:
+            await self.modelled.close()
+
+    def compared(self, index: int, result: Result) -> None:
+        """Takes a result that has been judged against the merge base."""
+        self._compared.add(index)
+        if result.status == self.results[index].status:
+            self.results[index] = result
+        else:
+            self.record(index, result)
+
+    def leave_base_unproven(self, why: str) -> None:
+        """A claim about the merge base that was never tested there decides nothing."""
+        for index, result in self.results.items():
+            if needs_base(result) and index not in self._compared:
+                self.compared(index, without_base(result, why))
+
+    async def _run(self, items: Sequence[Item]) -> None:
         if any(self._readings[item.index].classification == "browser" for item in items):
             self.session.warm_up()
         open_items = [(item, self._readings[item.index]) for item in items if self._is_open(item)]
@@ -51,15 +73,15 @@ class PlanRunner:
                 if drafted.refuted:
                     self.results[item.index] = drafted
             else:
-                self._record(item.index, await self._by_rules(item, self._readings[item.index]))
+                self.record(item.index, await self._by_rules(item, self._readings[item.index]))
         if provisional:
             self.progress.started("Reviewing the model's checks")
             for index, result in sorted((await self.modelled.finish()).items()):
-                self._record(index, result)
+                self.record(index, result)
 
     def skip(self, items: Sequence[Item], reason: str) -> None:
         for item in items:
-            self._record(item.index, self._blank(item).skipped(reason))
+            self.record(item.index, self._blank(item).skipped(reason))
 
     def results_of(self, items: Sequence[Item], interruption: str) -> list[Result]:
         """In document order. What the run did not get to has failed."""
@@ -86,6 +108,6 @@ class PlanRunner:
     def _blank(self, item: Item) -> Result:
         return item.blank_result().replace(classification=self._readings[item.index].classification)
 
-    def _record(self, index: int, result: Result) -> None:
+    def record(self, index: int, result: Result) -> None:
         self.results[index] = result
         self.progress.finished(result)

@@ -39,11 +39,23 @@ class Session:
         """Flows fill in the kinds of step that need more than a checkout."""
         self.changed_data: set[int] = set()
         """The items that changed data on the server."""
+        self._as_found: str | None = None
         self._launch: asyncio.Task[None] | None = None
 
     def warm_up(self) -> None:
         """Starts the browser while other work goes on. If that fails, the first item to need it will say so."""
         self._launch = self._launch or asyncio.create_task(self._launch_quietly())
+
+    async def leave_as_found(self) -> None:
+        """Makes the files as they are now those that `tidy` and `close` go back to."""
+        self._as_found = await self.site.tree.snapshot()
+
+    async def tidy(self) -> None:
+        """Undoes what set-up, the server and the app wrote, after saving it as a patch."""
+        tree = self.site.tree
+        if self._as_found and (now := await tree.snapshot()) != self._as_found:
+            self.site.evidence.save("left-behind.patch", await tree.patch(self._as_found, now))
+            await tree.restore(self._as_found)
 
     @contextlib.asynccontextmanager
     async def execution(self, item: Item, check: Check) -> AsyncIterator[Execution]:
@@ -88,6 +100,7 @@ class Session:
             self._launch.cancel()
             await asyncio.wait([self._launch])
         await asyncio.gather(self.browser.close(), self.site.server.stop())
+        await self.tidy()
 
     async def _launch_quietly(self) -> None:
         with contextlib.suppress(EnvironmentFault):
@@ -114,7 +127,7 @@ async def open_session(
     undo: bool = False,
 ) -> AsyncIterator[Session]:
     tree, project = await survey(root, config, processes)
-    environment = Environment(project, processes)
+    environment = Environment(project, processes, keep=evidence.save if undo else None)
     server = DevServer(project, environment, processes, settings)
     site = Site(
         root, repo or root.name, config, processes.env, processes, project, environment, server, tree, evidence, undo

@@ -48,6 +48,10 @@ class Job:
         return self.started + self.settings.timeout
 
     @property
+    def seconds_left(self) -> float:
+        return self.deadline - time.monotonic()
+
+    @property
     def event(self) -> Event:
         return Event.read(self.environ)
 
@@ -88,7 +92,7 @@ class Job:
     async def within_limits(self, work: Awaitable[object]) -> str:
         """Awaits the work. Returns what cut it short, or nothing."""
         try:
-            async with asyncio.timeout(self.deadline - time.monotonic()):
+            async with asyncio.timeout(self.seconds_left):
                 await work
         except TimeoutError:
             return f"the run reached its limit of {self.settings.timeout:g} s"

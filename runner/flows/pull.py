@@ -98,6 +98,8 @@ async def on_head(job: Job, api: Api, pull: Pull) -> AsyncIterator[Head]:
             await _switch(git, *([branch] if branch else ["--detach", was_at]))
             if head.pushed and (branch, was_at) == (pull.head_ref, pull.head_sha):
                 await git.attempt("merge", "--ff-only", "--quiet", head.pushed)
+        elif head.pushed:
+            await _switch(git, "--detach", head.pushed)
 
 
 async def _switch(git: Git, *target: str) -> None:

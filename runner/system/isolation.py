@@ -12,7 +12,7 @@ from pathlib import Path
 
 from runner.errors import RunnerError
 from runner.system.git_settings import guarded_git_settings
-from runner.system.processes import Account
+from runner.system.processes import Account, kill_processes_of
 
 USER_VARIABLE = "PR_TEST_RUNNER_USER"
 _COMMAND_FILES = ("GITHUB_ENV", "GITHUB_PATH", "GITHUB_OUTPUT", "GITHUB_STATE", "GITHUB_STEP_SUMMARY")
@@ -48,17 +48,6 @@ def isolated(environ: Mapping[str, str], uploads: Sequence[Path] = ()) -> Iterat
     finally:
         with _uninterrupted():
             undo.close()
-
-
-def kill_processes_of(account: Account) -> None:
-    """`kill -1`, sent as that user, reaches them all in one step: none can fork its way out of a list."""
-    while True:
-        with contextlib.suppress(subprocess.TimeoutExpired):
-            killer = subprocess.run(
-                ["/bin/sh", "-c", "kill -KILL -1 2>/dev/null"], user=account.uid, cwd="/", env={}, timeout=2
-            )
-            if killer.returncode >= 0:  # otherwise one of them got the killer first
-                return
 
 
 def _account(name: str) -> Account:

@@ -124,8 +124,11 @@ class Processes:
         self.redactor = redactor
         self.account = account
         self.env = _scrubbed(environ) | {_FAMILY: secrets.token_hex(8)}
+        self._trusted_env = dict(self.env)
         if account:
             self.env |= {"HOME": str(account.home), "USER": account.name, "LOGNAME": account.name}
+            self.env |= {"PATH": f"{account.home}/.local/bin:{self.env.get('PATH', os.defpath)}"}
+            self.env |= {"RUNNER_TEMP": f"{account.home}/temp"}
         self._folders: list[Path] = []
         self._started = False
 
@@ -133,10 +136,17 @@ class Processes:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        if self._started:
-            kill_marked(_FAMILY, self.env[_FAMILY])
+        self.end_all()
         for folder in self._folders:
             shutil.rmtree(folder, ignore_errors=True)
+
+    def end_all(self) -> None:
+        """Kills every descendant, daemons included, so that none can interfere with what the runner writes next."""
+        if self._started:
+            self._started = False
+            kill_marked(_FAMILY, self.env[_FAMILY])
+            if self.account:
+                kill_processes_of(self.account)
 
     async def start(
         self,
@@ -162,7 +172,7 @@ class Processes:
             lambda: Child(self.redactor, limit, on_output),
             *argv,
             cwd=cwd,
-            env=self.env | dict(env or {}),
+            env=(self._trusted_env if trusted else self.env) | dict(env or {}),
             stdin=subprocess.PIPE,
             start_new_session=True,
             **who,
@@ -219,6 +229,17 @@ def kill_marked(variable: str, value: str) -> None:
         with contextlib.suppress(psutil.Error):
             if process.create_time() >= born and process.environ().get(variable) == value:
                 process.kill()
+
+
+def kill_processes_of(account: Account) -> None:
+    """`kill -1`, sent as that user, reaches them all in one step: none can fork its way out of a list."""
+    while True:
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            killer = subprocess.run(
+                ["/bin/sh", "-c", "kill -KILL -1 2>/dev/null"], user=account.uid, cwd="/", env={}, timeout=2
+            )
+            if killer.returncode >= 0:  # otherwise one of them got the killer first
+                return
 
 
 def _scrubbed(environ: Mapping[str, str]) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """Snapshots of a folder's files, ignored ones aside: to see what something changed, and to undo it."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -93,6 +94,20 @@ class WorkTree:
             await self.snapshot()
         if changes:
             await self._git("read-tree", "--reset", "-u", snapshot)
+
+    async def restore_paths(self, snapshot: str, paths: Sequence[str]) -> None:
+        """As `restore`, for these paths alone."""
+        if paths:
+            await self.snapshot()
+            listed = b"\0".join(map(os.fsencode, paths))
+            options = (
+                f"--source={snapshot}",
+                "--staged",
+                "--worktree",
+                "--pathspec-from-file=-",
+                "--pathspec-file-nul",
+            )
+            await self._git("--literal-pathspecs", "restore", *options, stdin=listed)
 
 
 def _lines(count: str) -> int:

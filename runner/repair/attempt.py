@@ -1,0 +1,146 @@
+"""One attempt at a fix: proposed, guarded, committed and verified, or else undone without a trace."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from runner.checks.base import judged_against_base
+from runner.checks.results import Fix, Result
+from runner.checks.verdict import Verdict
+from runner.engine.items import PlanRunner
+from runner.repair import commits
+from runner.repair.guard import Guard
+from runner.repair.patch import FixDeclined, Patch, Proposal, ProposalUnusable, Proposer
+from runner.repair.retrying import can_rerun
+from runner.system.git import Git
+
+
+@dataclass(frozen=True)
+class Success:
+    fix: Fix
+    commit: str | None
+    results: dict[int, Result]
+    """Of every item that was run again on the patched code."""
+
+
+@dataclass(frozen=True)
+class Setback:
+    why: str
+    patch: str = ""
+    out_of_scope: bool = False
+
+
+class Attempts:
+    def __init__(self, runner: PlanRunner, git: Git, guard: Guard, *, committing: bool) -> None:
+        self._runner, self._git, self._guard, self._committing = runner, git, guard, committing
+        self._session, self._tree = runner.session, runner.session.site.tree
+
+    async def make(
+        self, proposer: Proposer, index: int, current: Mapping[int, Result], setbacks: Sequence[Setback]
+    ) -> Success | Setback | None:
+        """None if the proposer changed nothing. Raises FixDeclined."""
+        await self._session.restart()
+        head, clean = await self._git.head(), await self._tree.snapshot()
+        outcome: Success | Setback | None = None
+        try:
+            told = [f"{setback.patch}\n{setback.why}".strip() for setback in setbacks]
+            proposal = await proposer.propose(current[index], told)
+            await commits.move_head(self._git, head)  # A coding agent may have staged or committed its work.
+            patch = await Patch.between(self._tree, clean, await self._tree.snapshot())
+            if proposal and patch.changes:
+                repeated = next((setback for setback in setbacks if setback.patch == patch.text), None)
+                outcome = repeated or await self._judge(proposer, proposal, patch, index, current)
+        except ProposalUnusable as error:
+            outcome = Setback(str(error))
+        finally:
+            if not isinstance(outcome, Success):
+                await self._session.restart()
+                await commits.move_head(self._git, head)
+                await self._tree.restore(clean)
+        return outcome
+
+    async def _judge(
+        self, proposer: Proposer, proposal: Proposal, patch: Patch, index: int, current: Mapping[int, Result]
+    ) -> Success | Setback:
+        failure, proposed = current[index], patch.text
+        assert failure.check
+        refusal = await self._guard.refusal(patch, failure.check, only_formats=proposal.only_formats)
+        commit = None
+        if not refusal and self._committing:
+            try:
+                commit, patch = await self._commit(proposal, patch, failure)
+            except commits.CommitRefused as error:
+                return Setback(str(error), proposed)
+            refusal = await self._guard.refusal(patch, failure.check, only_formats=proposal.only_formats)
+        if refusal:
+            return Setback(refusal, proposed, out_of_scope=True)
+        if not (result := await self._run(index, failure)).proved:
+            return Setback(result.reason, proposed)
+        if veto := await proposer.veto(failure, patch):
+            return Setback(veto, proposed, out_of_scope=True)
+        in_doubt = proposal.may_have_side_effects or index in self._session.changed_data
+        if in_doubt and await self._passes_without(patch, index, failure):
+            raise FixDeclined(
+                "fix out of scope: it now passes without the patch too, so the patch is not what mends it"
+            )
+        results = await self._run_others(index, current, patch)
+        if broken := next((now for other, now in results.items() if self._broke(other, current[other], now)), None):
+            return Setback(f"the fix broke another item, {broken.text}: {broken.reason}", proposed)
+        summary = " ".join(proposal.summary.split())
+        return Success(Fix(summary=summary, patch=patch.text), commit, results | {index: result})
+
+    async def _commit(self, proposal: Proposal, patch: Patch, failure: Result) -> tuple[str, Patch]:
+        """Returns the patch as it was committed, which a hook may have altered."""
+        site, parent = self._session.site, await self._git.head()
+        message = commits.fix_message(site.processes.redactor(proposal.summary), site.processes.redactor(failure.text))
+        commit = await commits.commit(self._git, patch.paths, message, await site.environment.ready("git commit"))
+        committed = await Patch.between(self._tree, parent, commit)
+        now = await self._tree.snapshot()
+        touched = {change.path for change in await self._tree.changes(patch.before, now)}
+        uncommitted = {change.path for change in await self._tree.changes(commit, now)}
+        if touched & uncommitted or await self._git("rev-parse", f"{commit}^") != parent:
+            raise commits.CommitRefused("a hook made changes that are not in the commit")
+        return commit, committed
+
+    async def _passes_without(self, patch: Patch, index: int, failure: Result) -> bool:
+        """Then its pass comes from something that no commit holds: an ignored file, or data left on the server."""
+        await self._session.restart()
+        patched = await self._tree.snapshot()
+        await self._tree.restore_paths(patch.before, patch.paths)
+        passes = (await self._run(index, failure)).proved
+        await self._session.restart()
+        await self._tree.restore_paths(patched, patch.paths)
+        return passes
+
+    async def _run_others(self, index: int, current: Mapping[int, Result], patch: Patch) -> dict[int, Result]:
+        results = {}
+        for other, before in sorted(current.items()):
+            if other == index or not self._is_affected(before):
+                continue
+            assert before.check
+            # A patch to an item's own script cannot be what cures it.
+            if before.proved or not self._guard.scripts_of(before.check) & set(patch.paths):
+                results[other] = await self._run(other, before)
+                if self._broke(other, before, results[other]):
+                    break
+        return results
+
+    def _is_affected(self, result: Result) -> bool:
+        if result.proved:
+            return result.check is not None
+        return can_rerun(result) and bool(result.observations) and (result.refuted or result.status == "skip")
+
+    def _broke(self, index: int, before: Result, now: Result) -> bool:
+        if before.status == "fail":
+            return False
+        # Data that its first run left can keep an item from being proved again. It is then reported as unproven.
+        return now.status == "fail" or (before.proved and not now.proved and index not in self._session.changed_data)
+
+    async def _run(self, index: int, before: Result) -> Result:
+        assert before.check
+        self._runner.progress.started(f"Verifying the fix: {before.text}")
+        if index in self._session.changed_data:
+            await self._session.reset_data()
+        now = await self._session.run(self._runner.plan[index], before.check, before.planned_by)
+        if before.check.on_base == "no_new_failures" and before.base:
+            return judged_against_base(now, before.with_verdict(Verdict("fail", cause="assertion")))
+        return now.replace(base=before.base)

@@ -1,0 +1,134 @@
+"""Proposers that are commands: those of the config, and the fixing forms of known linters and formatters."""
+
+import json
+import logging
+import re
+import shlex
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from runner.checks.results import Result
+from runner.execute.site import Site
+from runner.model.subject import Subject
+from runner.project.scripts import Call
+from runner.repair.patch import Patch, Proposal
+from runner.settings import Fixer
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class _Tool:
+    words: tuple[str, ...]
+    checking: tuple[str, ...]
+    """The options that make it only check."""
+    fixing: tuple[str, ...]
+    only_formats: bool = True
+
+
+_TOOLS = (
+    _Tool(("ruff", "check"), ("--no-fix", "--diff", "--exit-non-zero-on-fix"), ("--fix",), only_formats=False),
+    _Tool(("eslint",), ("--fix-dry-run",), ("--fix",), only_formats=False),
+    _Tool(("biome", "lint"), (), ("--write",), only_formats=False),
+    _Tool(("biome", "check"), (), ("--write",), only_formats=False),
+    _Tool(("biome", "format"), (), ("--write",)),
+    _Tool(("ruff", "format"), ("--check", "--diff"), ()),
+    _Tool(("black",), ("--check", "--diff"), ()),
+    _Tool(("isort",), ("--check", "--check-only", "-c", "--diff"), ()),
+    _Tool(("prettier",), ("--check", "-c", "--list-different", "-l"), ("--write",)),
+    _Tool(("gofmt",), ("-l", "-d"), ("-w",)),
+    _Tool(("cargo", "fmt"), ("--check",), ()),
+)
+_LAUNCHERS = ("uvx", "pipx run", "uv tool run", "npx --yes", "npx -y", "npx", "bunx", "python3 -m", "python -m")
+
+
+class _CommandProposer:
+    def __init__(self, site: Site, subject: Subject) -> None:
+        self._site, self._subject = site, subject
+
+    async def veto(self, failure: Result, patch: Patch) -> str | None:
+        return None
+
+    async def _run(self, command: str, folder: str = "", **env: str) -> bool:
+        """Whether it came to an end. Fixers often exit with 1 over what they could not mend."""
+        site = self._site
+        log.info("Trying `%s`", command)
+        variables = await site.environment.ready(command, folder) | env
+        limit = site.config.timeouts.command
+        done = await site.processes.run(command, cwd=site.root / folder, env=variables, timeout=limit)
+        if not done.ok:
+            log.info("It ended with status %d:\n%s", done.code, done.output.last_lines())
+        return not done.timed_out
+
+
+class ConfiguredFixer(_CommandProposer):
+    def __init__(self, site: Site, subject: Subject, fixer: Fixer) -> None:
+        super().__init__(site, subject)
+        self._fixer = fixer
+
+    def applies_to(self, failure: Result) -> bool:
+        commands = failure.check.commands if failure.check else []
+        return any(self._fixer.when in text for text in commands or [failure.classification, failure.text])
+
+    async def propose(self, failure: Result, setbacks: Sequence[str]) -> Proposal | None:
+        processes = self._site.processes
+        described = {
+            "schema": 1,
+            "item": failure.text,
+            "reason": failure.reason,
+            "commands": failure.check.commands if failure.check else [],
+            "steps": [f"{seen.step}: {seen.outcome}" for seen in failure.observations],
+            "output": "\n".join(seen.output for seen in failure.observations if seen.output),
+            "changed_files": list(await self._subject.diff()),
+            "earlier_attempts": list(setbacks),
+        }
+        path = processes.scratch_folder() / "failure.json"
+        path.write_text(processes.redactor(json.dumps(described, indent=1)))
+        if not await self._run(self._fixer.run, PR_TEST_RUNNER_FAILURE=str(processes.hand_over(path))):
+            return None
+        return Proposal(f"apply `{self._fixer.run}`", may_have_side_effects=True)
+
+
+class BuiltInFixer(_CommandProposer):
+    """Runs the failed command's own tools, with its own options, and keeps what they did to the PR's files."""
+
+    def applies_to(self, failure: Result) -> bool:
+        return bool(self._tools_behind(failure))
+
+    async def propose(self, failure: Result, setbacks: Sequence[str]) -> Proposal | None:
+        tree, of_pull = self._site.tree, await self._subject.diff()
+        used = []
+        for tool, command, folder in self._tools_behind(failure):
+            before = await tree.snapshot()
+            if not await self._run(command, folder):
+                return None
+            if await self._keep_only(of_pull, before):
+                used.append(tool)
+        names = " and ".join(dict.fromkeys(" ".join(tool.words) for tool in used))
+        return Proposal(f"apply {names}", only_formats=all(tool.only_formats for tool in used)) if used else None
+
+    async def _keep_only(self, paths: Collection[str], before: str) -> bool:
+        tree = self._site.tree
+        changed = [change.path for change in await tree.changes(before, await tree.snapshot())]
+        await tree.restore_paths(before, [path for path in changed if path not in paths])
+        return any(path in paths for path in changed)
+
+    def _tools_behind(self, failure: Result) -> list[tuple[_Tool, str, str]]:
+        """Linters come first, since their fixes need formatting."""
+        scripts = self._site.project.scripts
+        runs = failure.check.runs if failure.check else []
+        calls = [(call, run.command) for run in runs for call in scripts.calls(run.command, run.folder)]
+        return [
+            (tool, _fixing_form(tool, call, written), call.folder)
+            for tool in _TOOLS
+            for call, written in calls
+            if (call.program, *call.words[1 : len(tool.words)]) == tool.words
+        ]
+
+
+def _fixing_form(tool: _Tool, call: Call, written: str) -> str:
+    launcher = next((f"{name} " for name in _LAUNCHERS if f"{name} {call.program}" in written), "")
+    rest = [word for word in call.words[len(tool.words) :] if word not in (*tool.checking, *tool.fixing)]
+    # Simple patterns are the shell's to expand. Prettier and ESLint read the others themselves.
+    quoted = [word if re.fullmatch(r"[\w./-]*\*[\w.-]*", word) else shlex.quote(word) for word in rest]
+    return launcher + " ".join([shlex.join(call.words[: len(tool.words)]), *tool.fixing, *quoted])

@@ -1,0 +1,57 @@
+"""The proposer of last resort: a model's edits, applied by the runner."""
+
+from collections.abc import Sequence
+
+from runner.checks.results import Result
+from runner.execute.site import Site
+from runner.model.checkout import Checkout
+from runner.model.client import ModelClient, ModelUnavailable
+from runner.model.fixing import Edit, ask_for_fix, review_fix
+from runner.model.subject import Subject
+from runner.repair.patch import FixDeclined, Patch, Proposal, ProposalUnusable
+from runner.system.files import inside, write_atomically
+
+
+class ModelFixer:
+    def __init__(self, site: Site, subject: Subject, client: ModelClient) -> None:
+        self._site, self._subject, self._client = site, subject, client
+
+    def applies_to(self, failure: Result) -> bool:
+        return True
+
+    async def propose(self, failure: Result, setbacks: Sequence[str]) -> Proposal | None:
+        site = self._site
+        checkout = Checkout(site.root, site.project.files, site.processes.redactor)
+        diff = await self._subject.diff()
+        try:
+            answer = await ask_for_fix(self._client, checkout, failure, diff, setbacks, site.config.fix_limits)
+        except ModelUnavailable as error:
+            raise FixDeclined(f"no fix was attempted: {error}") from error
+        if answer.finding != "fix":
+            blame = "not the code's fault: " if answer.finding != "out of scope" else ""
+            raise FixDeclined(f"fix out of scope: {blame}{answer.summary}")
+        for edit in answer.edits:
+            self._apply(edit)
+        return Proposal(answer.summary)
+
+    async def veto(self, failure: Result, patch: Patch) -> str | None:
+        try:
+            review = await review_fix(self._client, failure, patch.text)
+        except ModelUnavailable as error:
+            return f"the patch could not be reviewed: {error}"
+        return f"a review vetoed it: {review.why}" if review.veto else None
+
+    def _apply(self, edit: Edit) -> None:
+        site = self._site
+        # The diff names files from the top of the repository, and the reading tool from the project's folder.
+        below_top = site.root.resolve().relative_to(site.tree.root.resolve()).as_posix()
+        name = edit.path if edit.path in site.project.files else edit.path.removeprefix(f"{below_top}/")
+        path = inside(site.root, name)
+        if name not in site.project.files or path != site.root.resolve() / name or not (path and path.is_file()):
+            raise FixDeclined(f"fix out of scope: it changes `{edit.path}`, which is not a plain file of the checkout")
+        content, old, new = path.read_bytes(), edit.old.encode(errors="replace"), edit.new.encode(errors="replace")
+        if b"\r\n" in content:
+            old, new = (text.replace(b"\r\n", b"\n").replace(b"\n", b"\r\n") for text in (old, new))
+        if not old or content.count(old) != 1:
+            raise ProposalUnusable(f"the text to replace occurs {content.count(old)} times in {name}, not once")
+        write_atomically(path, content.replace(old, new))
