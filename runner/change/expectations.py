@@ -11,8 +11,8 @@ _EXPECTED = [
     re.compile(pattern, re.MULTILINE)
     for pattern in (
         r"^Expected(?: (?:string|substring|value|length|count))?:\s+(?!not )(.+)$",  # Playwright
-        r"expected .+? to (?:be close to|have a length of) \+?(-?[\d.]+)",  # Vitest
-        r"expected .+? to (?:be|(?:deeply |strictly )?equal|contain|include) \+?(.+?)(?: // .*)?$",
+        r"expected .+?(?<! not) to (?:be close to|have a length of) \+?(-?[\d.]+)",  # Vitest
+        r"expected .+?(?<! not) to (?:be|(?:deeply |strictly )?equal|contain|include) \+?(.+?)(?: // .*)?$",
         r"assert .+? (?:==|is) (?!not )(.+?)(?: ± .*)?$",  # pytest
         r"assert (.+?)(?<! not) in ",
         r"^AssertionError: .+? != (.+)$",  # unittest

@@ -39,7 +39,7 @@ class Outcome:
     in_fixture: bool = False
     passed_on_retry: bool = False
     page: str = ""
-    """The file in which Playwright describes the page as it was."""
+    """Playwright's description of the page as it was: in a report its path, and from the Tester its text."""
 
 
 def read_vitest(report: str, root: Path) -> Iterator[Outcome]:
@@ -132,5 +132,5 @@ def read_pytest(report: str, root: Path) -> Iterator[Outcome]:
 
 
 def _raised(trace: str) -> str:
-    flagged = re.findall(r"(?m)^E\s+(.+)$", trace)
+    flagged: list[str] = re.findall(r"(?m)^E\s+(.+)$", trace)
     return (flagged or re.findall(r"(?m)^[\w.]+: .+$", trace) or [trace.strip().rpartition("\n")[2]])[-1]

@@ -77,7 +77,7 @@ class Tester:
             self.notes[f"{suite.runner} exited with status {done.code} although no test failed. See its log."] = None
         redact = site.processes.redactor
         return [
-            replace(each, message=redact(each.message), page=redact((each.page and read_inside(folder, each.page)) or ""))
+            replace(each, message=redact(each.message), page=redact(read_inside(folder, each.page) or ""))
             for each in outcomes
         ]
 

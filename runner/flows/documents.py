@@ -26,7 +26,7 @@ class Documents:
     @classmethod
     @contextlib.asynccontextmanager
     async def watched(cls, job: Job, head: Head, change: Change, evidence: Evidence) -> AsyncIterator["Documents"]:
-        """On exit, what changed is saved as a patch. At a desk it is also undone, so that the branch can be restored."""
+        """On exit, what changed is saved as a patch. At a desk it is undone too, to get back to the branch."""
         tree = await WorkTree.open(job.processes, job.root, head.git)
         untracked = await Git(job.processes, job.root).paths("ls-files", "--others", "--", *change.documents)
         before = await tree.snapshot()

@@ -26,7 +26,7 @@ _INDEXES = itertools.count(1000)
 class _Page:
     """Where the last browser fence ended."""
 
-    index: int
+    item: Item
     check: Check
 
 
@@ -42,14 +42,17 @@ class Checker:
             check = read_check(block.code, self._scenario.path.name, block.line).replace(builds_on=None)
             return await self._perform(Item(text=title, index=next(_INDEXES)), check, timeout)
         lines = lines_in(block.code)
-        item = Item(text="; ".join(lines), index=next(_INDEXES))
         reading = self._read(lines, None if block.clean else self._page)
         check = reading.check or Check()
-        if self._page and check.builds_on is not None and self._page.check.unchecked and not _opens_a_page(check):
+        page = self._page if check.builds_on is not None else None
+        # A model's Check starts from a clean page, so it has to know the way here.
+        context = (*page.item.context, page.item.text) if page else ()
+        item = Item(text="; ".join(lines), index=next(_INDEXES), context=context)
+        if page and page.check.unchecked and not _opens_a_page(check):
             return item.blank_result().skipped("unproven: the page that it goes on from was not reached")
-        self._page = _Page(item.index, check)
+        self._page = _Page(item, check)
         if check.unchecked and not reading.final and (drafted := await self._by_model(item, reading)):
-            self._page = _Page(item.index, drafted.check or check)
+            self._page = _Page(item, drafted.check or check)
             return drafted
         result = await self._perform(item, check, timeout)
         if result.status == "skip" and check.unchecked and reading.suggestion:
@@ -65,7 +68,7 @@ class Checker:
             return alone
         reading = read_fence(lines, project, page_is_open=True)
         visitor = {"user": page.check.user, "signed_out": page.check.signed_out}
-        check = (reading.check or Check()).replace(builds_on=page.index, prelude=page.check.actions, **visitor)
+        check = (reading.check or Check()).replace(builds_on=page.item.index, prelude=page.check.actions, **visitor)
         return replace(reading, check=check)
 
     async def _perform(self, item: Item, check: Check, timeout: float) -> Result:
@@ -75,7 +78,7 @@ class Checker:
             self._session.warm_up()
             await self._session.site.server.url()
             self._session.pages.built_on.add(item.index)
-            self._page = _Page(item.index, check)
+            self._page = _Page(item, check)
         async with asyncio.timeout(timeout):
             return await self._session.run(item, check, "rules")
 

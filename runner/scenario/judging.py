@@ -4,15 +4,18 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from runner.checks.assertions import ExpectExit, ExpectOutput
+from runner.checks.assertions import Comparison, ExpectExit, ExpectOutput
 from runner.checks.check import Step
 from runner.checks.matching import satisfies
+from runner.rules.reading import read_expectation
 from runner.scenario.document import ScenarioStep
 from runner.scenario.records import StepResult
 from runner.scenario.shell import Ran
 from runner.system.redaction import Redactor
 
 _NOT_FOUND = 127
+_QUOTATIONS = re.compile(r"(?:`[^`]+`(?:[\s,.]|and\b)*)+")
+_PLACEHOLDER = re.compile(r"[<{$*…|]|\.\.\.|\b[NMXY]\b")
 
 
 @dataclass(frozen=True)
@@ -23,8 +26,9 @@ class Judgement:
     missing_tool: str = ""
 
 
-def judge(step: ScenarioStep, tool: str, runs: Sequence[Ran], expected: Sequence[Step], redact: Redactor) -> Judgement:
-    """`expected` is the step's Expect, where rules read all of it. Its exit status is that of the last block."""
+def judge(step: ScenarioStep, tool: str, runs: Sequence[Ran], redact: Redactor) -> Judgement:
+    """An exit status that the step's Expect names is that of its last block."""
+    expected = _expected(step.expect)
     statuses = [each for each in expected if isinstance(each, ExpectExit)]
     outputs = [each for each in expected if isinstance(each, ExpectOutput)]
     for ran in runs:
@@ -48,6 +52,13 @@ def judge(step: ScenarioStep, tool: str, runs: Sequence[Ran], expected: Sequence
         if each.text.lacks and any(ran.truncated for ran in runs):
             return Judgement("SKIPPED", f"The output is too long to tell that {each}")
     return Judgement("PASS", asserted=asserted)
+
+
+def _expected(expect: str) -> Sequence[Step]:
+    """Nothing, unless all of it is read. Quotations with no words around them are what the step should print."""
+    if _QUOTATIONS.fullmatch(expect) and not _PLACEHOLDER.search(expect):
+        return [ExpectOutput(text=Comparison(contains=quoted)) for quoted in expect.split("`")[1::2]]
+    return (read_expectation(expect) if expect else None) or ()
 
 
 def _exits_as(code: int, wanted: ExpectExit) -> bool:

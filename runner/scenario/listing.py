@@ -18,7 +18,7 @@ Found = dict[str, Scenario | RunnerError]
 
 
 def find_scenarios(root: Path, paths: Sequence[Path]) -> Found:
-    """A file that is named is always taken. In a folder or a pattern, one with neither front matter nor steps is not."""
+    """A file that is named is always taken. In a folder or a pattern, it needs front matter or steps."""
     found: Found = {}
     for given in (line.strip() for path in paths for line in str(path).splitlines() if line.strip()):
         is_named = (root / given).is_file()

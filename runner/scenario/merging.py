@@ -44,6 +44,8 @@ def merge(folders: Sequence[Path], expected: Sequence[str]) -> list[ScenarioReco
 def _records_in(top: Path) -> Iterator[ScenarioRecord]:
     for folder, subfolders, files in os.walk(top):
         subfolders.sort()
+        if "results.json" in files and "evidence" in subfolders:
+            subfolders.remove("evidence")  # That of a plan, some of whose items are scenarios.
         if "evidence.json" in files:
             subfolders.clear()  # Below it is the evidence of scenarios that this one ran.
             yield _read(Path(folder), Path(folder, "evidence.json").relative_to(top).as_posix())

@@ -51,7 +51,7 @@ class Signals:
 
 
 def _is_expected(line: str, quoted: list[str], said: list[str]) -> bool:
-    """A quotation must show the marker or all that follows it: a word that merely occurs in the line excuses nothing."""
+    """A quotation must show the marker or all that follows it: a mere word of the line excuses nothing."""
     message = line.partition(":")[2].strip()
     if line.startswith("Traceback"):
         return any(re.search(r"(?i)\btraceback\b", text) for text in (*quoted, *said))

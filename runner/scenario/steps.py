@@ -10,7 +10,6 @@ from runner.checks.results import Result
 from runner.engine.cache import CheckCache
 from runner.engine.session import Session
 from runner.errors import EnvironmentFault
-from runner.rules.reading import read_expectation
 from runner.scenario.checking import Checker
 from runner.scenario.document import Block, Scenario, ScenarioStep
 from runner.scenario.judging import Judgement, judge
@@ -132,8 +131,7 @@ class StepRunner:
     def _concluded(self, step: ScenarioStep, record: StepRecord, done: _Doings) -> StepRecord:
         redact, verdicts = self._site.processes.redactor, list(done.verdicts)
         if done.judged:
-            expected = (read_expectation(step.expect) if step.expect else None) or ()
-            verdicts.insert(0, judge(step, record.tool, done.judged, expected, redact))
+            verdicts.insert(0, judge(step, record.tool, done.judged, redact))
         worst = max(verdicts, key=lambda verdict: _SEVERITY[verdict.result], default=None)
         worst = worst or Judgement("SKIPPED", next(filter(None, (ran.signals.skip for ran in done.runs)), ""))
         self.missing |= dict.fromkeys(filter(None, [worst.missing_tool]))

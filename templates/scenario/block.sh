@@ -36,7 +36,7 @@ trap() {
     return
   fi
   [ "$1" != -- ] || shift
-  builtin local __ptr_action=$1 __ptr_signal
+  builtin local "__ptr_action=$1" __ptr_signal
   shift
   for __ptr_signal; do
     case $__ptr_signal in
