@@ -65,6 +65,8 @@ def _make(text: str) -> dict[str, Recipe]:
         if line.startswith("\t"):
             for recipe in current:
                 recipe.lines.append(line.strip())
+        elif line.startswith("define "):
+            current = []
         elif found := _MAKE_VARIABLE.fullmatch(line):
             earlier = variables.get(found[1], "") if found[2] == "+" else ""
             variables[found[1]] = f"{earlier} {found[3].partition('#')[0]}".strip()

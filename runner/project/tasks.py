@@ -134,8 +134,11 @@ def _node(tree: Tree, folder: str) -> dict[str, str]:
     ]
     if tree.first(folder, "tsconfig.json"):
         offers += [("typecheck", checker, f"{checker} {tsc}") for checker in ("tsc", "vue-tsc")]
+        offers += [("typecheck", "svelte-check", "svelte-check")]
     programs = package.programs
     tasks = {task: package.execute(command) for task, program, command in offers if program in programs}
+    if "typecheck" in tasks and (generate := _type_generator(package)):
+        tasks["typecheck"] = f"{package.execute(generate)} && {tasks['typecheck']}"
     if package.members or package.workspace != package:
         # Tools shared by a workspace say nothing of which packages use them. Only the formatter spans them all.
         kept = {"format"} if package.members else {"typecheck"}
@@ -143,6 +146,19 @@ def _node(tree: Tree, folder: str) -> dict[str, str]:
     elif package.manager == "bun":
         tasks.setdefault("test", "bun test")
     return tasks | {"install": package.install}
+
+
+def _type_generator(package: Package) -> str | None:
+    """These frameworks generate types that git ignores. Without them, sound code fails to check."""
+    next_version = re.search(r"\d+", package.tree.string(package.manifest, "dependencies", "next"))
+    if "next" in package.dependencies and (next_version is None or int(next_version[0]) >= 16):
+        return "next typegen"
+    generators = {
+        "@sveltejs/kit": "svelte-kit sync",
+        "astro": "astro sync",
+        "@react-router/dev": "react-router typegen",
+    }
+    return next((command for name, command in generators.items() if name in package.dependencies), None)
 
 
 def _python(tree: Tree, folder: str) -> dict[str, str]:

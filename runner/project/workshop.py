@@ -51,7 +51,9 @@ class Workshop:
     ) -> Completed:
         script = command if isinstance(command, str) else shlex.join(command)
         variables = {"CI": "true"} | self.env() | dict(env or {})
-        return await self.processes.run(script, cwd=self.root / folder, env=variables, timeout=self._timeout)
+        # A command may work in a folder that it has yet to make.
+        cwd = self.root / folder if (self.root / folder).is_dir() else self.root
+        return await self.processes.run(script, cwd=cwd, env=variables, timeout=self._timeout)
 
     async def once(
         self, command: Sequence[str], folder: str = "", env: Mapping[str, str] | None = None, announce: str = ""

@@ -2,6 +2,12 @@ import json
 import shlex
 
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from runner.project import needs
+from runner.project.launch import find_launch
+from runner.project.toolchains import pinned_tools
 
 
 def package(scripts=None, uses=(), **more):
@@ -69,6 +75,11 @@ MISE = {
         ({"package.json": package({"test": 'echo "Error: no test specified" && exit 1'})}, "test", None),
         ({"package.json": "{broken"}, "test", None),
         ({"package.json": package(uses=["typescript"]), "tsconfig.json": '{"references": []}'}, "typecheck", "tsc -b"),
+        (
+            {"package.json": package(uses=["typescript", "next"]), "tsconfig.json": ""},
+            "typecheck",
+            "next typegen && tsc --noEmit",
+        ),
         (WORKSPACE, "test", "(cd apps/api && pnpm test) && (cd apps/web && pnpm test)"),
         (DJANGO, "test", "python3 manage.py test"),
         (DJANGO | {"web/package.json": NPM["package.json"]}, "test", "(cd web && npm test) && python3 manage.py test"),
@@ -175,3 +186,23 @@ def test_programs_are_told_from_other_words(make_project):
     assert project.package_names == {"acme"}
     assert project.find("x") == ["bin/x"]
     assert project.find("in/x") == []
+
+
+KEYS = st.sampled_from(["scripts", "test", "dev", "name", "bin", "workspaces", "packages", "dependencies", "packageManager", "next"])
+VALUES = st.recursive(
+    st.none() | st.integers() | KEYS | st.sampled_from(["", "*", "yarn@", "npm run dev", "cd .. && make", "'", "env"]),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=5),
+)
+
+
+@settings(derandomize=True, max_examples=60, deadline=None, suppress_health_check=list(HealthCheck))
+@given(manifest=VALUES | st.dictionaries(KEYS, VALUES, min_size=3), text=st.text("ab :=\t\n$(){}\\#[]"))
+def test_malformed_manifests_yield_commands_or_nothing(make_project, manifest, text):
+    files = dict.fromkeys(["package.json", "a/package.json", "pnpm-workspace.yaml"], json.dumps(manifest))
+    project = make_project(files | dict.fromkeys(["Makefile", "justfile", "mise.toml", "pyproject.toml"], text))
+    commands = [run.command for name in ("test", "install", "a") if (run := project.task(name))]
+    commands += filter(None, [find_launch(project).command])
+    for command in [*commands, "make", "just", "yarn test"]:
+        assert command.strip()
+        assert {need.home for need in needs.dependencies(project, project.scripts.calls(command, ""))} <= {"", "a"}
+    assert all(pinned_tools(project, "a").values())
