@@ -47,7 +47,7 @@ _SUPPRESSION = re.compile(
     r"|pragma:\s*no ?cover|\bnosec\b|fmt:\s*(?:off|skip)|isort:\s*(?:skip|off)|ruff:\s*(?:disable|ignore)|no_type_check"
     r"|(?:eslint|oxlint|tslint|stylelint|markdownlint|rubocop)[-:]\s*(?:disable|todo)|/\*\s*eslint\s|shellcheck\s+disable"
     r"|ts-(?:ignore|nocheck|expect-error)|(?:prettier|biome|deno-lint)-ignore|(?:istanbul|c8|v8) ignore|nolint|lint:ignore"
-    r"|#!?\[(?:allow|expect|ignore|rustfmt::skip)|@SuppressWarnings|@Disabled|@Ignore|mark\.(?:skip|xfail)|doctest:\s*\+SKIP"
+    r"|#!?\[(?:allow|expect|ignore|rustfmt::skip)|@SuppressWarnings|@Disabled|@Ignore|mark\.(?:skip|xfail)|\+SKIP"
     r"|(?:pytest|unittest)\.(?:skip|xfail)|\b(?:it|test|describe)\.(?:skip|only|todo|fixme)|\bx(?:it|describe)\(|\bt\.Skip",
     re.IGNORECASE,
 )
