@@ -30,6 +30,8 @@ class Call:
     hidden_by: Hiding = ""
     """What keeps its failure out of the script's status."""
     negated: bool = False
+    before_and: bool = False
+    """`&&` follows it, so bash does not count its failure as an error."""
     stage: int = 0
     """Its position in a pipeline."""
     feeds: tuple[tuple[str, ...], ...] = ()
@@ -141,9 +143,10 @@ def _list(node: Node, place: Call) -> Iterator[Call]:
     operands = []
     while node.type == "list":
         operands.append((node.named_children[-1], place))
-        place = replace(place, writes=(), reads=False)
-        if any(child.type == "||" for child in node.children):
-            place = replace(place, hidden_by="||")
+        is_or = any(child.type == "||" for child in node.children)
+        place = replace(
+            place, writes=(), reads=False, before_and=not is_or, hidden_by="||" if is_or else place.hidden_by
+        )
         node = node.named_children[0]
     for operand, its_place in reversed([*operands, (node, place)]):
         yield from _walk(operand, its_place)

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from urllib.parse import urlsplit
 
 from runner.project.hosts import is_app_host
-from runner.project.invocations import Invocation
+from runner.project.invocations import Invocation, flattened
 from runner.project.tools import READERS, is_test_runner
 from runner.project.wrappers import INTERPRETERS, names, operands
 
@@ -112,8 +112,9 @@ def _curl_arguments(words: Sequence[str]) -> Iterator[tuple[str, str]]:
 
 def _given_urls(invocation: Invocation) -> Iterator[str]:
     words = invocation.words
+    runs_tests = any(map(is_test_runner, flattened([invocation])))
     for before, word in zip(("", *words), words, strict=False):
-        is_filter = is_test_runner(invocation) and (before in ("-k", "-t", "-g", "--grep") or "::" in word)
+        is_filter = runs_tests and (before in ("-k", "-t", "-g", "--grep") or "::" in word)
         yield from () if is_filter else _URL.findall(word)
     for text in (*invocation.call.assignments, *(word for layer in invocation.layers[:-1] for word in layer)):
         yield from _URL.findall(text) if re.match(r"\w+=", text) else ()

@@ -132,7 +132,7 @@ def _action_names(invocation: Invocation) -> list[str]:
         return tasks
     if invocation.program in _NAMES_ARE_DATA or is_test_runner(invocation) or not invocation.words:
         return []
-    given = operands(invocation.words)
+    given = [word for word in operands(invocation.words) if not word.startswith("+")]
     if invocation.program in SHELLS | INTERPRETERS:
         if not invocation.script:
             return []

@@ -29,7 +29,8 @@ _PLACEHOLDER_IN_A_WORD = re.compile(
 _ROUTE_PARAMETER = re.compile(r"(?<=/):[A-Za-z_]\w*|(?<![${])\{[A-Za-z_][\w-]*\}|<[\w -]+>|(?<=/)\[\w+\]|…|/\.\.\.")
 _FROM_A_REGISTRY = re.compile(
     r"(?:npx|bunx|pnpx|uvx|(?:pnpm|yarn) dlx|(?:npm|bun) x|npm exec|pipx (?:run|install)|uv tool (?:run|install)"
-    r"|(?:npm|pnpm|bun) (?:i|install|add)|yarn (?:global )?add|(?:uv )?pip install|(?:cargo|gem|go) install|go run) (.*)"
+    r"|(?:npm|pnpm|bun) (?:i|install|add)|yarn (?:global )?add|(?:uv )?pip install"
+    r"|(?:cargo|gem|go) install|go run) (.*)"
 )
 _LOCAL_SOURCE = {"--path", "--no-install", "--no", "--offline", "--no-index", "--find-links", "-e", "--editable"}
 

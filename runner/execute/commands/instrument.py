@@ -15,20 +15,23 @@ _PIPE_FUNCTIONS = (
     '_writer() { "$@"; local status=$?; return $((status == 141 ? 0 : status)); }; '
     '_reader() { "$@"; local status=$?; command head -c 67108864 >/dev/null; return $status; }; '
 )
+# Bash goes on after a failure, and reports only its last status. The trap sees all but those before `&&`.
+_RECORD_FAILURES = (
+    r"""trap 'printf "%s\t%s\0" "${PIPESTATUS[*]}" "$BASH_COMMAND" >>"$_failures"' ERR; """
+    r"""_noted() { "$@" && return; local status=$?; printf "%s\t%s\0" $status "$*" >>"$_failures"; return $status; }; """
+)
 _RECORD = "failures"
+_QUESTIONS = ("test", "[", "grep", "command", "which", "type")
 
 
 def instrumented(command: str, records: Path | None) -> str:
     """All additions stay on the first line, so that bash's messages keep their line numbers."""
     text = command.encode(errors="replace")
-    helpers = [(call.offset, helper) for call in calls_in(command) or () if (helper := _pipe_helper(call))]
+    helpers = [(call.offset, helper) for call in calls_in(command) or () if (helper := _helper(call))]
     for offset, helper in sorted(helpers, reverse=True):
         text = text[:offset] + helper + text[offset:]
-    trap = ""
-    if records:
-        record = f'printf "%s\\t%s\\0" "${{PIPESTATUS[*]}}" "$BASH_COMMAND" >>{shlex.quote(str(records / _RECORD))}'
-        trap = f"trap {shlex.quote(record)} ERR; "
-    return (_PIPE_FUNCTIONS if helpers else "") + trap + text.decode(errors="replace")
+    recording = f"_failures={shlex.quote(str(records / _RECORD))}; {_RECORD_FAILURES}" if records else ""
+    return (_PIPE_FUNCTIONS if helpers else "") + recording + text.decode(errors="replace")
 
 
 def recorded_failures(records: Path | None) -> tuple[Failure, ...]:
@@ -40,12 +43,15 @@ def recorded_failures(records: Path | None) -> tuple[Failure, ...]:
     )
 
 
-def _pipe_helper(call: Call) -> bytes:
+def _helper(call: Call) -> bytes:
     if not call.words or call.words[0] in ("time", "[[", "(("):
         return b""
     if call.stage and _leaves_early(call.words):
         return b"_reader "
-    return b"_writer " if any(map(_leaves_early, call.feeds)) else b""
+    if any(map(_leaves_early, call.feeds)):
+        return b"_writer "
+    is_lost = call.before_and and call.hidden_by in (";", "newline") and not call.negated
+    return b"_noted " if is_lost and call.words[0] not in _QUESTIONS else b""
 
 
 def _leaves_early(words: tuple[str, ...]) -> bool:

@@ -1,0 +1,188 @@
+import json
+
+import pytest
+
+from runner.checks.actions import Run
+from runner.checks.assertions import Comparison, ExpectClean, ExpectExit, ExpectOutput, ExpectTests
+from runner.errors import EnvironmentFault
+
+SUCCESS, FAILURE, NO_MATCH = ExpectExit(), ExpectExit(outcome="failure"), ExpectExit(outcome="no_match")
+CLEAN, NO_WARNINGS = ExpectClean(), ExpectClean(no_warnings=True)
+
+
+def script(text):
+    return f"#!/bin/sh\n{text}\n"
+
+
+def prints(**wanted):
+    return ExpectOutput(text=Comparison(**wanted))
+
+
+FILES = {
+    "src/a.txt": "RATE = 1  # TODO\n",
+    "bin/acme": script('[ "$1" = --version ] && echo acme 2.4.0 && exit\necho unknown option >&2; exit 2'),
+    "bin/json": script('echo loading >&2; echo \'{"ok": true, "n": 1}\''),
+    "bin/long": script('seq 200000; exit "$1"'),
+    "bin/crash": script("kill -SEGV $$"),
+    "bin/fmt": script("echo tidied >> src/a.txt"),
+    "bin/bundle": script("echo built > bundle.js; echo stamp >> src/a.txt"),
+    "bin/generate": script("echo new > generated.txt"),
+    "bin/report": script('printf "$1\\n"'),
+    "bin/broken.py": "import nosuch_module\n",
+    "tools/gofmt": script('[ "$2" = messy ] && echo main.go; exit 0'),
+    "tools/black": script("echo tidied >> $1"),
+    "tools/rspec": script("echo '0 examples, 0 failures'"),
+    "package.json": json.dumps({"name": "shop", "version": "1.0.0", "scripts": {"quiet": "true"}}),
+    "Makefile": "style:\n\tgofmt -l messy\ntidy:\n\tenv black src/a.txt\nbad:\n\t@exit 2\ngreet:\n\t: hello\n",
+}
+
+
+@pytest.fixture(scope="module")
+def project(shared_checkout):
+    return shared_checkout.open(FILES, setup="true")
+
+
+@pytest.mark.parametrize(
+    ("command", "assertion", "outcome", "detail"),
+    [
+        ("bin/acme --version", SUCCESS, "ok", ""),
+        ("bin/acme", SUCCESS, "false", "exit status 2\nunknown option"),
+        ("make bad | tail -1", SUCCESS, "false", "exit status 2"),
+        ("bin/long 0 | head -1", SUCCESS, "ok", ""),
+        ("bin/long 3 | head -1", SUCCESS, "false", "exit status 3"),
+        ("bin/long 0 | grep -q 5 && bin/acme --version", SUCCESS, "ok", ""),
+        ("yes | head -1", SUCCESS, "ok", ""),
+        ("bin/acme || true", SUCCESS, "unproven", "cannot fail"),
+        ("bin/acme; echo done", SUCCESS, "unproven", "cannot fail"),
+        ("bin/acme\nbin/acme --version", SUCCESS, "false", "`bin/acme` failed"),
+        ("bin/acme && echo fine\nbin/acme --version", SUCCESS, "false", "`bin/acme` failed"),
+        ("[ -f nothing ] && echo there\nbin/acme --version", SUCCESS, "ok", ""),
+        ("cd nowhere; ls", SUCCESS, "false", "`cd nowhere` failed"),
+        ("rm nothing; bin/acme --version", SUCCESS, "ok", ""),
+        ("bin/acme $API_TOKEN", SUCCESS, "unproven", "$API_TOKEN is not set"),
+        ("! grep -r FIXME src", SUCCESS, "ok", ""),
+        ("! grep -r FIXME nowhere", SUCCESS, "unproven", "met an error"),
+        ("gofmt -l neat", SUCCESS, "ok", ""),
+        ("make style", SUCCESS, "false", "main.go"),
+        ("make tidy", SUCCESS, "false", "rewriting src/a.txt"),
+        ("bin/fmt", SUCCESS, "false", "rewriting src/a.txt"),
+        ("bin/bundle", SUCCESS, "ok", ""),
+        ("time rspec", SUCCESS, "unproven", "no test ran"),
+        ("rspec > /dev/null", SUCCESS, "unproven", "not in the output"),
+        ("bin/report '3 skipped in 0.1s'", SUCCESS, "unproven", "all 3 tests were skipped"),
+        ("bin/report '1 failed, 2 passed in 0.1s'", SUCCESS, "false", "1 test failed"),
+        ("bin/report '2 passed in 0.1s\\n0 examples, 0 failures'", SUCCESS, "unproven", "no test ran"),
+        ("bin/report 'No tests to run.'", SUCCESS, "ok", ""),
+        ("bin/acme --nope", FAILURE, "ok", ""),
+        ("bin/acme --version", FAILURE, "false", "exit status 0"),
+        ("bin/crash", FAILURE, "unproven", "signal"),
+        ("src/a.txt", FAILURE, "unproven", "never started"),
+        ("make nosuch", FAILURE, "unproven", "never started"),
+        ("python3 bin/broken.py", FAILURE, "unproven", "crashed"),
+        ("make bad && bin/acme --nope", FAILURE, "unproven", "stopped before"),
+        ("cd src && ../bin/acme --nope", FAILURE, "ok", ""),
+        ("bin/acme --nope", ExpectExit(outcome=2), "ok", ""),
+        ("bin/acme --nope", ExpectExit(outcome=1), "false", "exit status 2, not 1"),
+        ("python3 nosuch.py", ExpectExit(outcome=2), "unproven", "never started"),
+        ("grep -r FIXME src", NO_MATCH, "ok", ""),
+        ("grep -r TODO src", NO_MATCH, "false", "RATE"),
+        ("grep -rq TODO src", NO_MATCH, "false", "a match"),
+        ("grep -rc FIXME src", NO_MATCH, "ok", ""),
+        ("grep -r FIXME src | wc -l", NO_MATCH, "ok", ""),
+        ("grep -r TODO src | wc -l", NO_MATCH, "false", "1"),
+        ("grep -r TODO src | grep -v RATE", NO_MATCH, "ok", ""),
+        ("grep -r FIXME nowhere", NO_MATCH, "unproven", "error"),
+        ("grep -r FIXME nowhere 2>/dev/null | grep -v x", NO_MATCH, "unproven", "error"),
+        ("grep -rs FIXME nowhere || true", NO_MATCH, "unproven", "does not exist"),
+        ("bin/acme 2>&1 | grep FIXME", NO_MATCH, "unproven", "`acme` ended"),
+        ("cd nowhere && grep -r FIXME .", NO_MATCH, "unproven", ""),
+        ("grep TODO", NO_MATCH, "unproven", "names no file"),
+        ("git grep FIXME -- src", NO_MATCH, "ok", ""),
+        ("git grep TODO -- nowhere", NO_MATCH, "unproven", "does not exist"),
+        ("git ls-files | xargs grep FIXME", NO_MATCH, "ok", ""),
+        ("find src -name '*.orig'", NO_MATCH, "ok", ""),
+        ("find src -name '*.txt'", NO_MATCH, "false", "a.txt"),
+        ("find nowhere -name '*.txt'", NO_MATCH, "unproven", "error"),
+        ("bin/acme --version", prints(contains="2.4.0"), "ok", ""),
+        ("bin/acme --version", prints(contains="2.4"), "false", "acme 2.4.0"),
+        ("bin/acme --version", prints(matches="("), "unproven", "could not be compared"),
+        ("bin/acme --version", prints(contains=" "), "unproven", "nothing is expected"),
+        ("bin/acme", prints(lacks="deprecated"), "unproven", "proves nothing"),
+        ("bin/json", prints(json_subset={"ok": True}), "ok", ""),
+        ("make greet", prints(contains="hello"), "false", ""),
+        ("npm run quiet -- hello", prints(contains="hello"), "false", ""),
+        ("test -p /dev/stdin || echo no pipe", prints(equals="no pipe"), "ok", ""),
+        ("bin/fmt", CLEAN, "false", "src/a.txt"),
+        ("bin/generate", CLEAN, "false", "generated.txt"),
+        ("touch .coverage", CLEAN, "ok", ""),
+        ("bin/report 'warning: unused variable'", NO_WARNINGS, "false", "unused variable"),
+        ("bin/report '  3:1  warning  Unexpected any'", NO_WARNINGS, "false", "Unexpected any"),
+        ("bin/report 'test_warning ok\\n0 errors, 0 warnings'", NO_WARNINGS, "ok", ""),
+        ("bin/report '5 passed in 1s'", ExpectTests(passed=5), "ok", ""),
+        ("bin/report '4 passed in 1s'", ExpectTests(passed=5), "false", "4 passed"),
+        ("bin/report '4 passed, 1 skipped in 1s'", ExpectTests(passed=5), "unproven", "1 skipped"),
+        ("bin/report '2 failed, 5 passed in 1s'", ExpectTests(passed=5, failed=2), "ok", ""),
+        ("bin/report '3 failed, 5 passed in 1s'", ExpectTests(passed=5, failed=2), "false", "3 failed"),
+        ("bin/report 'ok  \\tshop\\t0.1s'", ExpectTests(), "ok", ""),
+        ("bin/report 'ok  \\tshop\\t0.1s'", ExpectTests(passed=5), "unproven", "no counts"),
+        ("bin/report fine", ExpectTests(), "unproven", "no summary"),
+    ],
+)
+def test_what_a_run_proves(project, command, assertion, outcome, detail):
+    seen = project.perform(Run(command=command), assertion)
+    assert (seen.step, seen.outcome) == (assertion, outcome), seen.detail
+    assert detail in seen.detail
+
+
+def test_more_tests_than_stated_hold_with_a_note(project):
+    seen = project.perform(Run(command="bin/report '7 passed in 1s'"), ExpectTests(passed=5))
+    assert seen.ok and seen.note == "7 passed, where the item says 5"
+
+
+def test_the_reason_is_the_status_and_ten_lines(project):
+    seen = project.perform(Run(command="bin/long 4"), SUCCESS)
+    assert seen.detail.splitlines() == ["exit status 4", *map(str, range(199991, 200001))]
+
+
+def test_a_formatter_may_rewrite_what_the_item_made_for_it(project):
+    assert project.perform(Run(command="touch sample"), Run(command="black sample"), SUCCESS).ok
+
+
+def test_an_expected_failure_can_lack_a_text(project):
+    assert project.perform(Run(command="bin/acme"), FAILURE, prints(lacks="Traceback")).ok
+
+
+def test_a_missing_tool_is_the_machines_fault(project):
+    with pytest.raises(EnvironmentFault, match="nosuchtool"):
+        project.perform(Run(command="nosuchtool --bad"), FAILURE)
+
+
+def test_a_refused_command_does_not_start(project):
+    seen = project.perform(Run(command="touch ../started; bin/acme <your-file>"))
+    assert seen.outcome == "unproven" and not (project.root.parent / "started").exists()
+
+
+def test_a_folder_must_be_in_the_checkout(project):
+    assert project.perform(Run(command="ls", folder="src"), prints(equals="a.txt")).ok
+    assert project.perform(Run(command="ls", folder="..")).outcome == "unproven"
+
+
+def test_huge_and_binary_output_is_bounded_and_shows_no_absence(project):
+    flood = Run(command="echo first; head -c 3000000 /dev/urandom; yes | head -c 20000000; echo last")
+    assert project.perform(flood, prints(contains="last")).ok
+    assert project.perform(flood, prints(lacks="needle in the middle")).outcome == "unproven"
+    seen = project.perform(flood)
+    assert len(seen.output) < 10_000 and len(project.evidence(seen.evidence[0])) < 600_000
+
+
+def test_a_secret_can_be_matched_but_is_never_shown(checkout):
+    checkout.open({"a": ""}, env={"API_TOKEN": "hunter2-hunter2"})
+    assert checkout.perform(Run(command="printenv API_TOKEN"), prints(contains="hunter2-hunter2")).ok
+    seen = checkout.perform(Run(command="printenv API_TOKEN; exit 1"), SUCCESS)
+    assert seen.detail == "exit status 1\n***"
+    assert checkout.evidence("evidence/item.log") == "***\n"
+
+
+def test_a_command_that_hangs_times_out(checkout):
+    seen = checkout.open({"a": ""}, timeouts={"command": 0.3}).perform(Run(command="sleep 60"))
+    assert seen.outcome == "timeout"
