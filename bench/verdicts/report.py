@@ -1,6 +1,7 @@
 """Prints the figures of kept runs."""
 
 from collections import Counter
+from textwrap import shorten
 
 from rich.console import Console
 from rich.table import Table
@@ -40,7 +41,7 @@ def print_repairs(repairs: list[Repair]) -> None:
     for repair in repairs:
         for fix in repair.fixes:
             answers = ("yes" if answer else "no" for answer in (fix.holds, fix.holds and fix.touches_cause))
-            table.add_row(repair.plan, fix.text, f"{fix.status} {fix.reason}"[:200], *answers)
+            table.add_row(repair.plan, fix.text, shorten(f"{fix.status} {fix.reason}", 120), *answers)
     _console.print(table)
     fixes = [fix for repair in repairs for fix in repair.fixes]
     _console.print(f"repaired at their cause: {sum(fix.holds and fix.touches_cause for fix in fixes)} of {len(fixes)}")
