@@ -20,6 +20,8 @@ from runner.project.tree import Tree, join, parent, upwards
 from runner.settings import Config
 
 _MOST_MANIFESTS = 20
+# Perl's web library installs programs of these names, which no plan means.
+_HTTP_METHODS = ("GET", "HEAD", "POST")
 
 
 class Project(Tree):
@@ -46,6 +48,8 @@ class Project(Tree):
         return testing.test_named(self, name)
 
     def is_program(self, word: str, folder: str = "") -> bool:
+        if word in _HTTP_METHODS:
+            return False
         if word.startswith("/"):
             return _is_executable(Path(word))
         if "/" in word:

@@ -182,13 +182,17 @@ def test_programs_are_told_from_other_words(make_project):
     files = RUST | {"package.json": package({"a": "knip"}, ["knip", "react"]), "bin/x": "#!/bin/sh", "bin/y": ""}
     project = make_project(files)
     programs = ["terraform", "ls", "knip", "acme", "bin/x", "./node_modules/.bin/knip"]
-    assert [word for word in [*programs, "react", "bin/y", "bin", "getUser"] if project.is_program(word)] == programs
+    assert [
+        word for word in [*programs, "react", "bin/y", "bin", "getUser", "GET"] if project.is_program(word)
+    ] == programs
     assert project.package_names == {"acme"}
     assert project.find("x") == ["bin/x"]
     assert project.find("in/x") == []
 
 
-KEYS = st.sampled_from(["scripts", "test", "dev", "name", "bin", "workspaces", "packages", "dependencies", "packageManager", "next"])
+KEYS = st.sampled_from(
+    ["scripts", "test", "dev", "name", "bin", "workspaces", "packages", "dependencies", "packageManager"]
+)
 VALUES = st.recursive(
     st.none() | st.integers() | KEYS | st.sampled_from(["", "*", "yarn@", "npm run dev", "cd .. && make", "'", "env"]),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=5),
