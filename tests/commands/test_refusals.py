@@ -35,7 +35,8 @@ FILES = {
     "package.json": json.dumps({"name": "@acme/shop", "scripts": SCRIPTS}),
     "pyproject.toml": '[project]\nname = "shop_tools"\n',
     "Makefile": (
-        "all: build\nbuild:\n\tcc a.c\nimage: build\n\tdocker push shop\ncluster-down:\n\t./x\nclean:\n\trm -rf build $(OUT)\n"
+        "all: build\nbuild:\n\tcc a.c\nimage: build\n\tdocker push shop\n"
+        "cluster-down:\n\t./x\nclean:\n\trm -rf build $(OUT)\n"
         "integration:\n\tdocker compose up -d\n\tpytest\n\tdocker compose down\nstop:\n\tdocker compose down\n"
         "flake:\n\tflake8 --exit-zero\nquiet:\n\t@echo clean\nwipe:\n\trm -rf ~/.cache\n"
     ),

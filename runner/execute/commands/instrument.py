@@ -18,7 +18,7 @@ _PIPE_FUNCTIONS = (
 # Bash goes on after a failure, and reports only its last status. The trap sees all but those before `&&`.
 _RECORD_FAILURES = (
     r"""trap 'printf "%s\t%s\0" "${PIPESTATUS[*]}" "$BASH_COMMAND" >>"$_failures"' ERR; """
-    r"""_noted() { "$@" && return; local status=$?; printf "%s\t%s\0" $status "$*" >>"$_failures"; return $status; }; """
+    r"""_noted() { "$@" && return; local code=$?; printf "%s\t%s\0" $code "$*" >>"$_failures"; return $code; }; """
 )
 _RECORD = "failures"
 _QUESTIONS = ("test", "[", "grep", "command", "which", "type")

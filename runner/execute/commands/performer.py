@@ -102,7 +102,7 @@ class Commands:
         return Finding(detail=ran.status), output
 
     def _refusal(self, step: Step) -> str | None:
-        project, base_url = self._site.project, self._site.server.rewrite("http://localhost")
+        project, base_url = self._site.project, self._site.server.base_url
         match step:
             case Run():
                 return refusal(step.command, project, step.folder, base_url)

@@ -1,15 +1,19 @@
 """What a test runner's summary proves."""
 
+import re
 from collections.abc import Sequence
 
 from runner.checks.assertions import ExpectTests
 from runner.execute.commands.finding import Finding, refuted, unproven
 from runner.execute.commands.ran import Ran
 from runner.project import tools
+from runner.project.invocations import Invocation
 from runner.project.summaries import Summary
 
 _BUILD_TOOLS = {"Maven": "mvn", "Gradle": "gradle"}
 _FAIL_WHEN_EMPTY = ("pytest", "jest", "vitest", "playwright")
+# Recent versions of Node count a file in which no test matched as one test that passed.
+_NODE_FILE = re.compile(r"^(?:✔|ok \d+ -) \S+\.[cm]?[jt]sx?(?: \(.*\))?$", re.MULTILINE)
 
 
 def doubt_about_tests(ran: Ran) -> Finding | None:
@@ -21,11 +25,14 @@ def doubt_about_tests(ran: Ran) -> Finding | None:
         return refuted(ran.ending(f"exit status 0, but {_tests(failed)} failed"))
     if not runners and any(map(tools.runs_no_tests, ran.everything)):
         return None
-    if empty := next((summary for summary in _of_test_runs(ran) if summary.is_empty), None):
+    if empty := _empty_run(ran):
         return unproven(f"all {_tests(empty.skipped)} were skipped" if empty.skipped > 1 else "no test ran")
-    for runner in runners if not ran.summaries else ():
-        if (runner.call.feeds or runner.call.writes) and runner.program not in _FAIL_WHEN_EMPTY:
-            return unproven(f"the summary of `{runner.program}` is not in the output, so no test is known to have run")
+    if not ran.summaries and (runner := next(filter(_may_be_silently_empty, runners), None)):
+        return unproven(f"the summary of `{runner.program}` is not in the output, so no test is known to have run")
+    if any("--test-name-pattern" in each.line for each in runners):
+        files = len(_NODE_FILE.findall(ran.done.output.raw))
+        if 0 < sum(summary.passed for summary in ran.summaries) <= files:
+            return unproven("no test ran")
     return None
 
 
@@ -62,16 +69,24 @@ def _differences(step: ExpectTests, passed: int, failed: int, skipped: int) -> S
     ]
 
 
-def _of_test_runs(ran: Ran) -> list[Summary]:
-    """Maven and Gradle report on tests in every build, also in one that is not about them."""
-    asked = [each.program for each in ran.everything if tools.runs_tests(each)]
-    has_real_runs = any(not summary.is_empty for summary in ran.summaries)
-    return [
-        summary
-        for summary in ran.summaries
-        if (summary.runner not in _BUILD_TOOLS or any(name.startswith(_BUILD_TOOLS[summary.runner]) for name in asked))
-        and not (summary.runner == "the test script" and has_real_runs)
-    ]
+def _empty_run(ran: Ran) -> Summary | None:
+    """One task may cover a package without tests; each of several commands in an item must have run some."""
+    # Maven and Gradle report on tests in every build, also in one that is not about them.
+    asked = " ".join(each.program for each in ran.everything if tools.runs_tests(each))
+    meant = [each for each in ran.summaries if _BUILD_TOOLS.get(each.runner, "") in asked]
+    commands = [each for each in ran.invocations if not tools.is_housekeeping(each) and not each.call.stage]
+    if len(commands) == 1 and not all(each.is_empty for each in meant):
+        return None
+    return next((each for each in meant if each.is_empty), None)
+
+
+def _may_be_silently_empty(runner: Invocation) -> bool:
+    if {"--pass-with-no-tests", "--passWithNoTests"} & set(runner.words):
+        return True
+    is_filtered = {"-t", "-g", "--grep", "--testNamePattern"} & set(runner.words)
+    return bool(runner.call.feeds or runner.call.writes) and (
+        runner.program not in _FAIL_WHEN_EMPTY or bool(is_filtered)
+    )
 
 
 def _tests(count: int) -> str:
