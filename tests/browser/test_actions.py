@@ -18,7 +18,8 @@ def test_forms(rig):
         <label>Plan <select name=plan><option>Free<option value=pro>Pro (monthly)</select></label>
         <input type=checkbox id=terms name=terms hidden><label for=terms>I agree</label>
         <div role=combobox aria-label=Colour tabindex=0 onclick="colours.hidden = false">None</div>
-        <ul id=colours hidden><li role=option onclick="colour.value = 'teal'">Teal</ul><input type=hidden id=colour name=c>
+        <ul id=colours hidden><li role=option onclick="colour.value = 'teal'">Teal</ul>
+        <input type=hidden id=colour name=c>
         <button>Join</button></form>"""
     rig.app.pages["/welcome"] = lambda request: request.send(200, " ".join(request.form.values()))
     result = rig.on(
@@ -38,12 +39,13 @@ def test_forms(rig):
 
 def test_pointer_and_keyboard(rig):
     html = f"""{SAY}<style>li button {{ display: none }} li:hover button {{ display: inline }}</style>
-        <ul><li>Milk <button onclick="say('no milk')">Remove</button><li>Eggs <button onclick="say('no eggs')">Remove</button></ul>
-        <p ondblclick="say('twice')" oncontextmenu="say('menu')">Title</p><input aria-label=Find>
+        <ul><li>Milk <button onclick="say('no milk')">Remove</button>
+        <li>Eggs <button onclick="say('no eggs')">Remove</button></ul>
+        <p ondblclick="say('twice')" oncontextmenu="say('menu')">Title</p><input id=query aria-label=Find>
         <p draggable=true>Card</p><p ondragover="event.preventDefault()" ondrop="say('dropped')">Done</p>
         <div><template shadowrootmode=open><button onclick="say('shadow')">Inner</button></template></div>
         <iframe srcdoc="<button onclick=parent.say('framed')>Pay</button>"></iframe>
-        <script>onkeydown = (event) => event.ctrlKey && event.key == 'k' && document.querySelector('input').focus()</script>"""
+        <script>onkeydown = (event) => event.ctrlKey && event.key == 'k' && query.focus()</script>"""
     result = rig.on(
         html,
         click("Remove", near="Eggs"),
@@ -65,7 +67,7 @@ def test_files_dialogs_tabs_and_the_clipboard(rig):
         <button onclick="say(confirm('Really?') ? 'gone' : 'kept')">Delete</button>
         <button onclick="navigator.clipboard.writeText('abc')">Copy</button>
         <button onclick="fetch('/api/200', {{method: 'POST', body: 'n=1'}})">Send</button>"""
-    rig.app.pages["/other"] = "Manual"
+    rig.app.pages["/other"] = "Manual <button onclick=window.close()>Done</button>"
     result = rig.on(
         html,
         *(act.Upload(target=the("Import"), file="a.txt", content="from the file"), shows("from the file")),
@@ -74,6 +76,7 @@ def test_files_dialogs_tabs_and_the_clipboard(rig):
         *(click("Copy"), event("clipboard write", content="abc")),
         *(click("Send"), event("request", "POST /api/200", "n=1", status=200)),
         *(click("Docs"), event("new tab", "/other"), act.Navigate(to="next_tab"), shows("Manual")),
+        *(click("Done"), shows("kept")),
     )
     assert verdict(result) == "pass"
 

@@ -19,7 +19,8 @@ ONE_PAGE = """<form method=post action=/login><label>Email <input name=email></l
     <button type=button>Sign in with Acme</button><button>Sign in</button></form>"""
 TWO_STEPS = """<form method=post action=/login><input name=email aria-label="Email or phone">
     <input type=password name=password id=second hidden>
-    <button onclick="if (second.hidden) { event.preventDefault(); setTimeout(() => second.hidden = false, 100) }">Next</button>"""
+    <button onclick="if (second.hidden) { event.preventDefault();
+        setTimeout(() => second.hidden = false, 100) }">Next</button>"""
 ORDERS = (visit("/orders"), shows("Order history"))
 
 
@@ -212,7 +213,8 @@ processors = ["django.template.context_processors.request", "django.contrib.auth
 settings.configure(
     DEBUG=True, SECRET_KEY="test", ROOT_URLCONF=__name__, STATIC_URL="/static/",
     INSTALLED_APPS=[f"django.contrib.{name}" for name in apps],
-    MIDDLEWARE=["django.middleware.csrf.CsrfViewMiddleware", *(f"django.contrib.{name}Middleware" for name in middleware)],
+    MIDDLEWARE=["django.middleware.csrf.CsrfViewMiddleware",
+                *(f"django.contrib.{name}Middleware" for name in middleware)],
     DATABASES={"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": "db.sqlite3"}},
     PASSWORD_HASHERS=["django.contrib.auth.hashers.MD5PasswordHasher"],
     TEMPLATES=[{"BACKEND": "django.template.backends.django.DjangoTemplates", "APP_DIRS": True,

@@ -81,6 +81,7 @@ def test_a_change_is_sampled_on_the_settled_page(rig):
         ("Promise.reject(new Error('lost'))", "it saves", "fail: uncaught Error: lost"),
         ("console.error('bad state')", "it saves", "fail: console error: bad state"),
         ("console.error('Install React DevTools'); console.warn('hm'); fetch('/favicon.ico')", "it saves", "pass"),
+        ("console.error(`WebSocket connection to 'wss://chat.example/' failed`)", "it saves", "pass"),
         ("post('/api/422')", "it saves without errors", "fail: POST /api/422 answered 422"),
         ("post('/api/422').then(() => console.error('status code 422'))", "an invalid name is refused", "pass"),
         ("new Image().src = '/logo.png'", "an error is shown", "fail: GET /logo.png answered 404"),

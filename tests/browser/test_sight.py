@@ -65,7 +65,8 @@ def test_only_what_a_person_can_see_is_shown(rig):
 
 
 def test_text_is_read_as_a_person_reads_it(rig):
-    html = """<p>Unsaved work</p><p>Not published</p><p>13 offers</p><p>Total: <b>$</b><i>30</i></p><p><b>1</b>7 left</p>
+    html = """<p>Unsaved work</p><p>Not published</p><p>13 offers</p><p>Total: <b>$</b><i>30</i></p>
+        <p><b>1</b>7 left</p>
         <p>It’s “ready”&nbsp;— go…</p><p style="text-transform:uppercase">free delivery</p><p>Order history</p>
         <p><span style="margin-right:8px">5</span><span>stars</span></p><p>购物车是空的</p>"""
     true = [

@@ -183,7 +183,7 @@ class Hands:
         offered = [Target(role=role, name=option) for role in ("option", "radio", "menuitem")]
         found = [one for one in offered if (await self.elements.read(one, "use")).facts]
         if not found and control["tag"] == "input":
-            await element.fill(option)
+            await self._fill(act.Fill(target=target, value=option))
         await self._click(act.Click(target=found[0] if found else Target(name=option)))
 
     def _option(self, target: Target, wanted: str, options: list[list[str]]) -> int:

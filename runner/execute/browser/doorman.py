@@ -8,6 +8,7 @@ from runner.checks.data import Data
 from runner.checks.matching import has_phrase
 from runner.execute.browser.accounts import Accounts
 from runner.execute.browser.addresses import Addresses, route_of
+from runner.execute.browser.halts import Halt
 from runner.execute.browser.intent import SIGN_IN, Intent, is_absence, signs_out
 from runner.execute.browser.signing_in import SignIn
 from runner.execute.browser.window import Window
@@ -40,17 +41,19 @@ class Doorman:
         self._accounts = accounts
         self._signed_in = signed_in
         self._tried = False
+        self._failure: Halt | None = None
         self.intent = intent
         self.signed_out = starts_signed_out(intent, window.addresses)
         """Nobody is signed in behind the item's back."""
 
     def continue_with(self, intent: Intent) -> None:
-        self.intent, self._tried = intent, False
+        self.intent, self._tried, self._failure = intent, False, None
+        self.signed_out |= intent.check.signed_out
 
     @property
     def signs_in_first(self) -> bool:
         """A public page would meet no wall, and be seen as a visitor rather than as the user whom the item names."""
-        if self._signed_in or self.signed_out or self._tried:
+        if self._signed_in or self.signed_out:
             return False
         implied = any(map(signs_out, self.intent.steps))
         implied |= any(_SIGNED_IN.search(claim.text) for claim in self.intent.check.claims)
@@ -70,11 +73,16 @@ class Doorman:
             raise AtWall
 
     async def sign_in(self, at_wall: bool) -> None:
-        if self._tried:
-            raise self._accounts.refusal(f"{route_of(self._window.url)} still asks for signing in")
-        self._tried = True
+        """Tries once for an item."""
         self._accounts.sessions.pop(self.intent.check.user.casefold(), None)
-        await SignIn(self._window, self._accounts, self.intent.check.user, self.intent.first_url).perform(at_wall)
+        if self._tried:
+            raise self._failure or self._accounts.refusal(f"{route_of(self._window.url)} still asks for signing in")
+        self._tried = True
+        try:
+            await SignIn(self._window, self._accounts, self.intent.check.user, self.intent.first_url).perform(at_wall)
+        except Halt as halt:
+            self._failure = halt
+            raise
         self._signed_in = True
 
     async def keep_session(self, for_later_items: bool) -> None:

@@ -22,18 +22,21 @@ class Expectations:
         self._guard = guard
         """Raises if the page has become a login wall."""
         self._glimpsed: list[Assertion] = []
+        self._stale: list[Assertion] = []
         self._may_leave: list[Assertion] = []
 
     async def before_action(self) -> None:
         """What is there now may take its time to leave. What appears later and should not, fails at once."""
         absences = [step for step in self._intent.next_assertions if is_absence(step) and step.lasting]
         self._may_leave = [step for step in absences if not await self._holds_now(step)]
+        passing = filter(self._intent.is_passing, self._intent.next_assertions)
+        self._stale = [step for step in passing if step.lasting and await self._holds_now(step)]
 
     async def glimpse(self, passing_only: bool) -> None:
         """Looks ahead for what may be gone by its turn: a spinner once the page has settled, a toast after a wait."""
         for step in self._intent.next_assertions:
             fleeting = self._intent.is_passing(step) if passing_only else not self._needs_witness(step)
-            if fleeting and step not in self._glimpsed and await self._holds_now(step):
+            if fleeting and step not in (*self._glimpsed, *self._stale) and await self._holds_now(step):
                 self._glimpsed.append(step)
 
     async def evaluate(self, step: Assertion) -> str:

@@ -33,7 +33,7 @@ _LEAVES = re.compile(
     r"|until|loading|spinner)|\.\.\.|…",
     re.IGNORECASE,
 )
-_PASSING = re.compile(r"\b(while|during|briefly|spinner|skeleton|in flight|pending|loading|saving)\b|\.\.\.|…", re.I)
+_PASSING = re.compile(r"\b(while|during|briefly|spinner|skeleton|in flight|loading|saving)\b|\.\.\.|…", re.I)
 _LETTER_CASE = re.compile(r"capital|\b(upper|lower|title|sentence)[- ]?case|\bcasing\b", re.IGNORECASE)
 
 

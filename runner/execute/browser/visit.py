@@ -189,7 +189,6 @@ class Visit:
             url, redo = pages[0].url, []
         await self._sign_in(at_wall=True)
         self._eyes.since, window.traffic.provoked = Moment(url), False
-        self._errors_since = time.monotonic()
         # A session that lives only in the page's memory would not survive loading it again.
         if route_of(window.url) != route_of(url) or await window.has_storage():
             await window.goto(url)
@@ -197,10 +196,11 @@ class Visit:
         else:
             self._errors_since = self._signing_in[-1][0]
         await self._doorman.keep_session(for_later_items=not self._used_page)
-        for action in redo:
-            if not action.navigates:
-                await self._act(action)
+        self._expectations = Expectations(self._eyes, self.intent, self._guard)
         try:
+            for action in redo:
+                if not action.navigates:
+                    await self._act(action)
             await self._guard()
         except AtWall:
             await self._sign_in(at_wall=True)  # refuses, since it is tried once for an item

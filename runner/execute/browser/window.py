@@ -112,7 +112,7 @@ class Window:
                 try:
                     return await (frame or self.page).evaluate(library.CALL, [function, *arguments])
                 except playwright_error() as error:
-                    if frame and frame.is_detached():
+                    if self._leave_closed_tab() or (frame and frame.is_detached()):
                         frame = None
                     elif not _INTERRUPTED.search(gist(error)):
                         raise
@@ -130,7 +130,6 @@ class Window:
 
     async def rests(self, thorough: bool = False) -> bool:
         """Waits a moment. Whether requests, short timers and animations have all ended."""
-        self._leave_closed_tab()
         if not await self.traffic.ends(thorough, _SLICE):
             return False
         requests = len(self.traffic.exchanges)
@@ -183,6 +182,8 @@ class Window:
             async with asyncio.timeout(3):
                 await self.context.close()
 
-    def _leave_closed_tab(self) -> None:
-        if self.page.is_closed() and self.context.pages:
-            self.page = self.context.pages[0]
+    def _leave_closed_tab(self) -> bool:
+        """A popup that closes itself gives way to the tab that opened it."""
+        others = [page for page in self.context.pages if not page.is_closed()] if self.page.is_closed() else []
+        self.page = others[0] if others else self.page
+        return bool(others)

@@ -3,6 +3,7 @@
 const EXACT = 0, DECORATED = 1, LEADING = 2, LOOSE = 3, CODED = 4, NONE = Infinity;
 const CHECKABLE = /^(checkbox|radio|switch|menuitemcheckbox|menuitemradio)$/;
 const RECORD = "tr, li, article, [role=row], [role=listitem]";
+const STYLED_OVER = "input[type=checkbox], input[type=radio], input[role=combobox]";
 const SUITS = {
   fill: (element) => /^(textbox|searchbox|spinbutton|combobox|slider)$/.test(roleOf(element)),
   select: (element) => /^(combobox|listbox|radiogroup)$/.test(roleOf(element)) || element.hasAttribute("aria-haspopup"),
@@ -23,12 +24,13 @@ function preferring(elements, test) {
   return preferred.length ? preferred : elements;
 }
 
-// A native checkbox is often made invisible, and drawn by its label or its neighbour instead.
+// A native checkbox or dropdown field is often made invisible, and drawn by its label or its neighbour instead.
 function isPresent(element, purpose) {
   if (purpose === "upload" && SUITS.upload(element)) return true;
   if (element.matches("select option")) return !element.hidden && isShown(element.closest("select"));
   if (isShown(element)) return isControl(element) || !isBlank(element);
-  if (!element.matches("input[type=checkbox], input[type=radio]")) return false;
+  if (!element.matches(STYLED_OVER)) return false;
+  if (element.matches("[role=combobox]")) return rendered(element) && lineage(element).slice(1, 4).some(isShown);
   return [...element.labels].some(isShown) || (rendered(element) && isShown(parentOf(element)));
 }
 
@@ -219,9 +221,10 @@ function choose(target, purpose) {
 // Where to point. A styled checkbox is hidden, or lies under what draws it, so its label is used instead.
 function handles(target, purpose) {
   return choose(target, purpose).map((element) => {
-    if (!element.matches("input[type=checkbox], input[type=radio]")) return element;
+    if (purpose === "fill" || !element.matches(STYLED_OVER)) return element;
     const { x, y, width, height } = element.getBoundingClientRect();
     if (width > 1 && element.getRootNode().elementFromPoint(x + width / 2, y + height / 2) === element) return element;
+    if (element.matches("[role=combobox]")) return lineage(element).slice(1, 4).findLast(isShown) ?? element;
     const label = [...element.labels].find(isShown);
     if (label) return isShown(element) && label.querySelector("a") ? element : label;
     return width > 1 ? element : parentOf(element);
