@@ -87,14 +87,19 @@ def holders(port: int) -> list[psutil.Process]:
 
 
 def descendants(pid: int) -> list[psutil.Process]:
-    """The leader of a session, its children wherever they have moved, and its orphans."""
-    found = []
+    """The members of a leader's session, and its children wherever they have moved."""
+    found = session(pid)
     with contextlib.suppress(psutil.Error):
         found += psutil.Process(pid).children(recursive=True)
-    for process in psutil.process_iter():
-        with contextlib.suppress(OSError):
-            found += [process] if process.pid and os.getsid(process.pid) == pid else []
-    return found
+    return list(dict.fromkeys(found))
+
+
+def session(leader: int) -> list[psutil.Process]:
+    members = []
+    for pid in filter(None, psutil.pids()):
+        with contextlib.suppress(OSError, psutil.Error):
+            members += [psutil.Process(pid)] if os.getsid(pid) == leader else []
+    return members
 
 
 def works_in(process: psutil.Process, root: Path) -> bool:

@@ -127,7 +127,8 @@ class Serving:
         """The port was free a moment ago, but another program may have been quicker to take it."""
         if self.is_delegated:
             return await ports.answers(self.port)
-        if self.port in self.listening():
+        # The session is far quicker to list than the whole family, and nearly always holds the server.
+        if self.port in ports.ports_of(ports.session(self._child.pid)) or self.port in self.listening():
             return True
         holders = ports.holders(self.port)
         with contextlib.suppress(psutil.Error):
