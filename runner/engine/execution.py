@@ -69,7 +69,7 @@ class Execution:
     async def snapshot(self) -> str:
         with contextlib.suppress(TimeoutError, EnvironmentFault):
             async with asyncio.timeout(_DIAGNOSIS_SECONDS):
-                return await self._tab.snapshot() if self._tab else "No page is open."
+                return (await self._tab.snapshot()).replace(self._fresh, FRESH) if self._tab else "No page is open."
         return "The page does not answer."
 
     async def conclude(self, check: Check, planned_by: PlannedBy) -> Result:

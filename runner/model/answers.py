@@ -7,13 +7,14 @@ from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema
 
 from runner.checks.check import Check, Claim, Step
 from runner.checks.data import Data
+from runner.model.wording import role_in
 from runner.plan.item import Item
 from runner.rules.reading import Reading
 
 MAX_STEPS = 80
 Grounds = Literal["person", "after_merge", "needs", "no_user", "vague", "cannot"]
 # The instructions describe these in a fifth of the characters that their schemas would take.
-Described = Annotated[Any, WithJsonSchema({"type": "object"})]
+Described = Annotated[Any, WithJsonSchema({"type": "object", "additionalProperties": True})]
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,11 @@ class Task:
     reading: Reading
     setback: str = ""
     """An earlier Check for it, and why that proved too little."""
+
+    @property
+    def user(self) -> str:
+        """Whom the item names. Its Check runs as that user or not at all."""
+        return (self.reading.check.user if self.reading.check else "") or role_in(self.item)
 
     @property
     def number(self) -> int:

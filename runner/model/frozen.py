@@ -8,6 +8,7 @@ from runner.checks.assertions import Assertion
 from runner.checks.check import Step
 from runner.checks.observation import Observation
 from runner.checks.target import Target
+from runner.model.trivial import is_absence
 
 
 class Thawed(ValueError):
@@ -35,7 +36,7 @@ def _may_stand_for(old: Step, new: Step, outcome: str | None, stuck_at: Step) ->
     if not (isinstance(old, Assertion) and isinstance(new, Assertion)) or old.claim != new.claim:
         return False
     if outcome is None and old.guessed:  # It could never have failed the item, and nothing has been learnt from it.
-        return True
+        return is_absence(old) == is_absence(new)
     if old.do != new.do or _expectation(old) != _expectation(new):
         return False
     before, after = _locator(old), _locator(new)

@@ -18,7 +18,7 @@ _REGEX_CLASS = re.compile(r"\\[bsdwSW]")
 
 def objections(check: Check, task: Task, project: Project, base_url: str | None, *, refs: bool = False) -> list[str]:
     """Why the Check may not run. With `refs`, its actions may point into the snapshot of a page that is open."""
-    found = [*_to_claims(check, task), *_to_setting(check, project)]
+    found = [*_to_claims(check, task), *_to_setting(check, task, project)]
     for number, step in enumerate(check.steps, 1):
         if why := _to_step(step, check, refs) or scripts.why_refused(step, project, base_url):
             found.append(f"step {number} ({step.do}): {why}")
@@ -42,12 +42,12 @@ def _to_claims(check: Check, task: Task) -> Iterator[str]:
             yield f"claim {index} says more than that the page loads"
 
 
-def _to_setting(check: Check, project: Project) -> Iterator[str]:
+def _to_setting(check: Check, task: Task, project: Project) -> Iterator[str]:
     if check.literal or check.prelude or check.builds_on is not None:
         yield "only the rules may set `literal`, `prelude` or `builds_on`"
     if len(check.steps) > 2 * MAX_STEPS:
         yield "it has too many steps"
-    if check.user and check.user not in (project.config.login.users if project.config.login else ()):
+    if check.user not in ("", task.user, *(project.config.login.users if project.config.login else ())):
         yield f'there is no user "{check.user}" in login.users'
     preparation = act.Emulate | act.AnswerDialogs
     first = next((step for step in check.steps if step.medium == "browser" and not isinstance(step, preparation)), None)

@@ -1,6 +1,7 @@
 """The three questions that a model is asked about a plan: draft these, get these unstuck, veto any of these."""
 
 import logging
+import re
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -30,6 +31,8 @@ log = logging.getLogger(__name__)
 _MAX_VISITS = 10
 _STUCK_VIEWS = 36_000
 _MIN_LOOK = 8_000
+# The tab is closed by the time that a draft runs, so these would only cost tokens.
+_REFS_AND_WRAPPERS = re.compile(r"^ *- (?:generic|rowgroup) \[ref=\w+\]:?\n| \[ref=\w+\]", re.MULTILINE)
 
 
 class Visit(BaseModel):
@@ -141,6 +144,7 @@ class Planner:
         if why := next(filter(None, (why_refused(step, self._project, self._base_url) for step in steps)), None):
             return f"## page {visit.url}\nRefused: {why}"
         snapshot = await self._scout(Check(steps=steps, user=visit.user, signed_out=visit.signed_out))
+        snapshot = _REFS_AND_WRAPPERS.sub("", snapshot)
         self._seen.add([snapshot])
         return self._client.redact(f"## page {', then '.join([visit.url, *map(str, steps[1:])])}\n{snapshot}")
 

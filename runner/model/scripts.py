@@ -1,18 +1,17 @@
 """Commands, probes and requests that must not run, or whose outcome would say nothing about the project."""
 
 import re
-import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
 from runner.checks.actions import Open, Probe, Request, Run
-from runner.checks.assertions import Assertion, ExpectFile, ExpectOutput
-from runner.checks.check import Check, Step
+from runner.checks.assertions import Assertion, Comparison, ExpectFile, ExpectOutput
+from runner.checks.check import FRESH, Check, Step
 from runner.checks.matching import satisfies
 from runner.checks.shell import calls_in, simple_commands
 from runner.model import wording
 from runner.project.facts import Project
-from runner.project.refusals import cannot_fail, refusal
+from runner.project.refusals import cannot_fail, refusal, refusal_of_code, refusal_of_url
 
 _PRINTERS = frozenset(["echo", "printf"])
 _INERT = _PRINTERS | {"true", "false", ":", "exit", "cd", "set", "export", "sleep", "pwd", "yes", "seq", "date", "expr"}
@@ -26,26 +25,21 @@ _PRINTED_CONSTANT = re.compile(
 )
 _IMPORTS = re.compile(r"(?:\b(?:from|import)\s+|\b(?:require|import|import_module|from)\s*\(?\s*)['\"`]?([\w@./-]+)")
 _CALLS_OUT = re.compile(r"\b(?:subprocess|child_process|runpy|importlib|BASE_URL|django|createRequire|pathToFileURL)\b")
-_NETWORK = re.compile(
-    r"\b(?:urlopen|requests\.\w+|httpx\.\w+|fetch|https?\.(?:get|request))\s*\(\s*f?['\"`](https?://[^'\"`\s]+)"
-)
 
 
 def why_refused(step: Step, project: Project, base_url: str | None) -> str | None:
     match step:
         case Run():
-            return refusal(step.command, project, step.folder, base_url)
+            return refusal(step.command.replace(FRESH, "x"), project, step.folder, base_url)
         case Probe(language="bash"):
-            return refusal(step.script, project, step.folder, base_url)
+            return refusal(step.script.replace(FRESH, "x"), project, step.folder, base_url)
         case Probe():
-            urls = _NETWORK.findall(step.script)
-        case Open() | Request() if not re.match(r"/(?![/\\])|[#?]", step.url):
-            if not step.url.startswith(("http://", "https://")):
-                return "its url must be a path that begins with /"
-            urls = [step.url]
-        case _:
-            return None
-    return next(filter(None, (refusal(f"curl {shlex.quote(url)}", project, "", base_url) for url in urls)), None)
+            return refusal_of_code(step.script, project, step.folder, base_url)
+        case Open() | Request() if not step.url.startswith(("/", "#", "?", "http://", "https://")):
+            return "its url must be a path that begins with /"
+        case Open() | Request():
+            return refusal_of_url(step.url.replace(FRESH, "x"), project, base_url)
+    return None
 
 
 def hollow_proofs(check: Check, project: Project, item_text: str) -> Iterator[str]:
@@ -108,7 +102,7 @@ def _why_hollow(step: Run | Probe, judges: Sequence[Step], project: Project) -> 
     if language == "bash":
         if _programs(script) <= _INERT:
             return "the command only prints or exits, whatever the project does"
-        if len(outputs) < len(judges) and (why := cannot_fail(script, project)):
+        if len(outputs) < len(judges) and (why := cannot_fail(script, project, step.folder)):
             return f"the command cannot fail: {why}"
     constants = "\n".join(_constants(language, script))
     if constants and any(satisfies(constants, output.text) and _expects_text(output) for output in outputs):
@@ -119,7 +113,7 @@ def _why_hollow(step: Run | Probe, judges: Sequence[Step], project: Project) -> 
 
 
 def _expects_text(output: ExpectOutput) -> bool:
-    return output.text.replace(lacks=None) != type(output.text)()
+    return output.text.replace(lacks=None) != Comparison()
 
 
 def _constants(language: str, script: str) -> list[str]:

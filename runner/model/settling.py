@@ -17,7 +17,7 @@ def settle(check: Check, task: Task) -> Check:
         claims=tuple(claim.replace(kind="change") if n in changes else claim for n, claim in enumerate(check.claims)),
         steps=with_probes_watched(check.steps),
         unchecked=tuple(dict.fromkeys([*check.unchecked, *wording.uncovered(check.claims, task.item)])),
-        user=ruled.user or check.user,
+        user=check.user if check.signed_out or task.user.lower() in check.user.lower() else task.user,
         signed_out=ruled.signed_out or check.signed_out,
         on_base=ruled.on_base or check.on_base,
     )

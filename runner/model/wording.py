@@ -48,7 +48,12 @@ _STORES = _cue(
     r"\b(?:is|are|gets?|be|was|were) (?:actually |really |correctly )?(?:saved|stored|remembered)\b(?! as )"
     r"|\b(?:saves|stores|persists?|persisted|remembers)\b|\bsaving\b.*\bkeeps\b"
 )
+_ENDS_AN_EDIT = _cue(r"\b(?:enter|return|blur\w*|outside|away)\b(?: \w+){0,3} saves\b|\bsaves\b.*\bon (?:enter|blur)\b")
 _WITHIN_A_VISIT = _cue(r"\b(?:when|while|across|between|after|until|during)\b(?! (?:\w+ ){0,2}(?:sav|submit|click))")
+_ROLE = _cue(r"^\W*(?:(?:signed|logged) in )?as (?:an? |the )?([a-z][\w-]*)(?: user)?[,:]")
+_NO_ROLE = _cue(
+    r"user|visitor|guest|anonymous|(?:signed|logged).*|before|usual|expected|always|above|test|check|result"
+)
 _DENIES = _cue(r"\b(?:not|never|without|no|nothing)\b|n['’]t\b")
 _CREATES = _cue(r"\b(?:add|creat|sav|post|renam|edit|persist|stor|submit|register|sign(?:s|ing)? up)\w*")
 _LOADS = _cue(r"\b(?:load|render|open|error|console|crash|blank|start|boot|reachable|accessible|comes up|serve)\w*")
@@ -134,9 +139,16 @@ def needs_fresh_load(text: str) -> bool:
     prose = _prose(text)
     if _RELOADS.search(prose):
         return True
-    stores = _STORES.search(prose)
+    # "Enter saves the edit" is true of an app that keeps its data in memory, too.
+    stores = _STORES.search(_ENDS_AN_EDIT.sub("", prose))
     # "Persists when switching tabs" promises nothing about a reload.
-    return bool(stores and not _WITHIN_A_VISIT.search(prose, stores.end()) and not denies(text))
+    return bool(stores and not _WITHIN_A_VISIT.search(stores.string, stores.end()) and not denies(text))
+
+
+def role_in(item: Item) -> str:
+    """Whom "As admin, …" names, in the item or above it."""
+    found = (_ROLE.search(text) for text in (item.text, *reversed(item.context), *item.labels))
+    return next((role[1].lower() for role in found if role and not _NO_ROLE.fullmatch(role[1])), "")
 
 
 def denies(text: str) -> bool:

@@ -27,6 +27,7 @@ def correct(old, outcome, new):
         (sees("2 notes"), None, [sees("2 notes", shown=False)]),
         (sees("2 notes", within=ROW), None, [sees("2 notes")]),
         (has({"role": "dialog"}), None, [has({"role": "heading"})]),
+        (sees("Done", guessed=True), None, [sees("Done", shown=False)]),
         (sees("Done", guessed=True), "false", [sees("Saved")]),
         (sees("Done", within=ROW, guessed=True), "false", [sees("Done", within=FIRST_ROW)]),
         (sees("Done", within=ROW), "stuck", [sees("Done", within=LIST)]),

@@ -149,6 +149,12 @@ def test_a_claim_about_an_effect_must_be_seen_to_change(drafted, text, label, ki
     assert draft.claims[0].kind == kind
 
 
+@pytest.mark.parametrize(("opening", "user"), [("As an admin, ", "admin"), ("As a visitor, ", ""), ("", "")])
+def test_an_item_that_names_a_role_does_not_run_as_someone_else(drafted, opening, user):
+    draft, _ = drafted(opening + ADDS, [*ADD, sees("N {{fresh}}")])
+    assert draft.user == user
+
+
 def test_a_precondition_before_a_reload_becomes_the_witness_of_the_change(drafted):
     draft, _ = drafted(STORES, [*ADD, sees("N {{fresh}}", claim=None), RELOAD, sees("N {{fresh}}")])
     assert [getattr(one, "claim", None) for one in draft.steps] == [None, None, None, 0, None, 0]
@@ -173,6 +179,7 @@ def test_wording_that_occurs_nowhere_counts_as_guessed(drafted, assertion, guess
 
 
 HONEST = [
+    ("Enter saves the edit", [*ADD[:2], step("press", key="Enter"), sees("N {{fresh}}")]),
     ('Clicking "Add" shows "N notes"', [*ADD, sees("1 notes")]),
     ('A title such as "Milk" can be added', [*ADD, sees("N {{fresh}}")]),
     ("The Saved banner appears without a reload", [*ADD, sees("Saved")]),
