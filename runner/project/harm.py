@@ -82,6 +82,8 @@ def harm_of(invocation: Invocation) -> str | None:
     """What it does, as the predicate of a sentence."""
     if any(program_of(layer) in ("sudo", "doas") for layer in invocation.layers):
         return "needs root"
+    if invocation.origin == "script" and re.match(r"git (?:.* )?push (?:-\S+ )*[./]", invocation.line[:500]):
+        return None  # A test of git tooling pushes to a repository on this disk.
     tables = [_PATTERNS, _ONLY_IN_AN_ITEM] if invocation.origin == "item" else [_PATTERNS]
     for table in tables:
         for harm, pattern in table.items():
@@ -167,6 +169,9 @@ def _deletion(invocation: Invocation) -> str | None:
     for target in find[1:2] or operands(invocation.words):
         path = posixpath.normpath(posixpath.join(invocation.folder, target))
         if _TEMPORARY.match(path) or _TEMPORARY.match(target):
+            continue
+        # A script often begins by moving to its own folder, so where its relative paths lead is not known.
+        if invocation.origin == "script" and not target.startswith(("/", "~", "$")):
             continue
         if path.startswith(("/", "..")) or re.match(r"~|\$\{?HOME\b", target):
             return "deletes files outside the checkout"

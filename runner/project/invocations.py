@@ -17,6 +17,7 @@ Origin = Literal["item", "task", "script"]
 
 _DEEPEST = 8
 _MOST = 2000
+_THIRD_PARTY = re.compile(r"(?:^|/)(?:mvnw$|gradlew$|node_modules/|\.?venv/)")
 _SHEBANG = re.compile(r"#!.*\b(?:ba|z|da|k)?sh\b")
 _STRING = r"""(?:'[^'\n]*'|"[^"\n]*"|`[^`\n]*`)"""
 _STARTS_PROCESS = re.compile(
@@ -111,7 +112,7 @@ class _Unfolder:
         if not scripts:
             scripts, origin = self._task(invocation), "script" if origin == "script" else "task"
         source = "\n".join(script.text for script in scripts)
-        if not scripts and invocation.script:
+        if not scripts and invocation.script and not _THIRD_PARTY.search(invocation.script):
             source, origin = self._project.read(posixpath.join(invocation.folder, invocation.script)) or "", "script"
             is_shell = invocation.program in SHELLS or invocation.script.endswith(".sh") or _SHEBANG.match(source)
             scripts = [Script(text, invocation.folder) for text in ([source] if is_shell else commands_in_code(source))]

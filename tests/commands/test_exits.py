@@ -80,6 +80,7 @@ def project(shared_checkout):
         ("bin/acme --version", FAILURE, "false", "exit status 0"),
         ("bin/crash", FAILURE, "unproven", "signal"),
         ("src/a.txt", FAILURE, "unproven", "never started"),
+        ("bin/report 'acme: user 7: not found'; exit 1", FAILURE, "ok", ""),
         ("make nosuch", FAILURE, "unproven", "never started"),
         ("python3 bin/broken.py", FAILURE, "unproven", "crashed"),
         ("make bad && bin/acme --nope", FAILURE, "unproven", "stopped before"),

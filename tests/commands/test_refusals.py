@@ -45,6 +45,8 @@ FILES = {
     "scripts/publish.sh": '#!/bin/sh\n[ "$1" = --dry-run ] && exit\nnpm publish\n',
     "scripts/tag.py": 'import subprocess\nsubprocess.run(["git", "push", "--tags"])\n',
     "dev": '#!/bin/bash\nsend() { git push; }\ncase "$1" in\n test) pytest ;;\n out) send ;;\nesac\n',
+    "scripts/clean.sh": '#!/bin/sh\ncd "$(dirname "$0")"\nrm -rf ../build\ngit push -q ../fixture.git main\n',
+    "mvnw": "#!/bin/sh\ncurl -O https://downloads.example.com/maven.zip\n",
     "web/package.json": json.dumps({"scripts": {"build": "vercel --prod"}}),
 }
 HARMFUL = {
@@ -186,6 +188,8 @@ HARMLESS = """
     shellcheck scripts/deploy.sh
     make -n image
     make clean
+    scripts/clean.sh
+    ./mvnw verify
     make integration
     ./dev test
     pytest tests/test_deploy.py

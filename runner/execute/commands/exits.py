@@ -16,8 +16,9 @@ _NO_TESTS_STATUS = 5
 _CANNOT_CONNECT = 7
 _NEVER_STARTED = re.compile(
     r"[Mm]issing script|No rule to make target|No targets specified|ERR_PNPM_NO_SCRIPT|Command \S+ not found"
-    r"|Script not found|does not contain recipe|: (?:command )?not found$|: cd: |\*\*\* .* Error 12[67]$"
-    r"|can't open file|^\S*python\S*: No module named|could not determine executable|no such command|no bin target"
+    r"|Script not found|does not contain recipe|: (?:line )?\d+: \S+: (?:command )?not found$|: cd: "
+    r"|\*\*\* .* Error 12[67]$|^\S*python\S*: (?:can't open file|No module named)"
+    r"|could not determine executable|no such command|no bin target"
     r"|could not find `Cargo.toml`|go.mod file not found|Could not read package.json|requireStack: \[\]"
     r"|^(?:ba)?sh: (?:\d+: )?(?:cannot open )?\S+: No such file|ERROR: file or directory not found",
     re.MULTILINE,

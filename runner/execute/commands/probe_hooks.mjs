@@ -17,9 +17,10 @@ function installed(name) {
 }
 
 if (isMainThread) {
+  // tsx knows the path aliases of tsconfig.json. The hooks below come before its own.
   const tsx = installed("tsx");
   if (tsx) await import(pathToFileURL(tsx));
-  else module.register?.(import.meta.url);
+  module.register?.(import.meta.url);
 }
 
 export async function resolve(specifier, context, next) {

@@ -16,7 +16,7 @@ from runner.project.invocations import Invocation, flattened, unfold
 from runner.project.tools import is_test_runner
 from runner.system.files import inside
 
-OUTPUT_LIMIT = 4 * 1024 * 1024
+OUTPUT_LIMIT = 1024 * 1024
 """Bytes of each stream that assertions see: the beginning and the end."""
 
 _SET_BY_BASH = {"PWD", "OLDPWD", "RANDOM", "PIPESTATUS", "SECONDS", "UID", "EUID", "PPID", "HOSTNAME", "OSTYPE", "IFS"}
