@@ -73,11 +73,12 @@ class _Inspection:
         for each in self._invocations if invocations is None else invocations:
             if each.origin == "item" and (placeholder := _placeholder_in(each)):
                 yield _has_placeholder(placeholder)
-            if is_rehearsal(each):
-                continue
-            if why := self._harm(each) or _remote_code(each) or self._foreign(each) or self._own_package(each):
+            rehearses = is_rehearsal(each)
+            harm = None if rehearses else self._harm(each)
+            if why := harm or _remote_code(each) or self._foreign(each) or self._own_package(each):
                 yield f"it {why}" if each.origin == "item" else f"it runs `{each.line[:80]}`, which {why}"
-            yield from self.reasons(each.children)
+            if not rehearses:
+                yield from self.reasons(each.children)
 
     def _harm(self, invocation: Invocation) -> str | None:
         harm = harm_of(invocation)

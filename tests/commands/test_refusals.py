@@ -140,6 +140,7 @@ HARMFUL = {
         curl http://localhost.example.com/
         http POST api.example.com/items a=1
         curl $PROD_URL/health
+        bin/acme sync --dry-run --url https://shop.example.com
         U=https://example.com; curl $U
         BASE_URL=https://shop.example.com npx playwright test
         pytest --base-url=https://shop.example.com
@@ -161,7 +162,7 @@ HARMFUL = {
         tool --key YOUR_API_KEY
         tool path/to/file.txt
     """,
-    "published": "npx @acme/shop init\nnpx -y @acme/shop@latest\nuvx shop-tools\npip install shop_tools==1.0",
+    "published": "npx @acme/shop --help\nnpx -y @acme/shop@latest\nuvx shop-tools\npip install shop_tools==1.0",
     "did not start": "pkill -f node",
     "not committed": "git clean -fdx",
     "not valid shell": "echo 'open\nif then",
