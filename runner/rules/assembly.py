@@ -7,14 +7,11 @@ from dataclasses import dataclass, field
 from runner.checks.actions import Open, Request, Run
 from runner.checks.assertions import Assertion, ExpectExit
 from runner.checks.check import Check, Claim, Step
-from runner.project.hosts import is_app_host
-from runner.project.refusals import cannot_fail, refusal
+from runner.project.refusals import cannot_fail, refusal, refusal_of_url
 from runner.rules import cues
 from runner.rules.draft import Draft, Said, Subject
-from runner.rules.programs import purposes
 
 _BASE_URL = re.compile(r"(?:https?://)?(?:<(?:base[-_ ]?url|app[-_]?url|host|url)>|\{\{?base[-_]?url\}\}?)", re.I)
-_HOST = re.compile(r"https?://(\[[^\]]*\]|[^/:?#\s'\"]*)")
 _CALLS_THE_APP = re.compile(
     r"\b(?:curl|wget|http|xh)\b.*(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\.local\b|\.test\b|BASE_URL)"
 )
@@ -26,6 +23,7 @@ class Assembly:
 
     check: Check | None = None
     unchecked: list[str] = field(default_factory=list)
+    unread: list[str] = field(default_factory=list)
     obstacle: str = ""
     refused: bool = False
 
@@ -33,6 +31,8 @@ class Assembly:
 def assemble(draft: Draft, base_url: str | None) -> Assembly:
     made = Assembly()
     subjects = _without_server_starts(draft)
+    if not any(subject.kind == "page" and subject.steps for subject in subjects):
+        subjects = list(_without_a_browser(subjects, draft))
     chosen: list[Said] = []
     for index, subject in enumerate(subjects):
         steps = list(_steps(subject, draft))
@@ -45,7 +45,8 @@ def assemble(draft: Draft, base_url: str | None) -> Assembly:
         else:
             chosen += steps
     doubts = [subject for subject in subjects if subject.kind == "unread"]
-    if chosen and not any(cues.could_change_a_claim(subject.tokens) for subject in doubts):
+    made.unread = [doubt.words for doubt in doubts] or made.unchecked
+    if chosen and not any(doubt.missing or cues.could_change_a_claim(doubt.tokens) for doubt in doubts):
         made.check = _check(chosen, draft).replace(unchecked=tuple(made.unchecked))
     return made
 
@@ -53,12 +54,17 @@ def assemble(draft: Draft, base_url: str | None) -> Assembly:
 def _without_server_starts(draft: Draft) -> list[Subject]:
     """In "run `npm run dev` and open `/`" the runner starts the app itself."""
     uses_app = any(s.kind in ("page", "request") or _CALLS_THE_APP.search(s.command) for s in draft.subjects)
-    return [
-        subject
-        for subject in draft.subjects
-        if not (uses_app and not subject.judged and _serves(subject, draft))
-        and (subject.kind != "page" or subject.steps)
-    ]
+    return [subject for subject in draft.subjects if not (uses_app and not subject.judged and _serves(subject, draft))]
+
+
+def _without_a_browser(subjects: Sequence[Subject], draft: Draft) -> Iterator[Subject]:
+    """A request is sent by nobody, which meets "signed out" and no other condition on who is signed in."""
+    is_met = draft.signed_out and any(subject.kind == "request" for subject in subjects)
+    for subject in subjects:
+        if subject.kind != "page":
+            yield subject
+        elif not is_met:
+            yield Subject("unread", words=subject.words, missing="only a browser can be signed in or resized")
 
 
 def _serves(subject: Subject, draft: Draft) -> bool:
@@ -80,9 +86,9 @@ def _stands_alone(subjects: Sequence[Subject], index: int) -> bool:
     subject = subjects[index]
     if all(other.kind != "unread" and not other.missing for other in subjects):
         return True
-    checks = subject.kind == "ci" or subject.test or purposes(subject.command) - {"install"}
+    checks = subject.kind == "ci" or subject.purposes - {"install"}
     if any(other.kind == "unread" for other in subjects[:index]):
-        return bool(checks) and not any(cues.is_an_order(other.tokens) for other in subjects[:index])
+        return bool(checks) and not any(cues.governs_what_follows(other.tokens) for other in subjects[:index])
     return subject.judged or bool(checks)
 
 
@@ -91,7 +97,7 @@ def _empty_proof(subject: Subject, draft: Draft) -> str:
         return ""
     if _serves(subject, draft) and not subject.judged:
         return f"`{subject.command}` starts a server, and the item does not say what to expect of it"
-    why = cannot_fail(subject.command, draft.project) if subject.exit == "success" else None
+    why = cannot_fail(subject.command, draft.project, draft.folder) if subject.exit == "success" else None
     return why or ""
 
 
@@ -111,10 +117,8 @@ def _refusal(step: Step, draft: Draft, base_url: str | None) -> str:
     if isinstance(step, Run):
         why = refusal(step.command, draft.project, step.folder, base_url)
         return f"`{step.command}` was not run: {why}" if why else ""
-    if isinstance(step, Open | Request) and (host := _HOST.match(step.url)):
-        allowed = [*draft.project.config.allow_hosts, *_HOST.findall(base_url or "")]
-        if not is_app_host(host[1].strip("[]")) and host[1] not in allowed:
-            return f"{host[1]} is not the app under test, nor in `allow_hosts`"
+    if isinstance(step, Open | Request) and (why := refusal_of_url(step.url, draft.project, base_url)):
+        return f"{step.url} was not opened: {why}"
     return ""
 
 

@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import Any, Literal, Self
 
 from runner.checks.check import Check, Step
 from runner.project.facts import Project
 from runner.rules.patterns import Captures
+from runner.rules.programs import purposes
 from runner.rules.tokens import Token
 
 Kind = Literal["command", "request", "file", "page", "ci", "scenario", "label", "unread"]
@@ -40,6 +42,8 @@ class Subject:
     """Naming it is enough to mean "this succeeds"."""
     task: str = ""
     """It was named and not spelt out, so a command that follows may say what it is."""
+    loose: bool = False
+    """A tool was named rather than its command spelt out, so a command that follows may replace it too."""
     test: str = ""
     """The test or test file that it is."""
     missing: str = ""
@@ -52,6 +56,16 @@ class Subject:
 
     def then(self, *steps: Step, kind: ClaimKind = "state") -> Self:
         return replace(self, steps=(*self.steps, *(Said(step, kind=kind) for step in steps)))
+
+    @property
+    def named(self) -> bool:
+        return bool(self.task or self.loose)
+
+    @property
+    def purposes(self) -> set[str]:
+        if self.test:
+            return {"test"}
+        return purposes(self.task) or purposes(self.command)
 
     @property
     def command(self) -> str:
@@ -68,6 +82,7 @@ class Draft:
     """This clause is inside brackets or after a dash."""
     told_to_run: bool = False
     labelled: bool = False
+    """Some words were taken for a label without being understood."""
     earlier_steps: tuple[Step, ...] = ()
     """What was done last on the page that the item may go on from."""
     folder: str = ""
@@ -89,9 +104,8 @@ class Draft:
 
     def add(self, subject: Subject) -> Self:
         """A label is answered by the subject that follows it."""
-        kept = self.subjects[:-1] if self.last.kind == "label" and not subject.task else self.subjects
-        if subject.kind == "unread":
-            kept = self.subjects
+        answers = self.last.kind == "label" and not subject.task and subject.kind != "unread"
+        kept = self.subjects[:-1] if answers else self.subjects
         return replace(self, subjects=(*kept, subject), again=None)
 
     def amend(self, subject: Subject) -> Self:
@@ -109,6 +123,13 @@ class Draft:
                 break
             count += 1
         return count
+
+    def trailing(self, wanted: Callable[[Subject], object]) -> tuple[Subject, ...]:
+        """The last subjects, as far back as they are wanted."""
+        return tuple(takewhile(wanted, reversed(self.subjects)))[::-1]
+
+    def dropping(self, count: int) -> Self:
+        return replace(self, subjects=self.subjects[: len(self.subjects) - count])
 
     def amend_all(self, change: Callable[[Subject], Subject]) -> Self:
         count = self.awaiting()

@@ -72,7 +72,7 @@ def _is_login(step: Step, config: Config) -> bool:
     if isinstance(step, Open):
         place = step.url
     elif isinstance(step, ExpectPage) and step.of == "url":
-        place = (step.text.matches or "").replace("\\", "").removeprefix("^").partition("/?")[0]
+        place = step.text.equals or step.text.contains or ""
     else:
         return False
     configured = config.login.url if config.login else None

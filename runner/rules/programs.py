@@ -82,6 +82,9 @@ ALONE = {
     "brakeman": "bundle exec brakeman",
     "phpstan": "phpstan analyse",
     "yamllint": "yamllint .",
+    "oxfmt": "oxfmt --check",
+    "pylint": "pylint --recursive=y .",
+    "zizmor": "zizmor .",
     "pre-commit": "pre-commit run --all-files",
     "prek": "prek run --all-files",
 } | {
@@ -92,6 +95,28 @@ ALONE = {
 }
 """What a tool's bare name stands for, where the project has no task that runs it."""
 
+SUITES = {
+    "cargo": ("Cargo.toml", "cargo test"),
+    "rust": ("Cargo.toml", "cargo test"),
+    "go": ("go.mod", "go test ./..."),
+    "python": ("", "pytest"),
+} | {
+    tool: ("", ALONE[tool])
+    for tool in ("pytest", "jest", "vitest", "mocha", "rspec", "playwright", "cypress", "phpunit")
+}
+"""What "the cargo tests" and the like are: the manifest that must be there, and the command."""
+
+TAKE_FILES = names("""shellcheck shfmt actionlint hadolint yamllint markdownlint markdownlint-cli2 eslint oxlint oxfmt
+    prettier rubocop ruff mypy pyright flake8 pylint black isort gofmt stylelint zizmor codespell""")
+
+OWN_SUBCOMMANDS = {
+    "ruff": ("check", "format"),
+    "biome": ("check", "ci", "lint"),
+    "playwright": ("test",),
+    "ty": ("check",),
+    "phpstan": ("analyse", "analyze"),
+} | dict.fromkeys(("pre-commit", "prek", "golangci-lint", "vitest", "cypress"), ("run",))
+"""The other tools of ALONE have none, so a word after them is prose: "mypy check passes"."""
 SUBCOMMANDS = names("""run test tests build check lint vet fmt format clippy nextest doc docs bench install ci sync
     exec typecheck type-check tsc compile verify validate analyze analyse audit mod tidy generate package pack assemble
     plan template compose config dev start serve e2e all deny lock publish deploy release""")

@@ -39,11 +39,14 @@ class Reading:
 def read_plan(items: Sequence[Item], project: Project, base_url: str | None = None) -> list[Reading]:
     readings: dict[int, Reading] = {}
     above: dict[tuple[tuple[str, ...], tuple[str, ...]], Item] = {}
+    parents = {item.parent.index for item in items if item.parent}
     ordered = []
     for item in items:
         place = (item.context, item.labels)
         earlier, lost = _page_before(item, above.get(place), readings)
         readings[item.index] = _read(item, project, base_url, earlier, lost)
+        if item.index in parents and readings[item.index].classification == "ambiguous":
+            readings[item.index] = Reading("cli", skip="unproven: it only heads the items under it", final=True)
         ordered.append(readings[item.index])
         above[place] = item
     return ordered
@@ -117,7 +120,7 @@ def _finished(check: Check, tokens: Sequence[Token]) -> Reading:
 
 
 def _unfinished(tokens: Sequence[Token], made: Assembly, classification: Classification) -> Reading:
-    unread = "; ".join(f'"{words}"' for words in made.unchecked if words)
+    unread = "; ".join(f'"{words}"' for words in made.unread if words)
     why = made.obstacle or (f"the rules cannot check {unread}" if unread else "the rules cannot read this wording")
     check = made.check if made.check and made.check.claims else None
     return Reading(classification, check, f"unproven: {why}", suggestion=suggest(tokens, classification, check))
@@ -132,7 +135,7 @@ def read_browser_lines(lines: Sequence[str], project: Project) -> list[Reading]:
         made = assemble(parse(line, Draft(project).continuing(before)), None)
         check = made.check
         if not check or check.unchecked or any(step.medium not in ("browser", "command") for step in check.steps):
-            readings.append(_unfinished(tokens, Assembly(None, made.unchecked, made.obstacle), "browser"))
+            readings.append(_unfinished(tokens, Assembly(unread=made.unread, obstacle=made.obstacle), "browser"))
             continue
         if check.commands:
             readings.append(_unfinished(tokens, Assembly(obstacle="a command belongs in a shell block"), "browser"))

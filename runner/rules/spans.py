@@ -6,7 +6,7 @@ from typing import Literal
 
 from runner.checks.shell import simple_commands
 from runner.project.facts import Project
-from runner.rules.programs import ALONE, ENGLISH, KEYWORDS, SUBCOMMANDS, TOOLS, UTILITIES
+from runner.rules.programs import ALONE, ENGLISH, KEYWORDS, OWN_SUBCOMMANDS, SUBCOMMANDS, TOOLS, UTILITIES, names
 from runner.rules.tokens import Token
 
 _SCRIPT = re.compile(r"\.{1,2}/[\w./-]+|(?:[\w.-]+/)*(?:\.?bin|scripts?)/[\w./-]+|[\w./-]+\.(?:sh|bash)")
@@ -25,6 +25,11 @@ _TEST_NAME = re.compile(
     r"(?:\w+(?:::|\.|#))*(?:test_\w+|[tT]est[A-Z]\w*|\w+(?:Tests?|Spec|_tests?))(?:(?:::|[./#])\w+)*"
 )
 _ARGUMENT = re.compile(r"-{1,2}\w.*|--|\.|\./.*|.*\w[/:=.]\w.*|[\w.-]+/|@[\w/-]+")
+_PROSE_WITH_MARKS = re.compile(r"v?\d[\d./]*\w?|e\.g\.?|and/or|(?:lint|test|build|check|format|fmt)/[a-z/-]+")
+_AFTER_A_COMMAND = frozenset({"passes", "pass", "passed", "clean", "succeeds", "is", "green", "and", "on", "with"})
+_EMPTY_WORDS = frozenset({"test", "tests", "the", "and", "with", "for", "are", "not", "when", "spec", "run"})
+_QUOTED = re.compile(r"""'[^']*'|"[^"]*"|#.*""")
+_PROSE = names("a an the is are was be not on of to when with without should must does cannot has have found")
 _TAKES_A_NAME = frozenset({"run", "exec", "-m", "-p", "-k", "-C", "--filter", "--package", "--features", "-run", "-D"})
 
 
@@ -44,7 +49,9 @@ def likelihood(command: str, project: Project, folder: str) -> Literal["", "mayb
     program, alone = program_of(command), len(command.split()) == 1
     if not program or re.match(r"\S+ (?:[=:<>!]=?|=>|->) |\S+:(?: |$)|[\w.]+\(", command):
         return ""
-    if re.match(r"npm (?:ERR|WARN|notice|error|warn)\b", command):
+    if re.match(r"npm (?:ERR|WARN|notice|error|warn)\b|[\w .:-]+ [/+] [a-z]", command):
+        return ""
+    if len(_PROSE.intersection(_QUOTED.sub("", command).split())) > (program in TOOLS or program in UTILITIES):
         return ""
     if "/" in program or _SCRIPT.fullmatch(program):
         if _NOT_EXECUTABLE.fullmatch(program) or (program.startswith("/") and not _SYSTEM_PATH.match(program)):
@@ -77,7 +84,9 @@ def unquoted_commands(tokens: Sequence[Token], at: int) -> Iterator[tuple[int, s
     ends = [(chunks[0][0], words[0])] if words[0] not in ENGLISH else []
     for end, word in chunks[1:]:
         named = words[-1] in _TAKES_A_NAME or (words[-1] in ("npx", "bunx", "uvx", "pnpm", "yarn") and word in TOOLS)
-        if not (named or word in SUBCOMMANDS or _ARGUMENT.fullmatch(word)) or word == "tests":
+        subcommands = OWN_SUBCOMMANDS.get(words[0], ()) if words[0] in ALONE and words[0] != "make" else SUBCOMMANDS
+        is_argument = _ARGUMENT.fullmatch(word) and not _PROSE_WITH_MARKS.fullmatch(word)
+        if not ((named and word not in _AFTER_A_COMMAND) or word in subcommands or is_argument) or word == "tests":
             break
         words.append(word)
         if words[-1] not in _TAKES_A_NAME or words[0] in ALONE:
@@ -133,3 +142,9 @@ def is_test_name(text: str) -> bool:
 def has_placeholder(text: str) -> bool:
     """An expected text that stands for many: it cannot be compared as it is."""
     return re.search(r"<[\w -]+>|\.\.\.|…|\{\w+\}|\b[NXY]\b|\bX{2,}\b|\*", text) is not None
+
+
+def stems(text: str) -> list[str]:
+    """Enough of each telling word to know it again in another form, or inside an identifier."""
+    words = (word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])", text))
+    return [word.rstrip("s")[:5] for word in words if len(word) > 2 and word not in _EMPTY_WORDS]

@@ -65,7 +65,7 @@ def _with_block(block: Block, draft: Draft) -> Draft:
     first = next((line for line in script.splitlines() if line.strip() and not line.lstrip().startswith("#")), "")
     if not known or (not block.language and spans.likelihood(first, draft.project, draft.folder) != "surely"):
         return draft.add(Subject("unread", words="the code block"))
-    if "\n" not in script and (added := add_command(draft.but(link=":"), script, offered=True)):
+    if "\n" not in script and (added := add_command(draft.but(link=":", told_to_run=True), script)):
         read = added
     else:
         # Without -e only the last line of the block could fail.

@@ -34,7 +34,8 @@ _POSITIONS = {"first": 0, "second": 1, "third": 2, "last": -1}
 _NAMED = (
     "[the | a | an] [<position>] (<exact> [<role>] | <role> [named | labelled | labeled | called | titled] <exact>"
     " | <plain> <role> | <role>) [(next to | beside | for | near) <near=exact>]"
-    " [(in | inside | within) the (<box=exact> <box_role=role> | <box_role=role> [(for | with | containing) <box=exact>])]"
+    " [(in | inside | within) the (<box=exact> <box_role=role>"
+    " | <box_role=role> [(for | with | containing) <box=exact>])]"
 )
 
 TERMS = {"role": " | ".join(ROLES), "position": " | ".join(_POSITIONS)}
@@ -49,13 +50,23 @@ def plain_name(tokens: Sequence[Token], at: int) -> Iterator[tuple[int, str]]:
         yield end, " ".join(token.text for token in tokens[at:end])
 
 
-def target_slot(vocabulary: Vocabulary) -> Slot:
+def target_slot(vocabulary: Vocabulary, *, unquoted: bool = False) -> Slot:
+    """An unquoted name will do to act on. Where it is to be seen, it may be a description and not the text."""
+
     def find(tokens: Sequence[Token], at: int) -> Iterator[tuple[int, Target]]:
         for end, found in vocabulary.matches(_NAMED, tokens, at):
-            if target := _target(found):
+            if (unquoted or "plain" not in found) and (target := _target(found)):
                 yield end, target
 
     return find
+
+
+def field_slot(vocabulary: Vocabulary) -> Slot:
+    """A target that is called a field, so that what it "shows" is its value."""
+    find = target_slot(vocabulary)
+    return lambda tokens, at: [
+        (end, target) for end, target in find(tokens, at) if tokens[end - 1].key in ("field", "input", "textarea")
+    ]
 
 
 def _target(found: Captures) -> Target | None:
@@ -66,9 +77,9 @@ def _target(found: Captures) -> Target | None:
     within = None
     if "box_role" in found:
         box, box_role = found.get("box", ""), ROLES[found["box_role"]]
-        if not box_role:
+        if not (box_role or box):
             return None
-        within = Target(role=box_role, containing=box)
+        within = Target(role=box_role, containing=box) if box_role else Target(name=box)
     nth, near = _POSITIONS.get(found.get("position", "")), found.get("near", "")
     if name[:1] in ("#", ".", "[") and name[1:2].isalpha() and " " not in name:
         return Target(css=name, near=near, within=within, nth=nth)

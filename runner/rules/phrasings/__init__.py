@@ -1,14 +1,28 @@
 """The tables of phrasings. Of two rows that read equally far, the earlier is tried first."""
 
-from runner.rules.phrasings import ci, commands, files, framing, http, outcomes, page_actions, page_claims, tasks
+from runner.rules.phrasings import (
+    ci,
+    commands,
+    counts,
+    files,
+    framing,
+    http,
+    outcomes,
+    page_actions,
+    page_claims,
+    tasks,
+    tests,
+)
 
 TABLES = (
     commands.TABLE,
     outcomes.RESULTS,
+    counts.TABLE,
     outcomes.OUTPUT,
     outcomes.BASE,
-    tasks.TABLE,
     ci.TABLE,
+    tests.TABLE,
+    tasks.TABLE,
     http.TABLE,
     files.TABLE,
     page_actions.TABLE,

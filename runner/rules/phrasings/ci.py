@@ -29,30 +29,29 @@ def _named(draft: Draft, found: Captures) -> Draft | None:
 
 def _in_ci(draft: Draft, _: Captures) -> Draft | None:
     """A task that passes "in CI" is one of CI's checks. Which check runs a given command, the rules cannot tell."""
-    tasks = 0
-    while tasks < len(draft.subjects) and draft.subjects[-tasks - 1].task:
-        tasks += 1
-    named = draft.subjects[len(draft.subjects) - tasks :]
-    if not named or any(len(task.steps) > 1 or task.task == "topic" for task in named):
+    named = draft.trailing(lambda subject: subject.task)
+    if not named or any(len(task.steps) > 1 or task.missing.startswith("the item") for task in named):
         return None
     names = [task.task for task in named if task.task in ("e2e", "integration", "docs")]
     checks = [_checks(*names)] if len(names) == len(named) else [_checks(), *([_checks(*names)] if names else [])]
-    return draft.but(subjects=(*draft.subjects[:-tasks], *(c.but(judged=draft.last.judged) for c in checks)))
+    return draft.but(subjects=(*draft.subjects[: -len(named)], *(c.but(judged=draft.last.judged) for c in checks)))
 
 
 def _green(draft: Draft, _: Captures) -> Draft:
     return draft.amend_all(lambda subject: subject.but(judged=True))
 
 
-_PARTS = "[checks | check | pipeline | pipelines | workflow | workflows | jobs | run | runs | suite | matrix | status | gates]"  # noqa: E501
+_PARTS = (
+    "[checks | check | pipeline | pipelines | workflow | workflows | job | jobs | run | runs | suite | matrix | status]"
+)
 
 TABLE = Table(
     "CI",
     "These wait for the other checks on the tested commit. The runner's own job is left out.",
     (
         Phrasing(
-            f"[wait for | watch] [all] [the] [existing | full | required | pr | github | remote]* <ci>"
-            f" [build | builds | tests | test | lint] {_PARTS} [to]",
+            "[wait for | watch] [all] [the] [existing | full | required | pr | github | remote]* <ci>"
+            f" [(build | builds | tests | test | lint) [(and | + | /) (build | tests | test | lint)]] {_PARTS} [to]",
             _all,
             "CI is green on this branch",
             place="start",
@@ -73,14 +72,17 @@ TABLE = Table(
         ),
         Phrasing("(in | on | via) [the] [pr] <ci>", _in_ci, "Tests pass in CI", after=("command",)),
         Phrasing(
-            "[<adverb>]* [<be> | runs | run | completes | turns] [all | fully] (<passes> | clean | successfully) [<well>]",
+            "[<adverb>]* [<be> | runs | run | completes | turns] [all | fully] (<passes> | clean | successfully)"
+            " [<well>]",
             _green,
             "GitHub Actions should pass",
             after=("ci",),
         ),
         Phrasing(
-            "(in | on) <ci> | (on | for | across) all (platforms | jobs | checks | targets | matrix (jobs | legs | entries))"
-            " | (before | prior to) (merge | merging) | (with no | without) (errors | failures)",
+            "(in | on) <ci> | (on | for | across) all [<n>] (platforms | jobs | checks | targets | workflows | matrix"
+            " (jobs | legs | entries)) | [on | across] [both] <platform> [(, | and | , and | + | /) <platform>]* | on"
+            " (push | pr | this pr itself | the latest commit) | (before | prior to) (merge | merging) | (with no"
+            " | without) (errors | failures)",
             unchanged,
             "CI passes on all platforms",
             after=("ci",),

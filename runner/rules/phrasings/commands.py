@@ -1,39 +1,51 @@
 """Commands that the item spells out, and where they run."""
 
 import re
+import shlex
 
 from runner.checks.actions import Run
 from runner.rules import spans
 from runner.rules.draft import ASIDES, Draft, Phrasing, Said, Subject, Table
 from runner.rules.patterns import Captures
-from runner.rules.programs import ALONE, SEARCHES, UTILITIES, purposes
+from runner.rules.programs import ALONE, SEARCHES, TAKE_FILES, UTILITIES, purposes
 
-_LOOKS_OR_PREPARES = re.compile(
-    r"git (?:status|log|show|checkout|switch|pull|fetch|clone|stash|grep|ls-files|diff(?!.*--(?:check|exit-code|quiet)))"
+_ONLY_LOOKS = re.compile(
+    r"git (?:status|log|show|checkout|switch|pull|fetch|clone|stash|grep|ls-files)"
+    r"|git diff(?!.*--(?:check|exit-code|quiet))|(?:docker|kubectl)(?: compose)? (?:ps|logs|get|describe)"
 )
+_NEEDS_FILES = re.compile(r"\b(?:prettier|black|isort|shfmt|gofmt|shellcheck|node|bash|mypy)(?: -[\w-]+)*$")
+_CAN_JUDGE = {"test", "[", "[[", "time", "timeout", "env"}
 
 
-def add_command(draft: Draft, command: str, *, offered: bool = False) -> Draft | None:
+def add_command(draft: Draft, command: str, *, loose: bool = False) -> Draft | None:
     command = spans.as_command(command)
     likelihood = spans.likelihood(command, draft.project, draft.folder)
-    if not likelihood:
+    if not likelihood and not (loose and command in TAKE_FILES):
         return None
-    run = _tool(draft, command) if command in ALONE else Run(command=command, folder=draft.folder)
-    program = spans.program_of(command)
-    idle = program in UTILITIES - {"test", "[", "[[", "time", "timeout", "env"} or program in SEARCHES
-    idle = (idle and not purposes(command.partition("&&")[2])) or _LOOKS_OR_PREPARES.match(command) is not None
-    offered = not idle and (offered or likelihood == "surely" or draft.told_to_run or _checks(command))
-    subject = Subject("command", (Said(run),), offered=offered)
+    run = tool_run(draft, command) if command in ALONE else _run_in(command, draft.folder)
+    offered = not _is_idle(command) and (likelihood == "surely" or draft.told_to_run or " " in command)
+    subject = Subject("command", (Said(run),), offered=offered, loose=loose or command in ALONE)
+    if not likelihood:
+        subject = subject.but(missing=f"the item does not say which files {command} should check")
     return _spelling_out(draft, subject) or draft.add(subject)
 
 
-def _checks(command: str) -> bool:
-    return bool(purposes(command)) and (" -" in command or "/" in command)
+def _run_in(command: str, folder: str) -> Run:
+    """A command that names the folder is written to be run from outside it."""
+    names_it = re.search(rf"(?<![\w-]){re.escape(folder)}(?![\w-])", command)
+    return Run(command=command, folder="" if names_it else folder)
 
 
-def _tool(draft: Draft, tool: str) -> Run:
+def _is_idle(command: str) -> bool:
+    """Whether it only looks or prepares, so that its status says nothing unless the item gives it a meaning."""
+    program = spans.program_of(command)
+    is_utility = program in UTILITIES - _CAN_JUDGE or program in SEARCHES
+    return (is_utility and not purposes(command.partition("&&")[2])) or _ONLY_LOOKS.match(command) is not None
+
+
+def tool_run(draft: Draft, tool: str) -> Run:
     """A tool's bare name means the project's own way of running it."""
-    for purpose in sorted(purposes(tool)) if ALONE[tool] != tool else ():
+    for purpose in (*sorted(purposes(tool)), "e2e") if tool != "make" else ():
         if task := draft.project.task(purpose, draft.folder):
             script = " ".join([task.command, *draft.project.expand(task.command.split(), task.folder)])
             if tool in script.split():
@@ -43,28 +55,72 @@ def _tool(draft: Draft, tool: str) -> Run:
 
 def _spelling_out(draft: Draft, given: Subject) -> Draft | None:
     """In "lint is clean (`make lint`)" the command is the task, and takes over what was said of it."""
-    if not (draft.last.task and draft.link in ASIDES):
+    named = draft.trailing(lambda subject: subject.named)
+    if not named or draft.link not in ASIDES or (given.loose and draft.last.loose):
         return None
-    named = 0
-    while named < len(draft.subjects) and draft.subjects[-named - 1].task:
-        named += 1
-    does = purposes(given.command)
-    tasks = draft.subjects[-named:]
-    covered = [task for task in tasks if not does or does & purposes(task.task) or not purposes(task.task)]
-    if not covered and named > 1:
+    does = given.purposes
+    covered = [task for task in named if not does or not task.purposes or does & task.purposes]
+    if not covered and (len(named) > 1 or draft.last.task not in _MEANT_LOOSELY):
         return None
-    covered = covered or list(tasks)
+    covered = covered or list(named)
     claims = tuple(said for task in covered for said in task.steps if said.step.do not in ("run", "expect_ci"))
-    merged = covered[-1].but(kind="command", steps=given.steps + claims, task="", missing="", offered=given.offered)
-    return draft.but(subjects=(*draft.subjects[:-named], *(task for task in tasks if task not in covered), merged))
+    merged = given.but(steps=given.steps + claims, words=covered[-1].words, judged=covered[-1].judged)
+    rest = draft.dropping(len(named))
+    rest = rest.dropping(rest.last.kind == "label" and bool(rest.subjects))
+    return rest.but(subjects=(*rest.subjects, *(task for task in named if task not in covered), merged))
+
+
+_MEANT_LOOSELY = ("build", "typecheck", "lint", "format", "docs")
+"""People call a type check a build, and a formatter a linter. Nobody calls either of them the tests."""
 
 
 def _command(draft: Draft, found: Captures) -> Draft | None:
-    return add_command(draft, found.get("code") or found["unquoted"])
+    command = found.get("code") or found["unquoted"]
+    added = add_command(draft, command, loose="unquoted" in found or command in TAKE_FILES)
+    if added and "strict" in found and "--strict" not in added.last.command:
+        return _rewritten(added, f"{added.last.command} --strict") if command == "mypy" else None
+    return added
+
+
+def _rewritten(draft: Draft, command: str) -> Draft | None:
+    run = draft.last.steps[0].step
+    if not isinstance(run, Run) or not TAKE_FILES & set(run.command.split()):
+        return None
+    return draft.amend(draft.last.but(steps=(Said(run.replace(command=command)), *draft.last.steps[1:]), missing=""))
+
+
+def _on_file(draft: Draft, found: Captures) -> Draft | None:
+    words = draft.last.command.removesuffix(" .").split()
+    if draft.awaiting() > 1 or not words or not (words[-1] in (*TAKE_FILES, "check") or words[-1].startswith("-")):
+        return None
+    paths = draft.project.find(found["path"].rstrip("/"))
+    return _rewritten(draft, shlex.join([*words, paths[0] if len(paths) == 1 else found["path"]]))
+
+
+def _on_changed_files(draft: Draft, _: Captures) -> Draft | None:
+    """All files are checked, and faults that the base has too are those of other files."""
+    group = draft.trailing(lambda subject: subject.kind == "command")
+    lacks_files = any(_NEEDS_FILES.search(each.command) for each in group)
+    if lacks_files or not draft.last.purposes & {"lint", "format", "typecheck"}:
+        return None
+    return draft.but(on_base="no_new_failures")
+
+
+def _with_variable(draft: Draft, found: Captures) -> Draft | None:
+    run = draft.last.steps[0].step if draft.last.steps else None
+    if not isinstance(run, Run) or draft.awaiting() > 1 or draft.link or re.search(r"[;&|\n]", run.command):
+        return None
+    given = Said(run.replace(command=f"{found['assignment']} {run.command}"))
+    return draft.amend(draft.last.but(steps=(given, *draft.last.steps[1:])))
+
+
+def _passes(draft: Draft, found: Captures) -> Draft | None:
+    added = add_command(draft, found["code"])
+    return added and added.expect()
 
 
 def _via(draft: Draft, found: Captures) -> Draft | None:
-    return _command(draft.but(link="via"), found) if draft.last.task or draft.link else None
+    return _command(draft.but(link="via"), found) if draft.last.named or draft.link else None
 
 
 def folder_named(draft: Draft, name: str, *, surely: bool = False) -> str | None:
@@ -72,7 +128,7 @@ def folder_named(draft: Draft, name: str, *, surely: bool = False) -> str | None
     if not re.fullmatch(r"\w[\w.@/-]*", name) or ".." in name:
         return None
     path = name.rstrip("/")
-    folders = [found.rstrip("/") for found in draft.project.find(path) if found not in draft.project.files]
+    folders = [found for found in draft.project.find(path) if found not in draft.project.files]
     if path in folders or len(folders) == 1:
         return path if path in folders else folders[0]
     return path if surely or ("/" in name and "." not in path.rpartition("/")[2]) else None
@@ -94,9 +150,9 @@ def _moved(draft: Draft, subject: Subject, folder: str) -> Subject:
         run = draft.project.task(subject.task, folder)
         missing = "" if run else f"no {subject.task} task was found in {folder or 'the project'}"
         return subject.but(steps=(Said(run), *rest) if run else rest, missing=missing)
-    if subject.test or not subject.command or re.search(rf"(?<![\w-]){re.escape(folder)}(?![\w-])", subject.command):
+    if subject.test or not subject.command:
         return subject
-    return subject.but(steps=(Said(Run(command=subject.command, folder=folder)), *rest))
+    return subject.but(steps=(Said(_run_in(subject.command, folder)), *rest))
 
 
 def _starts(draft: Draft, _: Captures) -> Draft | None:
@@ -105,6 +161,10 @@ def _starts(draft: Draft, _: Captures) -> Draft | None:
     return draft.expect()
 
 
+_CALLED = (
+    "[suite | test suite | tests | command | script | check | checks | lint | linting | formatting | format check"
+    " | typecheck | type check | type checking | type-check | build | run | hook]"
+)
 _FOLDER = (
     "(in | from | inside | under | within) [the] ((<code> | <word>) [<called=folder_noun>]"
     " | [repo | repository | project | workspace] root)"
@@ -115,8 +175,16 @@ TABLE = Table(
     "A command must succeed unless the item says otherwise. It is known by its program, or by its shape where the "
     "item says to run it or how it ends.",
     (
-        Phrasing("<code>", _command, "`go vet ./...`", place="start"),
-        Phrasing("<unquoted>", _command, "cargo test --workspace passes", place="start"),
+        Phrasing(f"[the] [<whole>] <code> {_CALLED}", _command, "`go vet ./...`", place="start"),
+        Phrasing(
+            f"[<whole>] <unquoted> [<strict>] {_CALLED}", _command, "cargo test --workspace passes", place="start"
+        ),
+        Phrasing(
+            "[[the] code | it | [all] (files | changes)] (passes | pass | passed) <code>",
+            _passes,
+            "The code passes `bundle exec rubocop`",
+            place="start",
+        ),
         Phrasing(
             "[i | we] <run> [the command] [:]",
             lambda draft, _: draft.but(told_to_run=True),
@@ -127,6 +195,15 @@ TABLE = Table(
             "[tested | built | <verify>] [locally] (via | with | using | by running | by | under | through) <code>",
             _via,
             "Unit tests pass with `tox -e py312`",
+        ),
+        Phrasing("with <assignment> [set]", _with_variable, "`pytest` passes with `TZ=UTC`", after=("command",)),
+        Phrasing("(on | for) <path>", _on_file, "`shellcheck` is clean on `install.sh`", after=("command",)),
+        Phrasing(
+            "(on | for | across | in) [all | both] [the] [<n>] (changed | modified | touched | edited | updated | new)"
+            " [<topic>] (files | file | code | workflow | workflows | script | scripts)",
+            _on_changed_files,
+            "ESLint passes on all changed files",
+            after=("command",),
         ),
         Phrasing(_FOLDER, _in_folder, "In `web/`, `npm test` passes"),
         Phrasing(

@@ -18,7 +18,14 @@ def _label(draft: Draft, found: Captures) -> Draft | None:
 
 
 def _note(draft: Draft, _: Captures) -> Draft | None:
-    return draft if draft.aside and not draft.last.task else None
+    return draft if draft.aside and (not draft.last.task or draft.link == "(") else None
+
+
+def _parts(draft: Draft, found: Captures) -> Draft | None:
+    """Names in brackets say what a check consists of. After tests, longer ones say what is covered: a claim."""
+    last = draft.last
+    is_umbrella = last.kind == "ci" or len(last.purposes) > 2 or (last.purposes and "test" not in last.purposes)
+    return draft if last.purposes | {last.kind} != {"command"} and found["parts"] <= 1 + bool(is_umbrella) else None
 
 
 def _again(draft: Draft, found: Captures) -> Draft | None:
@@ -40,14 +47,24 @@ TABLE = Table(
     "These words are read and change nothing. Any other word is a claim that was not checked.",
     (
         Phrasing(
-            "[please | i | we] [to] <verify> [locally] [that | :] | (expected | result | results) : | ✓ | also | finally",
+            "[please | i | we] [to] <verify> [locally] [that | :] | (expected | result | results) : | ✓ | also",
             unchanged,
             "Verify that `make lint` passes",
             place="lead",
         ),
         Phrasing("(locally | local) [, | :]", unchanged, "Locally, `make lint` passes", place="lead"),
         Phrasing(
-            "<here> | ✓", unchanged, "`make unit` passes locally", after=("command", "ci", "request", "page", "file")
+            "(across | for | on | in) (all [<n>] (packages | crates | workspaces | modules | files | targets)"
+            " | [the] [whole | entire | full] (workspace | repo | monorepo | project | codebase))",
+            unchanged,
+            "`cargo build` succeeds across the workspace",
+            after=("command",),
+        ),
+        Phrasing(
+            "<here> | ✓ | verified [locally]",
+            unchanged,
+            "`make unit` passes locally",
+            after=("command", "ci", "request", "page", "file"),
         ),
         Phrasing(
             "to (<verify> | see) [that]",
@@ -57,7 +74,8 @@ TABLE = Table(
             place="link",
         ),
         Phrasing("<heading> <colon>", _label, "Model specs: `bundle exec rspec spec/models`", place="start"),
-        Phrasing("(<jargon>)*", _note, "`make check` passes (ruff, mypy)", after=("command", "ci"), place="start"),
+        Phrasing("(<jargon>)*", _note, "`cargo test` passes (full workspace)", after=("command", "ci"), place="start"),
+        Phrasing("<parts>", _parts, "`make check` passes (spelling, links)", after=("command", "ci"), place="start"),
         Phrasing("<exact>", _again, '`/cart` shows "Total" and "Tax"', place="start"),
         Phrasing("(or | nor) <exact>", _either, '`/cart` does not show "NaN" or "undefined"'),
     ),

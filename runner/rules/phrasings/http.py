@@ -69,11 +69,21 @@ def _body(draft: Draft, found: Captures) -> Draft | None:
         return None
     if draft.link not in ("", "→", "—") and "verb" not in found:
         return None
+    if draft.last.kind == "page" and not found.get("verb", "").startswith("re") and not _is_data(draft.last):
+        return None  # What a page "contains" is for a browser to say.
     wanted = (
         Comparison(contains=text) if _json(text) is None else Comparison.model_validate({"json_subset": _json(text)})
     )
     said = _expect(draft, ExpectResponse(text=wanted))
-    return said and said.but(again=lambda later, more: _body(later, {"exact": more, "verb": ""}))
+    return said and said.but(again=lambda later, more: _body(later, {"exact": more, "verb": "returns"}))
+
+
+def _is_data(page: Subject) -> bool:
+    return any(said.step.do == "open" and re.search(r"/api/|\.(?:txt|xml|json)$", said.step.url) for said in page.steps)
+
+
+def _is_json(draft: Draft, _: Captures) -> Draft | None:
+    return _expect(draft, ExpectResponse(header="Content-Type", text=Comparison(contains="json")))
 
 
 def _header(draft: Draft, found: Captures) -> Draft | None:
@@ -102,8 +112,8 @@ TABLE = Table(
     "The app is started for these. They also apply to a `curl` command. A JSON object may have more keys than stated.",
     (
         Phrasing(
-            "[send | call | hit | request] [a] (<code> | <method> [request] [to] <route> | (curl | hit | request) <route>)"
-            " [endpoint] [with [the] [body] <exact>]",
+            "[send | call | hit | request] [a] (<code> | <method> [request] [to] <route>"
+            " | (curl | hit | request) <route>) [endpoint] [with [the] [body] <exact>]",
             _request,
             "`GET /api/health` returns 200",
             place="start",
@@ -125,6 +135,7 @@ TABLE = Table(
             _body,
             '`curl localhost:3000/api/health` returns `{"status": "ok"}`',
         ),
+        _row(f"{_IT} (<answers> [with] | with) <json>", _is_json, "`/api/health` returns JSON"),
         _row(f"{_IT} (redirects | redirect | redirecting) to <route>", _redirect, "`GET /old` redirects to `/new`"),
     ),
 )

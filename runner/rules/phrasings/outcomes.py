@@ -2,14 +2,21 @@
 
 import re
 
-from runner.checks.assertions import Comparison, ExpectClean, ExpectOutput, ExpectTests
+from runner.checks.assertions import Comparison, ExpectClean, ExpectOutput
 from runner.rules import spans
 from runner.rules.draft import Draft, Exit, Meaning, Phrasing, Subject, Table
 from runner.rules.patterns import Captures
-from runner.rules.programs import SEARCHES, purposes
+from runner.rules.phrasings.tasks import add_task
+from runner.rules.programs import SEARCHES
 
 _ERROR_TEXT = re.compile(r"(?i)error|invalid|unknown|usage|not found|fail|cannot|must|required|missing|refus|denied")
-_COUNTED = re.compile(r"(\d+) (?:tests? )?passed(?:, \d+ (?:skipped|warnings?|deselected))*(?: in [\d.]+s)?")
+_FINDS = {
+    **dict.fromkeys(("type", "typescript", "ts", "tsc", "typecheck"), "typecheck"),
+    **dict.fromkeys(("lint", "linting", "linter", "eslint", "clippy"), "lint"),
+    **dict.fromkeys(("build", "compile", "compiler", "compilation"), "build"),
+    **dict.fromkeys(("format", "formatting"), "format"),
+    "test": "test",
+}
 
 
 def _row(pattern: str, meaning: Meaning, example: str) -> Phrasing:
@@ -35,10 +42,29 @@ def _clean(draft: Draft, found: Captures) -> Draft | None:
     return judged and draft.amend_all(lambda subject: subject.then(said).but(judged=True))
 
 
-def _faultless(draft: Draft, found: Captures) -> Draft | None:
+def faultless(draft: Draft, found: Captures) -> Draft | None:
+    """ "No type errors" is a task of its own, unless the command before it would show them."""
+    task = _FINDS.get(found.get("fault_kind", ""), "test" if "regression" in found["faults"] else "")
+    does = draft.last.purposes if draft.last.kind == "command" else {"nothing"}
+    if task and does and not does & {task, *(["build"] if task == "typecheck" else [])}:
+        if "fault_kind" not in found or not draft.link:
+            return None
+        draft = add_task(draft, task)
+    if draft.last.kind != "command":
+        return None
     if "warning" in found["faults"] or _is_search(draft.last):
         return _clean(draft, found)
     return succeeds(draft, found)
+
+
+def _does(draft: Draft, found: Captures) -> Draft | None:
+    """A command that merely "works" has to be a check; of any other, that says more than its status."""
+    does = draft.last.purposes
+    is_a_check = does - {"install"} or re.search(r" --(?:help|version)$| -c .import [\w., ]+.$", draft.last.command)
+    if found["doing"] in ("works", "runs", "ran") and not is_a_check and found.get("well", "fine") in ("fine", "ok"):
+        return None
+    builds = found["doing"].startswith(("buil", "compil"))
+    return None if builds and draft.link in (",", "and") and "build" not in does else succeeds(draft, found)
 
 
 def _ends(draft: Draft, outcome: Exit) -> Draft | None:
@@ -50,35 +76,13 @@ def _ends(draft: Draft, outcome: Exit) -> Draft | None:
 
 def _status(draft: Draft, found: Captures) -> Draft | None:
     status = found["n"] if "n" in found else int(found["code"]) if found["code"].isdecimal() else 256
-    return None if status > 255 else succeeds(draft, found) if status == 0 else _ends(draft, status)
+    ended = None if status > 255 else succeeds(draft, found) if status == 0 else _ends(draft, status)
+    return _prints(ended, found) if ended and "exact" in found else ended
 
 
 def _fails(draft: Draft, found: Captures) -> Draft | None:
     failed = None if draft.last.test else _ends(draft, "failure")
     return _prints(failed, found) if failed and "exact" in found else failed
-
-
-def _count(draft: Draft, found: Captures) -> Draft | None:
-    count = found.get("n", 1)
-    if count != found.get("total", count) or not count or not (judged := succeeds(draft, found)):
-        return None
-    group = range(len(draft.subjects) - draft.awaiting(), len(draft.subjects))
-    testing = [index for index in group if "test" in purposes(draft.subjects[index].command)] or [group[-1]]
-    if len(testing) > 1 and draft.link != "(":
-        return None
-    subjects = list(judged.subjects)
-    subjects[testing[-1]] = subjects[testing[-1]].then(ExpectTests(passed=count))
-    return draft.but(subjects=tuple(subjects))
-
-
-def _summary(draft: Draft, found: Captures) -> Draft | None:
-    counted = _COUNTED.fullmatch(found["text"])
-    return _count(draft, {"n": int(counted[1])}) if counted else None
-
-
-def _remark(draft: Draft, _: Captures) -> Draft | None:
-    """A figure beside a result, such as the time taken, describes the author's run and claims nothing."""
-    return draft if draft.last.judged or draft.aside else None
 
 
 def _silent(draft: Draft, found: Captures) -> Draft | None:
@@ -106,7 +110,8 @@ def _prints(draft: Draft, found: Captures) -> Draft | None:
 
 
 def _gives(draft: Draft, found: Captures) -> Draft | None:
-    if draft.link not in ("→", "—") or spans.likelihood(found["exact"], draft.project, draft.folder) == "surely":
+    is_command = spans.likelihood(found.get("exact", ""), draft.project, draft.folder) == "surely"
+    if draft.link not in ("→", "—") or is_command:
         return None
     return _prints(draft, found)
 
@@ -117,7 +122,9 @@ def _omits(draft: Draft, found: Captures) -> Draft | None:
 
 
 def _tolerates(draft: Draft, found: Captures) -> Draft | None:
-    judged = _faultless(draft, found) if "new" in found else succeeds(draft, found)
+    if "new" not in found and not (draft.last.judged or draft.aside):
+        return None
+    judged = faultless(draft, found) if "new" in found else succeeds(draft, found)
     return judged and judged.but(on_base="no_new_failures")
 
 
@@ -126,42 +133,43 @@ def _fails_on_base(draft: Draft, found: Captures) -> Draft | None:
     return judged and judged.but(on_base="fails")
 
 
-_REPORTS = "[<adverb>]* [with | reports | reported | report | shows | show | has | produces | returns | finds | gives | emits | yields | introduces | adds]"  # noqa: E501
-_KINDS = "[unit | integration | e2e | existing | total | new | passing | <jargon>]*"
+REPORTS = (
+    "[<adverb>]* [with | reports | reported | report | shows | show | has | produces | returns | finds | gives | emits"
+    " | yields | introduces | adds]"
+)
 _OUTPUT = "[[the | its] (output | <stream>)] [<adverb>]*"
 
 RESULTS = Table(
     "How a command ends",
-    "Success includes what the tool implies: tests ran, a formatter changed nothing, `curl` got no error status. "
-    "Fewer passed tests than stated is no tick.",
+    "Success includes what the tool implies: tests ran, a formatter changed nothing, `curl` got no error status.",
     (
         _row(
-            "[it | they | everything | all] [<adverb>]* [<be>] [all | fully] <passes> [<well>]",
+            "[it | they | everything | all] [<adverb>]* [<be>] [all | fully] <passes> [<well>]"
+            " | [it] no longer (fails | errors)",
             succeeds,
             "`make unit` passes",
         ),
         _row(
-            "[it] [<adverb>]* (completes | complete | completed | runs | ran | finishes | builds | build | built"
-            " | compiles | compile | compiled | works | validates | installs | type-checks | typechecks | lints"
-            " | exits (cleanly | successfully)) [<well>]",
-            succeeds,
+            "[it] [<adverb>]* (<doing> | <doing=exiting>) [<well>] | successfully <doing>",
+            _does,
             "`npm run build` completes successfully",
         ),
-        _row("[it] [<adverb>]* [<be> | comes back | reports] [all] clean", _clean, "`ruff check src` is clean"),
-        _row(
-            f"({_REPORTS} <none> | without [any] | there (are | is) no) <faults>",
-            _faultless,
+        _row("[it] [<adverb>]* [<be> | comes back | reports | exits] [all] clean", _clean, "`ruff check src` is clean"),
+        Phrasing(
+            f"({REPORTS} <none> | without [any] | there (are | is) no) <faults>",
+            faultless,
             "`cargo clippy` reports no warnings",
         ),
-        _row("(check | look | watch) for <faults>", _faultless, "Run `tox` and check for failures"),
+        _row("(check | look | watch) for <faults>", faultless, "Run `tox` and check for failures"),
         _row(
-            f"{_REPORTS} (no | zero) (diff | diffs | changes | drift) | leaves [the] [working] tree clean",
+            f"{REPORTS} (no | zero) (diff | diffs | changes | drift) | leaves [the] [working] tree clean",
             _clean,
             "`go mod tidy` produces no diff",
         ),
         _row(
             "[it] [<adverb>]* ([with] (exits | exit | exited) [with] [exit] [code | status] | [with] (rc | return code)"
-            " | returns [exit] (code | status | exit)) [= | : | is] (<n> | <code>)",
+            " | returns [exit] (code | status | exit)) [= | : | is] (<n> | <code>)"
+            " [with [the | an] [error | message | error message] <exact>]",
             _status,
             "`acme --nope` exits with code 2",
         ),
@@ -170,21 +178,6 @@ RESULTS = Table(
             " [with [the | an] [error | message | error message] <exact>]",
             _fails,
             '`acme --nope` fails with "unknown option"',
-        ),
-        _row(
-            f"{_REPORTS} [all] [the] [~] <n> [+] [(/ | of | out of) <total=n>] ({_KINDS} <tests> [[<adverb>]* [<be>]"
-            " <passes>] | [<adverb>]* <passes>) | (passes | passed | pass) [all] <n> [/ <total=n>] [<tests>]",
-            _count,
-            "`npm test` — 214 passed",
-        ),
-        _row("[all] <n> / <total=n>", _count, "`pytest` (31/31)"),
-        _row(f"{_REPORTS} <text>", _summary, "`pytest -q` → `12 passed`"),
-        _row(
-            "[with | including | incl . | includes | across | in | of which] [+ | ~] <n> [/ <n>] <tally> [<passes>]"
-            " | [in] [~] (<duration> | <n> (s | seconds | ms | minutes | min)) [<well>]"
-            " | (was | up from | previously) <n>",
-            _remark,
-            "`npm test` — 214 passed, 3 skipped in 4.2s",
         ),
     ),
 )
@@ -199,7 +192,7 @@ OUTPUT = Table(
             _prints,
             "`acme --version` prints `2.4.0`",
         ),
-        _row("<exact>", _gives, "`acme whoami` → `guest`"),
+        _row("<exact> | <version>", _gives, "`acme whoami` → `guest`"),
         _row(
             f"[it] {_OUTPUT} (<not> (<prints> | <contains>) | (<prints> | <contains> | with) no) <exact>"
             " [warning | warnings | line | lines]",
@@ -207,7 +200,8 @@ OUTPUT = Table(
             "`acme build` no longer prints `deprecated`",
         ),
         _row(
-            f"[it] {_OUTPUT} ([<prints> | finds | produces | with] (nothing | no output | empty [output]) | <be> (empty | silent))",  # noqa: E501
+            f"[it] {_OUTPUT} ([<prints> | finds | produces | with] (nothing | no output | empty [output])"
+            " | <be> (empty | silent))",
             _silent,
             "`gofmt -l .` prints nothing",
         ),
@@ -224,15 +218,16 @@ BASE = Table(
     "Against the base branch",
     "These run on the merge base too, where that is needed to decide them.",
     (
-        _row(
-            f"({_REPORTS} <none> | without [any]) <new> <faults> [introduced]",
+        Phrasing(
+            f"({REPORTS} <none> | without [any]) <new> <faults> [introduced]",
             _tolerates,
             "`mypy .` reports no new errors",
-        ),  # noqa: E501
+        ),
         _row(
-            "[with | except [for] | apart from | aside from | besides | other than] [only] [the] [same] [<n>]"
-            " (<old> [unrelated] [<faults>] | <faults> [<be>] <old>) [only | remain | unchanged]"
-            " [[<be>] unrelated [to this (pr | change)]] [<base>]",
+            "[with | except [for] | apart from | aside from | besides | other than] [only] [the] [same] [<n> | a]"
+            " (<old> [unrelated] [[<topics>] (<faults> | flake | flakes)] | <faults> ([<be>] <old> | '(' <old> ')'))"
+            " [in <topic>] [only | remain | unchanged] [<base>] [[, | —] [<be>] (unrelated [to [this | the] <topic>]"
+            " | (not touched | untouched) [by this <topic>])]",
             _tolerates,
             "`tsc --noEmit` passes, apart from 2 pre-existing errors",
         ),

@@ -5,14 +5,13 @@ import re
 from runner.checks import actions as act
 from runner.checks.check import Step
 from runner.checks.target import Target
-from runner.rules.draft import Draft, Meaning, Phrasing, Said, Subject, Table
+from runner.rules.draft import Draft, Meaning, Phrasing, Said, Subject, Table, unchanged
 from runner.rules.patterns import Captures
+from runner.rules.programs import names
 
-_KEYS = {"esc": "Escape", "return": "Enter", "ctrl": "Control", "cmd": "ControlOrMeta", "⌘": "ControlOrMeta"} | {
-    name.lower(): name
-    for name in "Enter Escape Tab Space Backspace Delete Home End Shift Alt Control Meta PageUp PageDown "
-    "ArrowUp ArrowDown ArrowLeft ArrowRight".split(" ")
-}
+_KEY_NAMES = names("""Enter Escape Esc Tab Space Backspace Delete Home End Shift Alt Control Ctrl Meta Cmd PageUp
+    PageDown ArrowUp ArrowDown ArrowLeft ArrowRight Up Down Left Right""")
+_KEYS = {name.lower(): name for name in _KEY_NAMES} | {"return": "Enter"}
 _CLICKS = {"double": "double-click", "right": "right-click", "hover": "hover", "focus": "focus", "scrol": "scroll to"}
 
 
@@ -39,8 +38,9 @@ def located(draft: Draft, route: str) -> Draft | None:
 
 
 def _open(draft: Draft, found: Captures) -> Draft | None:
-    if draft.told_to_run and not draft.subjects:
-        return None
+    follows_a_route = draft.last.steps and draft.last.steps[-1].step.do == "open"
+    if "opens" not in found and (follows_a_route or draft.told_to_run):
+        return None  # A list of routes, or a chat command such as /help.
     return do(draft, act.Open(url=found.get("route", "/")))
 
 
@@ -64,16 +64,18 @@ def _viewport(draft: Draft, found: Captures) -> Draft | None:
 def _click(draft: Draft, found: Captures) -> Draft:
     how = next((how for start, how in _CLICKS.items() if found["clicks"].startswith(start)), "click")
     target = found.get("target") or Target(name=found["plain"])
-    return do(draft, act.Click(target=target).replace(how=how))
+    return do(draft, *[act.Click(target=target).replace(how=how)] * (1 + ("twice" in found)))
 
 
-def _field(found: Captures) -> Target:
-    target: Target = found.get("target") or Target(name=found.get("plain") or found["topics"])
+def _field(found: Captures, role: str) -> Target:
+    """With no name, it is the page's only field of its kind."""
+    name = found.get("plain") or found.get("topics")
+    target: Target = found.get("target") or (Target(name=name) if name else Target(role=role))
     return target
 
 
 def _fill(draft: Draft, found: Captures) -> Draft:
-    return do(draft, act.Fill(target=_field(found), value=found.get("value") or found.get("variable", "")))
+    return do(draft, act.Fill(target=_field(found, "textbox"), value=found.get("value") or found.get("variable", "")))
 
 
 def _fill_too(draft: Draft, found: Captures) -> Draft | None:
@@ -81,7 +83,7 @@ def _fill_too(draft: Draft, found: Captures) -> Draft | None:
 
 
 def _select(draft: Draft, found: Captures) -> Draft:
-    return do(draft, act.Select(target=_field(found), option=found["value"]))
+    return do(draft, act.Select(target=_field(found, "combobox"), option=found["value"]))
 
 
 def _check(draft: Draft, found: Captures) -> Draft | None:
@@ -91,6 +93,8 @@ def _check(draft: Draft, found: Captures) -> Draft | None:
 
 
 def _press(draft: Draft, found: Captures) -> Draft | None:
+    if found.get("text", "").lower() in ("delete", "home", "end", "up", "down") and "key" not in found:
+        return None  # In quotes, these are more often buttons.
     parts = re.split(r" ?\+ ?", (found.get("text") or found["keys"]).lower())
     if not all(part in _KEYS or len(part) == 1 for part in parts):
         return None
@@ -99,13 +103,15 @@ def _press(draft: Draft, found: Captures) -> Draft | None:
 
 def _as_user(draft: Draft, found: Captures) -> Draft | None:
     name = (found.get("text") or found.get("topic", "")).lower()
-    if draft.last.steps and draft.link and draft.last.kind == "page" and len(draft.last.steps) > 1:
+    changes_user = draft.link and len(draft.last.steps) > 1
+    if changes_user or draft.user or name in ("expected", "documented", "intended", "described", "before"):
         return None
     login = draft.project.config.login
     user = next((user for user in (login.users if login else ()) if user.lower() == name), None)
     if user is None and name in ("guest", "visitor", "anonymous", "signed-out", "logged-out", "unauthenticated"):
         return on_page(draft).but(signed_out=True)
-    return on_page(draft).but(user=user or ("" if name in ("user", "signed-in", "logged-in", "") else name))
+    anyone = name in ("user", "signed-in", "logged-in", "authenticated", "regular", "normal", "")
+    return on_page(draft).but(user=user or ("" if anyone else name))
 
 
 def _row(pattern: str, meaning: Meaning, example: str) -> Phrasing:
@@ -117,7 +123,7 @@ def _goes(to: str) -> Meaning:
 
 
 PLACE = "([the] [page] <route> [page | route] | [the] (home page | homepage))"
-_FIELD = "(<target> | [the] <plain> | [the] <topics> (field | input | box | dropdown))"
+_FIELD = "(<target=control> | [the] <plain> | [the] <topics> (field | input | box | dropdown))"
 _VALUE = "(<value=exact> | <variable>)"
 
 TABLE = Table(
@@ -130,45 +136,54 @@ TABLE = Table(
             _open,
             'Go to `/cart` and verify the page shows "Your cart"',
         ),
+        Phrasing(
+            "after <acting> | (start | run) [the] (dev server | app | server | site) [locally] (and | , | ;) [then]",
+            unchanged,
+            'After clicking "Add" on `/cart`, "1 item" appears',
+            place="lead",
+        ),
         Phrasing(f"(on | at | from) {PLACE}", _on, 'On `/cart`, "Total" is shown'),
         Phrasing(
             "(on | at | in | with | using | <resize> [the (window | browser | viewport)] to) [a | the]"
-            " (mobile | phone | <desktop> | <word>) [viewport | width | view | screen | size] | mobile [viewport] <colon>",
+            " (mobile | phone | <desktop> | <word>) [viewport | width | view | screen | size]"
+            " | mobile [viewport] <colon>",
             _viewport,
             'On mobile, `/` shows the "Menu" button',
         ),
         _row(
             f"(fill | fills | filled | filling) [in | out] {_FIELD} with {_VALUE}"
-            f" | (type | typing | typed | enter | entering | entered) {_VALUE} (in | into | as) {_FIELD}"
-            " | (clear | clearing) <target>",
+            f" | (type | typing | typed | enter | entering | entered) {_VALUE} [(in | into | as) {_FIELD}]"
+            " | (clear | clearing) <target=control>",
             _fill,
             'On `/signup`, type "Ada" into the "Name" field → the "Join" button is enabled',
         ),
         Phrasing(
-            f"<target> with {_VALUE} | {_VALUE} into <target>",
+            f"<target=control> with {_VALUE} | {_VALUE} into <target=control>",
             _fill_too,
             'On `/signup`, fill "Name" with "Ada" and "City" with "Oslo", click "Join" → "Welcome" appears',
             after=("page",),
             place="start",
         ),
         _row(
-            f"(select | selecting | selected | choose | choosing | pick) <value=exact> (in | from | as | for) {_FIELD}",
+            f"(select | selecting | selected | choose | choosing | pick) <value=exact>"
+            f" [(in | from | as | for) ({_FIELD} | the (dropdown | select))]",
             _select,
             'On `/signup`, select "Pro" in "Plan" → "$9 a month" appears',
         ),
-        _row("<ticks> <target>", _check, 'On `/todos`, check the checkbox next to "Milk" → "0 left" appears'),
+        _row("<ticks> <target=control>", _check, 'On `/todos`, check the checkbox next to "Milk" → "0 left" appears'),
         _row(
-            "(press | pressing | pressed | hit) [the] (<text> | <keys>) [key] [(in | on) <target>]",
+            "(press | pressing | pressed | hit) [the] (<text> | <keys>) [<key>] [(in | on) <target=control>]",
             _press,
             'On `/`, press Ctrl+K → the "Search" dialog opens',
         ),
         _row(
-            "<clicks> [on | over] (<target> | <plain>) [again]",
+            "<clicks> [on | over] (<target=control> | <plain>) [again | <twice>]",
             _click,
             'On `/cart`, click "Add" and confirm "1 item" appears',
         ),
         _row(
-            "[after] [a] [page] (reload | reloading | reloaded | refresh | refreshing | hard refresh) [the page | page]",
+            "[after] [a] [page] (reload | reloading | reloaded | refresh | refreshing | hard refresh) [the page"
+            " | page]",
             _goes("reload"),
             'On `/cart`, click "Add", reload, and verify "1 item" is still shown',
         ),
@@ -178,8 +193,8 @@ TABLE = Table(
             'On `/`, click the "Cart" link, go back → the URL is `/`',
         ),
         Phrasing(
-            "[when | while] [signed in | logged in | sign in | log in | login] as [a | an | the] (<text> | <topic>) [user]"
-            " | (when | while) (signed | logged) in",
+            "[when | while] [signed in | logged in | sign in | log in | login] as [a | an | the] (<text> | <topic>)"
+            " [user] | (when | while) (signed | logged) in",
             _as_user,
             'As admin, open `/users` and verify it shows "Invite"',
         ),

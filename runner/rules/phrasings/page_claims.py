@@ -14,6 +14,7 @@ from runner.rules.patterns import Captures
 from runner.rules.phrasings.page_actions import located, on_page
 
 _STATES = {"greyed out": "disabled", "grayed out": "disabled", "ticked": "checked", "unticked": "unchecked"}
+_COUNTED = {"item": "listitem", "list item": "listitem", "image": "img", "checkboxe": "checkbox"}
 _OPPOSITES = {"enabled": "disabled", "disabled": "enabled", "checked": "unchecked", "unchecked": "checked"}
 _CHANGING = re.compile(r"\b(?:(?:dis)?appears?|becomes?|changes?|updates?|opens?|closes?|goes|no longer|now|removed)\b")
 _KEEPING = re.compile(r"\b(?:still|stays?|remains?|persists?)\b")
@@ -23,9 +24,8 @@ def _uses_page(step: Step) -> bool:
     return isinstance(step, Action) and not step.navigates and step.do != "emulate"
 
 
-def _kind(earlier: Sequence[Said], verb: str, positive: bool) -> ClaimKind:
+def _kind(steps: Sequence[Step], verb: str, positive: bool) -> ClaimKind:
     """The first thing that is said to show after an action is that action's effect."""
-    steps = [said.step for said in earlier]
     opened = max((index for index, step in enumerate(steps) if step.do == "open"), default=-1)
     since = steps[opened + 1 :]
     if _KEEPING.search(verb):
@@ -43,7 +43,11 @@ def _claim(draft: Draft, found: Captures, step: Step, *, effect: bool = True) ->
     if not placed:
         return None
     verb = " ".join(found.get(name, "") for name in ("adverbs", "not", "be", "shown", "gone", "becomes"))
-    return placed.amend(placed.last.then(step, kind=_kind(placed.last.steps, verb, effect)).but(judged=True))
+    steps = [said.step for said in placed.last.steps]
+    if steps[-1:] == [step]:
+        return placed
+    kind = _kind(steps, verb, effect)
+    return placed.amend(placed.last.then(step, kind=kind).but(judged=True))
 
 
 def _serves(draft: Draft) -> bool:
@@ -53,14 +57,22 @@ def _serves(draft: Draft) -> bool:
 def _visibility(draft: Draft, found: Captures) -> Draft | None:
     shown = ("not" in found or "none" in found) == ("gone" in found)
     target: Target = found.get("target") or Target(name=found["exact"])
+    if target.name.startswith(("/", "http")):
+        return None
     step: Step
     if target == Target(name=target.name):
         step = expect.ExpectText(text=target.name, shown=shown, within=found.get("within"))
     else:
-        step = expect.ExpectElement(target=target, state="visible" if shown else "hidden")
+        inside = target.replace(within=found.get("within") or target.within)
+        step = expect.ExpectElement(target=inside, state="visible" if shown else "hidden")
     said = _claim(draft, found, step, effect=shown)
     rest = {name: value for name, value in found.items() if name != "target"}
     return said and said.but(again=lambda later, more: _visibility(later, {**rest, "exact": more}))
+
+
+def _but_not(draft: Draft, found: Captures) -> Draft | None:
+    last = draft.last.steps[-1].step if draft.last.steps else None
+    return _visibility(draft, found) if isinstance(last, expect.ExpectText) and last.shown else None
 
 
 def _each(draft: Draft, found: Captures) -> Draft | None:
@@ -83,7 +95,7 @@ def _reads(draft: Draft, found: Captures) -> Draft | None:
 
 
 def _state(draft: Draft, found: Captures) -> Draft | None:
-    state = _STATES.get(found["state"], found["state"])
+    state: str = _STATES.get(found["state"]) or found["state"]
     if "not" in found:
         state = _OPPOSITES.get(state, "")
     step = expect.ExpectElement(target=found["target"]).replace(state=state)
@@ -92,7 +104,10 @@ def _state(draft: Draft, found: Captures) -> Draft | None:
 
 def _value(draft: Draft, found: Captures) -> Draft | None:
     wanted = Comparison(equals=found.get("exact", ""))
-    return _claim(draft, found, expect.ExpectProperty(target=found["target"], of="value", text=wanted), effect=False)
+    filled = (said.step.target for said in reversed(draft.last.steps) if said.step.do == "fill")
+    if not (target := found.get("target") or next(filled, None)):
+        return None
+    return _claim(draft, found, expect.ExpectProperty(target=target, of="value", text=wanted), effect=False)
 
 
 def _address(draft: Draft, found: Captures) -> Draft | None:
@@ -100,24 +115,29 @@ def _address(draft: Draft, found: Captures) -> Draft | None:
         route = re.sub(r"^https?://[^/]+", "", found["route"]) or "/"
         if "://" in found["route"] and not re.match(r"https?://(localhost|127\.0\.0\.1)\b", found["route"]):
             return None
-        wanted = Comparison(matches=rf"^{re.escape(route.rstrip('/'))}/?(?:[?#&]|$)")
+        wanted = Comparison(equals=route)
     elif "contains" in found:
-        wanted = Comparison(matches=re.escape(found.get("route") or found["exact"]))
+        wanted = Comparison(contains=found.get("route") or found["exact"])
     else:
         return None
     return _claim(draft, found, expect.ExpectPage(of="url", text=wanted))
 
 
 def _title(draft: Draft, found: Captures) -> Draft | None:
+    if not (draft.link or draft.last.kind == "page"):
+        return None
     wanted = Comparison(contains=found["exact"]) if "contains" in found else Comparison(equals=found["exact"])
     return _claim(draft, found, expect.ExpectPage(of="title", text=wanted), effect=False)
 
 
 def _count(draft: Draft, found: Captures) -> Draft | None:
-    role = {"items": "listitem", "list items": "listitem", "images": "img", "checkboxes": "checkbox"}.get(
-        found["roles"], found["roles"].removesuffix("s")
-    )
-    step = expect.ExpectCount(target=Target(role=role, name=found.get("exact", "")), count=found["n"])
+    """Which elements are "items" is a guess, so another number of them is a skip."""
+    kind = found.get("roles", "").removesuffix("s")
+    if "selector" in found or kind == "row":
+        target = Target(css=found.get("selector", "tr:has(td)"), containing=found.get("exact", ""))
+    else:
+        target = Target(role=_COUNTED.get(kind, kind), name=found.get("exact", ""))
+    step = expect.ExpectCount(target=target, count=found["n"], guessed=kind == "item")
     return _claim(draft, found, step.replace(how=found.get("bound", "exactly")), effect=False)
 
 
@@ -153,6 +173,8 @@ def _tail(pattern: str, meaning: Meaning, example: str) -> Phrasing:
 
 
 _THING = "(<target> | [the | a | an] [<notice>] <exact> [<notice>])"
+_INSIDE = "(in | inside | under) <within=target>"
+_SO_MANY = "[<bound>] <n> (<selector> [elements | element] | [<exact>] <roles>)"
 _AT = "[(on | at) <at=route>]"
 _IS = "[<adverbs>] [<not> | <be> [<adverbs>] [<not=negation>]]"
 _LOCATION = "[the] [page | browser] (url | address | path) [<adverbs>]"
@@ -168,11 +190,12 @@ TABLE = Table(
             '`/cart` does not show "Sold out"',
         ),
         _row(
-            f"[<none>] {_THING} {_AT} {_IS} (<shown> | <gone>) [on the page]",
+            f"[<none>] {_THING} {_AT} {_IS} (<shown> | <gone>) [on the page | {_INSIDE}]",
             _visibility,
             'On `/cart`, click "Remove" → "1 item" disappears',
         ),
         _row(f"<texts> {_IS} (<shown> | <gone>)", _each, 'On `/`, "Cart" and "Help" are visible'),
+        _tail(f"(but | and) <not=negation> {_THING}", _but_not, '`/cart` shows "Total" but not "Tax"'),
         _row(f"there <be> [<none>] {_THING}", _visibility, 'On `/cart`, there is a "Pay" button'),
         _row(
             "<within=target> [<adverbs>] [<not>] <shows> <exact>",
@@ -186,7 +209,8 @@ TABLE = Table(
         ),
         _row(
             f"<target> {_AT} [<adverbs>] ((has | have) [the] value <exact> | <be> (empty | cleared))"
-            " | the value of <target> is <exact> | <target=field> [<adverbs>] (contains | shows | is) <exact>",
+            " | (the value of <target> | its value) is <exact>"
+            " | <target=field> [<adverbs>] (contains | shows | is) <exact>",
             _value,
             'On `/profile`, the "Name" field has the value "Ada"',
         ),
@@ -196,17 +220,21 @@ TABLE = Table(
             _address,
             'On `/`, click the "Cart" link → the URL is `/cart`',
         ),
-        _row(
-            f"[the] [page | tab | document | browser tab] title [of <at=route>] [<adverbs>]"
-            " (<be> | <becomes> | reads | <contains>) <exact>",
+        Phrasing(
+            "([the] [page | tab | document | browser tab] title [of <at=route>] [<adverbs>]"
+            " (<be> | <becomes> | reads | <contains>) | [it | <page>] has the [page] title) <exact>",
             _title,
             'Open `/` and verify the page title is "Corner Shop"',
         ),
         _tail(
-            "[it | <page> | there] [<adverbs>] (<shows> | <be>) [<bound>] <n> [<exact>] <roles>"
-            " | [<bound>] <n> [<exact>] <roles> [<be>] <shown>",
+            f"[it | <page> | there] [<adverbs>] (<shows> | <be>) {_SO_MANY} | {_SO_MANY} [<be>] <shown>",
             _count,
             '`/cart` shows 2 "Remove" buttons',
+        ),
+        _row(
+            "[there are] no [browser] (console | js | javascript) errors (on | at) <at=route>",
+            _loads,
+            "No console errors on `/cart`",
         ),
         _tail(
             "[it | <page>] [<adverbs>] (loads | load | loaded | renders | render | opens) [<well>]"

@@ -1,0 +1,85 @@
+"""Tests, test files and scenarios that the item names."""
+
+import re
+
+from runner.checks.actions import Run
+from runner.checks.assertions import ExpectScenario, ExpectTests
+from runner.rules import spans
+from runner.rules.draft import Draft, Phrasing, Said, Subject, Table
+from runner.rules.patterns import Captures
+from runner.rules.phrasings.tasks import ALL
+
+_DESCRIBING = re.compile(r"(?:verifies|covers|checks|asserts|tests|confirms|ensures|validates|proves|pins) ")
+_NO_DESCRIPTION = re.compile(r"\b(?:fail(?:s|ed|ing)? (?:on|before|without)|skipped|todo|flaky|manual|updated|added)\b")
+_STEP_HEADING = re.compile(r"(?im)^#+ +(?:steps?\b|case\b|setup\b|\d+\. )")
+
+
+def _test(draft: Draft, found: Captures) -> Draft | None:
+    name = (found.get("code") or found["word"]).removesuffix("()")
+    is_a_test = spans.is_test_name(name) or (spans.is_test_file(name.partition("::")[0]) and " " not in name)
+    may_be_one = "code" in found and ("noun" in found or re.fullmatch(r"(?:\w+::)*\w+(?:_\w+){2,}", name))
+    run = _run(draft, name) if is_a_test or may_be_one else None
+    if not (run or is_a_test) or found.get("n") != found.get("total", found.get("n")):
+        return None
+    subject = Subject("command", (Said(run),) if run else (), test=name, offered=True)
+    subject = subject.but(missing="" if run else f"the test {name} was not found")
+    if draft.aside and "test" in draft.last.purposes and draft.last.task:
+        # "Parser tests pass (`test_parser.py`)" is about that file alone.
+        named = draft.last
+        subject = subject.but(steps=(*subject.steps, *(said for said in named.steps if said.step.do != "run")))
+        draft, subject = draft.dropping(1), subject.but(judged=named.judged, offered=named.offered)
+    return draft.add(subject.then(ExpectTests(passed=found["n"])) if found.get("n") else subject)
+
+
+def _run(draft: Draft, name: str) -> Run | None:
+    if "::" not in name and " " not in name and spans.is_test_file(name):
+        return draft.project.tests_in([name.removeprefix("./").rstrip("/")])
+    return draft.project.test_named(name)
+
+
+def _gloss(draft: Draft, found: Captures) -> Draft | None:
+    """Words after a test's name describe that test, if they say so or are recognisably about the same thing."""
+    name, prose = draft.last.test.rpartition("::")[2], found["prose"]
+    if not name or spans.is_test_file(name) or _NO_DESCRIPTION.search(prose):
+        return None
+    follows_the_name = draft.link in ("—", ":", "(", "→")
+    if _DESCRIBING.match(prose):
+        return draft if follows_the_name or not (draft.link or draft.last.judged) else None
+    shared = set(spans.stems(prose)) & set(spans.stems(name))
+    return draft if (follows_the_name and shared) or (draft.aside and draft.link and len(shared) > 1) else None
+
+
+def _scenario(draft: Draft, found: Captures) -> Draft | None:
+    name = found["path"]
+    if not name.endswith(".md"):
+        return None
+    paths = draft.project.find(name)
+    paths = [name] if name in paths else paths
+    if len(paths) != 1:
+        missing = Subject("scenario", missing=f"the scenario {name} was not found")
+        return draft.add(missing) if "scenario" in name else None
+    if not _STEP_HEADING.search(draft.project.read(paths[0]) or ""):
+        return None
+    return draft.add(Subject("scenario", (Said(ExpectScenario(path=paths[0])),), offered=draft.told_to_run))
+
+
+TABLE = Table(
+    "Tests and scenarios by name",
+    "A test is looked up in the tree and run with the project's runner. One that cannot be found is not ticked.",
+    (
+        Phrasing(
+            f"[including | incl .] {ALL} [new] [<noun=test_noun> [in | from]] (<code> | <word>) [<noun=test_noun>]",
+            _test,
+            "All 2 tests in `test_prices.py` pass",
+            place="start",
+        ),
+        Phrasing("<prose>", _gloss, "`test_rounds` — prices are rounded to the cent", after=("command",)),
+        Phrasing("[the] [scenario] <path> [scenario]", _scenario, "Run `scenarios/checkout.md`", place="start"),
+        Phrasing(
+            "[<adverb>]* [<be>] <passes>",
+            lambda draft, _: draft.expect(),
+            "`scenarios/checkout.md` passes",
+            after=("scenario",),
+        ),
+    ),
+)
