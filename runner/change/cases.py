@@ -62,7 +62,7 @@ def failure_result(test: Tested, triage: Triage, passed_again: bool = False) -> 
         reason=_observation(outcome.message.replace(f"{sources.root}/", "")),
         step=triage.step(outcome),
         location=f"{sources.relative(frame.file)}:{frame.line}" if frame else file or "",
-        reproduce=test.suite.command(selection, [file] if file in test.suite.files else []),
+        reproduce=test.suite.reproduction(selection, [file] if file in test.suite.files else []),
         diagnosis=triage.diagnose(outcome, passed_again),
     )
 

@@ -25,8 +25,10 @@ Agreement = Literal["same", "different", "unknown"]
 
 
 def expected_by_test(message: str, statement: str) -> str | None:
-    if reversed_ := re.match(rf"assert ({_LITERAL}) ==", statement):
-        return reversed_[1]
+    # pytest does not know which side is the expected one. It is the right, unless the code shows otherwise.
+    is_reversed = re.match(rf"assert ({_LITERAL}|(?i:expect|want)\w*) == (?!({_LITERAL})(?!\w))", statement)
+    if is_reversed and (left := re.search(r"assert (.+?) == ", message)):
+        return left[1]
     return next((found[1].strip() for pattern in _EXPECTED if (found := pattern.search(message))), None)
 
 

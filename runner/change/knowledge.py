@@ -91,7 +91,7 @@ def _record(entry: _Entry, result: CaseResult) -> None:
     lessons = (
         f"失败标号: {result.step or 'none'}",
         f"{_SEEN}{as_code(_one_line(result.reason))}",
-        f"经验沉淀: {result.diagnosis.label}: {_one_line(result.diagnosis.lesson).replace('<', '&lt;')}",
+        f"经验沉淀: {result.diagnosis.label}: {_inert(result.diagnosis.lesson)}",
     )
     ours = "\n".join(line for line in entry.body if _SIGNATURE in line)
     # A model words the same lesson anew each time, which would be a commit for every run.
@@ -132,6 +132,11 @@ def _with_gap(text: str) -> str:
     while text and not text.endswith(newline * 2):
         text += newline
     return text
+
+
+def _inert(text: str) -> str:
+    """No HTML, image or link. Other brackets are left, since tasks state their values in them."""
+    return _one_line(text).replace("<", "&lt;").replace("](", "]\\(")
 
 
 def _one_line(text: str) -> str:

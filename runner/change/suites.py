@@ -40,7 +40,6 @@ class Suite:
         return [file for file in self.files if quoted.search(self.project.read(file) or "")]
 
     def command(self, selection: Selection, files: Sequence[str] = ()) -> str:
-        """As a person would type it."""
         paths = list(files or self.files)
         if self.runner == "pytest":
             keywords = self._keywords(selection)
@@ -53,6 +52,11 @@ class Suite:
             words = ["playwright", "test", *escaped, *(["--grep", pattern] if pattern else [])]
         package = package_at(self.project, "")
         return package.execute(shlex.join(words)) if package else f"npx --no-install {shlex.join(words)}"
+
+    def reproduction(self, selection: Selection, files: Sequence[str]) -> str:
+        """For a person's shell, which does not have the project's programs on its PATH."""
+        command = self.command(selection, files)
+        return f"npx {command}" if command.startswith(("vitest ", "playwright ")) else command
 
     def reporting(self, folder: Path) -> tuple[str, dict[str, str]]:
         """The options and variables with which it writes `folder/report`, and litters nowhere else."""

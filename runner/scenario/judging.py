@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from runner.checks.assertions import Comparison, ExpectExit, ExpectOutput
+from runner.checks.assertions import Comparison, ExpectExit, ExpectOutput, ExpectTests
 from runner.checks.check import Step
 from runner.checks.matching import satisfies
+from runner.project.summaries import summaries_in
 from runner.rules.reading import read_expectation
 from runner.scenario.document import ScenarioStep
 from runner.scenario.records import StepResult
@@ -30,7 +31,6 @@ def judge(step: ScenarioStep, tool: str, runs: Sequence[Ran], redact: Redactor) 
     """An exit status that the step's Expect names is that of its last block."""
     expected = _expected(step.expect)
     statuses = [each for each in expected if isinstance(each, ExpectExit)]
-    outputs = [each for each in expected if isinstance(each, ExpectOutput)]
     for ran in runs:
         if ran.timed_out:
             return Judgement("FAIL", f"Timed out after {ran.seconds:.0f}s")
@@ -45,13 +45,24 @@ def judge(step: ScenarioStep, tool: str, runs: Sequence[Ran], redact: Redactor) 
             return Judgement("FAIL", f"Exit code 0, but the output shows an error: {redact(line)[:200].strip()}")
         if ran.code == 0 and (line := ran.signals.skip):
             return Judgement("SKIPPED", redact(line)[:200])
-    asserted = tuple(map(str, [*statuses, *outputs]))
-    for each in outputs:
-        if not satisfies("\n".join(ran.raw[each.stream] for ran in runs), each.text):
-            return Judgement("FAIL", f"It is expected that {each}; it ends: {_last_line(runs[-1].stdout)}", asserted)
-        if each.text.lacks and any(ran.truncated for ran in runs):
-            return Judgement("SKIPPED", f"The output is too long to tell that {each}")
-    return Judgement("PASS", asserted=asserted)
+    asserted = tuple(str(each) for each in expected if isinstance(each, ExpectExit | ExpectOutput | ExpectTests))
+    doubts = (_against_output(each, runs) for each in expected)
+    return replace(next(filter(None, doubts), Judgement("PASS")), asserted=asserted)
+
+
+def _against_output(wanted: Step, runs: Sequence[Ran]) -> Judgement | None:
+    """None if it holds, or is not about the output."""
+    if isinstance(wanted, ExpectOutput):
+        if not satisfies("\n".join(ran.raw[wanted.stream] for ran in runs), wanted.text):
+            return Judgement("FAIL", f"It is expected that {wanted}; it ends: {_last_line(runs[-1].stdout)}")
+        if wanted.text.lacks and any(ran.truncated for ran in runs):
+            return Judgement("SKIPPED", f"The output is too long to tell that {wanted}")
+    if isinstance(wanted, ExpectTests):
+        reports = summaries_in("\n".join(ran.raw["output"] for ran in runs))
+        passed, failed = sum(each.passed for each in reports), sum(each.failed for each in reports)
+        if reports and all(each.counted for each in reports) and (passed < wanted.passed or failed > wanted.failed):
+            return Judgement("FAIL", f"It is expected that {wanted}; {passed} passed and {failed} failed")
+    return None
 
 
 def _expected(expect: str) -> Sequence[Step]:

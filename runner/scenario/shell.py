@@ -106,6 +106,11 @@ class Shell:
         answer = (await self.run(script, "look.sh", _OWN_SCRIPT_SECONDS)).raw["stdout"].split()
         return [name for n, name in enumerate(tests) if str(n) in answer]
 
+    async def own_value(self, name: str) -> str:
+        """A variable's value, if the scenario itself set it."""
+        value = (await self.run(f'printf %s "${{{name}-}}"', "look.sh", _OWN_SCRIPT_SECONDS)).raw["stdout"]
+        return "" if value == self._given.get(name) else value
+
     async def export(self, variables: Mapping[str, str]) -> None:
         """Each value, and each folder of PATH, is given once, so that what the scenario sets afterwards stands."""
         new = {name: value for name, value in variables.items() if name != "PATH" and self._given.get(name) != value}

@@ -1,8 +1,10 @@
 """Runs the blocks of one step, or of Setup or Cleanup."""
 
+import contextlib
 import re
 import shlex
 import time
+from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 
 from runner.checks.assertions import Assertion
@@ -119,7 +121,8 @@ class StepRunner:
 
     async def _as_item(self, block: Block, title: str, timeout: float, results: list[Result]) -> Judgement:
         try:
-            results.append(result := await self._checker.run(block, title, timeout))
+            async with self._own_app():
+                results.append(result := await self._checker.run(block, title, timeout))
         except EnvironmentFault as fault:
             return Judgement("FAIL", f"{fault.reason} {fault.advice}".strip())
         except TimeoutError:
@@ -127,6 +130,18 @@ class StepRunner:
         asserted = tuple(str(seen.step) for seen in result.observations if isinstance(seen.step, Assertion))
         verdict: StepResult = "PASS" if result.proved else "FAIL" if result.status == "fail" else "SKIPPED"
         return Judgement(verdict, f"{result.reason} {result.advice}".strip(), asserted)
+
+    @contextlib.asynccontextmanager
+    async def _own_app(self) -> AsyncIterator[None]:
+        """A scenario that starts the app itself says so by setting BASE_URL to a local address."""
+        server = self._site.server
+        usual, own = server.base_url, await self.shell.own_value("BASE_URL")
+        if re.fullmatch(r"https?://(localhost|127\.0\.0\.1|\[::1\])(:\d{1,5})?(/\S*)?", own):
+            server.base_url = own.rstrip("/")
+        try:
+            yield
+        finally:
+            server.base_url = usual
 
     def _concluded(self, step: ScenarioStep, record: StepRecord, done: _Doings) -> StepRecord:
         redact, verdicts = self._site.processes.redactor, list(done.verdicts)

@@ -57,7 +57,8 @@ def test_errors_are_collected_and_nothing_is_written(tmp_path, arguments, errors
 
 
 def test_no_other_byte_changes(tmp_path):
-    text = "\ufeff- [{0}] 1.1 a \r\n\t* [{0}]\u30001.1.1\u2028b\n```\n- [ ] 1.1.2\n```\n<!--\n- [ ] 1.1.3\n-->\n+ [{0}] 1.1.4"
+    text = "\ufeff- [{0}] 1.1 a \r\n\t* [{0}]\u30001.1.1\u2028b\n"
+    text += "```\n- [ ] 1.1.2\n```\n<!--\n- [ ] 1.1.3\n-->\n+ [{0}] 1.1.4"
     apply_results(change_with(tmp_path, text.format(" ").encode()), ["1.1"], [], [])
     assert (tmp_path / TASKS).read_bytes() == text.format("✓").encode()
 

@@ -216,6 +216,8 @@ def test_a_model_changes_a_class_only_with_a_patch_that_passes_honestly(job):
     [
         ("[3]", "AssertionError: expected 6 to be 3 // Object.is equality", "", "same"),
         ("[0]", "AssertionError: expected 6 to be +0 // Object.is equality", "", "same"),
+        ("[33]", "assert 33 == 30", "assert EXPECTED == total", "same"),
+        ("[33]", "assert 30 == 33", "assert 30 == 33", "same"),
         ("[3.0]", "assert 6 == 3", "", "same"),
         ("[3]", "AssertionError: expected 3 to be 13", "", "different"),
         ("['Paid']", 'Error: expect(locator).toHaveText(expected) failed\nExpected: "Due"', "", "different"),
@@ -229,4 +231,4 @@ def test_a_model_changes_a_class_only_with_a_patch_that_passes_honestly(job):
     ],
 )
 def test_whether_an_assertion_agrees_with_its_task(stated, message, code, verdict):
-    assert agreement(stated, expected_by_test(message, ""), Place("1.1.1", None, "", code)) == verdict
+    assert agreement(stated, expected_by_test(message, code), Place("1.1.1", None, "", code)) == verdict

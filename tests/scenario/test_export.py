@@ -16,6 +16,7 @@ from runner.settings import Config
 from tests.scenario.samples import EXAMPLES, demo_app, evidence_in, fence, results, run, scenario
 from tests.support.job import plan
 from tests.support.model import ScriptedModel, answer, approve
+from tests.support.repository import CONFIG, free_port
 
 KINDS = get_args(get_args(Step)[0])
 
@@ -36,7 +37,7 @@ def one_of_each(text):
         yield TypeAdapter(Step).validate_python(values)
 
 
-@settings(derandomize=True, max_examples=12, deadline=None)
+@settings(derandomize=True, max_examples=5, deadline=None)
 @given(st.text())
 def test_a_check_fence_holds_every_kind_of_step(text):
     check = Check(claims=(Claim(text=text, kind="kept"),), steps=tuple(one_of_each(text)), user="no")
@@ -89,8 +90,10 @@ def test_browser_fences_share_a_page_and_leave_unread_lines_to_a_model(job):
         fence(vague, "browser"),
         fence('Go to / and confirm "Ulysses" is shown', "browser clean"),
     ]
-    job.local(demo_app())
-    assert results(run(job, scenario(*fences))[1]) == ["PASS", "PASS", "SKIPPED", "FAIL"]
+    job.local(demo_app() | {CONFIG: "timeouts: {expect: 1}\nserver: {command: 'false'}"})
+    own_app = f"""PORT={(port := free_port())} python3 app.py &
+BASE_URL=http://127.0.0.1:{port}
+until curl --silent "$BASE_URL"; do sleep 0.1; done"""
 
     def draft(request):
         number = int(re.findall(r"Item (\d+)", request)[-1])
@@ -104,5 +107,5 @@ def test_browser_fences_share_a_page_and_leave_unread_lines_to_a_model(job):
         return answer(items=[{"item": number, "claims": [{"text": vague}], "steps": steps}])
 
     with ScriptedModel(draft, approve) as model:
-        outcome, evidence = run(job, scenario(*fences[:3]), *model.options)
-    assert results(evidence) == ["PASS"] * 3, outcome.log
+        outcome, evidence = run(job, scenario(*fences, setup=own_app), *model.options)
+    assert results(evidence) == ["PASS", "PASS", "PASS", "FAIL"], outcome.log

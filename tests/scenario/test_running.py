@@ -37,6 +37,10 @@ VERDICTS = [
     (fence("import shop\nassert shop.TOTAL == 3", "python"), "PASS"),
     (fence("assert 1 == 2", "python"), "FAIL"),
     ("#### Setup\n" + fence("false") + "#### Test\n" + fence("true") + "#### Cleanup\n" + fence("false"), "PASS"),
+    (fence("The shop feels welcoming to a newcomer", "browser"), "SKIPPED"),
+    (fence("echo '2 passed in 0.01s'") + "**Expect**: Exit code 0, 3 tests pass", "FAIL"),
+    (fence("echo '3 passed in 0.01s'") + "**Expect**: Exit code 0, 3 tests pass", "PASS"),
+    (fence("schema: 1\nclaims: [{text: a}]\nsteps: [{do: expect_scenario, path: good.md, claim: 0}]", "check"), "PASS"),
     ("read -r line; test -z $line", "PASS"),
 ]
 
@@ -49,7 +53,9 @@ def is_gone(pid_file):
 
 
 def test_verdicts_of_steps(job):
-    outcome, evidence = run(job.local({"shop.py": "TOTAL = 3"}), scenario(*(step for step, _ in VERDICTS)))
+    outcome, evidence = run(
+        job.local({"shop.py": "TOTAL = 3", "good.md": scenario("true")}), scenario(*(step for step, _ in VERDICTS))
+    )
     assert list(zip(dict(VERDICTS), results(evidence), strict=True)) == VERDICTS
     assert (outcome.code, evidence["overall_result"]) == (1, "FAIL")
     assert "| Number 3 | FAIL |" in outcome.stdout and "Exit code 4" in outcome.stdout
@@ -65,17 +71,18 @@ trap 'echo trap >>"$OUT/order"' EXIT
 setsid sleep 600 & echo $! >"$OUT/server"
 false"""
     steps = [
-        'false; [ "$(greet)" = \'hi Ada "L"\' ] && [ "${list[1]}" = "b c" ] && [ "$PWD" = "$TMPDIR" ] && [ -z "$LANG" ]',
+        'false; [ "$(greet)" = \'hi Ada "L"\' ] && [ "${list[1]}" = "b c" ] && [ "$PWD" = "$TMPDIR" ]',
+        '[ -z "$LANG" ]',
         "MORE=1; trap 'touch trapped' EXIT; exit 3",
         'setsid sleep 600 & echo $! >"$OUT/hung"; (sleep 600 & echo $! >"$OUT/orphan"); sleep 600',
-        'test "$MORE" && test -f trapped && kill -0 "$(cat "$OUT/server")" && ! ps -o stat= "$(cat "$OUT/hung")" | grep S',
+        'test "$MORE" && test -f trapped && kill -0 $(<"$OUT/server") && ! ps -o stat= $(<"$OUT/hung") | grep S',
         'rm -rf "$TMPDIR"',
     ]
     job.local({"precious": ""}).env["OUT"] = str(job.root)
     text = scenario(*steps, front="timeout: 3\n", setup=setup, cleanup='rm -f ./*; greet >>"$OUT/order"')
     outcome, evidence = run(job, text)
-    assert results(evidence) == ["PASS", "FAIL", "FAIL", "PASS", "PASS"]
-    assert [step["exit_code"] for step in evidence["steps"][1:3]] == [3, 124]
+    assert results(evidence) == ["PASS", "PASS", "FAIL", "FAIL", "PASS", "PASS"]
+    assert [step["exit_code"] for step in evidence["steps"][2:4]] == [3, 124]
     assert "Setup failed" in outcome.stdout and (job.dir / "precious").exists()
     assert (job.root / "order").read_text() == 'hi Ada "L"\ntrap\n'
     assert all(is_gone(job.root / name) for name in ("server", "hung", "orphan"))
