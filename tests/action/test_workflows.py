@@ -8,7 +8,7 @@ import pytest
 
 from tests.action.project import BROWSER, COMMAND, FALSE, demo_files
 from tests.support.job import plan
-from tests.support.repository import free_port
+from tests.support.repository import free_port, git
 
 
 def scenario(name, fence, code):
@@ -85,3 +85,20 @@ def test_scenarios_run_as_a_matrix_and_end_in_one_comment(job, github, act):
     assert {each["scenario"]: each["overall_result"] for each in results} == {"adding": "PASS", "broken": "FAIL"}, log
     assert "adding" in github.comment and "broken" in github.comment
     assert len(github.writes) == 1
+
+
+def test_a_change_is_tested_and_its_task_file_pushed(job, github, act):
+    tasks = "openspec/changes/totals/test_tasks.md"
+    test = """\
+        const test = require("node:test");
+        test("1.1 adds up", () => require("node:assert").equal(1 + 2, 3));
+    """
+    files = {
+        tasks: "## 1 Unit tests\n\n- [ ] 1.1 adds up\n",
+        "tests/unit/totals/totals.test.js": test,
+        "package.json": '{"scripts": {"test": "node --test"}}',
+    }
+    job.publish(plan(), files)
+    log = act.run("change", "workflow_dispatch", inputs={"change": "totals", "pr-number": "7"})
+    assert "[✓] 1.1" in git(github.bare, "show", f"feature:{tasks}"), log
+    assert "totals" in github.comment

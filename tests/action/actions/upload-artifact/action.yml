@@ -14,5 +14,7 @@ runs:
         FOLDER: ${{ inputs.path }}
       run: |
         [ -d "$FOLDER" ] || exit 0
+        # act leaves `strategy.job-index` empty, which would give all legs one name.
+        [[ $NAME != *- ]] || NAME+=$SRANDOM
         mkdir "/artifacts/$NAME"
         tar -C "$FOLDER" --dereference --exclude '*/.[!.]*' -c . | tar -C "/artifacts/$NAME" -x

@@ -1,0 +1,26 @@
+import os
+import sys
+
+import pytest
+
+from runner.system.links import read_unlinked
+from tests.support.repository import write
+
+
+@pytest.fixture
+def folder(tmp_path):
+    write(tmp_path, {"real/file": "content"})
+    (tmp_path / "file-link").symlink_to("real/file")
+    (tmp_path / "folder-link").symlink_to("real")
+    os.mkfifo(tmp_path / "pipe")
+    return tmp_path.resolve()
+
+
+def test_a_regular_file_is_read_up_to_the_limit(folder):
+    assert read_unlinked(folder / "real/file", 4) == b"cont"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only the container relies on it")
+@pytest.mark.parametrize("name", ["file-link", "folder-link/file", "pipe", "real", "missing"])
+def test_anything_else_is_not_read(folder, name):
+    assert read_unlinked(folder / name, 100) is None
