@@ -8,7 +8,9 @@ from runner.checks.results import Result
 from runner.checks.verdict import Verdict
 
 _PROBLEM = re.compile(r"error|fail|warning|not ok|[✗✖✕×●]|^\S+:\d+|^\s*\d+:\d+\s|^\s*[A-Z]+\d+\s", re.IGNORECASE)
-_VOLATILE = re.compile(r"(?<![\w.])/(?:[\w.@+-]+/)+|0x[0-9a-f]+|(?<![A-Za-z\d_])\d+(?:\.\d+)?|[=\s-]+")
+_VOLATILE = re.compile(
+    r"(?<![\w.])/(?:[\w.@+-]+/)+|0x[0-9a-f]+|:\d+|^\d+|\(\d+,\d+\)|line \d+|[\d.]+ ?m?s\b|(?<=not ok )\d+|[=\s-]+"
+)
 _ABSENT = re.compile(r"no such file or directory|not found:|missing script|no rule to make target", re.IGNORECASE)
 _TALLY = re.compile(r"\b\d+ (?:\w+ )?(?:failed|failures?|errors?|problems?|warnings?)\b", re.IGNORECASE)
 _TALLY_NUMBER = re.compile(r"\b(\d+) (?:failed|failures?|errors?|problems?)\b", re.IGNORECASE)

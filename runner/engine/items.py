@@ -63,11 +63,11 @@ class PlanRunner:
         if any(self._readings[item.index].classification == "browser" for item in items):
             self.session.warm_up()
         open_items = [(item, self._readings[item.index]) for item in items if self._is_open(item)]
-        if open_items:
-            await self.modelled.draft(open_items, self.plan)
         provisional = False
         for item in items:
             self.progress.started(item.text)
+            if open_items and item == open_items[0][0]:
+                await self.modelled.draft(open_items, self.plan)
             if self._is_open(item) and (drafted := await self.modelled.run(item)):
                 provisional = True
                 if drafted.refuted:

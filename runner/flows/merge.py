@@ -20,7 +20,9 @@ _REPORTED = "These results were reported by the PR's own job, which ran the PR's
 
 async def report(job: Job, folders: Sequence[Path], reference: str | None, expect: str | None) -> int:
     files = [path for folder in folders for path in sorted((job.root / folder).rglob("results.json"))]
-    has_scenarios = any(path for folder in folders for path in (job.root / folder).rglob("evidence.json"))
+    scenarios = (path for folder in folders for path in (job.root / folder).rglob("evidence.json"))
+    # A plan's item may have run a scenario, whose evidence is then inside the plan's results.
+    has_scenarios = any(not any(path.is_relative_to(file.parent) for file in files) for path in scenarios)
     if expect or has_scenarios or not files:
         from runner.flows import scenario
 

@@ -46,7 +46,8 @@ _SUPPRESSION = re.compile(
     r"\bnoqa\b|type:\s*ignore|(?:pyright|ty|mypy):\s*(?:ignore|disable|basic|report)|pylint:\s*(?:disable|skip)"
     r"|pragma:\s*no ?cover|\bnosec\b|fmt:\s*(?:off|skip)|isort:\s*(?:skip|off)|ruff:\s*(?:disable|ignore)|no_type_check"
     r"|(?:eslint|oxlint|tslint|stylelint|markdownlint|rubocop)[-:]\s*(?:disable|todo)|/\*\s*eslint\s|shellcheck\s+disable"
-    r"|ts-(?:ignore|nocheck|expect-error)|(?:prettier|biome|deno-lint)-ignore|(?:istanbul|c8|v8) ignore|nolint|lint:ignore"
+    r"|ts-(?:ignore|nocheck|expect-error)|(?:prettier|biome|deno-lint)-ignore|(?:istanbul|c8|v8) ignore"
+    r"|nolint|lint:ignore"
     r"|#!?\[(?:allow|expect|ignore|rustfmt::skip)|@SuppressWarnings|@Disabled|@Ignore|mark\.(?:skip|xfail)|\+SKIP"
     r"|(?:pytest|unittest)\.(?:skip|xfail)|\b(?:it|test|describe)\.(?:skip|only|todo|fixme)|\bx(?:it|describe)\(|\bt\.Skip",
     re.IGNORECASE,

@@ -1,0 +1,41 @@
+import pytest
+
+from runner.errors import RunnerError
+from runner.settings import parse_config
+from runner.system.files import read_document
+
+CLEAN = "setup: npm ci\nheading: 测试计划\nserver:\n  port: 5173\nlogin:\n  hints: {401: Sign in once}\n"
+
+
+@pytest.mark.parametrize(
+    "saved", ["\ufeff" + CLEAN, CLEAN.replace("\n", "\r\n"), CLEAN.replace("\n", " \t\n"), f"---\n{CLEAN}fixers:\n"]
+)
+def test_a_config_reads_the_same_however_it_was_saved(saved, tmp_path):
+    (tmp_path / "c.yml").write_bytes(saved.encode())
+    config = parse_config(read_document(tmp_path / "c.yml"), "c.yml")
+    assert config == parse_config(CLEAN, "c.yml")
+    assert (config.server.port, config.heading, config.login.hints) == (5173, "测试计划", {"401": "Sign in once"})
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("setup: x\nserver:\n  prot: 1\n", "line 3: unknown key `server.prot`"),
+        ("fixers:\n  - {when: a, run: b}\n  - {when: a}\n", "line 3: `fixers.1.run`: Field required"),
+        ("timeouts: {expect: -1}", "line 1: `timeouts.expect`"),
+        ("server:\n\tport: 1\n", "line 2: invalid YAML"),
+        ("setup: a\nsetup: b\n", "line 2: `setup` is given twice"),
+        ("protect: migrations\n", "`protect` should be a list"),
+        ("just words", "should hold `key: value` lines"),
+    ],
+)
+def test_a_mistake_is_named_with_its_line(text, message):
+    with pytest.raises(RunnerError) as error:
+        parse_config(text, "c.yml")
+    assert message in str(error.value)
+
+
+def test_another_encoding_is_named(tmp_path):
+    (tmp_path / "c.yml").write_bytes(CLEAN.encode("utf-16"))
+    with pytest.raises(RunnerError, match="Save the file as UTF-8"):
+        read_document(tmp_path / "c.yml")

@@ -1,0 +1,101 @@
+import pytest
+
+from runner.checks.actions import Click, Run
+from runner.checks.assertions import Comparison, ExpectExit, ExpectText
+from runner.checks.base import judged_against_base
+from runner.checks.check import Check, Claim
+from runner.checks.matching import has_phrase, satisfies
+from runner.checks.observation import Observation
+from runner.checks.results import Result
+from runner.checks.target import Target
+from runner.checks.verdict import decide
+
+CLICK, SHOWN = Click(target=Target(name="Add")), ExpectText(text="1 item", claim=0)
+
+
+def verdict(kind="state", step=SHOWN, check=None, **seen):
+    planned = Check(claims=(Claim(text="it shows", kind=kind),), steps=(CLICK, step), **(check or {}))
+    return decide(planned, [Observation(step=CLICK), Observation(step=step, **seen)])
+
+
+@pytest.mark.parametrize(
+    ("kind", "before", "status"),
+    [
+        ("state", "unknown", "pass"),
+        ("change", "false", "pass"),
+        ("change", "true", "skip"),
+        ("change", "unknown", "skip"),
+        ("kept", "true", "pass"),
+        ("kept", "became true", "pass"),
+        ("kept", "false", "skip"),
+        ("kept", "unknown", "skip"),
+    ],
+)
+def test_a_claim_holds_by_its_kind(kind, before, status):
+    assert verdict(kind, before=before).status == status
+
+
+def test_only_an_evaluated_claim_can_fail_an_item():
+    assert verdict(outcome="false").status == "fail"
+    assert verdict(step=SHOWN.replace(claim=None), outcome="false").status == "skip"
+    assert verdict(step=SHOWN.replace(guessed=True), outcome="false").status == "skip"
+    assert verdict(outcome="missing").status == "skip"
+    assert verdict(outcome="missing", check={"literal": True}).status == "fail"
+
+
+def test_an_unchecked_claim_is_a_skip_that_says_what_held():
+    reason = verdict(check={"unchecked": ("feels fast",)}).reason
+    assert reason == 'unproven: "it shows" held; not checked: "feels fast"'
+
+
+def test_assertions_that_were_never_evaluated_prove_nothing():
+    check = Check(claims=(Claim(text="a"),), steps=(SHOWN, CLICK, SHOWN))
+    assert decide(check, [Observation(step=SHOWN)]).status == "skip"
+    assert decide(Check(steps=(CLICK,)), [Observation(step=CLICK)]).status == "skip"
+
+
+@pytest.mark.parametrize(
+    ("text", "phrase", "found"),
+    [
+        ("Unsaved", "saved", False),
+        ("13 items", "3 items", False),
+        ("Total: $30.50", "$30", False),
+        ("1.3 items", "3 items", False),
+        ("Balance: -3", "3", False),
+        ("Total:\n $30.", "Total: $30", True),
+        ("已经保存了", "保存", True),
+        ("acme-2.4.0", "2.4.0", True),
+    ],
+)
+def test_text_matches_whole_words_and_numbers(text, phrase, found):
+    assert has_phrase(text, phrase) == found
+
+
+@pytest.mark.parametrize(
+    ("wanted", "holds"),
+    [({"a": {"b": 1}}, True), ({"a": {"b": True}}, False), ({"c": [1]}, False), ({"d": None}, False), ({}, False)],
+)
+def test_a_json_object_matches_as_a_subset(wanted, holds):
+    assert satisfies('{"a": {"b": 1, "z": 2}, "c": [1, 2]}', Comparison(json_subset=wanted)) == holds
+
+
+def linted(output):
+    run, succeeds = Run(command="mypy ."), ExpectExit(claim=0)
+    check = Check(claims=(Claim(text="no new errors"),), steps=(run, succeeds), on_base="no_new_failures")
+    seen = [Observation(step=run, output=output), Observation(step=succeeds, outcome="false" if output else "ok")]
+    return Result(text="types").judged(check, seen)
+
+
+@pytest.mark.parametrize(
+    ("head", "base", "status"),
+    [
+        ("a.py:9: error: bad\nFound 1 error", "a.py:4: error: bad\nb.py:1: error: odd\nFound 2 errors", "pass"),
+        ("a.py:9: error: bad\na.py:12: error: bad", "a.py:4: error: bad", "fail"),
+        ("b.py:9: error: bad", "a.py:9: error: bad", "fail"),
+        ("FAILED test_a.py::test_x[2]", "FAILED test_a.py::test_x[1]", "fail"),
+        ("a.py:9: error: bad", "", "fail"),
+        ("it went wrong", "it went wrong", "skip"),
+    ],
+)
+def test_only_failures_that_the_base_has_too_are_tolerated(head, base, status):
+    assert judged_against_base(linted(head), linted(base)).status == status

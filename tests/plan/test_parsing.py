@@ -1,0 +1,155 @@
+import re
+
+import cmarkgfm
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from runner.errors import RunnerError
+from runner.plan.boxes import flip
+from runner.plan.item import Block
+from runner.plan.parsing import MAX_ITEMS, parse_plan
+
+
+def texts(document, **options):
+    return [item.text for item in parse_plan(document, **options).items]
+
+
+@pytest.mark.parametrize(
+    "title",
+    [
+        "## Test plan",
+        "# TEST PLAN",
+        "###### test Plan:",
+        "## 🧪 Test Plan ✅",
+        "## :test_tube: Test plan ##",
+        "## 3. Test plan (local)",
+        "## Test plan / verification",
+        "**Test plan**",
+        "__Test Plan:__",
+        "Test plan:",
+        "Some prose.\nTest plan",
+        "- a summary bullet\n**Test plan**",
+        "Test plan\n---------",
+        "<details><summary>Test plan</summary>\n",
+        "## Testing",
+        "### How to test",
+    ],
+)
+def test_the_ways_of_heading_a_plan(title):
+    assert texts(f"- [ ] before\n\n{title}\n- [ ] mine\n\n# Checklist\n- [ ] after\n") == ["mine"]
+
+
+def test_test_plan_is_preferred_then_the_configured_heading_then_testing():
+    testing, configured, standard = "## Testing\n- [ ] a\n", "## QA steps\n- [ ] b\n", "## Test plan\n- [ ] c\n"
+    assert texts(testing + configured + standard, heading="QA steps") == ["c"]
+    assert texts(testing + configured, heading="qa steps") == ["b"]
+    assert texts(testing + configured) == ["a"]
+    assert not parse_plan(configured).found
+
+
+@pytest.mark.parametrize("marker", ["-", "*", "+", "1.", "7)", "-\t", "-  "])
+def test_every_list_marker(marker):
+    assert texts(f"## Test plan\n{marker} [ ] mine\n") == ["mine"]
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "- [] x",
+        "-[ ] x",
+        "- [ ]x",
+        "- [ ]",
+        "- [-] x",
+        "- [\u00a0] x",
+        "> - [ ] x",
+        "\n    - [ ] x",
+        "```\n- [ ] x\n```",
+        "<!--\n\n- [ ] x\n\n-->",
+        "<details>\n<!--\n\n- [ ] x\n",
+        "| a |\n|---|\n| - [ ] x |",
+        "- [ ] <!-- `touch x` -->",
+    ],
+)
+def test_what_is_not_a_box(lines):
+    assert texts(f"## Test plan\n{lines}\n") == []
+
+
+def test_nesting_wrapping_blocks_and_labels():
+    plan = parse_plan(
+        "## Test plan\n### Browser\n- On a phone\n  - [ ] Go to\n    the cart <!-- hidden -->\n    - [x] it is empty\n"
+        "      - and says so\n\n**After merge:**\n- [ ] Run:\n  ```sh\n  make a\n  ```\n- [ ] Then:\n```\nmake b\n```\n"
+    )
+    cart, empty, run, then = plan.items
+    assert (cart.text, cart.context, cart.labels, cart.parent) == (
+        "Go to the cart",
+        ("On a phone",),
+        ("Browser",),
+        None,
+    )
+    assert (empty.parent, empty.checked, empty.details) == (cart, True, ("and says so",))
+    assert empty.raw_line == "    - [x] it is empty"
+    assert (run.labels, run.blocks) == (("Browser", "After merge"), (Block("sh", "make a\n"),))
+    assert then.blocks == (Block("", "make b\n"),)
+
+
+@pytest.mark.parametrize(
+    "footer",
+    ["🤖 Generated with [Claude Code](https://claude.com)", "\nCo-Authored-By: A <a@b.c>", "\n<!-- CURSOR_SUMMARY -->"],
+)
+def test_a_bots_footer_ends_the_plan(footer):
+    assert texts(f"## Test plan\n- [ ] mine\n{footer}\n\n- [ ] the bot's\n") == ["mine"]
+
+
+def test_a_bold_title_ends_at_the_next_unless_its_plan_is_grouped():
+    assert texts("**Test plan**\n- [ ] a\n\n**Rollout**\n- [ ] b\n") == ["a"]
+    assert texts("**Test plan**\n\nUnit:\n- [ ] a\n\nBrowser:\n- [ ] b\n\n**Checklist**\n- [ ] c\n") == ["a", "b"]
+
+
+def test_plain_bullets_and_unheaded_files():
+    assert parse_plan("## Test plan\n- ran it\n").has_plain_bullets
+    assert texts("# Mine\n- [ ] a\n## More\n- [ ] b\n", whole_if_unheaded=True) == ["a", "b"]
+
+
+def test_keys_survive_ticking_and_moving_but_not_rewording():
+    def keys(lines):
+        return [item.key for item in parse_plan(f"## Test plan\n{lines}").items]
+
+    a, again, b = keys("- [ ] a\n- [ ] a\n- [ ] b\n")
+    assert a != again
+    assert keys("* [x] b\r\n* [X] a\r\n") == [b, a]
+    assert keys("- [ ] a\n  ```\n  rm x\n  ```\n") != [a]
+
+
+@pytest.mark.parametrize("lines", ["- [ ] a\n" * (MAX_ITEMS + 1), "- [ ] " + "a" * 10_001, "a" * 500_001])
+def test_limits_are_refused_by_name(lines):
+    with pytest.raises(RunnerError, match="which is the limit"):
+        parse_plan(f"## Test plan\n{lines}")
+
+
+NOISE = st.text(st.sampled_from(list("ab []xX-*`<>!#\t\u2028\x0c\x00é🎉")), max_size=12)
+PREFIX = st.sampled_from(
+    ["- [ ] a", "  * [ ] b", "1. [x] c", "    - [ ] d", "```", "<!--", "-->", "> - [ ] e", "", "- "]
+)
+LINES = st.lists(st.tuples(PREFIX, NOISE, st.sampled_from(["\n", "\r\n", "\r", "\n\n"])).map("".join), max_size=12)
+
+
+@given(LINES, LINES, st.randoms(use_true_random=False))
+@settings(derandomize=True, max_examples=250, deadline=None, database=None)
+def test_ticking_changes_only_the_chosen_boxes(before, after, random):
+    body = "".join([*before, "\n## Test plan\n", *after])
+    items = parse_plan(body).items
+    chosen = [item for item in items if not item.checked and random.random() < 0.7]
+    ticked = flip(body, tick=chosen)
+    changed = [offset for offset, pair in enumerate(zip(body, ticked, strict=True)) if pair[0] != pair[1]]
+    assert changed == [item.offset for item in chosen]
+    assert all(ticked[offset - 1 : offset + 2] == "[x]" for offset in changed)
+    assert [(item.index, item.checked) for item in parse_plan(ticked).items] == [
+        (item.index, item.checked or item in chosen) for item in items
+    ]
+
+
+def test_it_finds_the_boxes_that_githubs_renderer_draws():
+    body = "## Test plan\r\n- [ ] a\r\n\t- [x] b\r\n\r\n1) [X] c\r\n\r\n~~~\r\n- [ ] d\r\n~~~\r\n- [ ]e\r\n+ [ ]\tf"
+    drawn = re.findall(r'type="checkbox"[^>]*>\s*(\w)', cmarkgfm.github_flavored_markdown_to_html(body))
+    assert texts(body) == drawn == ["a", "b", "c", "f"]
