@@ -80,8 +80,8 @@ class Rig:
 
     def configure(self, **config):
         """Another config for the same Chromium, since a launch costs more than most tests."""
-        object.__setattr__(self.session.site, "config", Config.model_validate({"timeouts": TIMEOUTS} | config))
         self.wait(self.session.browser.forget_sessions())
+        object.__setattr__(self.session.site, "config", Config.model_validate({"timeouts": TIMEOUTS} | config))
 
     def run(self, *steps, claim="it works", kind="state", index=0, **options):
         """The Result of a Check in which every assertion proves the one claim."""

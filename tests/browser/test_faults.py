@@ -1,5 +1,6 @@
 """A browser, a server or a page that gives out costs one item, and never ticks it."""
 
+import contextlib
 import os
 import sys
 
@@ -11,7 +12,9 @@ from tests.support.repository import free_port
 
 
 def started_since(earlier):
-    return [process for process in psutil.Process().children(recursive=True) if process not in earlier]
+    """Other browsers of this test run keep starting processes, so only new families count."""
+    heads = [process for process in psutil.Process().children() if process not in earlier]
+    return [process for head in heads for process in (head, *head.children(recursive=True))]
 
 
 def test_a_page_stuck_in_a_loop_times_out(rig):
@@ -31,8 +34,9 @@ def test_chromium_gets_no_credentials_and_is_relaunched_after_it_dies(tmp_path, 
         assert rig.wait(tab.perform(visit("/"))).ok
         driver, *chromium = started_since(earlier)
         assert not [one for one in (driver, *chromium[:2]) if "t0ken-of-the-job" in one.environ().values()]
-        for process in reversed(chromium):
-            process.kill()
+        for process in chromium:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                process.kill()
         assert rig.wait(tab.perform(lacks("Error"))).outcome == "environment"
         assert verdict(rig.run(visit("/"), shows("Fine"))) == "pass"
     assert not [one for one in started_since(earlier) if one.status() != psutil.STATUS_ZOMBIE]

@@ -22,6 +22,8 @@ from runner.execute.site import Site
 if TYPE_CHECKING:
     from playwright import async_api
 
+_OPENING_SECONDS = 30  # Playwright may wait for ever on a page whose browser dies while it opens
+
 
 class Browser:
     def __init__(self, site: Site, login_steps: LoginSteps) -> None:
@@ -90,11 +92,12 @@ class Browser:
         await self.launch()
         assert self._chromium
         try:
-            self._gate = self._gate or await Gate.guard(self._chromium, addresses)
-            self._gate.addresses = addresses
-            return await Window.open(self._chromium, addresses, self._long_polls, start.storage)
-        except playwright_error():
+            async with asyncio.timeout(_OPENING_SECONDS):
+                self._gate = self._gate or await Gate.guard(self._chromium, addresses)
+                self._gate.addresses = addresses
+                return await Window.open(self._chromium, addresses, self._long_polls, start.storage)
+        except (playwright_error(), TimeoutError) as error:
             if not again:
-                raise
+                raise EnvironmentFault(f"Chromium could not open a page: {gist(error) or 'no answer'}") from error
         await self._stop()  # it died so recently that it still seemed connected
         return await self._window(addresses, start, again=False)

@@ -28,9 +28,18 @@ function pathTo(element) {
 
 // Texts that tell the element's row or card from the others.
 function neighbours(element) {
-  const record = parentOf(element)?.closest(RECORD) ?? lineage(element).slice(1, 4).find((outer) => outer.innerText?.trim() !== element.innerText?.trim());
-  const parts = record ? descendants(record).filter((part) => hasOwnText(part) && !holds(element, part) && isShown(part)) : [];
-  return parts.map((part) => tidy(spoken(part))).filter(isSteady).slice(0, 3);
+  const record =
+    parentOf(element)?.closest(RECORD) ??
+    lineage(element)
+      .slice(1, 4)
+      .find((outer) => outer.innerText?.trim() !== element.innerText?.trim());
+  const parts = record
+    ? descendants(record).filter((part) => hasOwnText(part) && !holds(element, part) && isShown(part))
+    : [];
+  return parts
+    .map((part) => tidy(spoken(part)))
+    .filter(isSteady)
+    .slice(0, 3);
 }
 
 // With `textVaries`, the element's text is what is being tested, so it cannot also be how the element is found.
@@ -40,15 +49,29 @@ function describe(element, purpose, textVaries) {
   const named = isSteady(name) ? [{ role, name }] : [];
   const styled = classSelectors(element).map((css) => ({ css }));
   const kinds = [...named, ...(role ? [{ role }] : []), ...styled];
-  const inside = textVaries && !element.matches(RECORD) ? [] : descendants(element).filter(hasOwnText).map((part) => tidy(spoken(part)));
-  const areas = lineage(element).slice(1).flatMap((outer) => [
-    ...(/^(dialog|navigation|main|banner|contentinfo|form|complementary)$/.test(roleOf(outer)) ? [{ role: roleOf(outer) }] : []),
-    ...ownSelectors(outer).map((css) => ({ css })),
-  ]);
+  const inside =
+    textVaries && !element.matches(RECORD)
+      ? []
+      : descendants(element)
+          .filter(hasOwnText)
+          .map((part) => tidy(spoken(part)));
+  const areas = lineage(element)
+    .slice(1)
+    .flatMap((outer) => [
+      ...(/^(dialog|navigation|main|banner|contentinfo|form|complementary)$/.test(roleOf(outer))
+        ? [{ role: roleOf(outer) }]
+        : []),
+      ...ownSelectors(outer).map((css) => ({ css })),
+    ]);
   const candidates = [
     ...named,
     ...ownSelectors(element).map((css) => ({ css })),
-    ...(element.matches(RECORD) ? inside.filter(isSteady).slice(0, 3).map((containing) => ({ role, containing })) : []),
+    ...(element.matches(RECORD)
+      ? inside
+          .filter(isSteady)
+          .slice(0, 3)
+          .map((containing) => ({ role, containing }))
+      : []),
     // In a list, being the only one of its kind is an accident of today's data.
     ...(element.closest(RECORD) ? [] : kinds),
     ...neighbours(element).flatMap((near) => kinds.map((kind) => ({ ...kind, near }))),
@@ -59,5 +82,7 @@ function describe(element, purpose, textVaries) {
     return found.length === 1 && found[0] === element;
   };
   const path = { css: pathTo(element) };
-  return candidates.find(isOnly) ?? (isOnly(path) ? path : { ...path, nth: Math.max(0, find(path).found.indexOf(element)) });
+  return (
+    candidates.find(isOnly) ?? (isOnly(path) ? path : { ...path, nth: Math.max(0, find(path).found.indexOf(element)) })
+  );
 }

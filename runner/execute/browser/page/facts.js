@@ -41,7 +41,9 @@ function styleFacts(element, { name, expected }) {
   const pen = new OffscreenCanvas(1, 1).getContext("2d");
   const paint = (colour) => CSS.supports("color", colour) && ((pen.fillStyle = colour), pen.fillStyle);
   const weights = { bold: "700", normal: "400" };
-  const same = expected && (paint(value) ? paint(value) === paint(expected) : property === "font-weight" && weights[expected] === value);
+  const same =
+    expected &&
+    (paint(value) ? paint(value) === paint(expected) : property === "font-weight" && weights[expected] === value);
   return same ? [expected] : [value];
 }
 
@@ -99,7 +101,10 @@ function pageText(typed) {
 
 function sourceText() {
   const skipped = "script, style, noscript, template";
-  return everything().filter((element) => !element.matches(skipped) && hasOwnText(element)).map((element) => spoken(element)).join("\n");
+  return everything()
+    .filter((element) => !element.matches(skipped) && hasOwnText(element))
+    .map((element) => spoken(element))
+    .join("\n");
 }
 
 // "blank", "busy" while it shows little but a sign of loading, or "ready".
@@ -109,7 +114,9 @@ function condition() {
   const spinning = (element) => !element.hasAttribute("aria-valuenow") && !element.hasAttribute("value");
   if (lines.some((line) => BUSY.test(line) && /^\S+$|\.\.\.$/.test(line))) return "busy";
   if (shown("[aria-busy=true], [role=progressbar], progress").some(spinning)) return "busy";
-  return lines.length || shown("img, svg, canvas, video, iframe, embed, input, button, textarea").length ? "ready" : "blank";
+  return lines.length || shown("img, svg, canvas, video, iframe, embed, input, button, textarea").length
+    ? "ready"
+    : "blank";
 }
 
 function widths() {
@@ -122,14 +129,20 @@ function widths() {
 
 function stored(area, key) {
   if (area === "title") return document.title;
-  return key ? window[area].getItem(key) : Object.entries(window[area]).map((pair) => pair.join("=")).join("\n");
+  return key
+    ? window[area].getItem(key)
+    : Object.entries(window[area])
+        .map((pair) => pair.join("="))
+        .join("\n");
 }
 
 // For a screenshot: the runner is told every text, and answers which to cover. No secret is sent to the page.
 let legible = [];
 
 function legibleTexts() {
-  legible = everything().filter((element) => isField(element) || (hasOwnText(element) && !NO_TEXT.has(element.localName)));
+  legible = everything().filter(
+    (element) => isField(element) || (hasOwnText(element) && !NO_TEXT.has(element.localName)),
+  );
   return legible.map((element) => (isField(element) ? element.value : element.textContent));
 }
 

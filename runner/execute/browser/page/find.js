@@ -1,6 +1,11 @@
 // Finds the elements that a Target names. `purpose` is what the step wants to do with them.
 
-const EXACT = 0, DECORATED = 1, LEADING = 2, LOOSE = 3, CODED = 4, NONE = Infinity;
+const EXACT = 0,
+  DECORATED = 1,
+  LEADING = 2,
+  LOOSE = 3,
+  CODED = 4,
+  NONE = Infinity;
 const CHECKABLE = /^(checkbox|radio|switch|menuitemcheckbox|menuitemradio)$/;
 const RECORD = "tr, li, article, [role=row], [role=listitem]";
 const STYLED_OVER = "input[type=checkbox], input[type=radio], input[role=combobox]";
@@ -36,9 +41,12 @@ function isPresent(element, purpose) {
 
 // It holds nothing but text that cannot be seen.
 function isBlank(element) {
-  return !element.firstElementChild && element.textContent.trim() && ![...element.childNodes].some(
-    (node) => node.nodeType === Node.TEXT_NODE && boxOfText(node),
-  ) && !element.shadowRoot;
+  return (
+    !element.firstElementChild &&
+    element.textContent.trim() &&
+    ![...element.childNodes].some((node) => node.nodeType === Node.TEXT_NODE && boxOfText(node)) &&
+    !element.shadowRoot
+  );
 }
 
 function nameScorer(name) {
@@ -82,7 +90,8 @@ function byName(pool, target, purpose) {
     const inner = new Set(innermost(named));
     named = named.filter((element) => inner.has(element) || labelled(element) || isClickable(element));
   }
-  const legible = (element) => labelled(element) || element.querySelector("img, svg") || isIn(visibleText(element).written);
+  const legible = (element) =>
+    labelled(element) || element.querySelector("[alt], [aria-label]") || isIn(visibleText(element).written);
   let present = named.filter((element) => isPresent(element, purpose) && legible(element));
   const absent = named.filter((element) => !present.includes(element));
   const concealed = absent.filter((element) => grades.get(element) <= DECORATED && !roleScore(element, target.role));
@@ -123,7 +132,9 @@ function distance(element, anchor) {
   if (ownBranch && otherBranch && ownBranch !== element) {
     // It belongs to another row or card of the same list, however close that is.
     const alike = ownBranch.localName === otherBranch.localName && ownBranch.classList[0] === otherBranch.classList[0];
-    const wordy = descendants(ownBranch, [ownBranch]).some((part) => hasOwnText(part) && !lineage(part).some(isControl));
+    const wordy = descendants(ownBranch, [ownBranch]).some(
+      (part) => hasOwnText(part) && !lineage(part).some(isControl),
+    );
     if (alike && (ownBranch.matches(RECORD) || (wordy && (down > 0 || ownBranch.className)))) return NONE;
   }
   const record = anchor.closest(RECORD);
@@ -211,7 +222,8 @@ function find(target, purpose = "") {
 function choose(target, purpose) {
   let { found } = find(target, purpose);
   if (found.length < 2) return found;
-  const inDialog = (element) => lineage(element).some((outer) => outer.matches(":modal, [aria-modal=true], [role$=dialog]"));
+  const inDialog = (element) =>
+    lineage(element).some((outer) => outer.matches(":modal, [aria-modal=true], [role$=dialog]"));
   found = preferring(found, (element) => !element.closest("[inert], [aria-hidden=true]"));
   found = preferring(found, inDialog);
   const address = (element) => (/^(#|javascript:|$)/.test(element.getAttribute("href") ?? "") ? element : element.href);
@@ -240,9 +252,13 @@ function revealers(target, purpose) {
 
 // What is there instead, for a message.
 function similar(target, purpose) {
-  const words = fold(target.name ?? "").split(" ").filter((word) => word.length > 2);
+  const words = fold(target.name ?? "")
+    .split(" ")
+    .filter((word) => word.length > 2);
   const related = (element) => words.some((word) => fold(nameOf(element)).includes(word.slice(0, 4)));
   const kind = target.role ? (element) => !roleScore(element, target.role) : (SUITS[purpose] ?? isControl);
-  const pool = everything().filter((element) => (kind(element) || (isControl(element) && related(element))) && isShown(element));
+  const pool = everything().filter(
+    (element) => (kind(element) || (isControl(element) && related(element))) && isShown(element),
+  );
   return preferring(pool.filter(nameOf), related).slice(0, 6).map(sketch);
 }

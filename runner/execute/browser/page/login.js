@@ -1,8 +1,10 @@
 // Recognises a form for signing in, and its parts.
 
-const SIGN_IN = /\b(log|sign)[ -]?(in|on)\b|anmelden|connexion|se connecter|iniciar sesi|entrar|accedi|inloggen|войти|登录|登入|ログイン|로그인/i;
+const ELSEWHERE = "anmelden|(?<!dé)connexion|se connecter|iniciar sesi|entrar|accedi|inloggen|войти|ログイン|로그인";
+const SIGN_IN = new RegExp(`\\b(log|sign)[ -]?(in|on)\\b|(?<!退出)登[录入]|${ELSEWHERE}`, "i");
 const OTHER_FORM = /\b(sign[ -]?up|register|create|join|change|update|reset|save|delete|confirm|add|invite|set)\b/i;
-const ASIDE = /\bwith (?!e-?mail|password)|forgot|reset|show|hide|sign[ -]?up|register|create|cancel|back|passkey|sso|magic/i;
+const ASIDE =
+  /\bwith (?!e-?mail|password)|forgot|reset|show|hide|sign[ -]?up|register|create|cancel|back|passkey|sso|magic/i;
 const ACCOUNT = /mail|user|login|account|identifier|phone|entry/i;
 const MOST_OTHER_TEXT = 600;
 
@@ -11,7 +13,8 @@ function shownInputs(root) {
 }
 
 function formAround(field) {
-  const hasButton = (outer) => descendants(outer).some((inner) => roleOf(inner) === "button" && nameOf(inner) && !ASIDE.test(nameOf(inner)));
+  const hasButton = (outer) =>
+    descendants(outer).some((inner) => roleOf(inner) === "button" && nameOf(inner) && !ASIDE.test(nameOf(inner)));
   return field.form ?? lineage(field).find(hasButton) ?? document.documentElement;
 }
 
@@ -19,7 +22,8 @@ function loginParts() {
   if (!document.documentElement) return {};
   const inputs = shownInputs(document.documentElement);
   const typable = (input) => /^(text|email|tel)$/.test(input.type) && !input.readOnly && !input.disabled;
-  const isAccount = (input) => ACCOUNT.test([input.type, input.name, input.id, input.autocomplete, nameOf(input)].join(" "));
+  const isAccount = (input) =>
+    ACCOUNT.test([input.type, input.name, input.id, input.autocomplete, nameOf(input)].join(" "));
   const passwords = inputs.filter((input) => input.type === "password");
   const signsIn = (input) => SIGN_IN.test(nameOf(submitOf(formAround(input)) ?? input));
   const [password] = preferring(passwords, signsIn);
@@ -31,8 +35,13 @@ function loginParts() {
 
 function submitOf(form) {
   const all = [...new Set([...descendants(form), ...(form.localName === "form" ? form.elements : [])])];
-  const buttons = all.filter((element) => roleOf(element) === "button" && isShown(element) && !ASIDE.test(nameOf(element)));
-  const worded = preferring(buttons, (button) => SIGN_IN.test(nameOf(button)) || /continue|next|submit/i.test(nameOf(button)));
+  const buttons = all.filter(
+    (element) => roleOf(element) === "button" && isShown(element) && !ASIDE.test(nameOf(element)),
+  );
+  const worded = preferring(
+    buttons,
+    (button) => SIGN_IN.test(nameOf(button)) || /continue|next|submit/i.test(nameOf(button)),
+  );
   return preferring(worded, (button) => button.type === "submit")[0];
 }
 
@@ -49,22 +58,38 @@ function loginForm() {
   const heading = headingOf(form) || headingOf(document.documentElement);
   const single = shownInputs(form).filter((input) => input.type === "password").length <= 1 && fields.length <= 2;
   const worded = SIGN_IN.test(action) || (!OTHER_FORM.test(action) && SIGN_IN.test(heading));
-  const shaped = user && password && password.autocomplete !== "new-password" && !OTHER_FORM.test(`${action} ${heading}`);
+  const shaped =
+    user && password && password.autocomplete !== "new-password" && !OTHER_FORM.test(`${action} ${heading}`);
   const signsIn = Boolean(single && (worded || (shaped && fields.length === 1)));
   const text = signsIn ? visibleText(form).written : "";
   const modal = form.closest(":modal, [aria-modal=true]");
   const rest = signsIn ? visibleText(document.documentElement).written.length - text.length : 0;
   const alone = Boolean(modal) || (!form.closest("header, nav, aside, footer") && rest < MOST_OTHER_TEXT);
-  return { user: Boolean(user), password: Boolean(password), submit: Boolean(submit?.matches("button, input")), signsIn, alone, text };
+  return {
+    user: Boolean(user),
+    password: Boolean(password),
+    submit: Boolean(submit?.matches("button, input")),
+    signsIn,
+    alone,
+    text,
+  };
 }
 
 function complaints() {
-  const marked = "[role=alert], [aria-live], [class*=error i], [class*=danger i], [class*=invalid i], [class*=alert i], [class*=flash i], [id*=error i]";
-  const said = everything().filter((element) => element.matches(marked) && !element.querySelector("input") && !isField(element));
+  const classes = ["error", "danger", "invalid", "alert", "flash"].map((word) => `[class*=${word} i]`);
+  const marked = ["[role=alert]", "[aria-live]", "[id*=error i]", ...classes].join();
+  const said = everything().filter(
+    (element) => element.matches(marked) && !element.querySelector("input") && !isField(element),
+  );
   const refused = everything().filter((element) => element.matches("input:user-invalid") && element.value);
-  return [...said.map((element) => visibleText(element).written), ...refused.map((input) => input.validationMessage)].filter(Boolean);
+  return [
+    ...said.map((element) => visibleText(element).written),
+    ...refused.map((input) => input.validationMessage),
+  ].filter(Boolean);
 }
 
 function signInLinks() {
-  return everything().filter((element) => isControl(element) && !isField(element) && SIGN_IN.test(nameOf(element)) && isShown(element)).slice(0, 1);
+  return everything()
+    .filter((element) => isControl(element) && !isField(element) && SIGN_IN.test(nameOf(element)) && isShown(element))
+    .slice(0, 1);
 }

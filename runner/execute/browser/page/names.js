@@ -1,18 +1,67 @@
 // What a person calls an element: its role, and the names that it goes by.
 
 const TAG_ROLES = {
-  article: "article", aside: "complementary", blockquote: "blockquote", button: "button", caption: "caption",
-  code: "code", dd: "definition", details: "group", dialog: "dialog", dt: "term", em: "emphasis", fieldset: "group",
-  figure: "figure", footer: "contentinfo", form: "form", h1: "heading", h2: "heading", h3: "heading", h4: "heading",
-  h5: "heading", h6: "heading", header: "banner", hr: "separator", iframe: "iframe", img: "img", li: "listitem",
-  main: "main", menu: "list", meter: "meter", nav: "navigation", ol: "list", option: "option", output: "status",
-  p: "paragraph", progress: "progressbar", search: "search", section: "region", strong: "strong", svg: "img",
-  table: "table", tbody: "rowgroup", td: "cell", textarea: "textbox", tfoot: "rowgroup", thead: "rowgroup",
-  time: "time", tr: "row", ul: "list",
+  article: "article",
+  aside: "complementary",
+  blockquote: "blockquote",
+  button: "button",
+  caption: "caption",
+  code: "code",
+  dd: "definition",
+  details: "group",
+  dialog: "dialog",
+  dt: "term",
+  em: "emphasis",
+  fieldset: "group",
+  figure: "figure",
+  footer: "contentinfo",
+  form: "form",
+  h1: "heading",
+  h2: "heading",
+  h3: "heading",
+  h4: "heading",
+  h5: "heading",
+  h6: "heading",
+  header: "banner",
+  hr: "separator",
+  iframe: "iframe",
+  img: "img",
+  li: "listitem",
+  main: "main",
+  menu: "list",
+  meter: "meter",
+  nav: "navigation",
+  ol: "list",
+  option: "option",
+  output: "status",
+  p: "paragraph",
+  progress: "progressbar",
+  search: "search",
+  section: "region",
+  strong: "strong",
+  svg: "img",
+  table: "table",
+  tbody: "rowgroup",
+  td: "cell",
+  textarea: "textbox",
+  tfoot: "rowgroup",
+  thead: "rowgroup",
+  time: "time",
+  tr: "row",
+  ul: "list",
 };
 const INPUT_ROLES = {
-  button: "button", checkbox: "checkbox", file: "button", hidden: "", image: "button", number: "spinbutton",
-  radio: "radio", range: "slider", reset: "button", search: "searchbox", submit: "button",
+  button: "button",
+  checkbox: "checkbox",
+  file: "button",
+  hidden: "",
+  image: "button",
+  number: "spinbutton",
+  radio: "radio",
+  range: "slider",
+  reset: "button",
+  search: "searchbox",
+  submit: "button",
 };
 // What else people mean by a role, when nothing has the role itself. "clickable" is any element with a pointer.
 const KIN = {
@@ -33,8 +82,23 @@ const KIN = {
   textbox: ["searchbox", "spinbutton", "combobox"],
 };
 const CONTROLS = new Set([
-  "button", "checkbox", "combobox", "link", "listbox", "menuitem", "menuitemcheckbox", "menuitemradio", "option",
-  "radio", "searchbox", "slider", "spinbutton", "switch", "tab", "textbox", "treeitem",
+  "button",
+  "checkbox",
+  "combobox",
+  "link",
+  "listbox",
+  "menuitem",
+  "menuitemcheckbox",
+  "menuitemradio",
+  "option",
+  "radio",
+  "searchbox",
+  "slider",
+  "spinbutton",
+  "switch",
+  "tab",
+  "textbox",
+  "treeitem",
 ]);
 const WORD = "[\\p{L}\\p{N}_]";
 const UNSPACED = /[\u0e00-\u0eff\u2e80-\u9fff\uac00-\ud7af]/;
@@ -52,7 +116,7 @@ function roleOf(element) {
     case "summary":
       return "button";
     case "th":
-      return element.scope === "row" || element.parentElement?.querySelector("td") && !element.closest("thead")
+      return element.scope === "row" || (element.parentElement?.querySelector("td") && !element.closest("thead"))
         ? "rowheader"
         : "columnheader";
   }
@@ -128,7 +192,9 @@ function labelsOf(element) {
     element.getAttribute("aria-label"),
     ...[...(element.labels ?? [])].map((label) => spoken(label)),
     element.matches("input[type=submit], input[type=reset], input[type=button]") && buttonValue(element),
-    ...["alt", "placeholder", "aria-placeholder", "data-placeholder", "title"].map((name) => element.getAttribute(name)),
+    ...["alt", "placeholder", "aria-placeholder", "data-placeholder", "title"].map((name) =>
+      element.getAttribute(name),
+    ),
   ];
   return names.filter(Boolean).map(tidy).filter(Boolean);
 }

@@ -151,7 +151,8 @@ function blendsIn(element, box) {
 function inked(element, box) {
   const style = styleOf(element);
   if (parseFloat(style.fontSize) < 2) return false;
-  if (element instanceof SVGElement || style.textShadow !== "none" || parseFloat(style.webkitTextStrokeWidth)) return true;
+  if (element instanceof SVGElement || style.textShadow !== "none" || parseFloat(style.webkitTextStrokeWidth))
+    return true;
   if (alphaOf(style.webkitTextFillColor) >= FAINT) return !blendsIn(element, box);
   return lineage(element).some((current) => styleOf(current).backgroundClip.includes("text"));
 }
@@ -177,7 +178,8 @@ function transformed(text, element) {
 function fieldText(field, typed) {
   if (field.matches("[type=checkbox], [type=radio], [type=range], [type=color], [type=file], [type=image]")) return "";
   if (field.matches("[type=submit], [type=reset], [type=button]")) return buttonValue(field);
-  const options = field.localName === "select" && (field.multiple || field.size > 1 ? field.options : field.selectedOptions);
+  const options =
+    field.localName === "select" && (field.multiple || field.size > 1 ? field.options : field.selectedOptions);
   const value = options ? [...options].map((option) => option.label).join("\n") : field.value;
   if (!value) return field.placeholder ?? "";
   return field.type === "password" || echoes(value, typed) ? "" : value;
@@ -216,7 +218,8 @@ function visibleText(root, typed = []) {
   const visit = (element) => {
     const { display } = styleOf(element);
     if (display === "none" || NO_TEXT.has(element.localName)) return;
-    if (element.matches("input, textarea, select")) return isShown(element) && add(`\n${fieldText(element, typed)}\n`, element);
+    if (element.matches("input, textarea, select"))
+      return isShown(element) && add(`\n${fieldText(element, typed)}\n`, element);
     if (element.isContentEditable && echoes(element.innerText, typed)) return;
     const gap = element.localName === "br" || !/^(inline|contents|ruby)/.test(display) ? "\n" : "";
     add(gap + generated(element, "::before"), element);
