@@ -13,6 +13,7 @@ from runner.project.addresses import curl_addresses, curl_options, web_addresses
 from runner.project.invocations import Invocation
 from runner.project.tools import HTTP_CLIENTS
 from runner.system.files import inside
+from runner.system.links import read_unlinked
 
 _MOST_RECORDS = 200
 _START = """#!/usr/bin/env bash
@@ -135,7 +136,4 @@ def _without_write_out(body: bytes, template: str, header_block: bytes) -> bytes
 
 def _read(folder: Path, name: str) -> bytes:
     path = inside(folder, name)
-    if path is None or not path.is_file():
-        return b""
-    with path.open("rb") as file:
-        return file.read(BODY_LIMIT + 65536)
+    return (path and read_unlinked(path, BODY_LIMIT + 65536)) or b""
