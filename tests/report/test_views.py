@@ -94,5 +94,5 @@ def test_the_files_hold_hostile_text_as_text(tmp_path):
 
 def test_results_of_schema_1_stay_readable():
     results = read_results(Path(__file__).with_name("results-schema-1.json"))
-    assert results.counts == {"pass": 3, "fixed": 0, "fail": 1, "skip": 2}
+    assert results.counts == {"pass": 4, "fixed": 0, "fail": 1, "skip": 2}
     assert all(item.check.steps for item in results.items if item.proved)
