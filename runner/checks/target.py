@@ -24,6 +24,8 @@ class Target(Data):
     """A ref from the latest snapshot. It is replaced by a durable description once it has been used."""
 
     def __str__(self) -> str:
+        if self == Target(name=self.name) and self.name:
+            return f'"{self.name}"'
         position = {None: "", 0: "first", -1: "last"}.get(self.nth, f"number {(self.nth or 0) + 1}")
         parts = [
             "the",

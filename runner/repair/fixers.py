@@ -82,9 +82,8 @@ class ConfiguredFixer(_CommandProposer):
             "changed_files": list(await self._subject.diff()),
             "earlier_attempts": list(setbacks),
         }
-        path = processes.scratch_folder() / "failure.json"
-        path.write_text(processes.redactor(json.dumps(described, indent=1)))
-        if not await self._run(self._fixer.run, PR_TEST_RUNNER_FAILURE=str(processes.hand_over(path))):
+        path = processes.scratch_file("failure.json", processes.redactor(json.dumps(described, indent=1)))
+        if not await self._run(self._fixer.run, PR_TEST_RUNNER_FAILURE=str(path)):
             return None
         return Proposal(f"apply `{self._fixer.run}`", may_have_side_effects=True)
 

@@ -9,7 +9,8 @@ from runner.model.client import ModelClient, ModelUnavailable
 from runner.model.fixing import Edit, ask_for_fix, review_fix
 from runner.model.subject import Subject
 from runner.repair.patch import FixDeclined, Patch, Proposal, ProposalUnusable
-from runner.system.files import inside, write_atomically
+from runner.system.files import MAX_FILE_BYTES, inside, write_atomically
+from runner.system.links import read_unlinked
 
 
 class ModelFixer:
@@ -46,10 +47,11 @@ class ModelFixer:
         # The diff names files from the top of the repository, and the reading tool from the project's folder.
         below_top = site.root.resolve().relative_to(site.tree.root.resolve()).as_posix()
         name = edit.path if edit.path in site.project.files else edit.path.removeprefix(f"{below_top}/")
-        path = inside(site.root, name)
-        if name not in site.project.files or path != site.root.resolve() / name or not (path and path.is_file()):
+        path = site.root.resolve() / name
+        content = read_unlinked(path, MAX_FILE_BYTES) if name in site.project.files else None
+        if content is None or len(content) == MAX_FILE_BYTES or inside(site.root, name) != path:
             raise FixDeclined(f"fix out of scope: it changes `{edit.path}`, which is not a plain file of the checkout")
-        content, old, new = path.read_bytes(), edit.old.encode(errors="replace"), edit.new.encode(errors="replace")
+        old, new = edit.old.encode(errors="replace"), edit.new.encode(errors="replace")
         if b"\r\n" in content:
             old, new = (text.replace(b"\r\n", b"\n").replace(b"\n", b"\r\n") for text in (old, new))
         if not old or content.count(old) != 1:

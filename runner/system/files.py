@@ -1,10 +1,12 @@
 """Reading and writing where the code under test may have planted links."""
 
+import io
 import os
 import tempfile
 from pathlib import Path
 
 from runner.errors import RunnerError
+from runner.system.links import read_unlinked
 
 MAX_FILE_BYTES = 5_000_000
 
@@ -21,12 +23,10 @@ def inside(root: Path, path: str | Path) -> Path | None:
 def read_inside(root: Path, path: str | Path) -> str | None:
     """The text of a file of the checkout; None if it is missing, outside, or too large to be source."""
     real = inside(root, path)
-    try:
-        if real and real.is_file() and real.stat().st_size <= MAX_FILE_BYTES:
-            return real.read_text(encoding="utf-8-sig", errors="replace")
-    except OSError:
-        pass
-    return None
+    content = read_unlinked(real, MAX_FILE_BYTES + 1) if real else None
+    if content is None or len(content) > MAX_FILE_BYTES:
+        return None
+    return io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig", errors="replace").read()
 
 
 def read_document(path: Path) -> str:

@@ -202,6 +202,14 @@ class Processes:
         """A temporary folder outside the checkout in which children can write."""
         return self.hand_over(self.private_folder())
 
+    def scratch_file(self, name: str, text: str) -> Path:
+        """A file outside the checkout for children to read. It is written before they can reach its folder."""
+        path = self.private_folder() / name
+        path.write_text(text, encoding="utf-8", errors="replace")
+        self.hand_over(path)
+        self.hand_over(path.parent)
+        return path
+
     def hand_over(self, path: Path) -> Path:
         """Gives children a file or folder that the runner made."""
         if self.account:

@@ -49,8 +49,4 @@ def own_mistake(step: Probe, ran: Ran) -> Finding | None:
 
 
 def _saved(site: Site, name: str, text: str) -> str:
-    path = site.processes.private_folder() / name
-    path.write_text(text, encoding="utf-8", errors="replace")
-    site.processes.hand_over(path)
-    site.processes.hand_over(path.parent)
-    return shlex.quote(str(path))
+    return shlex.quote(str(site.processes.scratch_file(name, text)))
