@@ -24,10 +24,11 @@ _INDEXES = itertools.count(1000)
 
 @dataclass(frozen=True)
 class _Page:
-    """Where the last browser fence ended."""
+    """Where the last fence ended."""
 
     item: Item
     check: Check
+    went_through: bool = False
 
 
 class Checker:
@@ -35,59 +36,66 @@ class Checker:
         self._session, self._scenario, self._cache = session, scenario, cache
         self._page: _Page | None = None
         self._tokens_left = session.settings.max_model_tokens
+        self._keeps_pages = any(block.language == "browser" and not block.clean for block in scenario.blocks)
 
     async def run(self, block: Block, title: str, timeout: float) -> Result:
         """Raises TimeoutError. Neither the server's start nor a model's thinking counts toward `timeout`."""
         if block.language == "check":
             check = read_check(block.code, self._scenario.path.name, block.line).replace(builds_on=None)
-            return await self._perform(Item(text=title, index=next(_INDEXES)), check, timeout)
-        lines = lines_in(block.code)
-        reading = self._read(lines, None if block.clean else self._page)
-        check = reading.check or Check()
-        page = self._page if check.builds_on is not None else None
-        # A model's Check starts from a clean page, so it has to know the way here.
-        context = (*page.item.context, page.item.text) if page else ()
-        item = Item(text="; ".join(lines), index=next(_INDEXES), context=context)
-        if page and page.check.unchecked and not _opens_a_page(check):
+            item, reading = Item(text=title), Reading(check.classification, check, final=True)
+        else:
+            item, reading = self._read(lines_in(block.code), None if block.clean else self._page)
+        item, check = replace(item, index=next(_INDEXES)), reading.check or Check()
+        if self._page and check.builds_on is not None and self._page.check.unchecked:
             return item.blank_result().skipped("unproven: the page that it goes on from was not reached")
-        self._page = _Page(item, check)
-        if check.unchecked and not reading.final and (drafted := await self._by_model(item, reading)):
-            self._page = _Page(item, drafted.check or check)
-            return drafted
-        result = await self._perform(item, check, timeout)
-        if result.status == "skip" and check.unchecked and reading.suggestion:
-            return result.replace(reason=f"{result.reason}. With no model, this would run: {reading.suggestion}")
+        is_on_a_page = reading.classification == "browser"
+        if is_on_a_page and self._keeps_pages:
+            self._session.pages.built_on.add(item.index)
+            self._page = _Page(item, check)
+        by_model = await self._by_model(item, reading) if check.unchecked and not reading.final else None
+        result = by_model or await self._by_rules(item, reading, timeout)
+        if is_on_a_page and self._keeps_pages:
+            went_through = bool(result.observations) and all(seen.ok for seen in result.observations)
+            performed = result.check or check
+            self._page = _Page(item, performed, went_through and not performed.unchecked)
         return result
 
-    def _read(self, lines: list[str], page: _Page | None) -> Reading:
-        """A fence goes on from the last page, with its storage, unless it is for another visitor."""
-        project = self._session.site.project
+    def _read(self, lines: list[str], page: _Page | None) -> tuple[Item, Reading]:
+        """A fence goes on from the last page, with its storage, unless it is for another visitor or that page broke."""
+        project, item = self._session.site.project, Item(text="; ".join(lines))
         alone = read_fence(lines, project)
         own = alone.check or Check()
         if not page or own.signed_out or own.user not in ("", page.check.user):
-            return alone
+            return item, alone
         reading = read_fence(lines, project, page_is_open=True)
+        check = reading.check or Check()
+        if not page.went_through and check.steps and isinstance(check.steps[0], Open):
+            return item, alone
         visitor = {"user": page.check.user, "signed_out": page.check.signed_out}
-        check = (reading.check or Check()).replace(builds_on=page.item.index, prelude=page.check.actions, **visitor)
-        return replace(reading, check=check)
+        check = check.replace(builds_on=page.item.index, prelude=page.check.actions, **visitor)
+        # A model's Check starts from a clean page, so it has to be told the way here.
+        return replace(item, context=(*page.item.context, page.item.text)), replace(reading, check=check)
 
-    async def _perform(self, item: Item, check: Check, timeout: float) -> Result:
-        if not check.steps:
-            return item.blank_result().judged(check, ())
+    async def _by_rules(self, item: Item, reading: Reading, timeout: float) -> Result:
+        check = reading.check or Check()
         if check.uses("browser"):
             self._session.warm_up()
             await self._session.site.server.url()
-            self._session.pages.built_on.add(item.index)
-            self._page = _Page(item, check)
-        async with asyncio.timeout(timeout):
-            return await self._session.run(item, check, "rules")
+        if check.steps:
+            async with asyncio.timeout(timeout):
+                result = await self._session.run(item, check, "rules")
+        else:
+            result = item.blank_result().judged(check, ())
+        if result.status == "skip" and check.unchecked and reading.suggestion:
+            hint = f"With no model, a wording like this would run: {reading.suggestion}"
+            return result.replace(reason=f"{result.reason}. {hint}")
+        return result
 
     async def _by_model(self, item: Item, reading: Reading) -> Result | None:
-        session = self._session
-        settings = replace(session.settings, max_model_tokens=self._tokens_left)
+        """None if there is neither a model nor a cached Check."""
+        settings = replace(self._session.settings, max_model_tokens=self._tokens_left)
         subject = Subject(None, self._scenario.name, self._scenario.header.description, _no_diff)
-        modelled = ModelledItems(session, settings, subject, self._cache)
-        session.pages.built_on.add(item.index)
+        modelled = ModelledItems(self._session, settings, subject, self._cache)
         try:
             await modelled.draft([(item, reading)], [item])
             result = (await modelled.finish())[item.index] if await modelled.run(item) else None
@@ -100,7 +108,3 @@ class Checker:
 
 async def _no_diff() -> Mapping[str, str]:
     return {}
-
-
-def _opens_a_page(check: Check) -> bool:
-    return bool(check.steps) and isinstance(check.steps[0], Open)

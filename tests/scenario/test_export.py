@@ -89,6 +89,8 @@ def test_browser_fences_share_a_page_and_leave_unread_lines_to_a_model(job):
         fence('Confirm "Ulysses" is shown', "browser"),
         fence(vague, "browser"),
         fence('Go to / and confirm "Ulysses" is shown', "browser clean"),
+        fence('Go to /\nClick "Nowhere"', "browser"),
+        fence('Go to / and confirm "Persuasion" is shown', "browser"),
     ]
     job.local(demo_app() | {CONFIG: "timeouts: {expect: 1}\nserver: {command: 'false'}"})
     own_app = f"""PORT={(port := free_port())} python3 app.py &
@@ -108,4 +110,4 @@ until curl --silent "$BASE_URL"; do sleep 0.1; done"""
 
     with ScriptedModel(draft, approve) as model:
         outcome, evidence = run(job, scenario(*fences, setup=own_app), *model.options)
-    assert results(evidence) == ["PASS", "PASS", "PASS", "FAIL"], outcome.log
+    assert results(evidence) == ["PASS", "PASS", "PASS", "FAIL", "FAIL", "PASS"], outcome.log
