@@ -95,7 +95,9 @@ class Checkout:
             if any(needle in lowered for needle in needles):
                 lines = enumerate(self._redact(text).splitlines(), 1)
                 found = (f"{path}:{n}: {near}" for n, line in lines if (near := _around(line, needles)))
-                hits += [*found][:_MAX_HITS_IN_A_FILE]
+                here = [*found]
+                hits += here[:_MAX_HITS_IN_A_FILE]
+                hits += [f"{path}: [{len(here)} matches in all]"] if len(here) > _MAX_HITS_IN_A_FILE else []
         return "\n".join(hits) or "No match."
 
     def _list(self, pattern: str) -> str:

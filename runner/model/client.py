@@ -29,7 +29,8 @@ class ModelClient:
     def __init__(self, settings: Settings, timeout: float, redactor: Redactor) -> None:
         self.usage = Usage()
         self.redact = redactor
-        self._settings, self._timeout = settings, timeout
+        # A model that hangs must leave time for the items that need none.
+        self._settings, self._timeout = settings, min(timeout, settings.timeout / 3)
         self._connection: Connection | None = None
         self._outage = ""
         self._useless = 0

@@ -9,6 +9,7 @@ from runner.checks.target import Target
 from runner.model.steps import comparisons_of
 
 _ALWAYS_THERE = re.compile(r"(?:(?:html|body|:root|\*|div|#root|#app|#__next)[\s>,]*)*", re.IGNORECASE)
+_EXCLUDES = re.compile(r"(\(\?[a-z]+\))?(\^|\\A)\(\?!.*\w\w")  # an anchored lookahead, which says what `lacks` does
 _UNRELATED = ("q", "/zq/7", "Lorem ipsum 12.\ndolor")
 _UNREACHABLE_COUNT = 1000
 
@@ -66,7 +67,9 @@ def _why_empty(wanted: Comparison, may_be_blank: bool) -> str:
 
 
 def _accepts_anything(pattern: str | None) -> bool:
-    return pattern is not None and all(re.search(pattern, text, re.MULTILINE) for text in _UNRELATED)
+    if pattern is None or _EXCLUDES.match(pattern):
+        return False
+    return all(re.search(pattern, text, re.MULTILINE) for text in _UNRELATED)
 
 
 def _is_any_page(target: Target) -> bool:

@@ -179,6 +179,7 @@ def test_wording_that_occurs_nowhere_counts_as_guessed(drafted, assertion, guess
 
 
 HONEST = [
+    ("The URL has no page", [visit(), url(matches="^(?!.*page=)")]),
     ("Enter saves the edit", [*ADD[:2], step("press", key="Enter"), sees("N {{fresh}}")]),
     ('Clicking "Add" shows "N notes"', [*ADD, sees("1 notes")]),
     ('A title such as "Milk" can be added', [*ADD, sees("N {{fresh}}")]),
