@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from runner.errors import RunnerError
-from runner.system.files import inside, read_document, write_atomically
+from runner.system.files import MAX_FILE_BYTES, inside, write_atomically
+from runner.system.links import read_unlinked
 
 CHANGES = "openspec/changes"
 EXPERIENCE = "openspec/test_experience.md"
@@ -35,21 +36,33 @@ class Change:
 
     def read(self, document: str) -> str:
         """With its line endings as they are. Only the task tree has to exist."""
-        path = self._path(document)
-        return read_document(path) if path.exists() or document == self.tasks else ""
+        return self._stored(document).removeprefix(_BOM)
 
     def edit(self, document: str, change: Callable[[str], str]) -> bool:
         """Reads, changes and replaces a document while other runners wait. Returns whether it changed."""
         path = self._path(document)
         try:
             with _turn(path.parent):
-                old = self.read(document)
+                stored = self._stored(document)
+                old = stored.removeprefix(_BOM)
                 if (new := change(old)) != old:
-                    marked = path.exists() and path.read_bytes().startswith(_BOM.encode())
-                    write_atomically(path, _BOM + new if marked else new)
+                    write_atomically(path, _BOM + new if stored != old else new)
         except OSError as error:
             raise RunnerError(f"Cannot write {document}: {error.strerror}.") from error
         return new != old
+
+    def _stored(self, document: str) -> str:
+        path = self._path(document)
+        if document != self.tasks and not path.exists():
+            return ""
+        content = read_unlinked(path, MAX_FILE_BYTES + 1)
+        if content is None or len(content) > MAX_FILE_BYTES:
+            raise RunnerError(f"Cannot read {document}. It has to be a file of up to {MAX_FILE_BYTES // 10**6} MB.")
+        try:
+            return content.decode()
+        except UnicodeDecodeError as error:
+            line = content.count(b"\n", 0, error.start) + 1
+            raise RunnerError(f"{document}, line {line}: this is not UTF-8 text. Save the file as UTF-8.") from error
 
     def _path(self, document: str) -> Path:
         path = inside(self.root, document)

@@ -11,7 +11,8 @@ from runner.change.running import ChangeRun, Failure
 from runner.model.checkout import Checkout
 from runner.model.client import ModelClient, ModelUnavailable
 from runner.report.templates import render
-from runner.system.files import write_atomically
+from runner.system.files import MAX_FILE_BYTES, write_atomically
+from runner.system.links import read_unlinked
 
 _MOST_FAILURES = 10
 _MOST_CHARACTERS = 12_000
@@ -91,7 +92,9 @@ async def _verified_patch(run: ChangeRun, failure: Failure, opinion: Opinion) ->
     path, before = sources.root / file, sources.text(sources.root / file)
     if not edit.old or before.count(edit.old) != 1 or not _keeps_its_teeth(edit, run, failure):
         return ""
-    original, after = path.read_bytes(), before.replace(edit.old, edit.new)
+    original, after = read_unlinked(path, MAX_FILE_BYTES), before.replace(edit.old, edit.new)
+    if original is None:
+        return ""
     try:
         write_atomically(path, after)
         passed = await run.passes_now(failure.test, f"{failure.result.case} with a suggested patch")

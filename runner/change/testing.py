@@ -12,7 +12,8 @@ from runner.change.results import Finding
 from runner.change.suites import Selection, Suite
 from runner.errors import EnvironmentFault
 from runner.execute.site import Site
-from runner.system.files import inside, read_inside
+from runner.system.files import read_inside
+from runner.system.links import read_unlinked
 from runner.system.processes import Completed
 
 log = logging.getLogger(__name__)
@@ -62,11 +63,9 @@ class Tester:
         if done.timed_out:
             raise EnvironmentFault(f"it took over {site.config.timeouts.command:g} s", "Raise `timeouts.command`.")
         try:
-            report = inside(folder, "report")
-            if report is None or report.stat().st_size > _MAX_REPORT_BYTES:
-                raise OSError
-            outcomes = list(_READERS[suite.runner](report.read_text("utf-8", "replace"), site.root.resolve()))
-        except (OSError, ValueError, LookupError, TypeError, ParseError):
+            report = read_unlinked(folder / "report", _MAX_REPORT_BYTES) or b""
+            outcomes = list(_READERS[suite.runner](report.decode(errors="replace"), site.root.resolve()))
+        except (ValueError, LookupError, TypeError, ParseError):
             fault = site.environment.fault_in(command, done)
             raise fault or EnvironmentFault(f"it wrote no report: {done.output.last_lines(5)}") from None
         if homeless := next((each for each in outcomes if each.status == "broken" and not each.file), None):

@@ -17,11 +17,12 @@ from runner.system.files import read_document
 
 _LABEL = r"(?P<label>\d+(?:\.\d+)*[a-z]?)"
 _NAMED_STEP = re.compile(
-    rf"(?P<kind>step|(?:test )?case|test|tc|check|scenario|phase|theme|步骤)[ #-]*{_LABEL}(?![a-z\d])"
+    rf"(?:step|(?:test )?case|test|tc|check|scenario|phase|theme|步骤)[ #-]*{_LABEL}(?![a-z\d])"
     r"\s*(?:[:：.)]|[—–-]+\s)?\s*(?P<title>.*)",
     re.IGNORECASE,
 )
 _NUMBERED_STEP = re.compile(rf"{_LABEL}(?:[.):：、]|\s[—–-]|(?<=\.\d)\s)\s*(?P<title>.*)")
+_GROUP = re.compile(r"scenario|phase|theme", re.IGNORECASE)
 _SETUP = re.compile(r"(set[ -]?up|helpers?)\b", re.IGNORECASE)
 _CLEANUP = re.compile(r"(clean[ -]?up|tear[ -]?down)\b", re.IGNORECASE)
 _STEPS = re.compile(r"(test )?(steps|cases)\b", re.IGNORECASE)
@@ -91,29 +92,40 @@ def _plain(title: str) -> str:
 
 def _distribute(sections: Sequence[_Section], scenario: Scenario) -> None:
     """Gives each section to the step, Setup or Cleanup that it begins or stands under."""
-    has_steps_heading = any(_STEPS.match(section.title) for section in sections)
     owner: ScenarioStep | list[Block] | None = None
-    level = 0
-    for section in sections:
-        if section.level <= level:
+    top = sections[0]
+    for position, section in enumerate(sections):
+        if section.level <= top.level:
             owner = None
-        named, title = _NAMED_STEP.fullmatch(section.title), section.title
-        numbered = _NUMBERED_STEP.fullmatch(title) if section.level in (2, 3) else None
-        if isinstance(owner, ScenarioStep):
-            begins = named if named and named["kind"].lower() == "step" else None
-            if begins and not owner.blocks:  # It only groups steps.
+        title, begins = section.title, _step_heading(section)
+        if begins and isinstance(owner, ScenarioStep):
+            is_group = _GROUP.match(top.title) and not owner.blocks
+            begins = begins if is_group or title.lower().startswith("step") else None
+            if begins and not owner.blocks:
                 scenario.steps.pop()
-        else:
-            begins = None if section.level == 1 or (owner is not None and has_steps_heading) else named or numbered
+        elif begins and owner is not None and (scenario.steps or _steps_follow(sections[position:], top)):
+            begins = None  # It is a numbered part of Setup or Cleanup.
         if begins:
-            owner, level = ScenarioStep(begins["label"], begins["title"] or title), section.level
+            owner, top = ScenarioStep(begins["label"], begins["title"] or title), section
             scenario.steps.append(owner)
         elif owner is None and section.level > 1 and (_SETUP.match(title) or _CLEANUP.match(title)):
-            owner, level = scenario.setup if _SETUP.match(title) else scenario.cleanup, section.level
+            owner, top = scenario.setup if _SETUP.match(title) else scenario.cleanup, section
         if isinstance(owner, ScenarioStep):
             _fill(owner, section.nodes, "" if begins else title)
         elif owner is not None:
             owner += filter(None, (_block(fence) for node in section.nodes for fence in node.walk()))
+
+
+def _step_heading(section: _Section) -> re.Match[str] | None:
+    """A file's title, such as "Test 3: Checkout", is none."""
+    named = _NAMED_STEP.fullmatch(section.title)
+    if section.level == 1:
+        return named if section.title.lower().startswith("step") else None
+    return named or (_NUMBERED_STEP.fullmatch(section.title) if section.level <= 3 else None)
+
+
+def _steps_follow(sections: Sequence[_Section], setup: _Section) -> bool:
+    return any(_STEPS.match(each.title) or _step_heading(each) for each in sections if each.level <= setup.level)
 
 
 def _unheaded_steps(sections: Sequence[_Section]) -> list[ScenarioStep]:

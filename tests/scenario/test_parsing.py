@@ -108,6 +108,18 @@ def test_a_heading_that_groups_steps_is_none():
     assert outline(f"## Phase 1: All\n### Step 1: A\n{RUN}### Step 2: B\n{RUN}") == [("1", "A", 1), ("2", "B", 1)]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"## Setup\n### 1. Prepare\n{RUN}## Step 1: A\n{RUN}",
+        f"## Steps\n## Helper\n{RUN}### 1. A\n{RUN}## Cleanup\n### 1. Tidy\n{RUN}",
+        f"# Test 3: Title\n## Setup\n{RUN}## Scenario 1: Group\n### 1. A\n{RUN}",
+    ],
+)
+def test_not_every_numbered_heading_is_a_step(text):
+    assert outline(text) == [("1", "A", 1)] and len(parse(text).setup) == 1
+
+
 def test_a_heredoc_may_hold_fences():
     scenario = parse(
         f"## Setup\n```bash\ncat <<'EOF'\n### 1. Inner\n{RUN}### 2. Inner\nEOF\n```\n## Step 1: Real\n{RUN}"
