@@ -1,7 +1,9 @@
 """The first request about a plan: all that a model is likely to need, so that it seldom has to ask."""
 
 import json
+import math
 import re
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import PurePosixPath
 
@@ -103,7 +105,7 @@ class Briefing:
         return "\n".join(f"{folder}/: {clip(' '.join(folders[folder]), 500)}" for folder in ordered[:300])
 
     def _sources(self, tasks: Sequence[Task], diff: Mapping[str, str]) -> list[str]:
-        """Whole files, while there is room: changed ones, then those that share the most words with the items."""
+        """Whole files, while there is room: changed ones, those beside them, and those with the items' rarer words."""
         words = {word[:6] for task in tasks for word in words_of(all_text_of(task.item)) if len(word) > 3}
         texts = {
             path: text
@@ -112,9 +114,16 @@ class Briefing:
         }
         small_project = sum(map(len, texts.values())) <= 3 * _SOURCES
 
-        def relevance(path: str) -> int:
-            name, text = path.lower(), texts[path].lower()
-            return 50 * (path in diff) + sum(5 * (word in name) + (small_project and word in text) for word in words)
+        touched = {PurePosixPath(path).parent for path in diff}
+        found = {path: _words_in(f"{path} {text}", words) for path, text in texts.items()}
+        spread = Counter(word for present in found.values() for word in present)
+
+        def relevance(path: str) -> float:
+            in_name = _words_in(path, words)
+            shared = sum((1 + 2 * (word in in_name)) * math.log(len(texts) / spread[word]) for word in found[path])
+            # Per page of text, since a long file has most words somewhere.
+            density = shared / math.sqrt(1 + len(texts[path]) / 2000)
+            return 1000 * (path in diff) + 10 * (PurePosixPath(path).parent in touched) + density
 
         scores = {path: relevance(path) for path in texts}
         chosen, room = [], _SOURCES
@@ -123,6 +132,11 @@ class Briefing:
                 chosen.append(path)
                 room -= len(texts[path]) + len(path) + 10
         return chosen
+
+
+def _words_in(text: str, words: set[str]) -> set[str]:
+    lowered = text.lower()
+    return {word for word in words if word in lowered}
 
 
 def _ruled(task: Task) -> str:
