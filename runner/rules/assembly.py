@@ -8,7 +8,7 @@ from runner.checks.actions import Open, Request, Run
 from runner.checks.assertions import Assertion, ExpectExit
 from runner.checks.check import Check, Claim, Step
 from runner.project.refusals import cannot_fail, refusal, refusal_of_url
-from runner.rules import cues
+from runner.rules import cues, spans
 from runner.rules.draft import Draft, Said, Subject
 
 _BASE_URL = re.compile(r"(?:https?://)?(?:<(?:base[-_ ]?url|app[-_]?url|host|url)>|\{\{?base[-_]?url\}\}?)", re.I)
@@ -40,7 +40,7 @@ def assemble(draft: Draft, base_url: str | None) -> Assembly:
             return Assembly(obstacle=why, refused=True)
         obstacle = subject.missing or _empty_proof(subject, draft)
         made.obstacle = made.obstacle or obstacle
-        if obstacle or not _is_meant(subjects, index) or not _stands_alone(subjects, index):
+        if obstacle or not _is_meant(subjects, index) or not _stands_alone(draft, subjects, index):
             made.unchecked.append(subject.words)
         else:
             chosen += steps
@@ -81,15 +81,19 @@ def _is_meant(subjects: Sequence[Subject], index: int) -> bool:
     return subject.kind == "page" or subject.judged or subject.offered or (prepares and bool(subject.steps))
 
 
-def _stands_alone(subjects: Sequence[Subject], index: int) -> bool:
+def _stands_alone(draft: Draft, subjects: Sequence[Subject], index: int) -> bool:
     """Whether its verdict would be the same whatever the unread words mean."""
     subject = subjects[index]
-    if all(other.kind != "unread" and not other.missing for other in subjects):
+    doubts = [at for at, other in enumerate(subjects) if other.kind in ("unread", "label") or other.missing]
+    if not doubts:
         return True
-    checks = subject.kind == "ci" or subject.purposes - {"install"}
-    if any(other.kind == "unread" for other in subjects[:index]):
-        return bool(checks) and not any(cues.governs_what_follows(other.tokens) for other in subjects[:index])
-    return subject.judged or bool(checks)
+    if subject.command and spans.likelihood(subject.command, draft.project, draft.folder) != "surely":
+        return False
+    checks = subject.kind == "ci" or bool(subject.purposes - {"install"})
+    if earlier := [subjects[at] for at in doubts if at < index]:
+        # In "Engine: 24 tests pass" the tests are not all of the project's.
+        return checks and not subject.named and not any(cues.governs_what_follows(each.tokens) for each in earlier)
+    return subject.judged or checks
 
 
 def _empty_proof(subject: Subject, draft: Draft) -> str:

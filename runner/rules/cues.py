@@ -32,21 +32,23 @@ _JUDGED = (
 _NEEDS = {
     "a device": "(real | physical | actual) [ios | android | mobile] (device | devices | hardware | phone) | on-device"
     " | (on | in) [a | an | the] (device | iphone | ipad | android | ios | simulator | emulator | hardware | xcode)"
-    " | testflight | voiceover | talkback | nvda | screen reader",
+    " | iphone | ipad | testflight | voiceover | talkback | nvda | screen reader",
     "another system or browser": "(on | in) [a] (windows | macos | mac | safari | firefox | wsl)",
     "a live system": "(on | in | to | against) [the] (staging | production | prod) <clause_end>"
     " | (on | in | to | against) [the | a] (staging | production | prod | live | real) (environment | server | site"
     " | cluster | instance | account | database | db | api) | (on | against | to) staging"
     " | (in | to | from | on | via) [a | the] (slack | discord | telegram | whatsapp | sentry | datadog | grafana)"
-    " | (open | create | submit) [a | the] [new | test | draft] (pr | pull request)",
+    " | (open | create | submit | on | to) a [new | test | draft] (pr | pull request)"
+    " | (workflow | webhook) (triggers | fires)",
     "a program of the author's": "(in | with) (vs code | vscode | cursor <clause_end> | claude desktop | intellij"
     " | figma)",
 }
 _OPENINGS = {
-    "manual | visual | visually | human | reviewer | reviewers | review | reviewed | qa": "",
+    "manual | visual | visually | human | maintainer | reviewer | reviewers | review | reviewed | qa": "",
     "merge | merging": ": after merge",
-    "deploy | redeploy | publish | monitor | push (a | to | the) | tag (a | the) | cut a | (trigger | dispatch"
-    " | re-dispatch | re-run | rerun) [the | a | via] [<topic>]* (workflow | release | deploy | pipeline"
+    "deploy | redeploy | publish | monitor | push (a | to | the | another | multiple) | tag (a | the) | cut a"
+    " | (trigger | dispatch | re-dispatch | re-run | rerun) [the | a | via] [<topic>]* (workflow | release | deploy"
+    " | pipeline"
     " | workflow_dispatch)": ": needs a live system",
 }
 _VAGUE = names("""make sure verify confirm check ensure test tested testing tests it its this that the a all everything
@@ -79,7 +81,9 @@ _SCREEN = names("""click clicks clicking clicked tap hover hovering page pages b
     sidebar navbar header footer tab tabs form toast tooltip banner browser viewport mobile desktop responsive ui screen
     scroll scrolling drag navigate navigating navigation visit renders render rendered displays displayed visible icon
     theme dark layout menu panel card cards checkbox toggle dashboard badge chart link links homepage popup spinner
-    appears appear reload refresh animation css picker carousel keyboard focus wizard drawer""")
+    appears appear reload refresh animation css picker carousel
+    ticking unticking typing toggling submitting dragging pressing selecting reloading refreshing field fields
+    placeholder highlighted highlights keyboard focus wizard drawer""")
 _TERMINAL = names("test tests cli command stdout stderr exit curl endpoint api script unit log logs terminal tui")
 
 

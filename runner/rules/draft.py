@@ -148,8 +148,8 @@ class Phrasing:
     """A whole item that uses it."""
     after: tuple[Kind, ...] = ()
     """It says something of the last subject, which must be of one of these kinds."""
-    place: Literal["lead", "start", "link", "anywhere"] = "anywhere"
-    """A `lead` and a `start` stand at the beginning of a clause. After a `lead` or a `link`, one has still to begin."""
+    place: Literal["lead", "order", "start", "link", "anywhere"] = "anywhere"
+    """A `start` begins a clause. A `lead` may come before it, an `order` must, and a `link` begins another clause."""
 
 
 @dataclass(frozen=True)

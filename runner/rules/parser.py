@@ -37,17 +37,17 @@ def _linked(draft: Draft, link: str) -> Draft:
 
 
 def _clause(
-    tokens: Sequence[Token], at: int, draft: Draft, tried: set[tuple[int, int]], depth: int = 0
+    tokens: Sequence[Token], at: int, draft: Draft, tried: set[tuple[int, int]], chain: tuple[Phrasing, ...] = ()
 ) -> tuple[int, Draft] | None:
     """The first chain of phrasings, longest first, that ends where a clause can end."""
-    if depth and (at == len(tokens) or tokens[at].key in LINKS) and not draft.link:
+    if chain and (at == len(tokens) or tokens[at].key in LINKS) and not draft.link:
         return at, draft
-    if depth == MAX_PHRASINGS_IN_A_CLAUSE or at == len(tokens):
+    if len(chain) == MAX_PHRASINGS_IN_A_CLAUSE or at == len(tokens):
         return None
     found = [
         (end, number, captures)
         for number, phrasing in enumerate(PHRASINGS)
-        if _may_follow(phrasing, draft)
+        if _may_follow(phrasing, draft, chain)
         for end, captures in VOCABULARY.matches(phrasing.pattern, tokens, at)
         if end > at
     ]
@@ -56,14 +56,16 @@ def _clause(
         if (end, number) in tried or not (meant := phrasing.meaning(draft, captures)):
             continue
         tried.add((end, number))
-        begun = meant if phrasing.place in ("lead", "link") else meant.but(link="")
-        if read := _clause(tokens, end, begun, tried, depth + 1):
+        begun = meant if phrasing.place in ("lead", "order", "link") else meant.but(link="")
+        if read := _clause(tokens, end, begun, tried, (*chain, phrasing)):
             return read
     return None
 
 
-def _may_follow(phrasing: Phrasing, draft: Draft) -> bool:
-    if phrasing.place in ("lead", "start") and not draft.link:
+def _may_follow(phrasing: Phrasing, draft: Draft, chain: Sequence[Phrasing]) -> bool:
+    if phrasing.place in ("lead", "order", "start") and not draft.link:
+        return False
+    if chain and chain[-1].place == "order" and phrasing.place != "start":
         return False
     return not phrasing.after or draft.last.kind in phrasing.after
 

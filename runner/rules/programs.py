@@ -95,14 +95,11 @@ ALONE = {
 }
 """What a tool's bare name stands for, where the project has no task that runs it."""
 
+TEST_RUNNERS = names("pytest jest vitest mocha rspec playwright cypress phpunit")
 SUITES = {
     "cargo": ("Cargo.toml", "cargo test"),
     "rust": ("Cargo.toml", "cargo test"),
     "go": ("go.mod", "go test ./..."),
-    "python": ("", "pytest"),
-} | {
-    tool: ("", ALONE[tool])
-    for tool in ("pytest", "jest", "vitest", "mocha", "rspec", "playwright", "cypress", "phpunit")
 }
 """What "the cargo tests" and the like are: the manifest that must be there, and the command."""
 
@@ -125,10 +122,10 @@ ENGLISH = names("""go make just task next black bundle mix stack kind act fly mi
     terraform vite storybook prisma gem pod fish moon west sam nix flutter cargo php perl lua curl grep""")
 """Without backticks these are prose unless a subcommand or a flag follows."""
 
-KEYWORDS = names("""import from return def class const let var type use using fn func function async await new throw
-    raise except catch try if else elif for while with as in is not and or pub impl struct enum interface extends
-    select insert update delete create drop alter where exit null none undefined error warning fatal no the a an
-    feat fix chore refactor public private static final void int string bool unsafe mut self this yield""")
+KEYWORDS = names("""import require from return def class const let var type use using fn func function async await new
+    throw raise except catch try if else elif for while with as in is not and or pub impl struct enum interface extends
+    select insert update delete create drop alter where exit null none undefined error warning fatal no the a an feat
+    fix chore refactor public private static final void int string bool unsafe mut self this yield""")
 """A span that begins with one of these is source code or a message."""
 
 

@@ -161,7 +161,7 @@ def read_login_step(line: str) -> Sequence[Step] | None:
 def read_expectation(text: str) -> Sequence[Step] | None:
     """Assertions about a command that has already run. None unless every word is read."""
     ran = Subject("command", (Said(Run(command="step")),), words=text)
-    draft = parse(text, Draft(_no_project(), (ran,)))
+    draft = parse(f"— {text}", Draft(_no_project(), (ran,)))
     if len(draft.subjects) != 1 or not draft.last.judged or draft.on_base:
         return None
     steps = [said.step for said in draft.last.steps if not isinstance(said.step, Action)]

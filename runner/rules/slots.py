@@ -127,8 +127,10 @@ def _parts(tokens: Sequence[Token], at: int) -> Iterator[tuple[int, int]]:
     lengths = [0]
     for end in range(at, min(at + 30, len(tokens))):
         token = tokens[end]
-        if token.key == ")" and len(lengths) > 1 and lengths[-1]:
-            yield end, max(lengths)
+        if token.key == ")" and lengths[-1] and (len(lengths) > 1 or all(map(_jargon, tokens[at:end]))):
+            yield end, max(lengths) if len(lengths) > 1 else 1
+        if token.key == "." and tokens[end - 1].key == "etc":
+            continue
         if token.key in (",", "+", "and", "/", "&"):
             lengths.append(0)
         elif _jargon(token) or (_topic(token) and token.key not in PLATFORMS and not _STATE.fullmatch(token.key)):
@@ -175,7 +177,7 @@ SLOTS: dict[str, Slot] = {
     "variable": _like(r"\$(email|password)", "word"),
     "base_branch": _like(r"(origin/)?(main|master|develop)", "code"),
     "n": single(_number),
-    "code": single(lambda token: token.text if token.kind == "code" else None),
+    "code": single(lambda token: token.text if token.kind == "code" and token.text else None),
     "word": single(lambda token: token.text if token.kind == "word" else None),
     "text": _text,
     "exact": _exact,

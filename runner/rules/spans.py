@@ -18,7 +18,7 @@ _ROUTE = re.compile(r"(?:https?://|(?=localhost\b|127\.0\.0\.1)|(?=/))[^\s<>{}\[
 _PATH = re.compile(r"(?!\.\./|/|~)[\w.@+\[\]()/-]+")
 _FILE_NAME = re.compile(r".*(?:\.[A-Za-z]\w{0,9}|/.*|file|LICENSE|README|CODEOWNERS)")
 _TEST_FILE = re.compile(
-    r"(?:.*/)?(?:test_[^/]*\.py|[^/]*_(?:test|spec)\.\w+|[^/]*\.(?:test|spec|cy)\.\w+|[^/]*Tests?\.\w+|[^/]*\.bats)"
+    r"(?:.*/)?(?:test(?:s|_[^/]*)\.py|[^/]*_(?:test|spec)\.\w+|[^/]*\.(?:test|spec|cy)\.\w+|[^/]*Tests?\.\w+|[^/]*\.bats)"
     r"|(?:.*/)?(?:tests?|specs?|__tests__|e2e)/.*"
 )
 _TEST_NAME = re.compile(
@@ -28,6 +28,10 @@ _ARGUMENT = re.compile(r"-{1,2}\w.*|--|\.|\./.*|.*\w[/:=.]\w.*|[\w.-]+/|@[\w/-]+
 _PROSE_WITH_MARKS = re.compile(r"v?\d[\d./]*\w?|e\.g\.?|and/or|(?:lint|test|build|check|format|fmt)/[a-z/-]+")
 _AFTER_A_COMMAND = frozenset({"passes", "pass", "passed", "clean", "succeeds", "is", "green", "and", "on", "with"})
 _EMPTY_WORDS = frozenset({"test", "tests", "the", "and", "with", "for", "are", "not", "when", "spec", "run"})
+_CODE_OR_LOG = re.compile(
+    r"[\w.]+ (?:[=:]=?|[<>!]=|=>|->) |\S+:(?: |$)|[\w.]+ ?\("  # an assignment, a key, a call
+    r"|npm (?:ERR|WARN|notice|error|warn)\b|[\w .:-]+ [/+] [a-z]"  # a log line, two commands in one span
+)
 _QUOTED = re.compile(r"""'[^']*'|"[^"]*"|#.*""")
 _PROSE = names("a an the is are was be not on of to when with without should must does cannot has have found")
 _TAKES_A_NAME = frozenset({"run", "exec", "-m", "-p", "-k", "-C", "--filter", "--package", "--features", "-run", "-D"})
@@ -47,27 +51,23 @@ def program_of(command: str) -> str:
 def likelihood(command: str, project: Project, folder: str) -> Literal["", "maybe", "surely"]:
     """`maybe` has the shape of a command, of a program that nothing here knows."""
     program, alone = program_of(command), len(command.split()) == 1
-    if not program or re.match(r"\S+ (?:[=:<>!]=?|=>|->) |\S+:(?: |$)|[\w.]+\(", command):
+    if not program or _CODE_OR_LOG.match(command) or "(...)" in command:
         return ""
-    if re.match(r"npm (?:ERR|WARN|notice|error|warn)\b|[\w .:-]+ [/+] [a-z]", command):
-        return ""
-    if len(_PROSE.intersection(_QUOTED.sub("", command).split())) > (program in TOOLS or program in UTILITIES):
-        return ""
+    prose = _PROSE.intersection(_QUOTED.sub("", command).split())
     if "/" in program or _SCRIPT.fullmatch(program):
         if _NOT_EXECUTABLE.fullmatch(program) or (program.startswith("/") and not _SYSTEM_PATH.match(program)):
             return ""
         if project.is_program(program, folder) or (_SCRIPT.fullmatch(program) and not program.endswith("...")):
             return "surely"
-        return "" if alone else "maybe"
+        return "" if alone or prose else "maybe"
     if alone:
         return "surely" if program in ALONE else "maybe" if _runs_alone(program, project, folder) else ""
-    if program in TOOLS or program in UTILITIES or _VERSIONED.fullmatch(program):
-        return "surely"
-    if program in KEYWORDS:
+    if program in KEYWORDS or (len(prose) > 1 and program not in UTILITIES):
         return ""
-    if project.is_program(program, folder):
+    if program in TOOLS or program in UTILITIES or _VERSIONED.fullmatch(program) or project.is_program(program, folder):
         return "surely"
-    return "maybe" if _PLAIN_NAME.fullmatch(program) or program.endswith(".py") else ""
+    is_a_sentence = prose - {"a"} or re.fullmatch(r"(?:[a-z][a-z:-]* ){5,}[a-z-]+", command)
+    return "maybe" if (_PLAIN_NAME.fullmatch(program) or program.endswith(".py")) and not is_a_sentence else ""
 
 
 def _runs_alone(program: str, project: Project, folder: str) -> bool:
@@ -136,7 +136,7 @@ def is_test_file(path: str) -> bool:
 
 
 def is_test_name(text: str) -> bool:
-    return _TEST_NAME.fullmatch(text) is not None
+    return _TEST_NAME.fullmatch(text) is not None and text.lower() not in TOOLS
 
 
 def has_placeholder(text: str) -> bool:

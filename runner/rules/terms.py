@@ -21,7 +21,7 @@ WORDS = {
     "contains": "contains | contain | contained | containing | includes | include | included | has | have | mentions",
     "here": "locally | on this branch | on the branch | on this pr | on the pr | for this pr | in this pr | on head"
     " | on the pr branch | with this change | with these changes | with the change | with the changes | with this pr"
-    " | with my changes | with [the] updated <topic> [<topic>] | on linux | on ubuntu | on [the] feature branch"
+    " | with my changes | with [the] updated <topic> [<topic>] | [on] linux | on ubuntu | on [the] feature branch"
     " | on pr | on this pr branch | on current head | after rebase | with the fix | with this fix | after this change"
     " | after the change | after the changes | after changes | after the fix | on my machine | here | as expected"
     " | as before | end-to-end | end to end | in full",
@@ -53,8 +53,10 @@ WORDS = {
     " | project | repo | workspace | monorepo | total | new and existing | existing and new | existing + new"
     " | new + existing",
     "suite": "tests | test suite | test suites | suite | suites | specs | test cases | test run | test",
-    "task_noun": "build | lint | typecheck | type-check | check | checks | validation | hooks | hook",
+    "task_noun": "build | lint | linting | formatting | typecheck | type-check | check | checks | validation | hooks"
+    " | hook",
     "compiling": "builds | compiles",
+    "note": "(<jargon>)*",
     "topics": "<topic> [<topic>] [<topic>]",
     "ci": "ci | ci/cd | github actions | gh actions | gha | github ci | continuous integration",
     "method": "get | head | post | put | patch | delete | options",

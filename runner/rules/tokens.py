@@ -42,6 +42,9 @@ _TOKEN = re.compile(
 _LINK = re.compile(r"(?<!!)\[([^\[\]]{1,200})\]\(([^()\s]{1,500})\)")
 _MARKUP = re.compile(r"<(https?://[^<>\s]{1,500})>|<!--.{0,500}?-->|[\ufeff\u200b\ufe0f]")
 _TAG = re.compile(r"<(code|kbd)>([^<>`]{1,500})</\1>")
+_TASK = "(?:lint|format|fmt|tests?|build|type-?check|types?|clippy|vet)"
+_TASK_LIST = re.compile(rf"(?i)(?<!\S){_TASK}(?:/{_TASK}){{1,6}}(?![\w/.-])")
+"""In "lint/test/build pass" the slashes are not those of a path."""
 _SAME = {"，": ",", "：": ":", "；": ";", "。": ".", "（": "(", "）": ")", "!": ".", "·": ",", "•": ",", "×": "x"}
 _CHEERS = frozenset("🎉🚀✨👍🧪🔍")
 
@@ -53,8 +56,13 @@ def tidy(text: str) -> str:
     text = _MARKUP.sub(lambda found: found[1] or "", text.replace("\u00a0", " "))
     text = _TAG.sub(lambda found: f"`{html.unescape(found[2])}`", text)
     parts = text.split("`")
-    parts[::2] = [_LINK.sub(_link_text, html.unescape(prose) if ";" in prose else prose) for prose in parts[::2]]
+    parts[::2] = map(_tidy_prose, parts[::2])
     return unicodedata.normalize("NFC", "`".join(parts)).strip()
+
+
+def _tidy_prose(prose: str) -> str:
+    prose = _LINK.sub(_link_text, html.unescape(prose) if ";" in prose else prose)
+    return _TASK_LIST.sub(lambda tasks: tasks[0].replace("/", " / "), prose)
 
 
 def _link_text(link: re.Match[str]) -> str:

@@ -25,6 +25,14 @@ def passed(count):
         ("`pytest` and `ruff check` pass (40 tests)", f"run `pytest`; {OK}; {passed(40)}; run `ruff check`; {OK}"),
         ("`cargo test` — 1,200 unit + 4 doc tests pass", f"run `cargo test`; {OK}; {passed(1204)}"),
         ("`cargo clippy` — no warnings", f"run `cargo clippy`; {OK}; {UNCHANGED} and reports no warning"),
+        ("`prettier --check` passes", f"run `prettier --check .`; {OK}"),
+        ("`bash -n` passes on `up.sh`", f"run `bash -n up.sh`; {OK}"),
+        ("Lint/build pass", f"run `make lint`; {OK}; run `make build`; {OK}"),
+        ("Tests, lints pass", f"run `make test`; {OK}; run `make lint`; {OK}"),
+        ("`tools/check.sh a` passes", f"run `tools/check.sh a`; {OK}"),
+        ("`test ! -e new.txt` succeeds", f"run `test ! -e new.txt`; {OK}"),
+        ("`[ -f x ]` succeeds", f"run `[ -f x ]`; {OK}"),
+        ("All RSpec tests pass", f"run `bundle exec rspec`; {OK}"),
         ("Ruff lint passes", f"run `ruff check .`; {OK}"),
         ("go test ./... -race passes.", f"run `go test ./... -race`; {OK}"),
         ("make sure the build passes", f"run `make build`; {OK}"),
@@ -88,6 +96,12 @@ def test_what_cannot_be_found_is_not_complete(text, empty):
         "Run `acme sync --bad` and verify a helpful message is printed",
         "`acme sync` works",
         "`cat notes.txt`",
+        "Run `make cluster-up`",
+        "Tested with `acme init --force`",
+        "`bash -n` passes",
+        "`test (linux)` passes",
+        "Engine: 24 tests pass",
+        "The README no longer suggests: `make build`",
         "`make test || true` passes",
         "`npm run dev`",
         "`util.py` exists",
@@ -195,6 +209,8 @@ def test_manual_items_can_be_attempted(tmp_path):
         ("Exit code 0", [OK]),
         ('Output contains "a" and `b`.', ['its output contains "a"', 'its output contains "b"']),
         ("Exits with code 2, stderr contains `usage`", ["the command exits with 2", 'its stderr contains "usage"']),
+        ('Exit code 0, "PASS" printed', [OK, 'its output contains "PASS"']),
+        ("All tests pass", [OK]),
         ("Exit code 0 and the report looks sane", None),
         ("`make test` passes", None),
         ("", None),
@@ -203,3 +219,19 @@ def test_manual_items_can_be_attempted(tmp_path):
 def test_a_scenarios_expectation(prose, expected):
     found = read_expectation(prose)
     assert (found and [str(step) for step in found]) == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "`test_prices.py` passes 10/10 runs",
+        "`make build` — the binary builds and runs",
+        "`pytest` — backend build passes",
+        "Build and run succeed",
+        "The app builds and runs",
+        "`make build` passes, no regressions",
+        "`pytest` — 40 passed, including new tests for the parser",
+    ],
+)
+def test_a_claim_made_of_familiar_words_is_still_a_claim(text, project):
+    assert not read(text, project).complete

@@ -11,12 +11,11 @@ from tests.rules.sample import make_project, read, steps
     [
         (
             'On `/a`, fill "Name" with "Ada", select "Pro" in "Plan", uncheck "News" → "Hi (Pro)" is shown',
-            'open /a; fill the "Name" element with "Ada"; select "Pro" in the "Plan" element; '
-            'uncheck the "News" element; the page shows "Hi (Pro)"',
+            'open /a; fill "Name" with "Ada"; select "Pro" in "Plan"; uncheck "News"; the page shows "Hi (Pro)"',
         ),
         ("Clicking the Cart link on `/` leads to `/cart`", 'open /; click the "Cart" link; the url is "/cart"'),
         ('The "Menu" button on `/` is hidden at 800px', 'use a 800×844 viewport; open /; the "Menu" button is hidden'),
-        ('On `/a`, "Pay" is not enabled', 'open /a; the "Pay" element is disabled'),
+        ('On `/a`, "Pay" is not enabled', 'open /a; "Pay" is disabled'),
         ('`/a` contains "x" but not "y"', 'open /a; the page shows "x"; the page does not show "y"'),
         ("`/a` shows at least 2 `.card` elements", "open /a; there are at least 2 of the `.card`"),
         (
@@ -93,22 +92,25 @@ def test_who_is_signed_in(text, user, signed_out, tmp_path):
 
 def test_lines_go_on_from_each_other(project):
     lines = ["Open `/a`", 'Click "Add"', '"1 item" appears', "No console errors", "It feels fast", "`make test`"]
+    lines += ['Expect "a" to be visible', 'See "b"']
     assert [steps(reading) for reading in read_browser_lines(lines, project)] == [
         "open /a",
-        'click the "Add" element',
+        'click "Add"',
         'the page shows "1 item"',
         "the page loads with content and without errors",
         "",
         "",
+        'the page shows "a"',
+        'the page shows "b"',
     ]
 
 
 @pytest.mark.parametrize(
     ("line", "expected"),
     [
-        ('Fill "Staff id" with $email', 'fill the "Staff id" element with "$email"'),
-        ("type `$password` into the password field", 'fill the "password" element with "$password"'),
-        ("Click Next", 'click the "Next" element'),
+        ('Fill "Staff id" with $email', 'fill "Staff id" with "$email"'),
+        ("type `$password` into the password field", 'fill "password" with "$password"'),
+        ("Click Next", 'click "Next"'),
         ("Solve the puzzle", None),
     ],
 )

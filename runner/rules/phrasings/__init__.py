@@ -20,6 +20,7 @@ TABLES = (
     counts.TABLE,
     outcomes.OUTPUT,
     outcomes.BASE,
+    framing.NOTES,
     ci.TABLE,
     tests.TABLE,
     tasks.TABLE,

@@ -28,7 +28,9 @@ def _named(draft: Draft, found: Captures) -> Draft | None:
 
 
 def _in_ci(draft: Draft, _: Captures) -> Draft | None:
-    """A task that passes "in CI" is one of CI's checks. Which check runs a given command, the rules cannot tell."""
+    """A task that passes "in CI" is one of CI's checks. A command must pass here, and CI must be green."""
+    if not draft.last.task and draft.last.judged and draft.last.exit == "success" and draft.last.purposes:
+        return draft.add(_checks().but(judged=True))
     named = draft.trailing(lambda subject: subject.task)
     if not named or any(len(task.steps) > 1 or task.missing.startswith("the item") for task in named):
         return None
@@ -65,7 +67,8 @@ TABLE = Table(
         ),
         Phrasing(
             "[the] ([<ci>] [:] <text> [<ci>] (job | check | workflow) | <ci> [job | check | workflow] <text>"
-            " | <ci> <topics> (job | check | workflow) | <topics> (<ci> [job | check | workflow] | job))",
+            " | <ci> <topics> (job | check | workflow | build | tests) | <topics> (<ci> [job | check | workflow]"
+            " | job))",
             _named,
             "The `lint` job passes",
             place="start",

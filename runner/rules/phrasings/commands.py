@@ -13,7 +13,11 @@ _ONLY_LOOKS = re.compile(
     r"git (?:status|log|show|checkout|switch|pull|fetch|clone|stash|grep|ls-files)"
     r"|git diff(?!.*--(?:check|exit-code|quiet))|(?:docker|kubectl)(?: compose)? (?:ps|logs|get|describe)"
 )
-_NEEDS_FILES = re.compile(r"\b(?:prettier|black|isort|shfmt|gofmt|shellcheck|node|bash|mypy)(?: -[\w-]+)*$")
+_STARTS = re.compile(r"(?<![\w/.=-])(?:[\w-]+[:-])?(?:dev|up|start|serve|watch)(?![\w/.=:-])")
+_NEEDS_A_FOLDER = re.compile(r"(?:\S+ )*(?:prettier|black|isort|shfmt|gofmt)(?: -[\w-]+)+")
+_NEEDS_FILES = re.compile(
+    r"(?:shellcheck|hadolint|node --check|(?:ba)?sh -n|(?:docker|podman) (?:build|run))(?: -\w+)*"
+)
 _CAN_JUDGE = {"test", "[", "[[", "time", "timeout", "env"}
 
 
@@ -22,11 +26,12 @@ def add_command(draft: Draft, command: str, *, loose: bool = False) -> Draft | N
     likelihood = spans.likelihood(command, draft.project, draft.folder)
     if not likelihood and not (loose and command in TAKE_FILES):
         return None
+    command += " ." if _NEEDS_A_FOLDER.fullmatch(command) else ""
     run = tool_run(draft, command) if command in ALONE else _run_in(command, draft.folder)
     offered = not _is_idle(command) and (likelihood == "surely" or draft.told_to_run or " " in command)
     subject = Subject("command", (Said(run),), offered=offered, loose=loose or command in ALONE)
-    if not likelihood:
-        subject = subject.but(missing=f"the item does not say which files {command} should check")
+    if not likelihood or _NEEDS_FILES.fullmatch(command):
+        subject = subject.but(missing=f"the item does not say which files `{command}` is for")
     return _spelling_out(draft, subject) or draft.add(subject)
 
 
@@ -40,7 +45,8 @@ def _is_idle(command: str) -> bool:
     """Whether it only looks or prepares, so that its status says nothing unless the item gives it a meaning."""
     program = spans.program_of(command)
     is_utility = program in UTILITIES - _CAN_JUDGE or program in SEARCHES
-    return (is_utility and not purposes(command.partition("&&")[2])) or _ONLY_LOOKS.match(command) is not None
+    starts = _STARTS.search(command) is not None and not purposes(command)
+    return (is_utility and not purposes(command.partition("&&")[2])) or starts or _ONLY_LOOKS.match(command) is not None
 
 
 def tool_run(draft: Draft, tool: str) -> Run:
@@ -84,7 +90,7 @@ def _command(draft: Draft, found: Captures) -> Draft | None:
 
 def _rewritten(draft: Draft, command: str) -> Draft | None:
     run = draft.last.steps[0].step
-    if not isinstance(run, Run) or not TAKE_FILES & set(run.command.split()):
+    if not isinstance(run, Run) or not (TAKE_FILES & set(run.command.split()) or _NEEDS_FILES.fullmatch(run.command)):
         return None
     return draft.amend(draft.last.but(steps=(Said(run.replace(command=command)), *draft.last.steps[1:]), missing=""))
 
@@ -99,9 +105,7 @@ def _on_file(draft: Draft, found: Captures) -> Draft | None:
 
 def _on_changed_files(draft: Draft, _: Captures) -> Draft | None:
     """All files are checked, and faults that the base has too are those of other files."""
-    group = draft.trailing(lambda subject: subject.kind == "command")
-    lacks_files = any(_NEEDS_FILES.search(each.command) for each in group)
-    if lacks_files or not draft.last.purposes & {"lint", "format", "typecheck"}:
+    if not draft.last.purposes & {"lint", "format", "typecheck"}:
         return None
     return draft.but(on_base="no_new_failures")
 
@@ -120,7 +124,9 @@ def _passes(draft: Draft, found: Captures) -> Draft | None:
 
 
 def _via(draft: Draft, found: Captures) -> Draft | None:
-    return _command(draft.but(link="via"), found) if draft.last.named or draft.link else None
+    """On its own, "tested with `acme sync`" does not say what was looked for."""
+    is_a_check = draft.link and purposes(found["code"]) - {"install"}
+    return _command(draft.but(link="via"), found) if draft.last.named or is_a_check else None
 
 
 def folder_named(draft: Draft, name: str, *, surely: bool = False) -> str | None:
@@ -189,7 +195,7 @@ TABLE = Table(
             "[i | we] <run> [the command] [:]",
             lambda draft, _: draft.but(told_to_run=True),
             "Run `acme doctor`",
-            place="lead",
+            place="order",
         ),
         Phrasing(
             "[tested | built | <verify>] [locally] (via | with | using | by running | by | under | through) <code>",

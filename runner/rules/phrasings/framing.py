@@ -4,6 +4,7 @@ from runner.rules import spans
 from runner.rules.draft import Draft, Phrasing, Subject, Table, unchanged
 from runner.rules.patterns import Captures
 from runner.rules.phrasings.commands import folder_named
+from runner.rules.programs import purposes
 
 _MANIFESTS = ("package.json", "pyproject.toml", "Cargo.toml", "go.mod", "Gemfile", "Makefile", "pom.xml")
 
@@ -17,7 +18,11 @@ def _label(draft: Draft, found: Captures) -> Draft | None:
     return draft.add(Subject("label")).but(labelled=True)
 
 
-def _note(draft: Draft, _: Captures) -> Draft | None:
+def _note(draft: Draft, found: Captures) -> Draft | None:
+    """What is said next is said of the command, so the note must not name another kind of check."""
+    named, does = purposes(found["note"]), draft.last.purposes
+    if named and does and not named & does:
+        return None
     return draft if draft.aside and (not draft.last.task or draft.link == "(") else None
 
 
@@ -25,7 +30,7 @@ def _parts(draft: Draft, found: Captures) -> Draft | None:
     """Names in brackets say what a check consists of. After tests, longer ones say what is covered: a claim."""
     last = draft.last
     is_umbrella = last.kind == "ci" or len(last.purposes) > 2 or (last.purposes and "test" not in last.purposes)
-    return draft if last.purposes | {last.kind} != {"command"} and found["parts"] <= 1 + bool(is_umbrella) else None
+    return draft if found["parts"] <= 1 + bool(is_umbrella) else None
 
 
 def _again(draft: Draft, found: Captures) -> Draft | None:
@@ -42,6 +47,12 @@ def _either(draft: Draft, found: Captures) -> Draft | None:
     return _again(draft, {**found, "or": ""}) if denied else None
 
 
+NOTES = Table(
+    "Notes",
+    "A list of names in brackets says what a check consists of.",
+    (Phrasing("<parts>", _parts, "`make check` passes (spelling, links)", after=("command", "ci"), place="start"),),
+)
+
 TABLE = Table(
     "Around a claim",
     "These words are read and change nothing. Any other word is a claim that was not checked.",
@@ -54,8 +65,8 @@ TABLE = Table(
         ),
         Phrasing("(locally | local) [, | :]", unchanged, "Locally, `make lint` passes", place="lead"),
         Phrasing(
-            "(across | for | on | in) (all [<n>] (packages | crates | workspaces | modules | files | targets)"
-            " | [the] [whole | entire | full] (workspace | repo | monorepo | project | codebase))",
+            "(across | for | on | in) ([all | both] [<n>] [affected] (packages | crates | workspaces | modules | files"
+            " | targets) | [the] [whole | entire | full] (workspace | repo | monorepo | project | codebase))",
             unchanged,
             "`cargo build` succeeds across the workspace",
             after=("command",),
@@ -74,8 +85,7 @@ TABLE = Table(
             place="link",
         ),
         Phrasing("<heading> <colon>", _label, "Model specs: `bundle exec rspec spec/models`", place="start"),
-        Phrasing("(<jargon>)*", _note, "`cargo test` passes (full workspace)", after=("command", "ci"), place="start"),
-        Phrasing("<parts>", _parts, "`make check` passes (spelling, links)", after=("command", "ci"), place="start"),
+        Phrasing("<note>", _note, "`cargo test` passes (full workspace)", after=("command", "ci"), place="start"),
         Phrasing("<exact>", _again, '`/cart` shows "Total" and "Tax"', place="start"),
         Phrasing("(or | nor) <exact>", _either, '`/cart` does not show "NaN" or "undefined"'),
     ),

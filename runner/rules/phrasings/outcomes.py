@@ -4,12 +4,13 @@ import re
 
 from runner.checks.assertions import Comparison, ExpectClean, ExpectOutput
 from runner.rules import spans
-from runner.rules.draft import Draft, Exit, Meaning, Phrasing, Subject, Table
+from runner.rules.draft import ASIDES, Draft, Exit, Meaning, Phrasing, Subject, Table
 from runner.rules.patterns import Captures
 from runner.rules.phrasings.tasks import add_task
 from runner.rules.programs import SEARCHES
 
 _ERROR_TEXT = re.compile(r"(?i)error|invalid|unknown|usage|not found|fail|cannot|must|required|missing|refus|denied")
+_VERBS = {"buil": "build", "lint": "lint", "type": "typecheck", "inst": "install", "compi": "build"}
 _FINDS = {
     **dict.fromkeys(("type", "typescript", "ts", "tsc", "typecheck"), "typecheck"),
     **dict.fromkeys(("lint", "linting", "linter", "eslint", "clippy"), "lint"),
@@ -58,13 +59,18 @@ def faultless(draft: Draft, found: Captures) -> Draft | None:
 
 
 def _does(draft: Draft, found: Captures) -> Draft | None:
-    """A command that merely "works" has to be a check; of any other, that says more than its status."""
-    does = draft.last.purposes
-    is_a_check = does - {"install"} or re.search(r" --(?:help|version)$| -c .import [\w., ]+.$", draft.last.command)
-    if found["doing"] in ("works", "runs", "ran") and not is_a_check and found.get("well", "fine") in ("fine", "ok"):
-        return None
-    builds = found["doing"].startswith(("buil", "compil"))
-    return None if builds and draft.link in (",", "and") and "build" not in does else succeeds(draft, found)
+    """A verb may only repeat what the command is for. In "tests and build pass" or "10/10 runs" it says more."""
+    does, verb = draft.last.purposes, found["doing"]
+    is_listed = bool(draft.link) and draft.link not in ASIDES
+    if verb in ("works", "runs", "ran"):
+        is_a_check = does - {"install"} or re.search(r" --(?:help|version)$| -c .import [\w., ]+.$", draft.last.command)
+        ends_well = found.get("well") in ("successfully", "cleanly", "clean", "green")
+        fits = bool(is_a_check or ends_well) and not (draft.last.judged or is_listed)
+    elif purpose := next((task for stem, task in _VERBS.items() if verb.startswith(stem)), None):
+        fits = purpose in does or not (is_listed or (draft.aside and does))
+    else:
+        fits = not is_listed or verb.startswith(("complet", "finish", "exit"))
+    return succeeds(draft, found) if fits else None
 
 
 def _ends(draft: Draft, outcome: Exit) -> Draft | None:
@@ -145,7 +151,7 @@ RESULTS = Table(
     (
         _row(
             "[it | they | everything | all] [<adverb>]* [<be>] [all | fully] <passes> [<well>]"
-            " | [it] no longer (fails | errors)",
+            " | [it] no longer (fails | errors) | successfully | <passes> [the] (syntax check | validation)",
             succeeds,
             "`make unit` passes",
         ),
@@ -192,6 +198,11 @@ OUTPUT = Table(
             _prints,
             "`acme --version` prints `2.4.0`",
         ),
+        _row(
+            "<exact> [<be>] (printed | output | shown | logged) | <exact> (appears | is) in [the] output",
+            _prints,
+            '`acme sync` exits 0 and "done" is printed',
+        ),
         _row("<exact> | <version>", _gives, "`acme whoami` → `guest`"),
         _row(
             f"[it] {_OUTPUT} (<not> (<prints> | <contains>) | (<prints> | <contains> | with) no) <exact>"
@@ -227,7 +238,7 @@ BASE = Table(
             "[with | except [for] | apart from | aside from | besides | other than] [only] [the] [same] [<n> | a]"
             " (<old> [unrelated] [[<topics>] (<faults> | flake | flakes)] | <faults> ([<be>] <old> | '(' <old> ')'))"
             " [in <topic>] [only | remain | unchanged] [<base>] [[, | —] [<be>] (unrelated [to [this | the] <topic>]"
-            " | (not touched | untouched) [by this <topic>])]",
+            " | (not touched | untouched) [by this <topic>] | not from this <topic>)]",
             _tolerates,
             "`tsc --noEmit` passes, apart from 2 pre-existing errors",
         ),

@@ -196,6 +196,9 @@ TABLE = Table(
         ),
         _row(f"<texts> {_IS} (<shown> | <gone>)", _each, 'On `/`, "Cart" and "Help" are visible'),
         _tail(f"(but | and) <not=negation> {_THING}", _but_not, '`/cart` shows "Total" but not "Tax"'),
+        _tail(
+            f"(expect | wait for) {_THING} [to <be> <shown> | to <shown>]", _visibility, 'Open `/` and expect "Shop"'
+        ),
         _row(f"there <be> [<none>] {_THING}", _visibility, 'On `/cart`, there is a "Pay" button'),
         _row(
             "<within=target> [<adverbs>] [<not>] <shows> <exact>",

@@ -8,9 +8,18 @@ from runner.rules import spans
 from runner.rules.draft import Draft, Meaning, Phrasing, Said, Subject, Table
 from runner.rules.patterns import Captures
 from runner.rules.phrasings.commands import folder_named, tool_run
-from runner.rules.programs import ALONE, SUITES, purposes
+from runner.rules.programs import SUITES, TEST_RUNNERS, purposes
 
-_ALIASES = {"type-check": "typecheck", "tests": "test", "fmt": "format", "builds": "build", "compiles": "build"}
+_THE_PROJECT = ("project", "app", "application", "code", "package", "crate", "workspace", "everything")
+_ALIASES = {
+    "type-check": "typecheck",
+    "tests": "test",
+    "fmt": "format",
+    "formatting": "format",
+    "linting": "lint",
+    "builds": "build",
+    "compiles": "build",
+}
 
 
 def _named(draft: Draft, task: str, run: Run | None, missing: str) -> Draft:
@@ -54,6 +63,12 @@ def _task(name: str) -> Meaning:
     return meaning
 
 
+def _docs(draft: Draft, found: Captures) -> Draft | None:
+    """ "Docs build" is a whole claim, as well as the name of a task."""
+    named = _task("docs")(draft, found)
+    return named.amend(named.last.but(offered=True)) if named and named.last.task == "docs" else named
+
+
 def _as_verb(name: str) -> Meaning:
     return lambda draft, _: None if draft.subjects else add_task(draft, name).expect()
 
@@ -73,7 +88,7 @@ def _describes(command: Subject, about: str, task: str) -> bool:
         return (
             "test" in command.purposes and re.search(r" (?:-k|-p|-run|-t|--filter) |\w/\w", command.command) is not None
         )
-    return task in command.purposes and task == "build"
+    return task in command.purposes
 
 
 def _topic(draft: Draft, found: Captures) -> Draft | None:
@@ -96,14 +111,16 @@ def _thing(draft: Draft, found: Captures) -> Draft | None:
 
 def _suite_of(draft: Draft, about: str, task: str) -> Run | None:
     name = about.removesuffix(" unit")
+    if task == "build" and (name in _THE_PROJECT or (name in ("cargo", "rust") and draft.project.find("Cargo.toml"))):
+        return draft.project.task("build", draft.folder)
+    if task == "test" and name in TEST_RUNNERS:
+        return tool_run(draft, name)
     if task == "test" and name in SUITES:
         manifest, command = SUITES[name]
-        if manifest and not draft.project.find(manifest):
-            return None
         whole = draft.project.task("test", draft.folder)
         if whole and whole.command.startswith(command.split()[0]):
             return whole
-        return tool_run(draft, command.split()[0]) if command in ALONE.values() else Run(command=command)
+        return Run(command=command) if manifest in draft.project.files else None
     folder = folder_named(draft, name) if name and purposes(task) else None
     return draft.project.task(task, folder) if folder and draft.project.find(folder) else None
 
@@ -122,6 +139,7 @@ TABLE = Table(
     "ticked. A command beside it says what it is.",
     (
         _row(f"{ALL} [regression] <suite>", _task("test"), "All 88 existing tests pass"),
+        _row("all [<n>] test (files | suites)", lambda draft, _: _task("test")(draft, {}), "All 33 test files pass"),
         _row(f"{ALL} unit (<suite> | <plus>)", _task("unit"), "Unit tests pass"),
         _row(f"{ALL} integration (<suite> | <plus>)", _task("integration"), "The integration suite is green"),
         _row(f"{ALL} (e2e | end-to-end) [<suite>]", _task("e2e"), "E2E tests pass"),
@@ -144,7 +162,7 @@ TABLE = Table(
             "all (packages | files) (typecheck | type-check) [<well>]", _as_verb("typecheck"), "All packages typecheck"
         ),
         _row(f"{_THE} [code] (format | formatting | formatter | fmt) {_CHECK}", _task("format"), "Formatting is clean"),
-        _row(f"{_THE} (docs | documentation) [site] (build | <building>)", _task("docs"), "Docs build without errors"),
+        _row(f"{_THE} (docs | documentation) [site] (build | <building>)", _docs, "Docs build without errors"),
         _row(f"{_THE} (pre-commit | precommit) (hooks | hook | checks)", _task("pre-commit"), "Pre-commit hooks pass"),
         _row("[the] <code> [script | task | target]", _script, "`lint` passes"),
         _row(

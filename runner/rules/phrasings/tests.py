@@ -17,7 +17,7 @@ _STEP_HEADING = re.compile(r"(?im)^#+ +(?:steps?\b|case\b|setup\b|\d+\. )")
 def _test(draft: Draft, found: Captures) -> Draft | None:
     name = (found.get("code") or found["word"]).removesuffix("()")
     is_a_test = spans.is_test_name(name) or (spans.is_test_file(name.partition("::")[0]) and " " not in name)
-    may_be_one = "code" in found and ("noun" in found or re.fullmatch(r"(?:\w+::)*\w+(?:_\w+){2,}", name))
+    may_be_one = "code" in found and ("noun" in found or re.fullmatch(r"(?:\w+::)*\w+_\w+", name))
     run = _run(draft, name) if is_a_test or may_be_one else None
     if not (run or is_a_test) or found.get("n") != found.get("total", found.get("n")):
         return None
