@@ -1,11 +1,11 @@
-BIN := $(CURDIR)/.venv/bin
-export PATH := $(BIN):$(CURDIR)/.tools/bin:$(PATH)
+BIN := .venv/bin
+export PATH := $(CURDIR)/$(BIN):$(CURDIR)/.tools/bin:$(PATH)
 
 .PHONY: demo test test-action lint
 
 demo:
 	@scripts/install python browser
-	$(BIN)/pr-test-runner run -C examples/demo --plan $(CURDIR)/examples/demo/plan.md --fail-on never
+	$(BIN)/pr-test-runner run -C examples/demo --plan plan.md --out "$(CURDIR)/pr-test-results" --fail-on never
 
 test:
 	@scripts/install python browser node openapi

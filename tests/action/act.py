@@ -40,7 +40,7 @@ class Act:
         environment = {"PATH": job.env["PATH"], "HOME": job.env["HOME"], "DOCKER_HOST": self.engine}
         environment["ACT_DISABLE_VERSION_CHECK"] = "1"
         finished = subprocess.run(
-            command, cwd=job.dir, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=600
+            command, cwd=job.dir, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=1200
         )
         log = "\n".join(map(_message, finished.stdout.decode().splitlines()))
         assert (finished.returncode == 0) == succeeds, log

@@ -89,14 +89,10 @@ def test_scenarios_run_as_a_matrix_and_end_in_one_comment(job, github, act):
 
 def test_a_change_is_tested_and_its_task_file_pushed(job, github, act):
     tasks = "openspec/changes/totals/test_tasks.md"
-    test = """\
-        const test = require("node:test");
-        test("1.1 adds up", () => require("node:assert").equal(1 + 2, 3));
-    """
     files = {
         tasks: "## 1 Unit tests\n\n- [ ] 1.1 adds up\n",
-        "tests/unit/totals/totals.test.js": test,
-        "package.json": '{"scripts": {"test": "node --test"}}',
+        "tests/unit/totals/test_totals.py": "def test_1_1_adds_up():\n    assert 1 + 2 == 3\n",
+        "requirements.txt": "pytest\n",
     }
     job.publish(plan(), files)
     log = act.run("change", "workflow_dispatch", inputs={"change": "totals", "pr-number": "7"})

@@ -12,10 +12,11 @@ from tests.support.job import plan
 from tests.support.repository import commit, git
 
 PROJECT = Path(__file__).parents[2]
+UV = shutil.which("uv") or PROJECT / ".tools/bin/uv"
 
 
 def uv(*arguments):
-    subprocess.run(["uv", "--quiet", *map(str, arguments)], check=True)
+    subprocess.run([UV, "--quiet", *map(str, arguments)], check=True)
 
 
 @pytest.fixture(scope="module")
