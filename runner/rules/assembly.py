@@ -31,7 +31,7 @@ class Assembly:
 def assemble(draft: Draft, base_url: str | None) -> Assembly:
     made = Assembly()
     subjects = _without_server_starts(draft)
-    if not any(subject.kind == "page" and subject.steps for subject in subjects):
+    if not any(subject.uses_a_page for subject in subjects):
         subjects = list(_without_a_browser(subjects, draft))
     chosen: list[Said] = []
     for index, subject in enumerate(subjects):
@@ -63,7 +63,7 @@ def _without_a_browser(subjects: Sequence[Subject], draft: Draft) -> Iterator[Su
     for subject in subjects:
         if subject.kind != "page":
             yield subject
-        elif not is_met:
+        elif not is_met and subject.words.lower() != "mobile":  # Above a command, it is only a label.
             yield Subject("unread", words=subject.words, missing="only a browser can be signed in or resized")
 
 

@@ -62,6 +62,11 @@ class Subject:
         return bool(self.task or self.loose)
 
     @property
+    def uses_a_page(self) -> bool:
+        """It does more than say who looks at a page, or on what screen."""
+        return self.kind == "page" and any(said.step.do != "emulate" for said in self.steps)
+
+    @property
     def purposes(self) -> set[str]:
         if self.test:
             return {"test"}

@@ -23,7 +23,7 @@ def suggest(tokens: Sequence[Token], classification: Classification, check: Chec
         return f"On `{route or '/<route>'}`, {outcome}"
     commands = [t.text for t in tokens if t.kind == "code" and " " in t.text and t.text.split()[0] in TOOLS]
     if check and check.commands and check.claims:
-        return f"`{check.commands[0]}` passes"
+        return f"`{check.commands[0]}` passes, and in an item of its own: `<test name or file>` passes"
     if commands:
         return f'`{commands[0]}` prints "{quotes[-1] if quotes else "<text>"}"'
     if route:

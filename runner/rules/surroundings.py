@@ -47,7 +47,9 @@ def _under(heading: str, draft: Draft, *, is_box: bool) -> Draft:
     read = parse(f"{heading.rstrip(': ')}:", draft)
     added = read.subjects[len(draft.subjects) :]
     if all(subject.kind == "page" for subject in added) and not any(subject.judged for subject in added):
-        return read.but(subjects=draft.subjects, labelled=False) if is_box else read.but(labelled=False)
+        # A box's own steps come with the page that it leaves.
+        is_run_already = is_box and any(subject.uses_a_page for subject in added)
+        return read.but(subjects=draft.subjects if is_run_already else read.subjects, labelled=False)
     tokens = tuple(tokenise(tidy(heading)))
     harmless = VOCABULARY.covers("(before (merge | merging) | <here> | in ci) [:]", tokens)
     if cues.sets_a_scene(tokens) and not harmless:

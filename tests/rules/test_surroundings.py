@@ -53,10 +53,16 @@ def test_a_plain_bullet_gives_the_page(project):
     assert steps(child) == 'use a 390×844 viewport; open /cart; the page shows "Total"'
 
 
+def test_a_box_may_give_only_the_screen(project):
+    parent, child = read_all('- [ ] On mobile:\n  - [ ] `/` shows "Menu"', project)
+    assert (parent.check, steps(child)) == (None, 'use a 390×844 viewport; open /; the page shows "Menu"')
+
+
 @pytest.mark.parametrize(
     ("above", "outcome"),
     [
         ("### Automated", "run `npm test`; the command succeeds"),
+        ("### Mobile", "run `npm test`; the command succeeds"),
         ("Before merging:", "run `npm test`; the command succeeds"),
         ("In `web/`:", "run `npm test` in web; the command succeeds"),
         ("### After merge", "manual verification: after merge"),
