@@ -16,6 +16,7 @@ from runner.execute.browser.halts import Halt, gist, playwright_error
 from runner.execute.browser.reading import mentions, tidy
 from runner.execute.browser.window import DESKTOP
 from runner.system.files import MAX_FILE_BYTES, inside
+from runner.system.links import read_unlinked
 
 if TYPE_CHECKING:
     from playwright.async_api import FilePayload, Page
@@ -230,12 +231,16 @@ class Hands:
         await (await chooser.value).set_files(file)
 
     def _file(self, step: act.Upload) -> FilePayload:
-        if step.content is None:
-            path = inside(self.window.addresses.site.root, step.file)
-            if not path or not path.is_file() or ".git" in path.parts or path.stat().st_size > 10 * MAX_FILE_BYTES:
-                raise Halt("unproven", f"{step.file} is not a file of the checkout that can be uploaded")
-            content = path.read_bytes()
-        else:
-            content = step.content.encode()
+        content = self._of_checkout(step.file) if step.content is None else step.content.encode()
         kind = mimetypes.guess_type(step.file)[0] or "application/octet-stream"
         return {"name": PurePath(step.file).name, "mimeType": kind, "buffer": content}
+
+    def _of_checkout(self, name: str) -> bytes:
+        root, limit = self.window.addresses.site.root, 10 * MAX_FILE_BYTES
+        path = inside(root, name)
+        # The bytes go to the code under test, which could have made the project's folder itself a link.
+        if path and path.is_relative_to(root) and ".git" not in path.parts:
+            content = read_unlinked(path, limit + 1)
+            if content is not None and len(content) <= limit:
+                return content
+        raise Halt("unproven", f"{name} is not a file of the checkout that can be uploaded")

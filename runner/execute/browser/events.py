@@ -11,6 +11,7 @@ from runner.checks.assertions import ExpectEvent
 from runner.execute.browser.reading import fits
 from runner.execute.browser.window import Window
 from runner.system.files import MAX_FILE_BYTES
+from runner.system.links import read_unlinked
 
 if TYPE_CHECKING:
     from playwright.async_api import Download
@@ -65,8 +66,5 @@ async def happenings(window: Window, step: ExpectEvent, since: Moment) -> list[H
 
 
 async def _saved(download: Download) -> Happening:
-    path = await download.path()
-    if path.is_symlink():  # the code under test can write to this folder
-        return Happening(download.suggested_filename)
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
-        return Happening(download.suggested_filename, file.read(MAX_FILE_BYTES))
+    content = read_unlinked(await download.path(), MAX_FILE_BYTES) or b""  # the code under test can write there
+    return Happening(download.suggested_filename, content.decode("utf-8-sig", errors="replace"))
