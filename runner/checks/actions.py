@@ -108,7 +108,7 @@ class Click(Action):
 
 
 class Fill(Action):
-    """Replaces a field's value. With `by_key`, types it one key at a time at the cursor."""
+    """Replaces a field's value. With `by_key`, the new one is typed a key at a time."""
 
     do: Literal["fill"] = "fill"
     target: Target
@@ -116,7 +116,7 @@ class Fill(Action):
     by_key: bool = False
 
     def __str__(self) -> str:
-        return f'fill {self.target} with "{self.value}"'
+        return f'fill {self.target} with "{self.value}"' + (", key by key" if self.by_key else "")
 
 
 class Select(Action):
@@ -166,7 +166,8 @@ class Upload(Action):
     content: str | None = None
 
     def __str__(self) -> str:
-        return f"upload {self.file} through {self.target}"
+        holding = "" if self.content is None else f' holding "{self.content}"'
+        return f"upload {self.file}{holding} through {self.target}"
 
 
 class AnswerDialogs(Action):

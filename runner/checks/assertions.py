@@ -176,6 +176,23 @@ class ExpectProperty(Assertion):
         return f"the {f'{self.name} ' if self.name else ''}{self.of} of {self.target} {self.text}"
 
 
+class ExpectShift(Assertion):
+    """An element's text, value, attribute or style against what it was before the last action.
+
+    `increases` and `decreases` are about the first number in it.
+    """
+
+    do: Literal["expect_shift"] = "expect_shift"
+    target: Target
+    how: Literal["differs", "increases", "decreases"]
+    of: Literal["text", "value", "attribute", "style"] = "text"
+    name: str = ""
+
+    def __str__(self) -> str:
+        about = f"the {f'{self.name} ' if self.name else ''}{self.of} of {self.target}"
+        return f"{about} changes" if self.how == "differs" else f"the number in {about} {self.how}"
+
+
 class ExpectCount(Assertion):
     """How many visible elements match. `more` and `fewer` are relative to the count before the last action."""
 

@@ -37,6 +37,7 @@ Step = Annotated[
     | expect.ExpectText
     | expect.ExpectElement
     | expect.ExpectProperty
+    | expect.ExpectShift
     | expect.ExpectCount
     | expect.ExpectOrder
     | expect.ExpectPage

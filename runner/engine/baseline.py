@@ -6,14 +6,14 @@ from itertools import dropwhile, takewhile
 from typing import Literal
 
 from runner.checks.actions import Action
-from runner.checks.assertions import Assertion, ExpectCount
+from runner.checks.assertions import Assertion, ExpectCount, ExpectShift
 from runner.checks.check import Check, Step
 
 
 @dataclass(frozen=True)
 class Sample:
-    value: int
-    """A truth value or a count."""
+    value: int | str
+    """A truth value, a count, or what a shift read."""
     page: str
     before_navigation: bool
 
@@ -33,7 +33,11 @@ def to_sample(later: Sequence[Step], check: Check) -> list[Assertion]:
         step
         for step in following
         if isinstance(step, Assertion)
-        and (is_relative_count(step) or (step.lasting and kind_of(step, check) != "state"))
+        and (
+            is_relative_count(step)
+            or isinstance(step, ExpectShift)
+            or (step.lasting and kind_of(step, check) != "state")
+        )
     ]
 
 
@@ -43,7 +47,7 @@ class Baseline:
     def __init__(self) -> None:
         self._samples: dict[str, list[Sample]] = {}
 
-    def add(self, step: Assertion, value: int, url: str, before: Action) -> None:
+    def add(self, step: Assertion, value: int | str, url: str, before: Action) -> None:
         self._samples.setdefault(repr(step), []).append(Sample(value, _page(url), before.navigates))
 
     def was_true(self, step: Assertion) -> bool:
@@ -60,8 +64,11 @@ class Baseline:
             return "became true"
         return "unknown" if not values else "true" if True in values else "false"
 
-    def count_before(self, step: Assertion, url: str) -> int | None:
-        here = [sample for sample in self._samples.get(repr(step), []) if sample.page == _page(url)]
+    def value_before(self, step: Assertion, url: str) -> int | str | None:
+        samples = self._samples.get(repr(step), [])
+        here = [sample for sample in samples if sample.page == _page(url)]
+        if isinstance(step, ExpectShift):  # Going to the next page may be the very change that is claimed.
+            here = here or samples
         return _before_causes(here)[-1].value if here else None
 
 

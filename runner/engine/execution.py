@@ -2,12 +2,13 @@
 
 import asyncio
 import contextlib
+import re
 import secrets
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 
-from runner.checks.actions import Action, Medium, Request
-from runner.checks.assertions import Assertion, ExpectCount, ExpectLoaded
+from runner.checks.actions import Action, Medium, Probe, Request, Run
+from runner.checks.assertions import Assertion, ExpectCount, ExpectLoaded, ExpectShift
 from runner.checks.check import FRESH, Check, Step
 from runner.checks.observation import Observation
 from runner.checks.results import PlannedBy, Result
@@ -21,6 +22,7 @@ from runner.plan.item import Item
 
 Performer = Callable[[Step], Awaitable[Observation]]
 _DIAGNOSIS_SECONDS = 10
+_SENDS_DATA = re.compile(r"(?:\b|-X)(?i:post|put|patch|delete)\b|\s(?:-[a-zA-Z]*[dFT]\b|--(?:data|form|json))")
 
 
 class Execution:
@@ -40,8 +42,7 @@ class Execution:
 
     @property
     def changed_server_data(self) -> bool:
-        steps = (seen.step for seen in self.observations)
-        wrote = any(isinstance(step, Request) and step.method.upper() not in ("GET", "HEAD") for step in steps)
+        wrote = any(_writes(seen.step) for seen in self.observations)
         return wrote or self._wrote_earlier or (self._tab is not None and self._tab.changed_server_data)
 
     async def advance(self, steps: Sequence[Step]) -> bool:
@@ -125,7 +126,7 @@ class Execution:
             if (value := await self._sample(step.map_text(self._freshen), patient)) is not None:
                 self._baseline.add(step, value, self._url, before=action)
 
-    async def _sample(self, step: Assertion, patient: bool) -> int | None:
+    async def _sample(self, step: Assertion, patient: bool) -> int | str | None:
         if step.medium == "command":
             return await self._commands.sample(step)
         if not (self._tab and self._url):
@@ -133,14 +134,20 @@ class Execution:
         async with self._browser_clock():
             if isinstance(step, ExpectCount) and is_relative_count(step):
                 return await self._tab.count(step.target)
+            if isinstance(step, ExpectShift):
+                return await self._tab.value(step)
             return await self._tab.sample(step, patient)
 
     async def _evaluate(self, step: Step, later: Sequence[Step]) -> Observation:
         assert isinstance(step, Assertion)
+        if isinstance(step, ExpectShift) and self._tab:
+            earlier = self._baseline.value_before(step, self._url)
+            with self._tab.comparing_with(earlier if isinstance(earlier, str) else None):
+                return (await self._perform(step, later)).replace(before="false")
         if not (isinstance(step, ExpectCount) and is_relative_count(step)):
             seen = await self._perform(step, later)
             return seen.replace(before=self._baseline.before(step, kind_of(step, self._check), self._url))
-        if (count := self._baseline.count_before(step, self._url)) is None:
+        if not isinstance(count := self._baseline.value_before(step, self._url), int):
             return Observation(step=step, outcome="unproven", detail=f"{step.target} was not counted before an action")
         wanted = count + (step.count if step.how == "more" else -step.count)
         if wanted < 0:
@@ -205,3 +212,13 @@ class Execution:
     @property
     def _url(self) -> str:
         return self._tab.url if self._tab else ""
+
+
+def _writes(step: Step) -> bool:
+    """Whether a request or a command may change data on the server."""
+    match step:
+        case Request():
+            return step.method.upper() not in ("GET", "HEAD")
+        case Run(command=text, needs_server=True) | Probe(script=text, needs_server=True):
+            return _SENDS_DATA.search(text) is not None
+    return False

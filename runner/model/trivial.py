@@ -32,6 +32,8 @@ def why_trivial(step: Step) -> str:
             return "any page has such a count"
         case expect.ExpectProperty() if _is_any_page(step.target) and _accepts_anything(step.text.matches):
             return "every page has that"
+        case expect.ExpectShift(of="text") if _is_any_page(step.target):
+            return "almost any action changes some text of the page"
         case expect.ExpectOrder() if len(step.texts) < 2 and not step.sorted:
             return "an order needs two texts, or `sorted`"
         case expect.ExpectPage(of="url", text=Comparison(contains="/", equals=None, matches=None, lacks=None)):

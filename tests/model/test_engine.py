@@ -168,3 +168,25 @@ def test_the_cache_is_untrusted_lapses_with_the_diff_and_holds_no_secret(notes):
 def test_the_model_library_is_not_loaded_before_a_call():
     script = "import sys, runner.engine.modelled; sys.exit('pydantic_ai' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+def test_a_shift_compares_with_the_page_before_the_action(notes):
+    notes.edit(
+        "draw();\n</script>", "draw(); add.addEventListener('click', () => left.innerText = '9 left');\n</script>"
+    )
+    notes.edit("<ul id=list>", "<p id=left>10 left</p><ul id=list>")
+    claims = {
+        "Adding lowers the number left": ("#left", "decreases"),
+        "Adding raises the number left": ("#left", "increases"),
+        "Adding changes the heading": ("h1", "differs"),
+    }
+    drafts = [
+        entry(
+            n, text, visit(), click("Add"), step("expect_shift", target={"css": css}, how=how, claim=0), kind="change"
+        )
+        for n, (text, (css, how)) in enumerate(claims.items(), 1)
+    ]
+    with ScriptedModel(answer(items=drafts), approve) as model:
+        ran = notes.run(claims, model)
+    assert ran.statuses == ["pass", "fail", "fail"]
+    assert 'went from "10 left" to "9 left"' in ran.reasons[1]

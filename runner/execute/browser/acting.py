@@ -166,6 +166,7 @@ class Hands:
             return await self._select(step.target, step.value)
         self.window.typed.append(step.value)
         if step.by_key:
+            await element.clear()
             return await element.press_sequentially(step.value, timeout=self.window.timeouts.navigation * 1000)
         return await element.fill(step.value)
 

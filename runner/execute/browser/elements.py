@@ -48,7 +48,7 @@ def purpose_of(step: Data) -> Purpose:
             return "upload"
         case act.SetChecked() | expect.ExpectElement(state="checked" | "unchecked"):
             return "check"
-        case expect.ExpectProperty(of="value") | expect.ExpectElement(state="invalid"):
+        case expect.ExpectProperty(of="value") | expect.ExpectShift(of="value") | expect.ExpectElement(state="invalid"):
             return "value"
         case act.Action() | expect.ExpectElement(state="enabled" | "disabled" | "focused"):
             return "use"
@@ -119,7 +119,7 @@ class Elements:
 
     async def durable(self, step: AnyStep) -> AnyStep:
         """The step with each ref replaced by a description that a later run can follow."""
-        reads = isinstance(step, expect.ExpectText | expect.ExpectProperty)
+        reads = isinstance(step, expect.ExpectText | expect.ExpectProperty | expect.ExpectShift)
         targets = {name: value for name, value in step if isinstance(value, Target)}
         if isinstance(step, expect.ExpectCount | expect.ExpectOrder) and step.target.ref:
             raise Halt("stuck", "a ref is one element: name what to count or order by role or selector")

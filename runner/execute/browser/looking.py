@@ -52,6 +52,8 @@ class Eyes:
         self.since = Moment()
         """When the last action began."""
         self.mind_case = False
+        self.earlier: str | None = None
+        """What the shift that is being evaluated read before the action."""
 
     async def look(self, step: Assertion) -> Sight:
         match step:
@@ -63,6 +65,8 @@ class Eyes:
                 return await self._state(step)
             case expect.ExpectProperty():
                 return await self._property(step)
+            case expect.ExpectShift():
+                return await self._shift(step)
             case expect.ExpectCount():
                 return await self._count(step)
             case expect.ExpectOrder():
@@ -145,6 +149,19 @@ class Eyes:
             return f"{has}; expected one that {step.text}"
 
         return self._each(step.target, found, holds, otherwise)
+
+    async def values(self, step: expect.ExpectShift) -> Matches:
+        return await self.elements.read(step.target, purpose_of(step), step.of, name=step.name, expected=None, typed=[])
+
+    async def _shift(self, step: expect.ExpectShift) -> Sight:
+        if self.earlier is None:
+            return Sight("unproven", f"{step.target} was not read before an action")
+        if not (found := await self.values(step)).facts:
+            return Sight("false", lost=(step.target, "", found))
+        now, quote = reading.joined(found.facts), self.window.quote
+        if (holds := reading.has_shifted(self.earlier, now, step.how)) is None:
+            return Sight("unproven", f"{step.target} read {quote(self.earlier)}, which holds no number")
+        return _sight(holds, f"{step.target} went from {quote(self.earlier)} to {quote(now)}; expected that {step}")
 
     def _each(
         self, target: Target, found: Matches, holds: Callable[[Any], bool], otherwise: Callable[[Any], str]

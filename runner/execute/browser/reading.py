@@ -17,6 +17,7 @@ _TYPOGRAPHY = str.maketrans(
     | dict.fromkeys("‐‑–—−", "-")
     | {"…": "..."}
 )
+_FIRST_NUMBER = re.compile(r"(?:(?<!\w)-)?\d+(?:,\d{3})*(?:\.\d+)?")
 _NUMBER = re.compile(r"[^\w-]{0,3}(-?)\W{0,2}?(\d[\d,]*(?:\.\d+)?) ?[^\d]{0,8}")
 
 
@@ -60,6 +61,22 @@ def is_sorted(texts: Sequence[str], descending: bool) -> bool | None:
     if all(key == keys[0] for key in keys):
         return None
     return list(keys) == sorted(keys, reverse=descending)
+
+
+def joined(facts: Sequence[Sequence[str] | None]) -> str:
+    """One text for what was read of all matches of a target."""
+    return "\n".join(versions[0] if versions else "" for versions in facts)
+
+
+def has_shifted(before: str, now: str, how: str) -> bool | None:
+    """None if a number is to rise or fall, and there was none."""
+    if how == "differs":
+        return before.split() != now.split()
+    old, new = (_FIRST_NUMBER.search(text) for text in (before, now))
+    if not (old and new):
+        return False if old else None
+    rise = float(new[0].replace(",", "")) - float(old[0].replace(",", ""))
+    return rise > 0 if how == "increases" else rise < 0
 
 
 def _numbers(texts: Sequence[str]) -> list[tuple[object, ...]]:

@@ -1,10 +1,10 @@
 """One item's page: performs its steps, and says what it observed."""
 
 import contextlib
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from runner.checks.assertions import Assertion
+from runner.checks.assertions import Assertion, ExpectShift
 from runner.checks.check import Check, Step
 from runner.checks.observation import Observation
 from runner.checks.target import Target
@@ -64,6 +64,23 @@ class Tab:
                 return await self._visit.sample(await self._visit.elements.durable(step), patient)
         except Halt:
             return None
+
+    async def value(self, step: ExpectShift) -> str | None:
+        """What a shift reads now; None if its element is not there."""
+        try:
+            async with self._explained():
+                return await self._visit.value(step)
+        except Halt:
+            return None
+
+    @contextlib.contextmanager
+    def comparing_with(self, earlier: str | None) -> Iterator[None]:
+        """For performing a shift."""
+        self._visit.compare_with(earlier)
+        try:
+            yield
+        finally:
+            self._visit.compare_with(None)
 
     async def count(self, target: Target) -> int:
         """Raises EnvironmentFault if the page cannot be asked, since any number would be a guess."""

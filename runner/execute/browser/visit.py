@@ -18,6 +18,7 @@ from runner.execute.browser.halts import Halt
 from runner.execute.browser.intent import CREDENTIALS, Intent
 from runner.execute.browser.looking import Eyes
 from runner.execute.browser.problems import problems, summary
+from runner.execute.browser.reading import joined
 from runner.execute.browser.window import Window
 
 _FORM_STEPS = (act.Fill, act.Select, act.SetChecked, act.Upload)
@@ -98,6 +99,15 @@ class Visit:
         if isinstance(step, expect.ExpectLoaded) or sight.outcome in ("stuck", "unproven"):
             return None
         return sight.holds
+
+    async def value(self, step: expect.ExpectShift) -> str | None:
+        await self.arrive()
+        await self._window.settle(thorough=True)
+        facts = (await self._eyes.values(step)).facts
+        return joined(facts) if facts else None
+
+    def compare_with(self, earlier: str | None) -> None:
+        self._eyes.earlier = earlier
 
     async def _evaluate(self, step: Assertion) -> str:
         window = self._window
