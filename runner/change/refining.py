@@ -11,8 +11,8 @@ from runner.change.running import ChangeRun, Failure
 from runner.model.checkout import Checkout
 from runner.model.client import ModelClient, ModelUnavailable
 from runner.report.templates import render
-from runner.system.files import MAX_FILE_BYTES, write_atomically
-from runner.system.links import read_unlinked
+from runner.system.files import MAX_FILE_BYTES
+from runner.system.links import read_unlinked, rewrite_unlinked
 
 _MOST_FAILURES = 10
 _MOST_CHARACTERS = 12_000
@@ -96,10 +96,10 @@ async def _verified_patch(run: ChangeRun, failure: Failure, opinion: Opinion) ->
     if original is None:
         return ""
     try:
-        write_atomically(path, after)
-        passed = await run.passes_now(failure.test, f"{failure.result.case} with a suggested patch")
+        is_patched = rewrite_unlinked(path, after.encode(errors="replace"))
+        passed = is_patched and await run.passes_now(failure.test, f"{failure.result.case} with a suggested patch")
     finally:
-        write_atomically(path, original)
+        rewrite_unlinked(path, original)
     lines = (text.splitlines(keepends=True) for text in (before, after))
     return "".join(difflib.unified_diff(next(lines), next(lines), f"a/{file}", f"b/{file}")) if passed else ""
 

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import logging
+import time
 from collections.abc import AsyncIterator
 from pathlib import Path
 
@@ -40,6 +41,7 @@ class Session:
         self.changed_data: set[int] = set()
         """The items that changed data on the server."""
         self._as_found: str | None = None
+        self._opened_at = time.time()
         self._launch: asyncio.Task[None] | None = None
 
     def warm_up(self) -> None:
@@ -52,10 +54,21 @@ class Session:
 
     async def tidy(self) -> None:
         """Undoes what set-up, the server and the app wrote, after saving it as a patch."""
+        if self._as_found:
+            self.site.processes.end_all()  # A daemon would go on writing.
+            await self.go_back(self._as_found, "left-behind.patch")
+            await self.site.tree.drop_bytecode_since(self._opened_at)
+
+    async def go_back(self, snapshot: str, patch_name: str) -> None:
+        """What it undoes is saved first, since a person may have edited a file meanwhile."""
         tree = self.site.tree
-        if self._as_found and (now := await tree.snapshot()) != self._as_found:
-            self.site.evidence.save("left-behind.patch", await tree.patch(self._as_found, now))
-            await tree.restore(self._as_found)
+        if (now := await tree.snapshot()) != snapshot:
+            self.site.evidence.save(patch_name, await tree.patch(snapshot, now))
+            await tree.restore(snapshot)
+
+    def meets_new_data(self, index: int, check: Check) -> bool:
+        """Whether the item, run again, would find data that it or a later item left on the server."""
+        return check.needs_app and any(writer >= index for writer in self.changed_data)
 
     @contextlib.asynccontextmanager
     async def execution(self, item: Item, check: Check) -> AsyncIterator[Execution]:

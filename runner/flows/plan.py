@@ -18,9 +18,10 @@ from runner.system.files import read_document
 
 async def run_pull(job: Job, reference: str | None) -> int:
     clear_earlier_results(job.out)
-    if not reference and job.event.is_for_closed_pull and not job.settings.allow_closed:
+    is_the_events = not reference or reference.strip().lstrip("#") == str(job.event.pull_number)
+    if is_the_events and job.event.is_for_closed_pull and not job.settings.allow_closed:
         return _nothing_to_run(job, "The event is for a closed PR. Nothing to run.")
-    if not reference and job.event.is_bots_ticking:
+    if is_the_events and job.event.is_bots_ticking:
         return _nothing_to_run(job, "A bot changed only the boxes. Nothing to run.")
     api, pull = await find_pull(job, reference)
     heading, plan = await plan_of(job, api, pull)

@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from runner.checks.assertions import ExpectCi
@@ -48,6 +48,7 @@ class PullRun:
         self._patches: Mapping[str, str] | None = None
         self._repairs: Repairs | None = None
         self._interruption = ""
+        self._breakdown: Exception | None = None
 
     async def run(self) -> int:
         job, pull = self._job, self._pull
@@ -64,21 +65,29 @@ class PullRun:
             failure = await self._publish(publication, cleanup)
         deliver(job, publication.results, self._evidence, publication.earlier)
         status = conclude(job, publication.results, publication.comment_url)
-        if failure:
-            raise failure
+        if error := self._breakdown or failure:
+            raise error
         return status
 
     async def _decide(self, runner: PlanRunner) -> None:
         last = [item for item in self._due if runner.waits_for_ci(item)]
-        self._interruption = await self._job.within_limits(self._run_and_repair(runner, last))
+        self._interruption = await self._as_far_as_possible(self._run_and_repair(runner, last))
         if self._repairs:
             with contextlib.suppress(TimeoutError):
                 await despite_cancellation(self._settle(self._repairs))
         if self._head.pushed:
             runner.skip(last, "unproven: CI pending: a fix has just moved the head")
         elif last and not self._interruption:
-            self._interruption = await self._job.within_limits(runner.run(last))
+            self._interruption = await self._as_far_as_possible(runner.run(last))
         runner.leave_base_unproven(self._interruption or "the merge base was not tested")
+
+    async def _as_far_as_possible(self, work: Awaitable[None]) -> str:
+        """Returns what cut it short. The runner's own error is raised later, once what is known has been published."""
+        try:
+            return await self._job.within_limits(work)
+        except Exception as error:
+            self._breakdown = error
+            return "an error in the job's log stopped the run"
 
     async def _run_and_repair(self, runner: PlanRunner, last: Sequence[Item]) -> None:
         await runner.run([item for item in self._due if item not in last])

@@ -33,6 +33,7 @@ class Attempts:
     def __init__(self, runner: PlanRunner, git: Git, guard: Guard, *, committing: bool) -> None:
         self._runner, self._git, self._guard, self._committing = runner, git, guard, committing
         self._session, self._tree = runner.session, runner.session.site.tree
+        self._had_side_effects = False
 
     async def make(
         self, proposer: Proposer, index: int, current: Mapping[int, Result], setbacks: Sequence[Setback]
@@ -44,8 +45,10 @@ class Attempts:
         try:
             told = [f"{setback.patch}\n{setback.why}".strip() for setback in setbacks]
             proposal = await proposer.propose(current[index], told)
+            self._had_side_effects |= bool(proposal and proposal.may_have_side_effects)
             await commits.move_head(self._git, head)  # A coding agent may have staged or committed its work.
             patch = await Patch.between(self._tree, clean, await self._tree.snapshot())
+            await self._tree.drop_bytecode(patch.paths)
             if proposal and patch.changes:
                 repeated = next((setback for setback in setbacks if setback.patch == patch.text), None)
                 outcome = repeated or await self._judge(proposer, proposal, patch, index, current)
@@ -55,7 +58,7 @@ class Attempts:
             if not isinstance(outcome, Success):
                 await self._session.restart()
                 await commits.move_head(self._git, head)
-                await self._tree.restore(clean)
+                await self._session.go_back(clean, f"item-{index + 1}-attempt.patch")
         return outcome
 
     async def _judge(
@@ -77,14 +80,16 @@ class Attempts:
             return Setback(result.reason, proposed)
         if veto := await proposer.veto(failure, patch):
             return Setback(veto, proposed, out_of_scope=True)
-        in_doubt = proposal.may_have_side_effects or index in self._session.changed_data
-        if in_doubt and await self._passes_without(patch, index, failure):
+        if await self._passes_without(patch, index, failure):
             raise FixDeclined(
                 "fix out of scope: it now passes without the patch too, so the patch is not what mends it"
             )
         results = await self._run_others(index, current, patch)
         if broken := next((now for other, now in results.items() if self._broke(other, current[other], now)), None):
             return Setback(f"the fix broke another item, {broken.text}: {broken.reason}", proposed)
+        for other in [other for other, now in results.items() if now.proved and not current[other].proved]:
+            if other != index and await self._passes_without(patch, other, current[other]):
+                del results[other]
         summary = " ".join(proposal.summary.split())
         return Success(Fix(summary=summary, patch=patch.text), commit, results | {index: result})
 
@@ -103,6 +108,9 @@ class Attempts:
 
     async def _passes_without(self, patch: Patch, index: int, failure: Result) -> bool:
         """Then its pass comes from something that no commit holds: an ignored file, or data left on the server."""
+        assert failure.check
+        if not (self._had_side_effects or self._session.meets_new_data(index, failure.check)):
+            return False
         await self._session.restart()
         patched = await self._tree.snapshot()
         await self._tree.restore_paths(patch.before, patch.paths)
@@ -112,14 +120,16 @@ class Attempts:
         return passes
 
     async def _run_others(self, index: int, current: Mapping[int, Result], patch: Patch) -> dict[int, Result]:
+        """In the plan's order and, where data can be reset, from clean data, as they first ran."""
         results = {}
+        is_reset = bool(self._session.changed_data) and await self._session.reset_data()
         for other, before in sorted(current.items()):
-            if other == index or not self._is_affected(before):
+            if (other == index and not is_reset) or not self._is_affected(before):
                 continue
             assert before.check
             # A patch to an item's own script cannot be what cures it.
             if before.proved or not self._guard.scripts_of(before.check) & set(patch.paths):
-                results[other] = await self._run(other, before)
+                results[other] = await self._verify(other, before)
                 if self._broke(other, before, results[other]):
                     break
         return results
@@ -136,10 +146,13 @@ class Attempts:
         return now.status == "fail" or (before.proved and not now.proved and index not in self._session.changed_data)
 
     async def _run(self, index: int, before: Result) -> Result:
-        assert before.check
-        self._runner.progress.started(f"Verifying the fix: {before.text}")
         if index in self._session.changed_data:
             await self._session.reset_data()
+        return await self._verify(index, before)
+
+    async def _verify(self, index: int, before: Result) -> Result:
+        assert before.check
+        self._runner.progress.started(f"Verifying the fix: {before.text}")
         now = await self._session.run(self._runner.plan[index], before.check, before.planned_by)
         if before.check.on_base == "no_new_failures" and before.base:
             return judged_against_base(now, before.with_verdict(Verdict("fail", cause="assertion")))

@@ -6,11 +6,12 @@ import re
 import shlex
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from itertools import product
 
 from runner.checks.results import Result
 from runner.execute.site import Site
 from runner.model.subject import Subject
-from runner.project.scripts import Call
+from runner.project.scripts import Scripts
 from runner.repair.patch import Patch, Proposal
 from runner.settings import Fixer
 
@@ -39,7 +40,13 @@ _TOOLS = (
     _Tool(("gofmt",), ("-l", "-d"), ("-w",)),
     _Tool(("cargo", "fmt"), ("--check",), ()),
 )
-_LAUNCHERS = ("uvx", "pipx run", "uv tool run", "npx --yes", "npx -y", "npx", "bunx", "python3 -m", "python -m")
+_LAUNCHERS = [
+    tuple(words.split())
+    for words in (
+        *("", "python -m", "uvx", "uv run", "uv run python -m", "uv tool run", "pipx run", "poetry run"),
+        *("npx", "npx --yes", "npx -y", "bunx", "pnpm", "pnpm dlx", "yarn", "yarn dlx"),
+    )
+]
 
 
 class _CommandProposer:
@@ -108,26 +115,35 @@ class BuiltInFixer(_CommandProposer):
 
     async def _keep_only(self, paths: Collection[str], before: str) -> bool:
         tree = self._site.tree
-        changed = [change.path for change in await tree.changes(before, await tree.snapshot())]
-        await tree.restore_paths(before, [path for path in changed if path not in paths])
-        return any(path in paths for path in changed)
+        patch = await Patch.between(tree, before, await tree.snapshot())
+        if others := [path for path in patch.paths if path not in paths]:
+            self._site.evidence.save("formatter.patch", patch.text)
+            await tree.restore_paths(before, others)
+        return len(others) < len(patch.paths)
 
     def _tools_behind(self, failure: Result) -> list[tuple[_Tool, str, str]]:
-        """Linters come first, since their fixes need formatting."""
         scripts = self._site.project.scripts
         runs = failure.check.runs if failure.check else []
-        calls = [(call, run.command) for run in runs for call in scripts.calls(run.command, run.folder)]
-        return [
-            (tool, _fixing_form(tool, call, written), call.folder)
-            for tool in _TOOLS
-            for call, written in calls
-            if (call.program, *call.words[1 : len(tool.words)]) == tool.words
-        ]
+        return [form for run in runs for form in fixing_forms(scripts, run.command, run.folder)]
 
 
-def _fixing_form(tool: _Tool, call: Call, written: str) -> str:
-    launcher = next((f"{name} " for name in _LAUNCHERS if f"{name} {call.program}" in written), "")
-    rest = [word for word in call.words[len(tool.words) :] if word not in (*tool.checking, *tool.fixing)]
-    # Simple patterns are the shell's to expand. Prettier and ESLint read the others themselves.
-    quoted = [word if re.fullmatch(r"[\w./-]*\*[\w.-]*", word) else shlex.quote(word) for word in rest]
-    return launcher + " ".join([shlex.join(call.words[: len(tool.words)]), *tool.fixing, *quoted])
+def fixing_forms(scripts: Scripts, command: str, folder: str) -> list[tuple[_Tool, str, str]]:
+    """The known tools behind a command, each with its fixing form and folder. Linters come before formatters."""
+    calls = [call for call in scripts.calls(command, folder) if not scripts.behind(call)]
+    found: dict[tuple[_Tool, tuple[str, ...], str], str] = {}
+    for tool, call, launcher in product(_TOOLS, calls, _LAUNCHERS):
+        start = len(launcher) + len(tool.words)
+        if tuple(map(_program, call.words[:start])) == (*launcher, *tool.words):
+            rest = tuple(word for word in call.words[start:] if word not in (*tool.checking, *tool.fixing))
+            # Simple patterns are the shell's to expand. Prettier and ESLint read the others themselves.
+            quoted = [word if re.fullmatch(r"[\w./-]*\*[\w.-]*", word) else shlex.quote(word) for word in rest]
+            # A launcher's call comes before that of the tool which it starts, and stands for both.
+            found.setdefault(
+                (tool, rest, call.folder), " ".join([shlex.join(call.words[:start]), *tool.fixing, *quoted])
+            )
+    return [(tool, form, where) for (tool, _, where), form in found.items()]
+
+
+def _program(word: str) -> str:
+    """Without its folder, scope or version."""
+    return re.sub(r"@.*|(?<=^python)[\d.]+", "", word.rpartition("/")[2])

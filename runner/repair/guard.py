@@ -16,6 +16,7 @@ from runner.checks.paths import is_test_path
 from runner.project.facts import Project
 from runner.repair.patch import Patch
 from runner.settings import Config
+from runner.system.redaction import MASK, Redactor
 from runner.system.worktree import Change, WorkTree
 
 _PROTECTED = {
@@ -59,9 +60,12 @@ _NO_FILE, _PLAIN_FILES = "000000", ("100644", "100755")
 
 
 class Guard:
-    def __init__(self, tree: WorkTree, project: Project, config: Config, untouchable: Collection[str]) -> None:
+    def __init__(
+        self, tree: WorkTree, project: Project, config: Config, untouchable: Collection[str], redact: Redactor
+    ) -> None:
         """`untouchable` are the config's own path and the untracked files that were there before."""
         self._tree, self._project, self._config, self._untouchable = tree, project, config, untouchable
+        self._redact = redact
         self._protect = GitIgnoreSpec.from_lines(config.protect)
         self._folder = project.root.resolve().relative_to(tree.root.resolve()).as_posix()
 
@@ -70,6 +74,8 @@ class Guard:
         for change in patch.changes:
             if kind := self._protected_kind(change, scripts) or await self._manifest_kind(change, patch):
                 return f"it changes {kind}, `{change.path}`"
+        if self._secrets_in(patch.lines("+")) > self._secrets_in(patch.lines("-")):
+            return "it adds the value of a secret"
         return (None if only_formats else self._too_large(patch)) or _weakening(patch, only_formats)
 
     def scripts_of(self, check: Check) -> set[str]:
@@ -109,6 +115,9 @@ class Guard:
         except (ValueError, AttributeError):
             return "a manifest that cannot be read"
         return None if before == after else "a manifest's scripts, dependencies or tool settings"
+
+    def _secrets_in(self, lines: list[str]) -> int:
+        return self._redact("\n".join(lines).replace(MASK, "")).count(MASK)
 
     def _too_large(self, patch: Patch) -> str | None:
         limits = self._config.fix_limits

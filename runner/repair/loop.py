@@ -106,9 +106,8 @@ class Repairs:
             await self._runner.run([item for item in earlier if not self._runner.waits_for_ci(item)])
         self._current = dict(self._runner.results)
         await self._session.restart()
-        tree = self._session.site.tree
         attempts = Attempts(self._runner, self._git, await self._guard(), committing=self.obstacle is None)
-        original = await tree.snapshot()
+        original = await self._session.site.tree.snapshot()
         async with detached(self._git):
             try:
                 for index in failures:
@@ -117,7 +116,7 @@ class Repairs:
                         self._endings[index] = await self._repair(index, attempts)
             finally:
                 await self._session.restart()
-                await tree.restore(original)
+                await self._session.go_back(original, "repairs.patch")
 
     async def _repair(self, index: int, attempts: Attempts) -> str:
         """Returns how it ended, unless with a fix."""
@@ -165,7 +164,7 @@ class Repairs:
         untouchable = set(await self._git.paths("ls-files", "--others", "--exclude-standard"))
         if config and (path := (site.root / config).resolve()).is_relative_to(site.tree.root):
             untouchable.add(path.relative_to(site.tree.root).as_posix())
-        return Guard(site.tree, site.project, site.config, untouchable)
+        return Guard(site.tree, site.project, site.config, untouchable, site.processes.redactor)
 
     def _has_time_for(self, seconds: float) -> bool:
         return time.monotonic() + seconds < self._deadline

@@ -27,8 +27,9 @@ async def retry_failures(runner: PlanRunner, has_time_for: Callable[[float], boo
             mended.append(remedy)
         if first.cause == "environment" and not mended:
             continue
-        if index in runner.session.changed_data and not await runner.session.reset_data():
-            continue  # It would meet the data that its first run left.
+        assert first.check
+        if runner.session.meets_new_data(index, first.check) and not await runner.session.reset_data():
+            continue
         second = await _rerun(runner, index, first)
         if second.proved:
             reason = f"passed after mending the environment: {'; '.join(mended)}" if mended else FLAKED

@@ -1,5 +1,6 @@
 """All that the command prints: redacted, free of control codes, and unable to issue workflow commands."""
 
+import io
 import logging
 import secrets
 import sys
@@ -17,6 +18,8 @@ class Console(logging.Handler):
         self.redactor = redactor
         self.in_actions = in_actions
         self._stdout_is_data = stdout_is_data
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="replace")  # Not every locale has the report's icons.
 
     @property
     def stream(self) -> TextIO:

@@ -4,8 +4,10 @@ import shutil
 from pathlib import Path
 
 from runner.errors import RunnerError
-from runner.system.files import write_atomically
+from runner.system.files import read_inside, write_atomically
 from runner.system.processes import Processes
+
+_IGNORE_ALL = "*\n"
 
 
 class Evidence:
@@ -30,7 +32,7 @@ class Evidence:
             files = {path.relative_to(self.folder): path for path in self.folder.rglob("*") if path.is_file()}
             # A folder that holds other things is the user's, and must not become invisible to git.
             if not any(out.iterdir()):
-                write_atomically(out / ".gitignore", "*\n")
+                write_atomically(out / ".gitignore", _IGNORE_ALL)
             for name, source in files.items():
                 for parent in reversed(name.parents[:-1]):
                     _make_folder(out / parent)
@@ -43,7 +45,8 @@ class Evidence:
 
 def clear_earlier_results(out: Path) -> None:
     """So that a run that ends early leaves no results that pass for its own."""
-    if (out / "results.json").is_file() and not out.is_symlink():
+    # In a folder of the user's, files of these names are theirs.
+    if read_inside(out, ".gitignore") == _IGNORE_ALL and (out / "results.json").is_file() and not out.is_symlink():
         shutil.rmtree(out / "evidence", ignore_errors=True)
         for name in ("results.json", "summary.md", "junit.xml", "report.html"):
             (out / name).unlink(missing_ok=True)

@@ -1,4 +1,4 @@
-"""Reading, as root, a file that running code under test could replace with a link to one of root's secrets."""
+"""Using, as root, a file that running code under test could replace with a link to one of root's own."""
 
 import os
 import stat
@@ -6,19 +6,31 @@ from pathlib import Path
 
 
 def read_unlinked(path: Path, limit: int) -> bytes | None:
-    """The first `limit` bytes of the regular file at this real path; None if there is none, or a link leads there.
+    """The first `limit` bytes of the regular file at this real path; None if there is none, or a link leads there."""
+    if (descriptor := _open(path, os.O_RDONLY)) is None:
+        return None
+    with os.fdopen(descriptor, "rb") as file:
+        return file.read(limit)
 
-    A check before opening could be outrun, so Linux is asked afterwards which file was opened.
-    """
+
+def rewrite_unlinked(path: Path, content: bytes) -> bool:
+    """Replaces the content of such a file. Returns whether it could."""
+    if (descriptor := _open(path, os.O_WRONLY)) is None:
+        return False
+    with os.fdopen(descriptor, "wb") as file:
+        file.write(content)
+        file.truncate()
+    return True
+
+
+def _open(path: Path, access: int) -> int | None:
+    """A check before opening could be outrun, so Linux is asked afterwards which file was opened."""
     try:
-        descriptor = os.open(path, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+        descriptor = os.open(path, access | os.O_NOFOLLOW | os.O_NONBLOCK)
     except OSError:
         return None
-    try:
-        opened = Path(f"/proc/self/fd/{descriptor}")
-        if not stat.S_ISREG(os.fstat(descriptor).st_mode) or (opened.is_symlink() and opened.readlink() != path):
-            return None
-        with os.fdopen(descriptor, "rb", closefd=False) as file:
-            return file.read(limit)
-    finally:
-        os.close(descriptor)
+    opened = Path(f"/proc/self/fd/{descriptor}")
+    if stat.S_ISREG(os.fstat(descriptor).st_mode) and (not opened.is_symlink() or opened.readlink() == path):
+        return descriptor
+    os.close(descriptor)
+    return None

@@ -57,7 +57,8 @@ class Redactor:
         if self._pattern is None:
             longest_first = sorted(self._forms, key=len, reverse=True)
             self._pattern = re.compile("|".join([_TOKEN_SHAPES, *map(re.escape, longest_first)]))
-        return self._pattern.sub(MASK, text)
+        # A file name that is not UTF-8 brings surrogates, which nothing could print or store.
+        return self._pattern.sub(MASK, text).encode(errors="replace").decode()
 
     def around_gap(self, head: str, tail: str) -> tuple[str, str]:
         """Redacts the two ends of a text whose middle is lost, and drops whatever may be part of a cut secret."""
@@ -72,6 +73,9 @@ def _forms(secret: str) -> Iterator[str]:
     raw = secret.encode(errors="replace")
     for encode in (base64.b64encode, base64.urlsafe_b64encode):
         yield encode(raw).decode()
+        # `base64` and `openssl` wrap their lines.
+        for width in (64, 76):
+            yield from re.findall(f".{{{width}}}", encode(raw).decode())
         # Inside a longer text, such as "user:secret", it encodes in one of three ways, by its offset.
         for offset in range(3):
             stable = encode(b"\0" * offset + raw).decode()[-(-offset * 8 // 6) : (offset + len(raw)) * 8 // 6]

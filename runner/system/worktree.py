@@ -1,16 +1,19 @@
 """Snapshots of a folder's files, ignored ones aside: to see what something changed, and to undo it."""
 
+import glob
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from runner.system.git import Git
 from runner.system.processes import Processes
 
 # Made by tools, and too large to copy in a project that forgot to ignore them.
 _NEVER_SOURCE = ("node_modules", ".venv", "__pycache__", ".wicked-testing")
-_SOURCE = ("--", ".", *(f":(exclude,glob)**/{name}/**" for name in _NEVER_SOURCE))
+_without = ":(exclude,glob)**/{}/**".format
+_SOURCE = ("--", ".", *map(_without, _NEVER_SOURCE))
+_PATHS_PER_CALL = 1000
 
 
 @dataclass(frozen=True)
@@ -94,6 +97,7 @@ class WorkTree:
             await self.snapshot()
         if changes:
             await self._git("read-tree", "--reset", "-u", snapshot)
+            await self.drop_bytecode(change.path for change in changes)
 
     async def restore_paths(self, snapshot: str, paths: Sequence[str]) -> None:
         """As `restore`, for these paths alone."""
@@ -108,6 +112,25 @@ class WorkTree:
                 "--pathspec-file-nul",
             )
             await self._git("--literal-pathspecs", "restore", *options, stdin=listed)
+            await self.drop_bytecode(paths)
+
+    async def drop_bytecode(self, changed: Iterable[str]) -> None:
+        """Python would go on running the old code of a file that changed within a second and kept its size."""
+        sources = [path for path in map(PurePosixPath, changed) if path.suffix == ".py"]
+        compiled = [glob.escape(f"{path.parent}/__pycache__/{path.stem}") + ".*.pyc" for path in sources]
+        await self._clean([path for pattern in compiled for path in self.root.glob(pattern)])
+
+    async def drop_bytecode_since(self, moment: float) -> None:
+        """Snapshots leave it out, so it would litter a project that does not ignore it."""
+        compiled = (":(glob)**/__pycache__/*.pyc", *(_without(name) for name in _NEVER_SOURCE if name != "__pycache__"))
+        untracked = await self._git.paths("ls-files", "--others", "--exclude-standard", "--", *compiled)
+        await self._clean([path for path in untracked if (self.root / path).lstat().st_mtime >= moment])
+
+    async def _clean(self, paths: Sequence[str | Path]) -> None:
+        for start in range(0, len(paths), _PATHS_PER_CALL):
+            await self._git.attempt(
+                "--literal-pathspecs", "clean", "-fxq", "--", *paths[start : start + _PATHS_PER_CALL]
+            )
 
 
 def _lines(count: str) -> int:

@@ -60,6 +60,13 @@ def test_an_older_run_does_not_overwrite_a_newer_one(job, github):
     assert "1 fail" in github.comment and "[x]" not in github.body
 
 
+def test_an_error_of_the_runners_own_still_publishes_what_is_known(job, github):
+    body = plan(OK, "`./wreck.sh` passes")
+    outcome = job.open(body, SCRIPTS | {"wreck.sh": "#!/bin/sh\necho x > .git/index\n"}).run()
+    assert (outcome.code, outcome.statuses) == (3, ["pass", "fail"])
+    assert github.body == body.replace("[ ]", "[x]", 1) and "stopped the run" in github.comment
+
+
 def test_the_runs_limit_publishes_what_is_known(job, github, leaves_nothing):
     outcome = job.open(plan("`./wait.sh` passes", OK), FILES).run("--timeout", "3")
     assert outcome.statuses == ["fail", "fail"] and all(reason.startswith("timeout") for reason in outcome.reasons)

@@ -9,6 +9,7 @@ from tests.support.scripts import BAD, MARK, OK, SCRIPTS
 
 def test_a_usual_run(job, github, leaves_nothing):
     litter = "#!/bin/sh\ngit rev-parse HEAD > ../at; echo x > new.txt; echo x >> README.md\n"
+    litter += "touch \"$(printf 'caf\\351')\"; mkdir __pycache__; touch __pycache__/a.pyc\n"
     body = plan("`./litter.sh` succeeds", "`test ! -e new.txt` succeeds", BAD, "Manually check the colours")
     outcome = job.open(body.replace("\n", "\r\n"), SCRIPTS | {"litter.sh": litter}).run()
     assert (outcome.code, outcome.statuses) == (1, ["pass", "pass", "fail", "skip"])
@@ -58,7 +59,7 @@ def test_nothing_to_run_is_decided_before_trust_and_state(job, github, body, sai
 
 def test_events_that_need_no_run(job, github):
     job.open(plan(MARK, OK).replace("[ ]", "[x]", 1), SCRIPTS)
-    assert job.checkout(action="closed").run().code == 0
+    assert job.checkout(action="closed").run().code == job.run("7").code == 0
     ticking = {"action": "edited", "sender": github.user("app[bot]"), "changes": {"body": {"from": plan(MARK, OK)}}}
     assert job.checkout(**ticking).run().code == 0
     assert github.requests == []
@@ -68,8 +69,9 @@ def test_what_stops_a_run_is_named_and_runs_nothing(job, github):
     job.open(plan(MARK), SCRIPTS)
     assert "not a PR" in job.run("seven").log
     assert job.run("--fix", "sometimes").code == 3
-    write(job.dir, {"README.md": "my edit"})
-    dirty = job.run()
+    write(job.dir, {"README.md": "my edit", "results.json": "mine", "evidence/notes": "mine"})
+    dirty = job.run("--out", ".")
+    assert (job.dir / "evidence/notes").exists()
     assert dirty.code == 3 and "README.md" in dirty.log and (job.dir / "README.md").read_text() == "my edit"
     github.state = "closed"
     assert "--allow-closed" in job.run().log
@@ -124,6 +126,7 @@ def test_comparison_with_the_base(job, github):
 
 def test_a_local_plan_reports_changes_and_undoes_nothing(job):
     job.local({"plan.md": "\ufeff- [ ] `touch made` succeeds\r\n- [ ] The sidebar feels right\r\n"})
+    job.env |= {"PYTHONIOENCODING": "ascii"}
     outcome = job.run("--plan", "plan.md", "--fail-on", "unproven")
     assert (outcome.code, outcome.statuses) == (1, ["pass", "skip"])
     assert "made" in outcome.reasons[0] and git(job.dir, "status", "--porcelain") == "?? made"

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from runner.system.links import read_unlinked
+from runner.system.links import read_unlinked, rewrite_unlinked
 from tests.support.repository import write
 
 
@@ -20,7 +20,14 @@ def test_a_regular_file_is_read_up_to_the_limit(folder):
     assert read_unlinked(folder / "real/file", 4) == b"cont"
 
 
+def test_a_regular_file_is_rewritten(folder):
+    assert rewrite_unlinked(folder / "real/file", b"new")
+    assert (folder / "real/file").read_text() == "new"
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="only the container relies on it")
 @pytest.mark.parametrize("name", ["file-link", "folder-link/file", "pipe", "real", "missing"])
-def test_anything_else_is_not_read(folder, name):
+def test_anything_else_is_neither_read_nor_written(folder, name):
     assert read_unlinked(folder / name, 100) is None
+    assert not rewrite_unlinked(folder / name, b"new")
+    assert (folder / "real/file").read_text() == "content"

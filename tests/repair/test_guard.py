@@ -31,10 +31,12 @@ def refusal(root, change, only_formats=False):
         assert (await processes.run(script, cwd=root, timeout=30)).ok
         patch = await Patch.between(tree, before, await tree.snapshot())
         check = Check(steps=(Run(command="npm run audit"),))
-        return await Guard(tree, project, config, {"qa.yml"}).refusal(patch, check, only_formats=only_formats)
+        guard = Guard(tree, project, config, {"qa.yml"}, processes.redactor)
+        return await guard.refusal(patch, check, only_formats=only_formats)
 
     write(root, FILES)
     with Processes(os.environ, Redactor()) as processes:
+        processes.redactor.add("open-sesame")
         return asyncio.run(judge(processes))
 
 
@@ -44,6 +46,8 @@ def refusal(root, change, only_formats=False):
         ("put src/cart.test.ts", "a test"),
         ("put src/__snapshots__/a.txt", "a test"),
         ("put conftest.py", "a test"),
+        ("put features/steps/cart.py", "a test"),
+        ("echo 'key = \"open-sesame\"' > src/b.py", "a secret"),
         ("put .github/workflows/ci.yml", "CI configuration"),
         ("put web/tsconfig.app.json", "type or test configuration"),
         ("put pnpm-lock.yaml", "a lock file"),
@@ -73,6 +77,7 @@ def test_what_no_patch_may_do(tmp_path, change, why):
     "change",
     [
         "echo 'y = 2' >> src/a.py; put src/latest.py",
+        "put src/features/cart.ts; put src/verify_email.py",
         """echo '{"version": "2", "scripts": {"audit": "python3 tools/audit.py"}}' > package.json""",
     ],
 )

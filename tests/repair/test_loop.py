@@ -65,6 +65,14 @@ def test_a_bad_fix_leaves_nothing_and_deletes_nothing(job, github, fixer, reason
     assert outcome.items[1]["fix_attempts"] == attempts
     assert github.sha() == before == git(job.dir, "rev-parse", "HEAD")
     assert git(job.dir, "status", "--porcelain") == "?? notes.txt"
+    assert (outcome.out / "evidence/item-2-attempt.patch").read_text().startswith("diff --git")
+
+
+def test_python_runs_the_patch_and_no_stale_bytecode(job, github):
+    fixer = "touch -r calc.py ../then; echo 'total = 1 + 2' > calc.py; touch -r ../then calc.py"
+    files = project(fixer) | {"calc.py": "total = 1 - 2\n"}
+    files["tests/check.sh"] = "#!/bin/sh\nPYTHONDONTWRITEBYTECODE= python3 -c 'import calc; assert calc.total == 3'\n"
+    assert job.open(plan(item("a")), files).run().statuses == ["fixed"]
 
 
 def test_a_fix_may_not_break_a_tick_of_an_earlier_run(job, github):
@@ -104,24 +112,27 @@ def test_a_fix_that_cannot_land_ticks_nothing(job, github, prepare, said):
     assert (git(job.dir, "rev-parse", "HEAD"), git(job.dir, "status", "--porcelain")) == (tested, "")
 
 
-def test_flakes_are_retried_unless_they_changed_data_on_the_server(job, github):
+def test_data_left_on_the_server_makes_no_flake_and_no_cure(job, github):
     server = """
 import os
 from http.server import BaseHTTPRequestHandler, HTTPServer
 class App(BaseHTTPRequestHandler):
-    posts = 0
     def do_GET(self):
         self.send_response(200); self.send_header("Content-Type", "text/html"); self.end_headers()
-        saved = self.command == "POST" and App.posts > 1
+        saved = os.path.exists("../db") and os.path.getsize("../db") > 1
         self.wfile.write(b"<form method=post><button>Save</button></form>" + b"Saved" * saved)
     def do_POST(self):
-        App.posts += 1; self.do_GET()
+        with open("../db", "a") as db: db.write("x")
+        self.do_GET()
 HTTPServer(("127.0.0.1", int(os.environ["PORT"])), App).serve_forever()
 """
     config = {"server": {"command": "python3 app.py", "on_busy_port": "move"}, "timeouts": {"expect": 0.3}}
-    files = project(**config) | {"app.py": server, "once.sh": "#!/bin/sh\n[ -e ../once ] || ! touch ../once\n"}
-    outcome = job.open(plan("`./once.sh` passes", 'On `/`, click "Save" → "Saved" appears'), files).run()
-    assert (outcome.statuses, outcome.reasons[0]) == (["pass", "fail"], "flaked, retried clean")
+    files = project(GOOD, **config) | {"app.py": server, "once.sh": "#!/bin/sh\n[ -e ../once ] || ! touch ../once\n"}
+    save = 'On `/`, click "Save" → "Saved" appears'
+    again = "`POST /` returns 200"
+    outcome = job.open(plan("`./once.sh` passes", '`/` shows "Saved"', save, again, item("a")), files).run()
+    assert outcome.statuses == ["pass", "fail", "fail", "pass", "fixed"]
+    assert outcome.reasons[0] == "flaked, retried clean"
 
 
 def test_real_ruff_is_obeyed_in_the_prs_files_alone(job, github):

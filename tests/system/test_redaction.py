@@ -29,6 +29,12 @@ def test_a_secret_inside_longer_base64_is_redacted(redact, user):
     assert len(redact(encoded)) < len(encoded) - 15
 
 
+def test_a_long_secret_is_redacted_in_wrapped_base64(redact):
+    key = bytes(range(32)).hex()
+    redact.add(key)
+    assert redact(base64.encodebytes(key.encode()).decode()).startswith("***\n")
+
+
 def test_secrets_are_known_by_name_by_url_and_by_shape():
     redact = Redactor()
     names = {
