@@ -200,7 +200,7 @@ def test_toolchains_come_through_mise(make_project, processes, tmp_path, job_has
     (tmp_path / "bin").mkdir(exist_ok=True)
     for program in ("bash", "mise"):
         (tmp_path / "bin" / program).symlink_to(shutil.which(program))
-    processes.env |= {"PATH": str(tmp_path / "bin"), "MISE_OFFLINE": "1"}
+    processes.env |= {"PATH": str(tmp_path / "bin")}
     project = make_project({"go.mod": "module a\n\ngo 1.22\n"})
     link = ["mise", "link", "go@1.22.5", tmp_path / "linked"]
     assert asyncio.run(processes.run(link, cwd=tmp_path, timeout=60)).ok

@@ -94,6 +94,7 @@ class Job:
             "HOME": str(root / "home"),
             "TMPDIR": short,
             "LANG": "C.UTF-8",
+            "MISE_OFFLINE": "1",
             "PLAYWRIGHT_BROWSERS_PATH": str(browsers),
         } | {name: os.environ[name] for name in _INHERITED if name in os.environ}
 
