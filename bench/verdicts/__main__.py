@@ -7,7 +7,7 @@ import click
 
 from bench.tools import CACHE
 from bench.verdicts import oracle, repair, report, runs
-from bench.verdicts.catalog import HEALTHY, Plan, load_plans
+from bench.verdicts.catalog import HEALTHY, Plan, joined, load_plans
 
 _PLANS = load_plans()
 _VARIANTS = sorted({variant for plan in _PLANS for variant in plan.bugs_by_variant})
@@ -19,6 +19,7 @@ _VARIANTS = sorted({variant for plan in _PLANS for variant in plan.bugs_by_varia
 @click.option("--set", "split", type=click.Choice(["tune", "holdout"]))
 @click.option("--variant", "variants", multiple=True, type=click.Choice(_VARIANTS))
 @click.option("--wording", type=click.Choice(["exact", "loose"]), help="Only the items worded in this way.")
+@click.option("--together", is_flag=True, help="Run the plans of one app as one plan, on the healthy app.")
 @click.option("--model", help="As for the runner. Without it, only rules decide.")
 @click.option("--model-base-url")
 @click.option("--timeout", default=3600, show_default=True, help="Seconds for one run.")
@@ -32,6 +33,7 @@ def main(
     names: tuple[str, ...],
     split: str | None,
     variants: tuple[str, ...],
+    together: bool,
     replay: bool,
     repairing: bool,
     verify: bool,
@@ -39,8 +41,8 @@ def main(
     **given: Any,
 ) -> None:
     """Runs plans on healthy and buggy apps, and counts the verdicts that are right."""
-    if replay + repairing + verify + summing > 1:
-        raise click.UsageError("Choose one of --replay, --repair, --verify and --sum.")
+    if together + replay + repairing + verify + summing > 1:
+        raise click.UsageError("Choose one of --together, --replay, --repair, --verify and --sum.")
     plans = [
         plan
         for plan in _PLANS
@@ -48,6 +50,10 @@ def main(
     ]
     if not plans:
         raise click.UsageError("No plan matches all of --app, --plan and --set.")
+    if together:
+        if len({plan.app.name for plan in plans}) > 1:
+            raise click.UsageError("--together needs the plans of one --app.")
+        plans = [joined(plans)]
     options = runs.Options(**given)
     if verify:
         _verify(plans, variants)

@@ -100,6 +100,17 @@ def load_plans() -> list[Plan]:
     return [_load_plan(path) for path in sorted(HERE.glob("plans/*.yml"))]
 
 
+def joined(plans: list[Plan]) -> Plan:
+    """One longer plan. It has only the healthy variant, since the bugs of two plans were never verified together."""
+    whole = {
+        "name": "+".join(plan.name for plan in plans),
+        "items": {name: item for plan in plans for name, item in plan.items.items()},
+        "new_files": [path for plan in plans for path in plan.new_files],
+        "variants": {},
+    }
+    return plans[0].model_copy(update=whole)
+
+
 def _load_plan(path: Path) -> Plan:
     plan = yaml.safe_load(path.read_text())
     app = yaml.safe_load((HERE / "apps" / plan["app"] / "app.yml").read_text())
