@@ -80,15 +80,15 @@ class Attempts:
             return Setback(result.reason, proposed)
         if veto := await proposer.veto(failure, patch):
             return Setback(veto, proposed, out_of_scope=True)
-        if await self._passes_without(patch, index, failure):
+        if await self._improves_without(patch, index, failure):
             raise FixDeclined(
                 "fix out of scope: it now passes without the patch too, so the patch is not what mends it"
             )
         results = await self._run_others(index, current, patch)
         if broken := next((now for other, now in results.items() if self._broke(other, current[other], now)), None):
             return Setback(f"the fix broke another item, {broken.text}: {broken.reason}", proposed)
-        for other in [other for other, now in results.items() if now.proved and not current[other].proved]:
-            if other != index and await self._passes_without(patch, other, current[other]):
+        for other in [other for other, now in results.items() if _is_better(now, current[other])]:
+            if other != index and await self._improves_without(patch, other, current[other]):
                 del results[other]
         summary = " ".join(proposal.summary.split())
         return Success(Fix(summary=summary, patch=patch.text), commit, results | {index: result})
@@ -106,18 +106,18 @@ class Attempts:
             raise commits.CommitRefused("a hook made changes that are not in the commit")
         return commit, committed
 
-    async def _passes_without(self, patch: Patch, index: int, failure: Result) -> bool:
-        """Then its pass comes from something that no commit holds: an ignored file, or data left on the server."""
+    async def _improves_without(self, patch: Patch, index: int, failure: Result) -> bool:
+        """Then the cause is something that no commit holds: an ignored file, or data left on the server."""
         assert failure.check
         if not (self._had_side_effects or self._session.meets_new_data(index, failure.check)):
             return False
         await self._session.restart()
         patched = await self._tree.snapshot()
         await self._tree.restore_paths(patch.before, patch.paths)
-        passes = (await self._run(index, failure)).proved
+        improves = _is_better(await self._run(index, failure), failure)
         await self._session.restart()
         await self._tree.restore_paths(patched, patch.paths)
-        return passes
+        return improves
 
     async def _run_others(self, index: int, current: Mapping[int, Result], patch: Patch) -> dict[int, Result]:
         """In the plan's order and, where data can be reset, from clean data, as they first ran."""
@@ -157,3 +157,8 @@ class Attempts:
         if before.check.on_base == "no_new_failures" and before.base:
             return judged_against_base(now, before.with_verdict(Verdict("fail", cause="assertion")))
         return now.replace(base=before.base)
+
+
+def _is_better(now: Result, before: Result) -> bool:
+    """A skip counts, since it would hide a failure."""
+    return (now.proved and not before.proved) or (now.status == "skip" and before.status == "fail")

@@ -16,7 +16,7 @@ from runner.repair.fixers import BuiltInFixer, ConfiguredFixer
 from runner.repair.guard import Guard
 from runner.repair.model_fixer import ModelFixer
 from runner.repair.patch import FixDeclined, Proposer
-from runner.repair.retrying import can_rerun, retry_failures
+from runner.repair.retrying import FLAKED, can_rerun, retry_failures
 from runner.system.git import Git
 
 log = logging.getLogger(__name__)
@@ -145,9 +145,11 @@ class Repairs:
 
     def _keep(self, success: Success) -> None:
         for index, result in success.results.items():
-            if result.proved and self._current[index].status == "fail":
+            before = self._current[index]
+            if result.proved and before.status == "fail":
                 self._fixes[index] = success.fix, success.commit
-            self._current[index] = result
+            is_flaky = result.proved and before.reason == FLAKED
+            self._current[index] = result.replace(reason=FLAKED, evidence=before.evidence) if is_flaky else result
         self.tip = success.commit
 
     def _proposers(self, failure: Result) -> list[Proposer]:
