@@ -7,12 +7,11 @@ from dataclasses import dataclass, replace
 from runner.change.folder import Change
 from runner.flows.job import Job
 from runner.flows.pull import Head
+from runner.repair.commits import BOT_IDENTITY
 from runner.system.evidence import Evidence
 from runner.system.git import Git
 from runner.system.remote import PushRejected
 from runner.system.worktree import WorkTree
-
-_BOT = {"NAME": "github-actions[bot]", "EMAIL": "41898282+github-actions[bot]@users.noreply.github.com"}
 
 
 @dataclass(frozen=True)
@@ -64,7 +63,6 @@ class Documents:
         await git("read-tree", tested)
         await git("add", "--force", "--", *(f":(literal){path}" for path in paths))
         if self.job.settings.in_actions or not await git.optional("config", "user.email"):
-            identity = {f"GIT_{role}_{key}": value for role in ("AUTHOR", "COMMITTER") for key, value in _BOT.items()}
-            git = replace(git, env={**git.env, **identity})
+            git = replace(git, env={**git.env, **BOT_IDENTITY})
         message = f"test: record the results of {self.change.name} at {tested[:7]}"
         return await git("commit-tree", "-p", tested, "-m", message, await git("write-tree"))

@@ -9,6 +9,7 @@ from dataclasses import replace
 from runner.system.git import Git
 
 _BOT = {"NAME": "github-actions[bot]", "EMAIL": "41898282+github-actions[bot]@users.noreply.github.com"}
+BOT_IDENTITY = {f"GIT_{role}_{part}": value for role in ("AUTHOR", "COMMITTER") for part, value in _BOT.items()}
 # In a commit message, these would close an issue, notify someone or switch CI off.
 _ACTIVE = re.compile(r"[@#](?=\w)|\[(?=(?:skip|no) (?:ci|actions)\]|(?:ci|actions) skip\])", re.IGNORECASE)
 
@@ -29,7 +30,7 @@ async def is_fix_commit(git: Git, commit: str) -> bool:
 async def commit(git: Git, paths: Sequence[str], message: str, env: dict[str, str]) -> str:
     """Commits these paths alone. `env` lets hooks find the project's tools."""
     if not await git.optional("config", "user.email"):
-        env = env | {f"GIT_{role}_{part}": value for role in ("AUTHOR", "COMMITTER") for part, value in _BOT.items()}
+        env = env | BOT_IDENTITY
     git = replace(git, env=env)
     await git("--literal-pathspecs", "add", "--", *paths)
     done = await git.attempt("commit", "--quiet", "--cleanup=verbatim", "--message", message)
