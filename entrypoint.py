@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Mapping
 
-from runner import cli
+from runner.__main__ import main as run_command
 from runner.errors import RunnerError
 
 CREDENTIALS = {"github-token": "GITHUB_TOKEN", "model-api-key": "PR_TEST_RUNNER_MODEL_API_KEY"}
@@ -68,7 +68,7 @@ def main() -> None:
     except RunnerError as error:
         print(f"::error::{error}".replace("%", "%25"))
         sys.exit(3)
-    cli.main(argv)
+    run_command(argv)
 
 
 if __name__ == "__main__":
