@@ -72,7 +72,7 @@ class Api:
 
     async def once(self, method: str, path: str, **body: Any) -> Any:
         """A write. It may have been applied even if it fails, so callers look again before they retry."""
-        return await self._request(method, self._in_repo(path), None, body)
+        return await self._request(method, self._in_repo(path), None, body or None)
 
     async def own_login(self) -> str | None:
         """None for the tokens of Actions and Apps, which belong to no user."""

@@ -1,5 +1,6 @@
 """The runner's one comment of each kind, and the state that it keeps in it."""
 
+import contextlib
 import json
 import re
 from dataclasses import dataclass
@@ -30,13 +31,11 @@ class Comments:
 
     async def own(self) -> Comment | None:
         """Anyone can write the marker, so the author has to be the token's own."""
-        comments = await self._api.pages(f"issues/{self._number}/comments")
-        marked = [(data, state) for data in comments if (state := self._state_in(data.get("body") or "")) is not None]
+        marked = await self._marked()
         login = await self._api.own_login() if marked else None
-        for data, state in reversed(marked):
-            user = data["user"] or {}
+        for comment, user in reversed(marked):
             if user.get("login") == login if login else user.get("type") == "Bot":
-                return Comment(data["id"], data["html_url"], state)
+                return comment
         return None
 
     async def upsert(self, report: str, state: dict[str, Any] | None = None) -> str:
@@ -62,7 +61,26 @@ class Comments:
         return comment.url
 
     async def _post(self, body: str) -> str:
-        return str((await self._api.once("POST", f"issues/{self._number}/comments", body=body))["html_url"])
+        posted = await self._api.once("POST", f"issues/{self._number}/comments", body=body)
+        with contextlib.suppress(ApiError):
+            return await self._keep_newest(posted["user"]["login"]) or str(posted["html_url"])
+        return str(posted["html_url"])
+
+    async def _keep_newest(self, login: str) -> str | None:
+        """Two runs that end together both find no comment, and both post. Returns the URL of the one that stays."""
+        twins = [comment for comment, user in await self._marked() if user.get("login") == login]
+        twins.sort(key=lambda comment: (str(comment.state.get("started_at", "")), comment.id))
+        for comment in twins[:-1]:
+            await self._api.once("DELETE", f"issues/comments/{comment.id}")
+        return twins[-1].url if twins else None
+
+    async def _marked(self) -> list[tuple[Comment, dict[str, Any]]]:
+        """The comments of this kind, each with its author."""
+        return [
+            (Comment(data["id"], data["html_url"], state), data["user"] or {})
+            for data in await self._api.pages(f"issues/{self._number}/comments")
+            if (state := self._state_in(data.get("body") or "")) is not None
+        ]
 
     def _state_in(self, body: str) -> dict[str, Any] | None:
         found = _MARKER.fullmatch(body.rstrip().rpartition("\n")[2])

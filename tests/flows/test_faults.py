@@ -2,12 +2,12 @@ import signal
 
 import pytest
 
+from runner.github.comments import marker
 from tests.support.job import plan, wait_until
 from tests.support.model import ScriptedModel
 from tests.support.repository import CONFIG, write
 from tests.support.scripts import BAD, OK, SCRIPTS
 
-CALLS_OF_A_RUN = 6
 WAIT = "#!/bin/sh\necho x > litter.txt\ntouch ../waiting\nwhile [ ! -e ../go ]; do sleep 0.05; done\n"
 FILES = SCRIPTS | {"wait.sh": WAIT}
 
@@ -17,9 +17,10 @@ def test_each_call_in_turn_goes_wrong_once(job, github, leaves_nothing, fault):
     body = plan(OK, BAD)
     job.open(body, SCRIPTS)
     calls = ["GET .*/pulls/7$", "permission", "GET .*/comments", "PATCH .*/pulls/7", "POST .*/comments"]
-    faults = [github.fail(call, **fault) for call in calls] + [github.fail(calls[0], nth=3, **fault)]
+    faults = [github.fail(call, **fault) for call in calls]
+    faults += [github.fail(call, nth=3, **fault) for call in (calls[0], calls[2])]
     assert job.run("--fix", "off").code == 1
-    assert all(fault.fired for fault in faults) and len(faults) == CALLS_OF_A_RUN
+    assert all(fault.fired for fault in faults)
     assert github.body == body.replace("[ ]", "[x]", 1) and '"ticks":{"' in github.comment
     leaves_nothing()
 
@@ -58,6 +59,21 @@ def test_an_older_run_does_not_overwrite_a_newer_one(job, github):
     write(job.root, {"go": ""})
     assert older.wait().statuses == ["pass"]
     assert "1 fail" in github.comment and "[x]" not in github.body
+
+
+@pytest.mark.parametrize(("started", "stays"), [("2000", "1 pass"), ("3000", "The other run")])
+def test_of_two_runs_that_post_at_once_the_newer_comment_stays(job, github, started, stays):
+    other = "The other run" + marker("plan", {"started_at": started})
+    job.open(plan(OK), SCRIPTS)
+    github.on("POST .*/comments", lambda: (github.add_comment(other), github.add_comment(other, "someone")))
+    assert job.run().code == 0
+    assert stays in github.comment and len(github.comments) == 2
+
+
+def test_a_failed_look_for_such_a_comment_costs_nothing(job, github):
+    job.open(plan(OK), SCRIPTS)
+    fault = github.fail("GET .*/comments", status=422, nth=2)
+    assert job.run().code == 0 and fault.fired and "1 pass" in github.comment
 
 
 def test_an_error_of_the_runners_own_still_publishes_what_is_known(job, github):
