@@ -29,7 +29,10 @@ def expected_by_test(message: str, statement: str) -> str | None:
     is_reversed = re.match(rf"assert ({_LITERAL}|(?i:expect|want)\w*) == (?!({_LITERAL})(?!\w))", statement)
     if is_reversed and (left := re.search(r"assert (.+?) == ", message)):
         return left[1]
-    return next((found[1].strip() for pattern in _EXPECTED if (found := pattern.search(message))), None)
+    reported = next((found[1].strip() for pattern in _EXPECTED if (found := pattern.search(message))), None)
+    # pytest shows no values for an assertion in a helper module.
+    written = re.fullmatch(rf"assert (?!not )[^=]+ == ({_LITERAL})(?:, .+)?", statement)
+    return reported or (written[1] if written else None)
 
 
 def agreement(stated: str, expected: str | None, place: Place) -> Agreement:

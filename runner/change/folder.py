@@ -53,7 +53,9 @@ class Change:
 
     def _stored(self, document: str) -> str:
         path = self._path(document)
-        if document != self.tasks and not path.exists():
+        if not path.exists():
+            if document == self.tasks:
+                raise RunnerError(f"There is no {document}. Write the change's cases there.")
             return ""
         content = read_unlinked(path, MAX_FILE_BYTES + 1)
         if content is None or len(content) > MAX_FILE_BYTES:

@@ -3,18 +3,22 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 from urllib.parse import unquote
 from xml.etree import ElementTree
 
 from runner.system.capture import plain
+from runner.system.files import read_inside
 
 _JS_FRAME = re.compile(r"^\s+at (?:.*? \()?(?:async )?((?:file://)?/.+?):(\d+):\d+\)?$", re.MULTILINE)
 _PYTHON_FRAME = re.compile(r'^(?:E?\s*)File "(.+)", line (\d+)', re.MULTILINE)
 _PYTEST_FRAME = re.compile(r"^(\S[^:\n]*\.py):(\d+): in ", re.MULTILINE)
 _TITLE_ID = re.compile(r"\s*(?:bug(?:-?fix)?-\S*\s+)?(\d+\.\d+(?:\.\d+)*)(?!\d)", re.IGNORECASE)
+_FAILS = re.compile(r"""\.fails\(\s*(["'`])(.+?)\1""")
+_VITEST_TIMEOUT = "Error: STACK_TRACE_ERROR"
+"""With the stack of the test's definition, which is not where it hung."""
 PYTEST_ID = re.compile(r"test_?(?:bug(?:_?fix)?_)?(\d+)_(\d+)(?!\d)", re.IGNORECASE)
 
 
@@ -42,9 +46,32 @@ class Outcome:
     """Playwright's description of the page as it was: in a report its path, and from the Tester its text."""
 
 
+@dataclass(frozen=True)
+class Unhandled:
+    """An error outside any test, such as that of an assertion which nothing awaited."""
+
+    message: str
+    files: tuple[str, ...]
+
+    def doubt(self, outcome: Outcome) -> Outcome:
+        is_suspect = not self.files or str(outcome.file).endswith(self.files)
+        if outcome.status == "passed" and is_suspect:
+            return replace(outcome, status="skipped", message="an error escaped the tests of its file")
+        return outcome
+
+
+def unhandled_error(output: str) -> Unhandled | None:
+    """Vitest prints these, and leaves them out of its report."""
+    found = re.search(r"⎯ (?:Unhandled (?:Rejection|Error)|Uncaught Exception) ⎯+\n(.+)", output)
+    files = re.findall(r'This error originated in "(.+?)" test file', output)
+    return Unhandled(found[1], tuple(f"/{file}" for file in files)) if found else None
+
+
 def read_vitest(report: str, root: Path) -> Iterator[Outcome]:
     for file in json.loads(report)["testResults"]:
         path, tests = root / file["name"], file["assertionResults"]
+        # The report calls a test that is expected to fail, and does, a pass.
+        expected_to_fail = _FAILS.findall(read_inside(root, path) or "")
         if file["status"] == "failed" and not any(test["status"] == "failed" for test in tests):
             yield Outcome(
                 path.name, path, "broken", "", *_js_error([file.get("message") or "a hook of the file failed"])
@@ -54,10 +81,13 @@ def read_vitest(report: str, root: Path) -> Iterator[Outcome]:
             task = _task([test["title"], *reversed(test["ancestorTitles"])])
             title = " › ".join([*test["ancestorTitles"], test["title"]])
             if test["status"] == "failed" or (test["status"] == "passed" and errors):
-                retried = test["status"] == "passed"
-                yield Outcome(title, path, "failed", task, *_js_error(errors), passed_on_retry=retried)
+                message, frames = _js_error(errors)
+                if message == _VITEST_TIMEOUT:
+                    message, frames = "the test or its hook timed out", ()
+                yield Outcome(title, path, "failed", task, message, frames, passed_on_retry=test["status"] == "passed")
             else:
-                yield Outcome(title, path, "passed" if test["status"] == "passed" else "skipped", task)
+                passed = test["status"] == "passed" and all(test["title"] != said for _, said in expected_to_fail)
+                yield Outcome(title, path, "passed" if passed else "skipped", task)
 
 
 def read_playwright(report: str, root: Path) -> Iterator[Outcome]:

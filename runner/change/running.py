@@ -79,7 +79,7 @@ class ChangeRun:
         """The tests that ran, and the suites that could not."""
         tests, stopped = list[Tested](), list[Suite]()
         for suite in suites:
-            if selection.all_but is not None or any(map(suite.files_naming, selection.cases)):
+            if suite.files_for(selection):
                 outcomes = await self.tester.run(suite, selection, label)
                 tests += [Tested(suite, outcome) for outcome in outcomes or ()]
                 stopped += [suite] if outcomes is None else []

@@ -15,6 +15,7 @@ Runner = Literal["Vitest", "Playwright Test", "pytest"]
 
 _PYTHON_TEST = re.compile(r"/(test_[^/]*|[^/]*_test)\.py$")
 _NODE_TEST = re.compile(r"\.(spec|test)\.[cm]?[jt]sx?$")
+_COMPUTED_TITLE = re.compile(r"""(?<![\w.])(?:it|test|(?:test\.)?describe)\(\s*(?:`\$\{|\w)|\)\(\s*["'`][$%]""")
 _PYTHON_NAME = re.compile(r"^\s*(?:async def|def|class) (\w+)", re.MULTILINE)
 
 
@@ -36,11 +37,16 @@ class Suite:
         """Those in which a test's title may begin with the case's id."""
         if self.runner == "pytest":
             return [file for file in self.files if case in self._python_names([file]).values()]
-        quoted = re.compile(rf"""["'`]\s*(bug\S+\s+)?{re.escape(case)}(?!\d)""")
+        quoted = re.compile(rf"""["'`]\s*((?i:bug)\S+\s+)?{re.escape(case)}(?!\d)|{_COMPUTED_TITLE.pattern}""")
         return [file for file in self.files if quoted.search(self.project.read(file) or "")]
 
+    def files_for(self, selection: Selection) -> Sequence[str]:
+        if selection.all_but is not None:
+            return self.files
+        return sorted({file for case in selection.cases for file in self.files_naming(case)})
+
     def command(self, selection: Selection, files: Sequence[str] = ()) -> str:
-        paths = list(files or self.files)
+        paths = list(files or self.files_for(selection) or self.files)
         if self.runner == "pytest":
             keywords = self._keywords(selection)
             return shlex.join(["python3", "-m", "pytest", *paths, *(["-k", keywords] if keywords else [])])

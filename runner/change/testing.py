@@ -7,7 +7,7 @@ from pathlib import Path
 from xml.etree.ElementTree import ParseError
 
 from runner.change import building
-from runner.change.reports import Outcome, read_playwright, read_pytest, read_vitest
+from runner.change.reports import Outcome, read_playwright, read_pytest, read_vitest, unhandled_error
 from runner.change.results import Finding
 from runner.change.suites import Selection, Suite
 from runner.errors import EnvironmentFault
@@ -43,8 +43,9 @@ class Tester:
             outcomes = await self._run(suite, selection, label)
             # Playwright runs nothing at all if one file does not load.
             broken = {outcome.file for outcome in outcomes if outcome.status == "broken"}
-            sound = tuple(file for file in suite.files if (self._site.root / file).resolve() not in broken)
-            if suite.runner == "Playwright Test" and len(broken) == len(outcomes) and 0 < len(sound) < len(suite.files):
+            files = suite.files_for(selection)
+            sound = tuple(file for file in files if (self._site.root / file).resolve() not in broken)
+            if suite.runner == "Playwright Test" and len(broken) == len(outcomes) and 0 < len(sound) < len(files):
                 outcomes += await self._run(replace(suite, files=sound), selection, label)
         except EnvironmentFault as fault:
             self._found(f"{suite.runner} could not run", fault.reason, fault.advice or "See its log in the evidence.")
@@ -70,7 +71,11 @@ class Tester:
             raise fault or EnvironmentFault(f"it wrote no report: {done.output.last_lines(5)}") from None
         if homeless := next((each for each in outcomes if each.status == "broken" and not each.file), None):
             raise EnvironmentFault(site.processes.redactor(homeless.message))
-        if done.code not in (0, _NO_TEST_SELECTED) and not any(each.message for each in outcomes):
+        if suite.runner == "Vitest" and (escaped := unhandled_error(done.output.text)):
+            advice = "Await the promise that it came from. Until then, the tests of its file prove nothing."
+            self._found("An error escaped the tests", escaped.message, advice)
+            outcomes = [escaped.doubt(each) for each in outcomes]
+        elif done.code not in (0, _NO_TEST_SELECTED) and not any(each.message for each in outcomes):
             if not outcomes:
                 raise EnvironmentFault(f"it ran no test: {done.output.last_lines(5)}")
             self.notes[f"{suite.runner} exited with status {done.code} although no test failed. See its log."] = None

@@ -33,7 +33,7 @@ class Comments:
         """Anyone can write the marker, so the author has to be the token's own."""
         marked = await self._marked()
         login = await self._api.own_login() if marked else None
-        for comment, user in reversed(marked):
+        for comment, user in marked[::-1]:
             if user.get("login") == login if login else user.get("type") == "Bot":
                 return comment
         return None

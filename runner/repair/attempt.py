@@ -66,7 +66,8 @@ class Attempts:
     ) -> Success | Setback:
         failure, proposed = current[index], patch.text
         assert failure.check
-        refusal = await self._guard.refusal(patch, failure.check, only_formats=proposal.only_formats)
+        refusal = proposal.linted and await self._guard.refusal(proposal.linted, failure.check, only_formats=False)
+        refusal = refusal or await self._guard.refusal(patch, failure.check, only_formats=proposal.only_formats)
         commit = None
         if not refusal and self._committing:
             try:

@@ -25,13 +25,19 @@ class _Tool:
     """The options that make it only check."""
     fixing: tuple[str, ...]
     only_formats: bool = True
+    subcommand: str = ""
+    """Takes the place of the last word, where that one cannot write."""
 
 
 _TOOLS = (
     _Tool(("ruff", "check"), ("--no-fix", "--diff", "--exit-non-zero-on-fix"), ("--fix",), only_formats=False),
     _Tool(("eslint",), ("--fix-dry-run",), ("--fix",), only_formats=False),
     _Tool(("biome", "lint"), (), ("--write",), only_formats=False),
-    _Tool(("biome", "check"), (), ("--write",), only_formats=False),
+    *(
+        _Tool(("biome", word), (), ("--write", *options), only_formats=not options, subcommand="check")
+        for options in (["--formatter-enabled=false"], [])
+        for word in ("check", "ci")
+    ),
     _Tool(("biome", "format"), (), ("--write",)),
     _Tool(("ruff", "format"), ("--check", "--diff"), ()),
     _Tool(("black",), ("--check", "--diff"), ()),
@@ -103,15 +109,17 @@ class BuiltInFixer(_CommandProposer):
 
     async def propose(self, failure: Result, setbacks: Sequence[str]) -> Proposal | None:
         tree, of_pull = self._site.tree, await self._subject.diff()
-        used = []
+        used, linted, start = [], None, await tree.snapshot()
         for tool, command, folder in self._tools_behind(failure):
             before = await tree.snapshot()
             if not await self._run(command, folder):
                 return None
             if await self._keep_only(of_pull, before):
-                used.append(tool)
-        names = " and ".join(dict.fromkeys(" ".join(tool.words) for tool in used))
-        return Proposal(f"apply {names}", only_formats=all(tool.only_formats for tool in used)) if used else None
+                used.append(" ".join(tool.words))
+            if not tool.only_formats:
+                linted = await Patch.between(tree, start, await tree.snapshot())
+        names = " and ".join(dict.fromkeys(used))
+        return Proposal(f"apply {names}", only_formats=True, linted=linted) if used else None
 
     async def _keep_only(self, paths: Collection[str], before: str) -> bool:
         tree = self._site.tree
@@ -138,9 +146,8 @@ def fixing_forms(scripts: Scripts, command: str, folder: str) -> list[tuple[_Too
             # Simple patterns are the shell's to expand. Prettier and ESLint read the others themselves.
             quoted = [word if re.fullmatch(r"[\w./-]*\*[\w.-]*", word) else shlex.quote(word) for word in rest]
             # A launcher's call comes before that of the tool which it starts, and stands for both.
-            found.setdefault(
-                (tool, rest, call.folder), " ".join([shlex.join(call.words[:start]), *tool.fixing, *quoted])
-            )
+            head = shlex.join([*call.words[: start - 1], tool.subcommand or call.words[start - 1]])
+            found.setdefault((tool, rest, call.folder), " ".join([head, *tool.fixing, *quoted]))
     return [(tool, form, where) for (tool, _, where), form in found.items()]
 
 

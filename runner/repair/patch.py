@@ -47,6 +47,9 @@ class Proposal:
 
     summary: str
     only_formats: bool = False
+    """Apart from `linted`."""
+    linted: Patch | None = None
+    """What linters changed before any formatter ran."""
     may_have_side_effects: bool = False
     """A command made it, and may also have changed what no commit holds, such as ignored files."""
 

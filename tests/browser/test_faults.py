@@ -51,7 +51,8 @@ SimpleHTTPRequestHandler.do_POST = lambda request: os._exit(7)
 ThreadingHTTPServer(("127.0.0.1", int(os.environ["PORT"])), SimpleHTTPRequestHandler).serve_forever()
 """)
     (tmp_path / "index.html").write_text("<form method=post><button>Save</button></form>")
-    with open_rig(tmp_path, serves=False, server={"command": f"{sys.executable} app.py", "port": free_port()}) as rig:
+    server = {"command": f"{sys.executable} app.py", "port": free_port(), "on_busy_port": "move"}
+    with open_rig(tmp_path, serves=False, server=server) as rig:
         result = rig.run(visit("/"), click("Save"), lacks("Error"))
         assert (result.status, result.cause) == ("fail", "environment") and "status 7" in result.reason
         assert verdict(rig.run(visit("/"), shows("Save"))) == "pass"

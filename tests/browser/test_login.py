@@ -235,7 +235,11 @@ def test_the_django_admin(tmp_path):
     manage = f"{json.dumps(sys.executable)} site_admin.py"
     config = {
         "setup": "true",
-        "server": {"command": f"{manage} migrate && {manage} runserver --noreload $PORT", "port": free_port()},
+        "server": {
+            "command": f"{manage} migrate && {manage} runserver --noreload $PORT",
+            "port": free_port(),
+            "on_busy_port": "move",
+        },
         "login": {
             "seed": f"{manage} createsuperuser --noinput --email a@example.com",
             "email_env": "DJANGO_SUPERUSER_USERNAME",

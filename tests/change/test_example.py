@@ -2,9 +2,9 @@
 
 import re
 import shutil
-import subprocess
 from pathlib import Path
 
+from tests.support.node import provide_modules
 from tests.support.repository import git, write
 
 EXAMPLE = Path(__file__).parents[2] / "examples/change"
@@ -33,7 +33,7 @@ def marks(path):
 def test_from_failing_to_passing(job):
     project = job.dir
     shutil.copytree(EXAMPLE, project, ignore=shutil.ignore_patterns("node_modules", "dist", "pr-test-results"))
-    subprocess.run(["npm", "install", "--prefer-offline", "--no-audit", "--no-fund"], cwd=project, check=True)
+    provide_modules(project)
     tasks, knowledge = project / CHANGE / "test_tasks.md", project / CHANGE / "knowledge.md"
     experience = project / "openspec/test_experience.md"
     notes, lessons = knowledge.read_text(), experience.read_text()

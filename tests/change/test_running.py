@@ -218,6 +218,7 @@ def test_a_model_changes_a_class_only_with_a_patch_that_passes_honestly(job):
         ("[0]", "AssertionError: expected 6 to be +0 // Object.is equality", "", "same"),
         ("[33]", "assert 33 == 30", "assert EXPECTED == total", "same"),
         ("[33]", "assert 30 == 33", "assert 30 == 33", "same"),
+        ("[33]", "AssertionError", "assert shop.total() == 33", "same"),
         ("[3.0]", "assert 6 == 3", "", "same"),
         ("[3]", "AssertionError: expected 3 to be 13", "", "different"),
         ("['Paid']", 'Error: expect(locator).toHaveText(expected) failed\nExpected: "Due"', "", "different"),

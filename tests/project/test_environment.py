@@ -204,7 +204,7 @@ def test_toolchains_come_through_mise(make_project, processes, tmp_path, job_has
     project = make_project({"go.mod": "module a\n\ngo 1.22\n"})
     link = ["mise", "link", "go@1.22.5", tmp_path / "linked"]
     assert asyncio.run(processes.run(link, cwd=tmp_path, timeout=60)).ok
-    processes.account = Account("tester", 1, 1, tmp_path) if in_container else None
+    processes.account = Account("tester", 54321, 54321, tmp_path) if in_container else None
     environment = Environment(project, processes)
     processes.account = None
     assert asyncio.run(run(environment, project, processes, "go test ./...")).output.text == f"{expected}\n"

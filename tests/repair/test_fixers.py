@@ -22,6 +22,7 @@ FILES = {
         ("yarn eslint src", ["yarn eslint --fix src"]),
         ("yarn prettier", ["prettier --write ."]),
         ('test -z "$(gofmt -l .)"', ["gofmt -w ."]),
+        ("npx biome ci .", ["npx biome check --write --formatter-enabled=false .", "npx biome check --write ."]),
         ("python3 -m pytest black", []),
     ],
 )

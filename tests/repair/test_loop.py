@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.job import plan
 from tests.support.model import ScriptedModel, answer
+from tests.support.node import provide_modules
 from tests.support.repository import CONFIG, git, write
 
 GOOD = "echo good > src/a.txt"
@@ -146,6 +147,20 @@ def test_real_ruff_is_obeyed_in_the_prs_files_alone(job, github):
     assert job.run().statuses == ["fixed", "fixed", "fail"]
     assert git(github.bare, "show", "feature:src/a.py").strip().startswith("x0 = [0]\n")
     assert git(github.bare, "show", "feature:old/kept.py") == "y=1"
+
+
+def test_real_prettier_may_change_any_number_of_lines_after_a_linter(job, github):
+    manifest = {
+        "scripts": {"lint": "ruff check src && prettier --check src"},
+        "devDependencies": {"prettier": "^3.10.3"},
+    }
+    base = {"package.json": json.dumps(manifest), ".gitignore": "node_modules/\n.ruff_cache/\n"}
+    untidy = "".join(f"export const a{n} = {{b:'{n}'}}\n" for n in range(40))
+    job.open(plan("`npm run lint` passes"), {"src/a.js": untidy, "src/b.py": "import os\n"}, base)
+    provide_modules(job.dir)
+    assert job.run().statuses == ["fixed"]
+    assert git(github.bare, "show", "feature:src/a.js").startswith('export const a0 = { b: "0" };\n')
+    assert git(github.bare, "log", "-1", "--format=%s", "feature").startswith("fix: apply ruff check and prettier")
 
 
 def edit(path, old="bad"):

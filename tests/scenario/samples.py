@@ -26,7 +26,8 @@ def scenario(*steps, name="sample", front="", setup="", cleanup=""):
 
 
 def demo_app():
-    config = {"server": {"command": "python3 app.py", "port": free_port()}, "timeouts": {"expect": 1}}
+    server = {"command": "python3 app.py", "port": free_port(), "on_busy_port": "move"}
+    config = {"server": server, "timeouts": {"expect": 1}}
     return {name: (EXAMPLES / "demo" / name).read_bytes() for name in ("app.py", "index.html")} | {
         CONFIG: json.dumps(config)
     }
