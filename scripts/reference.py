@@ -10,7 +10,7 @@ from jinja2 import Template
 from pydantic import BaseModel
 
 from runner.cli import cli
-from runner.settings import Config
+from runner.config import Config
 
 ROOT = Path(__file__).parents[1]
 

@@ -11,6 +11,7 @@ from runner.checks.actions import Medium, Open
 from runner.checks.check import Check, Step
 from runner.checks.observation import Observation
 from runner.checks.results import PlannedBy, Result
+from runner.config import Config
 from runner.engine.execution import Execution, Performer
 from runner.engine.pages import Pages
 from runner.errors import EnvironmentFault
@@ -21,7 +22,7 @@ from runner.project.environment import Environment
 from runner.project.facts import Project, load_project
 from runner.project.server import DevServer
 from runner.rules.reading import read_login_step
-from runner.settings import Config, Settings
+from runner.settings import Settings
 from runner.system.evidence import Evidence
 from runner.system.git import find_repository
 from runner.system.processes import Processes

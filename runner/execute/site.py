@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from runner.config import Config
 from runner.project.environment import Environment
 from runner.project.facts import Project
 from runner.project.server import DevServer
-from runner.settings import Config
 from runner.system.evidence import Evidence
 from runner.system.processes import Processes
 from runner.system.worktree import WorkTree

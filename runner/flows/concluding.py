@@ -6,7 +6,8 @@ from runner.checks.results import RunResults
 from runner.flows.job import Job
 from runner.github.pulls import Pull
 from runner.report.comment import EarlierTick, counted, one_line_summary, render_report
-from runner.report.files import report_files
+from runner.report.files import data_files, report_files
+from runner.report.markdown import as_text
 from runner.system.evidence import Evidence
 
 _MOST_ANNOTATIONS = 10
@@ -26,8 +27,7 @@ def blank_results(job: Job, pull: Pull | None = None) -> RunResults:
 
 def deliver_empty(job: Job, why: str, pull: Pull | None) -> None:
     results = blank_results(job, pull).replace(notes=(why,))
-    evidence = Evidence(job.processes)
-    evidence.deliver(job.out, report_files(results, render_report(results), evidence.folder))
+    Evidence(job.processes).deliver(job.out, data_files(results, f"{as_text(why)}\n"))
     job.actions.results_folder(job.out)
 
 

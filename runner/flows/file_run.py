@@ -3,13 +3,13 @@
 from collections.abc import Mapping, Sequence
 from functools import partial
 
+from runner.config import Config
 from runner.flows.concluding import blank_results, conclude, deliver
 from runner.flows.job import Job
 from runner.flows.running import plan_runner
 from runner.model.subject import Subject
 from runner.plan.item import Item
 from runner.plan.parsing import Plan
-from runner.settings import Config
 from runner.system.evidence import Evidence
 from runner.system.git import Git, find_repository
 

@@ -10,6 +10,7 @@ from typing import Any
 
 import yaml
 
+from runner.config import Config
 from runner.engine.session import survey
 from runner.errors import RunnerError
 from runner.flows.job import Job
@@ -17,7 +18,7 @@ from runner.project.facts import Project
 from runner.project.launch import COMPOSE_FILES, find_launch, published_ports
 from runner.project.programs import MANIFESTS
 from runner.report.templates import render
-from runner.settings import DEFAULT_CONFIG, Config
+from runner.settings import DEFAULT_CONFIG
 from runner.system.files import inside, read_inside
 
 WORKFLOW = Path(".github/workflows/test-plan.yml")

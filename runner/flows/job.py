@@ -7,18 +7,21 @@ from collections.abc import Awaitable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from runner.errors import RunnerError
 from runner.github.api import Api
 from runner.github.event import Event
 from runner.report.actions import Actions
 from runner.report.console import Console
-from runner.settings import DEFAULT_CONFIG, Config, Settings, parse_config
+from runner.settings import DEFAULT_CONFIG, Settings
 from runner.system.files import inside, read_document
 from runner.system.git import Git, find_repository
 from runner.system.processes import Processes
 from runner.system.redaction import SHORTEST_GUESSED_SECRET
+
+if TYPE_CHECKING:
+    from runner.config import Config
 
 T = TypeVar("T")
 CANCELLED = "the run was cancelled"
@@ -64,8 +67,10 @@ class Job:
             return git
         raise RunnerError(f"{self.root} is not a git checkout. Run actions/checkout first, or pass -C.")
 
-    async def config(self) -> Config:
+    async def config(self) -> "Config":
         """The config of the checkout as it is now. The login values that it names become secrets."""
+        from runner.config import Config, parse_config
+
         path = await self._config_path()
         config = parse_config(read_document(path), str(self.settings.config or DEFAULT_CONFIG)) if path else Config()
         for email, password in config.login.variables() if config.login else ():

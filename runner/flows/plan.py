@@ -11,7 +11,7 @@ from runner.github.pulls import Pull
 from runner.github.trust import require_trust
 from runner.plan.item import Item
 from runner.plan.parsing import Plan, parse_plan
-from runner.settings import DEFAULT_CONFIG, parse_config
+from runner.settings import DEFAULT_CONFIG
 from runner.system.evidence import clear_earlier_results
 from runner.system.files import read_document
 
@@ -85,6 +85,8 @@ async def plan_of(job: Job, api: Api, pull: Pull) -> tuple[str | None, Plan]:
 
 async def _configured_heading(job: Job, head: Head) -> str | None:
     """From the PR's head commit, without checking it out: the PR is not trusted yet."""
+    from runner.config import parse_config
+
     await head.remote.fetch(head.sha)
     name = job.settings.config or DEFAULT_CONFIG
     for path in (folder / file for folder in (job.root, head.git.root) for file in (name, name.with_suffix(".yaml"))):

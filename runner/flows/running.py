@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator
 
 from runner.checks.check import Step
 from runner.checks.observation import Observation
+from runner.config import Config
 from runner.engine.cache import CheckCache
 from runner.engine.items import PlanRunner
 from runner.engine.session import open_session
@@ -12,7 +13,6 @@ from runner.flows.job import Job
 from runner.model.subject import Subject
 from runner.plan.parsing import Plan
 from runner.report.progress import LiveProgress
-from runner.settings import Config
 from runner.system.evidence import Evidence
 
 

@@ -6,10 +6,10 @@ from typing import Literal
 from pydantic import BaseModel
 
 from runner.checks.results import Result
+from runner.config import FixLimits
 from runner.model.checkout import Checkout, fit, is_generated, is_secret
 from runner.model.client import ModelClient
 from runner.report.templates import render
-from runner.settings import FixLimits
 
 _DIFF_CHARACTERS = 30_000
 _OUTPUT_CHARACTERS = 14_000

@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from runner.checks.actions import Run
+from runner.config import Config
 from runner.project import testing
 from runner.project.frameworks import is_server
 from runner.project.node import Package, package_at
@@ -17,7 +18,6 @@ from runner.project.recipes import FILES
 from runner.project.scripts import Scripts, as_call
 from runner.project.tasks import find_task
 from runner.project.tree import Tree, join, parent, upwards
-from runner.settings import Config
 
 _MOST_MANIFESTS = 20
 # Perl's web library installs programs of these names, which no plan means.

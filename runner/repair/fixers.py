@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from itertools import product
 
 from runner.checks.results import Result
+from runner.config import Fixer
 from runner.execute.site import Site
 from runner.model.subject import Subject
 from runner.project.scripts import Scripts
 from runner.repair.patch import Patch, Proposal
-from runner.settings import Fixer
 
 log = logging.getLogger(__name__)
 

@@ -13,9 +13,9 @@ from pathspec import GitIgnoreSpec
 
 from runner.checks.check import Check
 from runner.checks.paths import is_test_path
+from runner.config import Config
 from runner.project.facts import Project
 from runner.repair.patch import Patch
-from runner.settings import Config
 from runner.system.redaction import MASK, Redactor
 from runner.system.worktree import Change, WorkTree
 

@@ -18,10 +18,14 @@ MAX_RESULTS_BYTES = 50_000_000
 
 def report_files(results: RunResults, summary: str, evidence: Path) -> dict[str, str]:
     """By file name. `results` must be redacted already."""
+    return data_files(results, summary) | {"report.html": _page(results, evidence)}
+
+
+def data_files(results: RunResults, summary: str) -> dict[str, str]:
+    """Those that a later step may read, and so needs even from a run without items."""
     return {
         "summary.md": summary,
         "junit.xml": _junit(results),
-        "report.html": _page(results, evidence),
         "results.json": json.dumps(results.model_dump(mode="json"), indent=1, ensure_ascii=False) + "\n",
     }
 

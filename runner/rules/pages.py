@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from runner.checks.actions import Action, Open
 from runner.checks.assertions import Assertion, ExpectPage
 from runner.checks.check import Check, Step
-from runner.settings import Config
+from runner.config import Config
 
 _LOGIN_ROUTE = re.compile(r"(?i)/(?:log-?in|sign[-_]?in|sign[-_]?up|register|forgot-password)\b")
 

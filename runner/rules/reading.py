@@ -7,6 +7,7 @@ from pathlib import Path
 from runner.checks.actions import Action, Run
 from runner.checks.assertions import Assertion, ExpectExit
 from runner.checks.check import Check, Classification, Step
+from runner.config import Config
 from runner.plan.item import Item
 from runner.project.facts import Project, load_project
 from runner.rules import cues, pages
@@ -16,7 +17,6 @@ from runner.rules.parser import MAX_TOKENS, parse
 from runner.rules.suggestions import suggest
 from runner.rules.surroundings import draft_of
 from runner.rules.tokens import Token, tidy, tokenise
-from runner.settings import Config
 
 
 @dataclass(frozen=True)

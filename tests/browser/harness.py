@@ -14,9 +14,10 @@ from runner.checks import assertions as expect
 from runner.checks.assertions import Assertion, Comparison
 from runner.checks.check import Check, Claim
 from runner.checks.target import Target
+from runner.config import Config
 from runner.engine.session import open_session
 from runner.plan.item import Item
-from runner.settings import Config, Settings
+from runner.settings import Settings
 from runner.system.evidence import Evidence
 from runner.system.processes import Processes
 from runner.system.redaction import Redactor

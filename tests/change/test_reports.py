@@ -4,8 +4,8 @@ import json
 
 from runner.change.reports import read_vitest, unhandled_error
 from runner.change.suites import Selection, find_suites
+from runner.config import Config
 from runner.project.facts import load_project
-from runner.settings import Config
 from tests.support.repository import write
 
 OUTPUT = """

@@ -1,7 +1,7 @@
 import pytest
 
+from runner.config import parse_config
 from runner.errors import RunnerError
-from runner.settings import parse_config
 from runner.system.files import read_document
 
 CLEAN = "setup: npm ci\nheading: 测试计划\nserver:\n  port: 5173\nlogin:\n  hints: {401: Sign in once}\n"

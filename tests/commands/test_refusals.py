@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from runner.checks.shell import simple_commands
+from runner.config import Config
 from runner.project.facts import load_project
 from runner.project.refusals import cannot_fail, refusal, refusal_of_code, refusal_of_url
-from runner.settings import Config
 from tests.support.repository import write
 
 SCRIPTS = {

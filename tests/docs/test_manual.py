@@ -8,7 +8,7 @@ import yaml
 from markdown_it import MarkdownIt
 
 from runner.cli import cli
-from runner.settings import Config, parse_config
+from runner.config import Config, parse_config
 from scripts import reference
 from tests.support.repository import CONFIG
 

@@ -6,6 +6,7 @@ import pytest
 
 from runner.checks.actions import Run
 from runner.checks.check import Check
+from runner.config import Config
 from runner.model.answers import Declined, Task
 from runner.model.checkout import Checkout
 from runner.model.client import ModelClient
@@ -14,7 +15,6 @@ from runner.model.subject import Subject
 from runner.plan.item import Item
 from runner.project.facts import load_project
 from runner.rules.reading import Reading
-from runner.settings import Config
 from runner.system.redaction import Redactor
 from tests.model.conftest import FILES
 from tests.model.drafts import RELOAD, SUCCEEDS, click, entry, fill, has, prints, probe, run, sees, step, visit

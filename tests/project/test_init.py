@@ -6,7 +6,7 @@ import jsonschema
 import pytest
 import yaml
 
-from runner.settings import parse_config
+from runner.config import parse_config
 from tests.support.job import PROGRAMS
 from tests.support.repository import CONFIG
 

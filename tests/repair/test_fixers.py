@@ -1,8 +1,8 @@
 import pytest
 
+from runner.config import Config
 from runner.project.facts import load_project
 from runner.repair.fixers import fixing_forms
-from runner.settings import Config
 from tests.support.repository import write
 
 FILES = {

@@ -5,11 +5,11 @@ import pytest
 
 from runner.checks.actions import Run
 from runner.checks.check import Check
+from runner.config import Config
 from runner.engine.session import survey
 from runner.repair.commits import fix_message
 from runner.repair.guard import Guard
 from runner.repair.patch import Patch
-from runner.settings import Config
 from runner.system.processes import Processes
 from runner.system.redaction import Redactor
 from tests.support.repository import write

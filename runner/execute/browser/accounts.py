@@ -4,12 +4,12 @@ import re
 from collections.abc import Callable, Sequence
 
 from runner.checks.check import Step
+from runner.config import Credentials, Login
 from runner.errors import EnvironmentFault
 from runner.execute.browser.addresses import Addresses
 from runner.execute.browser.halts import Halt
 from runner.execute.browser.window import Storage
 from runner.execute.site import Site
-from runner.settings import Credentials, Login
 from runner.system.processes import Completed
 from runner.system.redaction import SHORTEST_GUESSED_SECRET
 

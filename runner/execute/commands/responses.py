@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from runner.checks.assertions import Comparison, ExpectResponse
+from runner.config import Config
 from runner.execute.commands.finding import Finding, claims_absence, compare, refuted, unproven
-from runner.settings import Config
 from runner.system.capture import plain
 from runner.system.redaction import Redactor
 

@@ -1,0 +1,178 @@
+"""The config file of the checkout."""
+
+from typing import Annotated, Any, Literal
+
+import yaml
+from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError, model_validator
+
+from runner.errors import RunnerError
+
+MAX_CONFIG_BYTES = 256_000
+
+Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+Text = Annotated[str, StringConstraints(min_length=1)]
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(
+        frozen=True,
+        extra="forbid",
+        defer_build=True,
+        use_attribute_docstrings=True,
+        coerce_numbers_to_str=True,
+        str_strip_whitespace=True,
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _empty_is_absent(cls, given: Any) -> Any:
+        """A key whose lines are all commented out reads as null."""
+        if not isinstance(given, dict):
+            return given
+        return {key: value for key, value in given.items() if value is not None or key not in cls.model_fields}
+
+
+class Server(_Section):
+    command: Text | None = None
+    """Starts the app. Default: `mise run dev` if that task exists, else from the manifests."""
+    port: Annotated[int, Field(gt=0, lt=65536)] | None = None
+    """The port that it listens on, exported as `PORT`. Default: detected."""
+    on_busy_port: Literal["reclaim", "move"] | None = None
+    """`reclaim` kills what holds the port, and is the default under Actions. Elsewhere `move` takes a free one."""
+    reset: Text | None = None
+    """Restores the app's data before an item is run again."""
+    stop: Text | None = None
+    """Stops the app. With it, `command` may return at once, and the port is never reclaimed."""
+    headers_env: dict[str, str] = {}
+    """Headers sent to the app's own origin, each with the variable that holds its value."""
+
+
+class Credentials(_Section):
+    email_env: Text | None = None
+    """The variable that holds the email address or user name."""
+    password_env: Text | None = None
+    """The variable that holds the password."""
+
+
+class Login(Credentials):
+    url: Text | None = None
+    """The login page. Default: wherever the app redirects."""
+    seed: Text | None = None
+    """Creates the test accounts, once, before the first navigation."""
+    users: dict[str, Credentials] = {}
+    """Named users with their own `email_env` and `password_env`, for items such as "As admin, …"."""
+    steps: tuple[Text, ...] = ()
+    """For unusual forms: the steps, worded as browser items, with `$email` and `$password`."""
+    script: Text | None = None
+    """Instead of a form: a command that gets `PORT` and prints a URL that signs in."""
+    hints: dict[str, str] = {}
+    """Error text, and the advice that the banner gives when it occurs."""
+
+    def variables(self) -> list[tuple[str | None, str | None]]:
+        return [(user.email_env, user.password_env) for user in (self, *self.users.values())]
+
+
+class Fixer(_Section):
+    when: Text
+    """Text that occurs in the failed item's command."""
+    run: Text
+    """The command that edits files. `PR_TEST_RUNNER_FAILURE` names a JSON file that describes the failure."""
+
+
+class FixLimits(_Section):
+    files: Annotated[int, Field(gt=0)] = 2
+    """How many files one fix may change."""
+    lines: Annotated[int, Field(gt=0)] = 30
+    """How many lines one fix may add and remove in all."""
+
+
+class Timeouts(_Section):
+    command: Seconds = 600
+    """Seconds for one command."""
+    browser: Seconds = 120
+    """Seconds for one browser item, without the time spent waiting for a model."""
+    server: Seconds = 60
+    """Seconds for the app to start answering."""
+    navigation: Seconds = 30
+    """Seconds for a page to load or a request to be answered."""
+    expect: Seconds = 5
+    """Seconds for an expectation to come true."""
+    ci: Annotated[float, Field(ge=0, allow_inf_nan=False)] = 120
+    """Seconds to wait for other checks to end."""
+    model: Seconds = 120
+    """Seconds for one model call."""
+
+
+class Config(_Section):
+    setup: Text | None = None
+    """Installs dependencies, once, before the first item that needs them. Default: from the lock file."""
+    commands: dict[str, Text] = {}
+    """What "tests pass" or "lint is clean" mean: `test`, `lint`, `typecheck`, `build`… Default: from the manifests."""
+    server: Server = Field(default_factory=Server)
+    login: Login | None = None
+    fixers: tuple[Fixer, ...] = ()
+    """Commands that are tried, before the model, to repair a failed item."""
+    fix_limits: FixLimits = Field(default_factory=FixLimits)
+    protect: tuple[Text, ...] = ()
+    """Patterns, as in `.gitignore`, added to the paths that no fix may touch."""
+    ignore_console: tuple[Text, ...] = ()
+    """Console errors that contain one of these texts do not fail an item."""
+    allow_hosts: tuple[Text, ...] = ()
+    """Hosts other than the app's that items may address."""
+    heading: Text | None = None
+    """The plan's heading, where it is not "Test plan"."""
+    manual: Literal["skip", "attempt"] = "skip"
+    """`attempt` lets a model try "Manual: …" items, and skip those that need a person."""
+    timeouts: Timeouts = Field(default_factory=Timeouts)
+
+
+def parse_config(text: str, name: str) -> Config:
+    if len(text) > MAX_CONFIG_BYTES:
+        raise RunnerError(f"{name} is larger than {MAX_CONFIG_BYTES // 1000} kB, which is the limit for a config.")
+    # YAML refuses a tab even where it means nothing, at the end of a line.
+    text = "\n".join(line.rstrip(" \t\u00a0") for line in text.splitlines())
+    try:
+        tree = yaml.compose(text, yaml.SafeLoader)
+        _refuse_repeated_keys(tree, name)
+        return Config.model_validate(yaml.safe_load(text) or {})
+    except yaml.YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        where = f"{name}, line {mark.line + 1}" if mark else name
+        raise RunnerError(f"{where}: invalid YAML: {getattr(error, 'problem', error)}") from error
+    except ValidationError as error:
+        problems = (
+            f"{name}, line {_line_of(tree, found['loc'])}: {_describe(found['type'], found['loc'], found['msg'])}"
+            for found in error.errors()
+        )
+        raise RunnerError("\n".join(problems)) from error
+
+
+def _describe(kind: str, path: tuple[int | str, ...], message: str) -> str:
+    key = ".".join(map(str, path)) or "the file"
+    return {
+        "extra_forbidden": f"unknown key `{key}`. The keys are listed in docs/configuration.md.",
+        "model_type": f"`{key}` should hold `key: value` lines.",
+        "tuple_type": f"`{key}` should be a list.",
+    }.get(kind, f"`{key}`: {message}.")
+
+
+def _line_of(node: yaml.Node | None, path: tuple[int | str, ...]) -> int:
+    line = node.start_mark.line if node else 0
+    for part in path:
+        if isinstance(node, yaml.MappingNode) and (pairs := [p for p in node.value if p[0].value == str(part)]):
+            line, node = pairs[0][0].start_mark.line, pairs[0][1]
+        elif isinstance(node, yaml.SequenceNode) and isinstance(part, int):
+            node = node.value[part]
+            line = node.start_mark.line
+    return line + 1
+
+
+def _refuse_repeated_keys(node: yaml.Node | None, name: str, depth: int = 0) -> None:
+    """PyYAML would keep the last silently. The depth bound stops at aliases that contain themselves."""
+    if isinstance(node, yaml.MappingNode) and depth < 4:
+        seen = set()
+        for key, value in node.value:
+            if str(key.value) in seen:
+                raise RunnerError(f"{name}, line {key.start_mark.line + 1}: `{key.value}` is given twice.")
+            seen.add(str(key.value))
+            _refuse_repeated_keys(value, name, depth + 1)
