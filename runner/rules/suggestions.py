@@ -28,6 +28,7 @@ def suggest(tokens: Sequence[Token], classification: Classification, check: Chec
         return f'`{commands[0]}` prints "{quotes[-1] if quotes else "<text>"}"'
     if route:
         return f"`GET {route}` returns <status>"
-    return (
-        "`<test name or file>` passes" if keys & {"test", "tests", "spec", "specs"} else '`<command>` prints "<text>"'
-    )
+    if keys & {"test", "tests", "spec", "specs"}:
+        return "`<test name or file>` passes"
+    # Nothing in the item says whether it is about a program or a page.
+    return '`<command>` prints "<text>", or: On `/<route>`, "<text>" is shown'

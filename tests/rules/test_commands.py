@@ -185,7 +185,7 @@ def test_what_no_model_is_asked_about(text, classification, skip, project):
     ("text", "classification", "suggestion"),
     [
         ('Clicking "Pay" on /cart charges the card', "browser", 'On `/cart`, click "Pay" → "<text>" appears'),
-        ("The manual override flag is honoured", "cli", '`<command>` prints "<text>"'),
+        ("The manual override is kept", "cli", '`<command>` prints "<text>", or: On `/<route>`, "<text>" is shown'),
         ("Added tests for the retry helper", "cli", "`<test name or file>` passes"),
         ("CI caches the toolchain", "ci", "CI passes"),
     ],
