@@ -17,6 +17,7 @@ Exit = Literal["success", "failure", "no_match"] | int | None
 
 ASIDES = ("(", ":", "—", "→", "via")
 """Links after which a clause says more about the last subject, rather than naming another."""
+LISTING = (",", "and", "+", "/", "&", "plus")
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,10 @@ class Subject:
     """A tool was named rather than its command spelt out, so a command that follows may replace it too."""
     test: str = ""
     """The test or test file that it is."""
+    about: str = ""
+    """The words that narrow a task, as in "the parser tests"."""
+    link: str = ""
+    """The mark or word before it."""
     missing: str = ""
     """Why it cannot be run."""
     tokens: tuple[Token, ...] = ()
@@ -111,7 +116,7 @@ class Draft:
         """A label is answered by the subject that follows it."""
         answers = self.last.kind == "label" and not subject.task and subject.kind != "unread"
         kept = self.subjects[:-1] if answers else self.subjects
-        return replace(self, subjects=(*kept, subject), again=None)
+        return replace(self, subjects=(*kept, subject.but(link=self.link)), again=None)
 
     def amend(self, subject: Subject) -> Self:
         return replace(self, subjects=(*self.subjects[:-1], subject))
@@ -128,6 +133,18 @@ class Draft:
                 break
             count += 1
         return count
+
+    def listed(self) -> tuple[Subject, ...]:
+        """Those of the awaiting subjects that form one list, leaving out what was done before it."""
+        group = self.subjects[-self.awaiting() :]
+        return group[max((at for at, each in enumerate(group) if each.link not in LISTING), default=0) :]
+
+    def script(self, subject: Subject) -> str:
+        """Its command, and the scripts that the command stands for."""
+        runs = [said.step for said in subject.steps if said.step.do == "run"]
+        return " ".join(
+            [subject.command, *(self.project.expand(runs[0].command.split(), runs[0].folder) if runs else ())]
+        )
 
     def trailing(self, wanted: Callable[[Subject], object]) -> tuple[Subject, ...]:
         """The last subjects, as far back as they are wanted."""

@@ -128,6 +128,34 @@ KEYWORDS = names("""import require from return def class const let var type use 
     fix chore refactor public private static final void int string bool unsafe mut self this yield""")
 """A span that begins with one of these is source code or a message."""
 
+PLATFORMS = names("linux ubuntu macos mac windows darwin arm64 amd64 x86_64 ios android safari firefox")
+_CONDITIONS = (PLATFORMS - names("linux ubuntu amd64 x86_64")) | names("webkit wsl staging offline race strict release")
+_RUNTIME = re.compile(r"\b(?:py|python|node|ruby|go|java|jdk|php|rust) ?v?(\d[\d.]*)")
+_LEVELS = names("unit integration e2e")
+
+
+def _parts(text: str) -> set[str]:
+    return set(re.split(r"[\s/:=._-]", text.lower()))
+
+
+def unmet(words: str, command: str) -> bool:
+    """Whether the words name a system, a mode or a version of which the command shows no sign."""
+    wanted = (_parts(words) & _CONDITIONS) | set(_RUNTIME.findall(words.lower()))
+    return any(word not in command.lower() for word in wanted)
+
+
+def other_level(words: str, command: str) -> bool:
+    """Whether the command is for unit tests, say, and the words are about end-to-end ones."""
+    runs = _parts(command) & _LEVELS
+    return bool(runs and _parts(words) & _LEVELS - runs)
+
+
+def selects_tests(command: str) -> bool:
+    return (
+        re.search(r" (?:-k|-p|-run|-t|--filter|--grep|--test|--) |\w/\w|[._](?:test|spec)\.|test_\w", command)
+        is not None
+    )
+
 
 def purposes(command: str) -> set[str]:
     """What a command is for, going by its words. A check-all has every purpose."""

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from runner.rules import spans, targets
 from runner.rules.patterns import MAX_REPEATS, Slot, single
-from runner.rules.programs import TOOLS, names
+from runner.rules.programs import PLATFORMS, TOOLS, names
 from runner.rules.tokens import Token
 
 _NUMBERS = {
@@ -38,7 +38,6 @@ _NOT_IN_A_NAME = names("""is are was were be been has have had do does did not n
     manually optional avoid don't still to for of on in by from that which it this a an and or but then new pass passes
     passed passing clean green ok verify confirm ensure need needs broken expected known all ci verified confirmed run
     ran succeeds succeed compiles compile builds the twice times each every again unchanged via""")
-PLATFORMS = names("linux ubuntu macos mac windows darwin arm64 amd64 x86_64 ios android safari firefox")
 _STATE = re.compile(r".*(?:ed|ent|ic|ble|ly|al|less|safe|free)|faster|smaller|valid|correct")
 """Words that say how something is, and so make a claim."""
 _ENDS_PROSE = names(", ; . — ( ) and but then plus")
@@ -120,21 +119,21 @@ def _prose(tokens: Sequence[Token], at: int) -> Iterator[tuple[int, str]]:
     yield at + length, " ".join(token.key or token.text for token in run[:length])
 
 
-def _parts(tokens: Sequence[Token], at: int) -> Iterator[tuple[int, int]]:
-    """A list of short names that fills a pair of brackets. Its value is the number of words in the longest."""
+def _parts(tokens: Sequence[Token], at: int) -> Iterator[tuple[int, list[str]]]:
+    """A list of short names that fills a pair of brackets."""
     if not at or tokens[at - 1].key != "(":
         return
-    lengths = [0]
+    parts: list[list[str]] = [[]]
     for end in range(at, min(at + 30, len(tokens))):
         token = tokens[end]
-        if token.key == ")" and lengths[-1] and (len(lengths) > 1 or all(map(_jargon, tokens[at:end]))):
-            yield end, max(lengths) if len(lengths) > 1 else 1
+        if token.key == ")" and parts[-1] and (len(parts) > 1 or all(map(_jargon, tokens[at:end]))):
+            yield end, [" ".join(part) for part in parts if part]
         if token.key == "." and tokens[end - 1].key == "etc":
             continue
         if token.key in (",", "+", "and", "/", "&"):
-            lengths.append(0)
+            parts.append([])
         elif _jargon(token) or (_topic(token) and token.key not in PLATFORMS and not _STATE.fullmatch(token.key)):
-            lengths[-1] += 1
+            parts[-1].append(token.key or token.text)
         else:
             return
 
@@ -179,6 +178,7 @@ SLOTS: dict[str, Slot] = {
     "n": single(_number),
     "code": single(lambda token: token.text if token.kind == "code" and token.text else None),
     "word": single(lambda token: token.text if token.kind == "word" else None),
+    "literal": single(_literal),
     "text": _text,
     "exact": _exact,
     "route": single(spans.route_in),

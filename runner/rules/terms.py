@@ -41,10 +41,15 @@ WORDS = {
     " | workspaces",
     "doing": "completes | complete | completed | runs | ran | finishes | builds | build | built | compiles | compile"
     " | compiled | works | validates | installs | type-checks | typechecks | lints | parses | applies cleanly",
-    "exiting": "exits (cleanly | successfully) | <be> (valid | formatted) | [<be>] (in sync | up to date)",
+    "exiting": "exits (cleanly | successfully) | <be> valid | <be> <settled=formatted> | [<be>] <settled>",
+    "settled": "in sync | up to date | up-to-date",
+    "formatted": "formatted",
     "nonzero": "(non-zero | nonzero) [exit] [code | status]",
     "prints": "prints | print | printed | outputs | output | shows | show | showed | returns | return | returned"
     " | reports | report | reported | displays | display | lists | list | says | emits | logs | gives | yields",
+    "including": "including | incl . | includes",
+    "of_ci": "required | pr | status",
+    "ci_parts": "jobs | workflows",
     "stream": "stdout | stderr",
     "folder_noun": "folder | directory | dir",
     "test_noun": "test | tests | spec | specs | suite | test suite | test file | unit test | unit tests"

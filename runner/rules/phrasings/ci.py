@@ -13,9 +13,10 @@ def _all(draft: Draft, _: Captures) -> Draft:
     return draft.add(_checks().but(offered=True))
 
 
-def _unspecified(draft: Draft, _: Captures) -> Draft:
+def _unspecified(draft: Draft, found: Captures) -> Draft:
     """ "All checks pass" is about a command if the item gives one."""
-    if draft.last.kind in ("command", "ci"):
+    is_another_claim = "of_ci" in found or (draft.last.judged and draft.link in ("and", ";", "."))
+    if draft.last.kind == "ci" or (draft.last.kind == "command" and not is_another_claim):
         return draft
     return draft.add(_checks().but(task="check"))
 
@@ -60,7 +61,7 @@ TABLE = Table(
         ),
         Phrasing("(green | passing) <ci>", _all, "Green CI", place="start"),
         Phrasing(
-            "[all] [the] [required | pr | status]* (checks | jobs | workflows)",
+            "[all] [the] [<of_ci>]* (checks | <of_ci=ci_parts>)",
             _unspecified,
             "All checks pass",
             place="start",

@@ -7,7 +7,7 @@ from runner.checks.actions import Run
 from runner.rules import spans
 from runner.rules.draft import ASIDES, Draft, Phrasing, Said, Subject, Table
 from runner.rules.patterns import Captures
-from runner.rules.programs import ALONE, SEARCHES, TAKE_FILES, UTILITIES, purposes
+from runner.rules.programs import ALONE, SEARCHES, TAKE_FILES, UTILITIES, other_level, purposes, unmet
 
 _ONLY_LOOKS = re.compile(
     r"git (?:status|log|show|checkout|switch|pull|fetch|clone|stash|grep|ls-files)"
@@ -64,13 +64,18 @@ def _spelling_out(draft: Draft, given: Subject) -> Draft | None:
     named = draft.trailing(lambda subject: subject.named)
     if not named or draft.link not in ASIDES or (given.loose and draft.last.loose):
         return None
+    if any(unmet(task.about, draft.script(given)) for task in named):
+        return None
     does = given.purposes
     covered = [task for task in named if not does or not task.purposes or does & task.purposes]
+    covered = [task for task in covered if not other_level(task.task, given.command)]
     if not covered and (len(named) > 1 or draft.last.task not in _MEANT_LOOSELY):
         return None
     covered = covered or list(named)
     claims = tuple(said for task in covered for said in task.steps if said.step.do not in ("run", "expect_ci"))
-    merged = given.but(steps=given.steps + claims, words=covered[-1].words, judged=covered[-1].judged)
+    merged = given.but(
+        steps=given.steps + claims, words=covered[-1].words, judged=covered[-1].judged, link=covered[-1].link
+    )
     rest = draft.dropping(len(named))
     rest = rest.dropping(rest.last.kind == "label" and bool(rest.subjects))
     return rest.but(subjects=(*rest.subjects, *(task for task in named if task not in covered), merged))

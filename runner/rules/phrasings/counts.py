@@ -3,11 +3,14 @@
 import re
 
 from runner.checks.assertions import Comparison, ExpectOutput, ExpectTests
-from runner.rules.draft import Draft, Meaning, Phrasing, Subject, Table
+from runner.rules.draft import LISTING, Draft, Meaning, Phrasing, Subject, Table
 from runner.rules.patterns import Captures
 from runner.rules.phrasings.outcomes import REPORTS, succeeds
+from runner.rules.programs import selects_tests
 
-_SUMMARY = re.compile(r"(\d+) (?:tests? )?passed(?:, \d+ (?:skipped|warnings?|deselected))*(?: in [\d.]+s)?")
+_SUMMARY = re.compile(
+    r"(\d+) (?:tests? )?pass(?:ed|ing)?(?:, (?:0 fail(?:ed)?|\d+ (?:skipped|warnings?|deselected)))*(?: in [\d.]+s)?"
+)
 
 
 def _count(draft: Draft, found: Captures) -> Draft | None:
@@ -21,12 +24,21 @@ def _count(draft: Draft, found: Captures) -> Draft | None:
     group = range(len(draft.subjects) - draft.awaiting(), len(draft.subjects))
     if draft.last.purposes and "test" not in draft.last.purposes:
         group = range(len(draft.subjects) - len(draft.trailing(lambda each: each.kind == "command")), group.stop)
-    testing = [index for index in group if "test" in draft.subjects[index].purposes] or [group[-1]]
+    testing = [index for index in group if "test" in draft.subjects[index].purposes]
+    if not testing and draft.last.purposes and draft.link in LISTING:
+        return None
+    testing = testing or [group[-1]]
     if len(testing) > 1 and draft.link != "(":
+        return None
+    if "new" in found and not (_has_count(draft) or draft.last.test or selects_tests(draft.last.command)):
         return None
     subjects = list(judged.subjects)
     subjects[testing[-1]] = _counted(subjects[testing[-1]], count, adds=draft.link == "+")
     return draft.but(subjects=tuple(subjects))
+
+
+def _has_count(draft: Draft) -> bool:
+    return any(isinstance(said.step, ExpectTests) for subject in draft.subjects for said in subject.steps)
 
 
 def _counted(subject: Subject, count: int, *, adds: bool) -> Subject:
@@ -60,8 +72,12 @@ def _coverage(draft: Draft, found: Captures) -> Draft | None:
     return draft.expect(ExpectOutput(text=Comparison(matches=total), guessed=True))
 
 
-def _remark(draft: Draft, _: Captures) -> Draft | None:
+def _remark(draft: Draft, found: Captures) -> Draft | None:
     """A figure beside a result, such as the time taken, describes the author's run and claims nothing."""
+    # That tests were added, or that none was skipped, shows only in the number that passed.
+    is_a_claim = "including" in found or found.get("n") == 0 or re.search("new|added", found.get("tally", ""))
+    if is_a_claim and not _has_count(draft):
+        return None
     return draft if draft.last.judged or draft.aside else None
 
 
@@ -69,7 +85,7 @@ def _row(pattern: str, meaning: Meaning, example: str) -> Phrasing:
     return Phrasing(pattern, meaning, example, after=("command",))
 
 
-_KINDS = "[total | new | passing | <jargon>]*"
+_KINDS = "[total | <new> | passing | <jargon>]*"
 _PASS = "[<adverb>]* [<be>] [all] <passes>"
 
 TABLE = Table(
@@ -93,7 +109,7 @@ TABLE = Table(
         ),
         _row(
             "[with | including | incl . | includes | across | in | of which] [the | all] [+] <n> [/ <n>] <tally>"
-            " [<passes>] | (including | incl . | includes) [the | a] new [<jargon>] (<tests> | one | ones)"
+            " [<passes>] | <including> [the | a] new [<jargon>] (<tests> | one | ones)"
             " | [in] [~] (<duration> | <n> (s | seconds | ms | minutes | min)) [<well>]"
             " | (was | up from | previously) <n> [/ <n>] [<base>]",
             _remark,

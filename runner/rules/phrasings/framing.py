@@ -3,10 +3,19 @@
 from runner.rules import spans
 from runner.rules.draft import Draft, Phrasing, Subject, Table, unchanged
 from runner.rules.patterns import Captures
-from runner.rules.phrasings.commands import folder_named
-from runner.rules.programs import purposes
+from runner.rules.phrasings.commands import add_command, folder_named
+from runner.rules.phrasings.tasks import add_task
+from runner.rules.programs import ALONE, names, other_level, purposes, unmet
 
 _MANIFESTS = ("package.json", "pyproject.toml", "Cargo.toml", "go.mod", "Gemfile", "Makefile", "pom.xml")
+_CLAIMING_LABELS = names("""negative error failure invalid idempotent idempotency idempotence deterministic determinism
+    reproducible reproducibility repro reproduction reproduced""")
+"""They say how the command should turn out, or how often."""
+_IN_ANY_RUN = names(
+    "all full whole entire complete existing suite tests test checks local workspace unit lib bin doctests"
+)
+_STATIC = {"lint", "format", "typecheck"}
+_TASKS = {"integration": "integration", "e2e": "e2e", "fmt": "format", "formatting": "format", "types": "typecheck"}
 
 
 def _label(draft: Draft, found: Captures) -> Draft | None:
@@ -15,6 +24,8 @@ def _label(draft: Draft, found: Captures) -> Draft | None:
     folder = folder_named(draft, found["heading"].lower())
     if folder and any(f"{folder}/{name}" in draft.project.files for name in _MANIFESTS):
         return draft.but(folder=folder)
+    if unmet(found["heading"], "release strict") or _CLAIMING_LABELS & set(found["heading"].lower().split()):
+        return None
     return draft.add(Subject("label")).but(labelled=True)
 
 
@@ -23,14 +34,48 @@ def _note(draft: Draft, found: Captures) -> Draft | None:
     named, does = purposes(found["note"]), draft.last.purposes
     if named and does and not named & does:
         return None
-    return draft if draft.aside and (not draft.last.task or draft.link == "(") else None
+    if not draft.aside or (draft.last.task and draft.link != "("):
+        return None
+    return _consisting_of(draft, [found["note"]])
 
 
 def _parts(draft: Draft, found: Captures) -> Draft | None:
     """Names in brackets say what a check consists of. After tests, longer ones say what is covered: a claim."""
     last = draft.last
     is_umbrella = last.kind == "ci" or len(last.purposes) > 2 or (last.purposes and "test" not in last.purposes)
-    return draft if found["parts"] <= 1 + bool(is_umbrella) else None
+    parts = found["parts"]
+    if len(parts) > 1 and max(len(part.split()) for part in parts) > 1 + bool(is_umbrella):
+        return None
+    return None if any(map(spans.is_test_name, parts)) else _consisting_of(draft, parts)
+
+
+def _consisting_of(draft: Draft, parts: list[str]) -> Draft | None:
+    """Whoever gives a command knows what it does. A task's command is our choice, and may do less than is listed."""
+    last = draft.last
+    if last.kind == "ci":
+        return draft
+    script = draft.script(last)
+    if any(unmet(part, script) or other_level(part, script) for part in parts if not last.task):
+        return None
+    if not last.task or last.missing or last.task == "pre-commit":
+        does = last.purposes and last.purposes | purposes(script)
+        does |= _STATIC if does & _STATIC else {"typecheck"} if "build" in does else set()
+        return None if does and any(purposes(part) and not purposes(part) & does for part in parts) else draft
+    read: Draft | None = draft
+    for part in parts:
+        if read and set(part.split()) - _IN_ANY_RUN - set(script.split()) - {last.task, f"{last.task}ing"}:
+            read = _also(read, last, part)
+    return read
+
+
+def _also(draft: Draft, whole: Subject, part: str) -> Draft | None:
+    """Runs a part by itself, and holds it to what was said of the whole."""
+    name, beside = part.removeprefix("cargo "), draft.but(link="and")
+    added = add_command(beside, name) if name in ALONE else add_task(beside, _TASKS[name]) if name in _TASKS else None
+    if not added:
+        return None
+    clean = tuple(said for said in whole.steps if said.step.do == "expect_clean")
+    return added.amend(added.last.but(steps=added.last.steps + clean, judged=whole.judged))
 
 
 def _again(draft: Draft, found: Captures) -> Draft | None:

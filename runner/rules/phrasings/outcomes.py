@@ -1,15 +1,20 @@
 """What an item says of how a command ends, and of what it prints."""
 
 import re
+from collections.abc import Callable
 
 from runner.checks.assertions import Comparison, ExpectClean, ExpectOutput
 from runner.rules import spans
 from runner.rules.draft import ASIDES, Draft, Exit, Meaning, Phrasing, Subject, Table
 from runner.rules.patterns import Captures
+from runner.rules.phrasings.commands import add_command
 from runner.rules.phrasings.tasks import add_task
-from runner.rules.programs import SEARCHES
+from runner.rules.programs import ALONE, SEARCHES
 
-_ERROR_TEXT = re.compile(r"(?i)error|invalid|unknown|usage|not found|fail|cannot|must|required|missing|refus|denied")
+_ERROR_TEXT = re.compile(
+    r"(?i)(?<!\b0 )(?<!\bno )(?:error|fail)|invalid|unknown|usage|not found|cannot|must|required|missing|refus|denied"
+)
+_AUDITS = re.compile(r"audit|vuln|secur|deny|trivy|snyk|grype|osv|safety|brakeman|bandit|gosec|semgrep")
 _VERBS = {"buil": "build", "lint": "lint", "type": "typecheck", "inst": "install", "compi": "build"}
 _FINDS = {
     **dict.fromkeys(("type", "typescript", "ts", "tsc", "typecheck"), "typecheck"),
@@ -35,6 +40,16 @@ def _is_search(subject: Subject) -> bool:
     return spans.program_of(last_stage) in SEARCHES or last_stage.startswith("git grep")
 
 
+def _of_each(draft: Draft, change: Callable[[Subject], Subject]) -> Draft | None:
+    """Says something other than success of a list of commands. In a list of unlike ones, it is unclear of which."""
+    group = draft.listed()
+    if len({spans.program_of(each.command) for each in group}) > 1:
+        return None
+    return draft.but(
+        subjects=(*draft.dropping(len(group)).subjects, *(change(each).but(judged=True) for each in group))
+    )
+
+
 def _clean(draft: Draft, found: Captures) -> Draft | None:
     if _is_search(draft.last) or draft.last.command.startswith(("git status", "git diff")):
         return _silent(draft, found)
@@ -50,8 +65,11 @@ def faultless(draft: Draft, found: Captures) -> Draft | None:
     if task and does and not does & {task, *(["build"] if task == "typecheck" else [])}:
         if "fault_kind" not in found or not draft.link:
             return None
-        draft = add_task(draft, task)
+        tool = found["fault_kind"]
+        draft = (tool in ALONE and add_command(draft, tool)) or add_task(draft, task)
     if draft.last.kind != "command":
+        return None
+    if "vulnerabilities" in found["faults"] and not _AUDITS.search(draft.script(draft.last)):
         return None
     if "warning" in found["faults"] or _is_search(draft.last):
         return _clean(draft, found)
@@ -70,6 +88,8 @@ def _does(draft: Draft, found: Captures) -> Draft | None:
         fits = purpose in does or not (is_listed or (draft.aside and does))
     else:
         fits = not is_listed or verb.startswith(("complet", "finish", "exit"))
+    if fits and "settled" in found:  # A generator succeeds whether or not it had to rewrite anything.
+        return _clean(draft, found)
     return succeeds(draft, found) if fits else None
 
 
@@ -77,26 +97,32 @@ def _ends(draft: Draft, outcome: Exit) -> Draft | None:
     last = draft.last
     if last.task or (last.judged and last.exit == "success" and len(last.steps) == 1 and outcome != "success"):
         return None
-    return draft.amend_all(lambda subject: subject.but(exit=outcome, judged=True))
+    return _of_each(draft, lambda subject: subject.but(exit=outcome))
+
+
+def _with_text(draft: Draft, ended: Draft | None, found: Captures) -> Draft | None:
+    if not ended or "exact" not in found:
+        return ended
+    return _prints(ended, found) if len(draft.listed()) == 1 else None
 
 
 def _status(draft: Draft, found: Captures) -> Draft | None:
     status = found["n"] if "n" in found else int(found["code"]) if found["code"].isdecimal() else 256
     ended = None if status > 255 else succeeds(draft, found) if status == 0 else _ends(draft, status)
-    return _prints(ended, found) if ended and "exact" in found else ended
+    return _with_text(draft, ended, found)
 
 
 def _fails(draft: Draft, found: Captures) -> Draft | None:
     failed = None if draft.last.test else _ends(draft, "failure")
-    return _prints(failed, found) if failed and "exact" in found else failed
+    return _with_text(draft, failed, found)
 
 
 def _silent(draft: Draft, found: Captures) -> Draft | None:
     if _is_search(draft.last):
-        return draft.amend(draft.last.but(exit="no_match", judged=True))
+        return _of_each(draft, lambda subject: subject.but(exit="no_match"))
     if draft.last.task:
         return None
-    return draft.expect(ExpectOutput(text=Comparison(equals=""), stream="stdout"))
+    return _of_each(draft, lambda subject: subject.then(ExpectOutput(text=Comparison(equals=""), stream="stdout")))
 
 
 def _no_match(draft: Draft, found: Captures) -> Draft | None:
@@ -116,14 +142,17 @@ def _prints(draft: Draft, found: Captures) -> Draft | None:
 
 
 def _gives(draft: Draft, found: Captures) -> Draft | None:
-    is_command = spans.likelihood(found.get("exact", ""), draft.project, draft.folder) == "surely"
-    if draft.link not in ("→", "—") or is_command:
+    text = found.get("exact", "")
+    is_command = spans.likelihood(text, draft.project, draft.folder) == "surely"
+    if draft.link not in ("→", "—") or is_command or spans.has_placeholder(text):
         return None
     return _prints(draft, found)
 
 
 def _omits(draft: Draft, found: Captures) -> Draft | None:
-    said = draft.expect(ExpectOutput(text=Comparison(lacks=found["exact"])))
+    said = _of_each(draft, lambda subject: subject.then(ExpectOutput(text=Comparison(lacks=found["exact"]))))
+    if not said or len(draft.listed()) > 1:
+        return said
     return said.but(again=lambda later, more: _omits(later, {"exact": more}))
 
 
@@ -203,7 +232,7 @@ OUTPUT = Table(
             _prints,
             '`acme sync` exits 0 and "done" is printed',
         ),
-        _row("<exact> | <version>", _gives, "`acme whoami` → `guest`"),
+        _row("<exact=literal> | <version>", _gives, "`acme whoami` → `guest`"),
         _row(
             f"[it] {_OUTPUT} (<not> (<prints> | <contains>) | (<prints> | <contains> | with) no) <exact>"
             " [warning | warnings | line | lines]",

@@ -8,7 +8,7 @@ from runner.rules import spans
 from runner.rules.draft import Draft, Meaning, Phrasing, Said, Subject, Table
 from runner.rules.patterns import Captures
 from runner.rules.phrasings.commands import folder_named, tool_run
-from runner.rules.programs import SUITES, TEST_RUNNERS, purposes
+from runner.rules.programs import SUITES, TEST_RUNNERS, other_level, purposes, selects_tests, unmet
 
 _THE_PROJECT = ("project", "app", "application", "code", "package", "crate", "workspace", "everything")
 _ALIASES = {
@@ -51,6 +51,7 @@ def _refers_back(draft: Draft, task: str) -> bool:
     if "build" in last.purposes and task == "typecheck" and draft.aside:
         return True
     narrower = task in ("integration", "e2e") and not draft.aside and task not in last.command
+    narrower = narrower or other_level(task, last.command)
     return bool(last.purposes & meant) and not narrower and (draft.aside or not last.judged)
 
 
@@ -85,9 +86,7 @@ def _describes(command: Subject, about: str, task: str) -> bool:
     if set(spans.stems(about)) & set(spans.stems(command.command)):
         return True
     if task == "test":
-        return (
-            "test" in command.purposes and re.search(r" (?:-k|-p|-run|-t|--filter) |\w/\w", command.command) is not None
-        )
+        return "test" in command.purposes and selects_tests(command.command)
     return task in command.purposes
 
 
@@ -97,11 +96,13 @@ def _topic(draft: Draft, found: Captures) -> Draft | None:
     task = "test" if "suite" in found else str(_ALIASES.get(noun, noun))
     last = draft.last
     if last.kind == "command" and not last.task and (draft.aside or (not last.judged and draft.told_to_run)):
-        return _counted(draft, found) if _describes(last, about, task) else None
+        fits = _describes(last, about, task) and not unmet(about, draft.script(last))
+        return _counted(draft, found) if fits else None
     run = _suite_of(draft, about, task) if "new" not in found else None
     what = " ".join(filter(None, [found.get("new"), about, found.get("suite", noun)]))
     missing = f'the item gives no command for "{what}"'
-    return _counted(_named(draft, task if purposes(task) else "topic", run, missing), found)
+    named = _named(draft, task if purposes(task) else "topic", run, missing)
+    return _counted(named.amend(named.last.but(about=about)), found)
 
 
 def _thing(draft: Draft, found: Captures) -> Draft | None:

@@ -10,7 +10,10 @@ from runner.rules.patterns import Captures
 from runner.rules.phrasings.tasks import ALL
 
 _DESCRIBING = re.compile(r"(?:verifies|covers|checks|asserts|tests|confirms|ensures|validates|proves|pins) ")
-_NO_DESCRIPTION = re.compile(r"\b(?:fail(?:s|ed|ing)? (?:on|before|without)|skipped|todo|flaky|manual|updated|added)\b")
+_NO_DESCRIPTION = re.compile(
+    r"\b(?:fail(?:s|ed|ing)? (?:on|before|without)|skipped|todo|flaky|manual|updated|added|in a row"
+    r"|test (?:is |was )?(?:removed|deleted|renamed|to be))\b"
+)
 _STEP_HEADING = re.compile(r"(?im)^#+ +(?:steps?\b|case\b|setup\b|\d+\. )")
 
 
@@ -23,7 +26,8 @@ def _test(draft: Draft, found: Captures) -> Draft | None:
         return None
     subject = Subject("command", (Said(run),) if run else (), test=name, offered=True)
     subject = subject.but(missing="" if run else f"the test {name} was not found")
-    if draft.aside and "test" in draft.last.purposes and draft.last.task:
+    narrows = "including" not in found and (draft.last.missing or spans.is_test_file(name))
+    if draft.aside and "test" in draft.last.purposes and draft.last.task and narrows:
         # "Parser tests pass (`test_parser.py`)" is about that file alone.
         named = draft.last
         subject = subject.but(steps=(*subject.steps, *(said for said in named.steps if said.step.do != "run")))
@@ -68,7 +72,7 @@ TABLE = Table(
     "A test is looked up in the tree and run with the project's runner. One that cannot be found is not ticked.",
     (
         Phrasing(
-            f"[including | incl .] {ALL} [new] [<noun=test_noun> [in | from]] (<code> | <word>) [<noun=test_noun>]",
+            f"[<including>] {ALL} [new] [<noun=test_noun> [in | from]] (<code> | <word>) [<noun=test_noun>]",
             _test,
             "All 2 tests in `test_prices.py` pass",
             place="start",
