@@ -9,23 +9,37 @@ from runner.checks.assertions import Comparison
 
 # Scripts written without spaces have no word boundaries to respect. Folding the case of these ranges would take 10 ms.
 _WORD = r"(?-i:[^\W\u0e00-\u0eff\u2e80-\u9fff\uac00-\ud7af])"
+# Thousands in the Western and the Indian way, or a decimal comma.
+_NUMBER_WITH_COMMAS = re.compile(r"\d{1,3}(?:,\d{2})*(?:,\d{3})+(?:\.\d+)?|\d+(?:\.\d{3})*,\d{1,3}")
+_LONGEST_NUMBER = 40
 
 
-def phrase_pattern(phrase: str) -> str:
-    """Matches the phrase as whole words and numbers: "3" is in neither "13" nor "3.5". Spacing is free."""
+def has_phrase(text: str, phrase: str, *, ignore_case: bool = False, starts_line: bool = False) -> bool:
+    """As whole words and numbers: "3" is in "1,2,3", but not in "13", "3.5" or "3,500". Spacing is free."""
     phrase = phrase.strip()
+    opening = r"^\W*?" if starts_line else ""
+    found = re.finditer(f"{opening}({_pattern(phrase)})", text, re.MULTILINE | (re.IGNORECASE if ignore_case else 0))
+    return any(not (_joins_digits(text, one.start(1) - 1) or _joins_digits(text, one.end(1))) for one in found)
+
+
+def _pattern(phrase: str) -> str:
     body = r"\s+".join(re.escape(word) for word in phrase.split())
     before = f"(?<!{_WORD})" if re.match(_WORD, phrase) else ""
     after = f"(?!{_WORD})" if re.match(_WORD, phrase[-1:]) else ""
     if phrase[:1].isdigit():
-        before += r"(?<!\d[.,])(?<!(?<![\w)])[-−])"
+        before += r"(?<!\d\.)(?<!(?<![\w)])[-−])"
     if phrase[-1:].isdigit():
-        after += r"(?![.,]\d)"
+        after += r"(?!\.\d)"
     return before + body + after
 
 
-def has_phrase(text: str, phrase: str, *, ignore_case: bool = False) -> bool:
-    return re.search(phrase_pattern(phrase), text, re.IGNORECASE if ignore_case else 0) is not None
+def _joins_digits(text: str, at: int) -> bool:
+    """Whether a comma stands there inside one number, rather than between two values of a CSV row or a list."""
+    if at < 1 or not re.fullmatch(r"\d,\d", text[at - 1 : at + 2]):
+        return False
+    start = max(0, at - _LONGEST_NUMBER)
+    runs = re.finditer(r",?\d(?:[.,]?\d)*(?:,(?=\S))?", text[start : at + _LONGEST_NUMBER])
+    return bool(_NUMBER_WITH_COMMAS.fullmatch(next(run[0] for run in runs if run.end() > at - start)))
 
 
 def satisfies(text: str, wanted: Comparison) -> bool:

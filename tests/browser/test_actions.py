@@ -81,6 +81,15 @@ def test_files_dialogs_tabs_and_the_clipboard(rig):
     assert verdict(result) == "pass"
 
 
+def test_each_value_of_a_downloaded_table_is_seen_and_a_miss_shows_the_file(rig):
+    html = """<a download=stock.csv href='data:text/csv,id,units%0A7,500%0A8,"1,250"'>Export</a>"""
+    assert verdict(rig.on(html, click("Export"), event("download", content="500"))) == "pass"
+    assert rig.on(html, click("Export"), event("download", content="250")).status == "fail"
+    result = rig.on(html, click("Export"), expect.ExpectEvent(event="download", content=Comparison(lacks="500")))
+    assert result.status == "fail"
+    assert 'only "stock.csv" with "id,units 7,500' in result.reason
+
+
 def test_storage_lasts_through_a_reload_but_not_for_a_new_visitor_or_the_next_item(rig):
     html = """<button onclick="localStorage.theme = 'dark'">Dark</button>
         <script>document.write('Theme ' + (localStorage.theme ?? 'light'))</script>"""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import time
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
@@ -15,6 +16,8 @@ from runner.system.links import read_unlinked
 
 if TYPE_CHECKING:
     from playwright.async_api import Download
+
+_BARE_COMMA = re.compile(r'("[^"]*")|,')
 
 
 @dataclass(frozen=True)
@@ -34,9 +37,14 @@ class Happening:
     def matches(self, step: ExpectEvent) -> bool:
         return (
             (not step.name or fits([self.name, unquote_plus(self.name)], step.name))
-            and (not step.content or fits([self.content, unquote_plus(self.content)], step.content))
+            and (not step.content or fits(self._contents(), step.content))
             and step.status in (None, self.status)
         )
+
+    def _contents(self) -> list[str]:
+        # In a CSV file, "7,500" is two values unless it is quoted.
+        cells = _BARE_COMMA.sub(lambda found: found[1] or ", ", self.content) if self.name.endswith(".csv") else None
+        return [self.content, cells or unquote_plus(self.content)]
 
     def __str__(self) -> str:
         return f"{self.name} ({self.status})" if self.status else self.name

@@ -246,6 +246,10 @@ class Eyes:
             return _sight(
                 not matching, f"there was a {step.event}: {self.window.quote(str(matching[:1] and matching[0]))}"
             )
-        others = ", ".join(self.window.quote(str(one)) for one in seen[-5:])
+        others = ", ".join(
+            self.window.quote(str(one))
+            + (f" with {self.window.quote(one.content, 200)}" if step.content and one.content != one.name else "")
+            for one in seen[-5:]
+        )
         expected = str(step).removeprefix("there is a ")
         return _sight(bool(matching), f"there was no {expected}" + (f", only {others}" if others else ""))

@@ -7,7 +7,7 @@ from datetime import datetime
 from difflib import get_close_matches
 
 from runner.checks.assertions import Comparison
-from runner.checks.matching import has_phrase, phrase_pattern, satisfies
+from runner.checks.matching import has_phrase, satisfies
 
 # The same folding as `tidy` in page/names.js.
 _TYPOGRAPHY = str.maketrans(
@@ -30,8 +30,7 @@ def shows(texts: Sequence[str], phrase: str, *, mind_case: bool = False) -> bool
     phrase = tidy(phrase)
     if any(has_phrase(text, phrase, ignore_case=phrase.islower() and not mind_case) for text in texts):
         return True
-    starts_line = re.compile(rf"^\W*?{phrase_pattern(phrase)}", re.IGNORECASE | re.MULTILINE)
-    return not mind_case and any(starts_line.search(text) for text in texts)
+    return not mind_case and any(has_phrase(text, phrase, ignore_case=True, starts_line=True) for text in texts)
 
 
 def mentions(texts: Sequence[str], phrase: str, *, mind_case: bool = False) -> bool:
