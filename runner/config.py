@@ -129,8 +129,9 @@ class Config(_Section):
 def parse_config(text: str, name: str) -> Config:
     if len(text) > MAX_CONFIG_BYTES:
         raise RunnerError(f"{name} is larger than {MAX_CONFIG_BYTES // 1000} kB, which is the limit for a config.")
-    # YAML refuses a tab even where it means nothing, at the end of a line.
-    text = "\n".join(line.rstrip(" \t\u00a0") for line in text.splitlines())
+    # YAML refuses a tab even where it means nothing, at the end of a line. Neither YAML nor a shell takes
+    # the no-break spaces of text that was copied from a web page for spaces.
+    text = "\n".join(line.replace("\u00a0", " ").rstrip(" \t") for line in text.splitlines())
     try:
         tree = yaml.compose(text, yaml.SafeLoader)
         _refuse_repeated_keys(tree, name)

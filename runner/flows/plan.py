@@ -10,7 +10,7 @@ from runner.github.comments import Comments
 from runner.github.pulls import Pull
 from runner.github.trust import require_trust
 from runner.plan.item import Item
-from runner.plan.parsing import Plan, parse_plan
+from runner.plan.parsing import Plan, parse_plan, parse_plan_file
 from runner.settings import DEFAULT_CONFIG
 from runner.system.evidence import clear_earlier_results
 from runner.system.files import read_document
@@ -45,7 +45,7 @@ async def run_pull(job: Job, reference: str | None) -> int:
 async def run_file(job: Job, path: Path) -> int:
     clear_earlier_results(job.out)
     config = await job.config()
-    plan = parse_plan(read_document(job.root / path), config.heading, whole_if_unheaded=True)
+    plan = parse_plan_file(read_document(job.root / path), config.heading)
     if not plan.items:
         return _nothing_to_run(job, _why_empty(plan, str(path)))
     if not (due := [item for item in plan.items if _is_due(job, item)]):
@@ -62,7 +62,7 @@ async def explain(job: Job, reference: str | None, path: Path | None, as_json: b
 
     config = await job.config()
     if path:
-        name, plan = str(path), parse_plan(read_document(job.root / path), config.heading, whole_if_unheaded=True)
+        name, plan = str(path), parse_plan_file(read_document(job.root / path), config.heading)
     else:
         _, pull = await find_pull(job, reference)
         name, plan = f"PR #{pull.number}", parse_plan(pull.body, config.heading)

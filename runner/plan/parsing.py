@@ -46,6 +46,11 @@ def parse_plan(document: str, heading: str | None = None, *, whole_if_unheaded: 
     return boxless or Plan()
 
 
+def parse_plan_file(document: str, heading: str | None = None) -> Plan:
+    """In a PR's body, an author sees that a no-break space has broken a box. In a file, nothing would show it."""
+    return parse_plan(document.replace("\u00a0", " "), heading, whole_if_unheaded=True)
+
+
 def _sections(entries: Sequence[Title | Bullet], matcher: headings.Matcher) -> Iterator[Labelled]:
     remaining = iter(entries)
     section = None

@@ -8,7 +8,14 @@ CLEAN = "setup: npm ci\nheading: 测试计划\nserver:\n  port: 5173\nlogin:\n  
 
 
 @pytest.mark.parametrize(
-    "saved", ["\ufeff" + CLEAN, CLEAN.replace("\n", "\r\n"), CLEAN.replace("\n", " \t\n"), f"---\n{CLEAN}fixers:\n"]
+    "saved",
+    [
+        "\ufeff" + CLEAN,
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.replace("\n", " \t\n"),
+        CLEAN.replace(" ", "\u00a0"),
+        f"---\n{CLEAN}fixers:\n",
+    ],
 )
 def test_a_config_reads_the_same_however_it_was_saved(saved, tmp_path):
     (tmp_path / "c.yml").write_bytes(saved.encode())

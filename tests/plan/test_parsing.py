@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from runner.errors import RunnerError
 from runner.plan.boxes import flip
 from runner.plan.item import Block
-from runner.plan.parsing import MAX_ITEMS, parse_plan
+from runner.plan.parsing import MAX_ITEMS, parse_plan, parse_plan_file
 
 
 def texts(document, **options):
@@ -153,3 +153,9 @@ def test_it_finds_the_boxes_that_githubs_renderer_draws():
     body = "## Test plan\r\n- [ ] a\r\n\t- [x] b\r\n\r\n1) [X] c\r\n\r\n~~~\r\n- [ ] d\r\n~~~\r\n- [ ]e\r\n+ [ ]\tf"
     drawn = re.findall(r'type="checkbox"[^>]*>\s*(\w)', cmarkgfm.github_flavored_markdown_to_html(body))
     assert texts(body) == drawn == ["a", "b", "c", "f"]
+
+
+def test_no_break_spaces_lose_no_item_of_a_file():
+    document = "## Test plan\n- [ ] one\n  - [x] two\n".replace(" ", "\u00a0")
+    one, two = parse_plan_file(document).items
+    assert [(item.text, item.checked) for item in (one, two)] == [("one", False), ("two", True)] and two.parent == one
