@@ -15,6 +15,7 @@ Hiding = Literal["", "||", ";", "newline", "&", "condition", "substitution"]
 _CALLS = ("command", "test_command", "declaration_command", "unset_command")
 _SEQUENCES = ("program", "subshell", "compound_statement", "do_group")
 _SUBSTITUTIONS = ("command_substitution", "process_substitution")
+_QUOTED = ("string", "raw_string", "ansi_c_string", "heredoc_body")
 _REDIRECTS = ("file_redirect", "heredoc_redirect", "herestring_redirect")
 
 
@@ -63,6 +64,23 @@ def simple_commands(script: str) -> list[list[str]] | None:
     """The words of each command; None if it is not valid shell."""
     calls = calls_in(script)
     return None if calls is None else [list(call.words) for call in calls if call.words]
+
+
+def with_plain_spaces(script: str) -> str:
+    """The shell takes a no-break space for a letter. One in quotes or in a heredoc may be data, and stays."""
+    if "\u00a0" not in script:
+        return script
+    source, no_break = script.encode(errors="replace"), "\u00a0".encode()
+    # As many bytes, so that the tree's offsets are those of the source.
+    nodes, parts, done = [_parser().parse(source.replace(no_break, b"  ")).root_node], [], 0
+    while nodes:
+        node = nodes.pop()
+        if node.type in _QUOTED:
+            parts += [source[done : node.start_byte].replace(no_break, b" "), source[node.start_byte : node.end_byte]]
+            done = node.end_byte
+        else:
+            nodes += reversed(node.children)
+    return b"".join([*parts, source[done:].replace(no_break, b" ")]).decode()
 
 
 @functools.cache

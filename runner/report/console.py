@@ -19,7 +19,8 @@ class Console(logging.Handler):
         self.in_actions = in_actions
         self._stdout_is_data = stdout_is_data
         if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(errors="replace")  # Not every locale has the report's icons.
+            # Not every locale has the report's icons, and data must not lose a letter.
+            sys.stdout.reconfigure(encoding="utf-8" if stdout_is_data else None, errors="replace")
 
     @property
     def stream(self) -> TextIO:

@@ -16,7 +16,7 @@ from runner.plan.item import Item
 from runner.rules.reading import Reading
 from runner.scenario.check_fence import read_check
 from runner.scenario.document import Block, Scenario
-from runner.scenario.wording import lines_in, read_fence
+from runner.scenario.wording import by_visitor, lines_in, read_fence
 
 # A scenario may run as one item of a plan, whose session knows that plan's items by their indexes.
 _INDEXES = itertools.count(1000)
@@ -37,6 +37,11 @@ class Checker:
         self._page: _Page | None = None
         self._tokens_left = session.settings.max_model_tokens
         self._keeps_pages = any(block.language == "browser" and not block.clean for block in scenario.blocks)
+
+    def parts(self, block: Block) -> list[Block]:
+        """A Check has one visitor, so a `browser` fence that changes visitors runs as one fence for each."""
+        parts = by_visitor(lines_in(block.code), self._session.site.project) if block.language == "browser" else []
+        return [replace(block, code="\n".join(lines)) for lines in parts] if parts[1:] else [block]
 
     async def run(self, block: Block, title: str, timeout: float) -> Result:
         """Raises TimeoutError. Neither the server's start nor a model's thinking counts toward `timeout`."""

@@ -34,6 +34,10 @@ class Block:
     clean: bool = False
     """A `browser clean` fence starts with empty storage, and not on the page that the fence before it left."""
 
+    @property
+    def is_only_comments(self) -> bool:
+        return all(line.lstrip()[:1] in ("", "#") for line in self.code.splitlines())
+
 
 @dataclass
 class ScenarioStep:
@@ -58,6 +62,8 @@ class Scenario:
     setup: list[Block] = field(default_factory=list)
     steps: list[ScenarioStep] = field(default_factory=list)
     cleanup: list[Block] = field(default_factory=list)
+    strays: list[Block] = field(default_factory=list)
+    """Fences that could run, but are no part of Setup, a step or Cleanup."""
 
     @property
     def name(self) -> str:

@@ -2,10 +2,11 @@
 
 import re
 
+from runner.checks.shell import with_plain_spaces
 from runner.scenario.document import Block
 
 _LANGUAGES = {
-    **dict.fromkeys(("bash", "sh", "shell", "zsh"), "bash"),
+    **dict.fromkeys(("bash", "sh", "shell", "shellscript", "shell-script", "zsh"), "bash"),
     **dict.fromkeys(("python", "python3", "py"), "python"),
     **{name: name for name in ("hurl", "k6", "browser", "check")},
 }
@@ -15,11 +16,19 @@ _ASSERT_LABEL = re.compile(r"(?m)^Assert: +(.*\S).*$")
 _HEREDOC = re.compile(r"(?<!<)<<-?\s*(?:(['\"])([\w-]+)\1|\\?([A-Z_][A-Z0-9_]*)\b)")
 
 
+def language_of(info: str) -> str | None:
+    """What runs a fence that is labelled so."""
+    return _LANGUAGES.get(_first_word(info))
+
+
+def _first_word(info: str) -> str:
+    return re.split(r"[\s{},]", info.lower().lstrip(" \t{."))[0]
+
+
 def runnable(info: str, code: str, line: int, title: str = "") -> Block | None:
     """JavaScript is more often an illustration than a program, so it is run only where the title names its tool."""
-    word = re.split(r"[\s{,]", info.strip().lower())[0]
-    language = _LANGUAGES.get(word)
-    if word in ("js", "javascript") and (tool := re.search(r"\((k6|node)\)\s*$", title)):
+    language = language_of(info)
+    if _first_word(info) in ("js", "javascript") and (tool := re.search(r"\((k6|node)\)\s*$", title)):
         language = tool[1]
     if not language or not code.strip():
         return None
@@ -33,6 +42,7 @@ def runnable(info: str, code: str, line: int, title: str = "") -> Block | None:
 
 def _without_stray_spaces(script: str) -> str:
     """Only those that would break the script: elsewhere they may be data."""
+    script = with_plain_spaces(script)
     terminators = {found[2] or found[3] for found in _HEREDOC.finditer(script)}
     lines = script.split("\n")
     return "\n".join(

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from runner.checks.assertions import Comparison, ExpectExit, ExpectOutput, ExpectTests
 from runner.checks.check import Step
 from runner.checks.matching import satisfies
-from runner.project.summaries import summaries_in
+from runner.project.summaries import Summary, summaries_in
 from runner.rules.reading import read_expectation
 from runner.scenario.document import ScenarioStep
 from runner.scenario.records import StepResult
@@ -16,6 +16,8 @@ from runner.system.redaction import Redactor
 
 _NOT_FOUND = 127
 _QUOTATIONS = re.compile(r"(?:`[^`]+`(?:[\s,.]|and\b)*)+")
+_SCRIPT_FOLDER = re.compile(r"^/\S*/(?=[\w-]+\.sh: )")
+_TESTS_PASS = re.compile(r"\btests?\b.*\bpass", re.IGNORECASE)
 _PLACEHOLDER = re.compile(r"[<{$*…|]|\.\.\.|\b[NMXY]\b")
 
 
@@ -41,13 +43,22 @@ def judge(step: ScenarioStep, tool: str, runs: Sequence[Ran], redact: Redactor) 
             snippet = _last_line(ran.stderr) or _last_line(ran.stdout)
             stated = "" if unmet.outcome in ("success", 0) else f", where it is expected that {unmet}"
             return Judgement("FAIL", f"Exit code {ran.code}{stated}" + (f": {snippet}" if snippet else ""))
-        if ran.code == 0 and (line := ran.signals.error(step.expect, step.samples)):
-            return Judgement("FAIL", f"Exit code 0, but the output shows an error: {redact(line)[:200].strip()}")
+        # A failure that is expected has its error message, but must not come from a mistyped command.
+        line = ran.signals.error(step.expect, step.samples, only_unrun=ran.code != 0)
+        if line and ran.code != _NOT_FOUND:
+            shown = _SCRIPT_FOLDER.sub("", redact(line))[:200].strip()
+            return Judgement("FAIL", f"Exit code {ran.code}, but the output shows an error: {shown}")
         if ran.code == 0 and (line := ran.signals.skip):
             return Judgement("SKIPPED", redact(line)[:200])
     asserted = tuple(str(each) for each in expected if isinstance(each, ExpectExit | ExpectOutput | ExpectTests))
-    doubts = (_against_output(each, runs) for each in expected)
-    return replace(next(filter(None, doubts), Judgement("PASS")), asserted=asserted)
+    doubts = [_against_output(each, runs) for each in expected]
+    reports = _summaries(runs) if expected and _TESTS_PASS.search(step.expect) else ()
+    if reports and all(each.is_empty for each in reports):
+        doubts.append(Judgement("SKIPPED", "It is expected that tests pass, but none ran"))
+    if any(ran.code == 0 and ran.signals.overflowed for ran in runs):
+        doubts.append(Judgement("SKIPPED", "The output shows too many errors to tell that all are expected"))
+    worst = min(filter(None, doubts), key=lambda doubt: doubt.result != "FAIL", default=Judgement("PASS"))
+    return replace(worst, asserted=asserted)
 
 
 def _against_output(wanted: Step, runs: Sequence[Ran]) -> Judgement | None:
@@ -58,11 +69,17 @@ def _against_output(wanted: Step, runs: Sequence[Ran]) -> Judgement | None:
         if wanted.text.lacks and any(ran.truncated for ran in runs):
             return Judgement("SKIPPED", f"The output is too long to tell that {wanted}")
     if isinstance(wanted, ExpectTests):
-        reports = summaries_in("\n".join(ran.raw["output"] for ran in runs))
+        reports = _summaries(runs)
+        if not reports or not all(each.counted for each in reports):
+            return Judgement("SKIPPED", f"The output has no test runner's counts to tell that {wanted}")
         passed, failed = sum(each.passed for each in reports), sum(each.failed for each in reports)
-        if reports and all(each.counted for each in reports) and (passed < wanted.passed or failed > wanted.failed):
+        if passed < wanted.passed or failed > wanted.failed:
             return Judgement("FAIL", f"It is expected that {wanted}; {passed} passed and {failed} failed")
     return None
+
+
+def _summaries(runs: Sequence[Ran]) -> Sequence[Summary]:
+    return summaries_in("\n".join(ran.raw["output"] for ran in runs))
 
 
 def _expected(expect: str) -> Sequence[Step]:

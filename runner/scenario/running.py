@@ -53,6 +53,10 @@ class ScenarioRun:
             steps.append(blank.replace(result=result, details=f"Not finished: {interruption}"))
         missing = dict.fromkeys([*self._absent_tools, *self._runner.missing])
         failed_sections = (section for section in self._sections.values() if section.result == "FAIL")
+        not_run = (
+            f"The {block.language} fence on line {block.line} is no part of a step, and was not run."
+            for block in self._scenario.strays
+        )
         record = ScenarioRecord(
             scenario=self._scenario.name,
             description=header.description,
@@ -64,7 +68,7 @@ class ScenarioRun:
             duration_ms=round(1000 * (time.monotonic() - self._started)),
             missing_tools=tuple(MissingTool(tool=tool, install=install_hint(tool)) for tool in missing),
             unmet=(*(tool for tool in missing if tool not in header.optional), *self._absent_variables),
-            warnings=tuple(f"{section.name} failed. {section.details}" for section in failed_sections),
+            warnings=(*(f"{section.name} failed. {section.details}" for section in failed_sections), *not_run),
             setup=self._sections.get("Setup"),
             cleanup=self._sections.get("Cleanup"),
         )

@@ -63,6 +63,8 @@ class StepRunner:
         record, used = self.blank(step, position), self._tooling(step)
         if not any(block.role == "test" for block in step.blocks):
             return record.replace(details="Nothing to run: the step has no shell or browser fence")
+        if all(block.is_only_comments for block in step.blocks if block.role == "test"):
+            return record.replace(details="Nothing to run: the step's fence holds only comments")
         if chat := next(filter(None, map(chat_command, step.blocks)), None):
             return record.replace(details=f"{chat} is a chat command, not a shell command")
         fault = await self._prepare(step)
@@ -99,7 +101,8 @@ class StepRunner:
 
     async def _run_blocks(self, step: ScenarioStep, record: StepRecord, name: str, timeout: float) -> StepRecord:
         began, done = time.monotonic(), _Doings(timeout)
-        for number, block in enumerate(step.blocks, 1):
+        blocks = (part for block in step.blocks for part in self._checker.parts(block))
+        for number, block in enumerate(blocks, 1):
             always = block.role == "cleanup" or not record.step
             if done.is_over and not always:
                 continue

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from runner.checks.actions import Emulate, Open
 from runner.checks.assertions import Assertion
 from runner.checks.check import Check
 from runner.project.facts import Project
@@ -14,6 +15,22 @@ _BULLET = re.compile(r"^(?:[-*+]|\d+[.)])\s+(?:\[[ xX]\]\s+)?")
 def lines_in(code: str) -> list[str]:
     lines = (_BULLET.sub("", line.strip()) for line in code.splitlines())
     return [line for line in lines if line and not line.startswith("# ")]
+
+
+def by_visitor(lines: Sequence[str], project: Project) -> list[list[str]]:
+    """Splits before each line that names another visitor. Lines that only set the scene belong to the first one."""
+    parts: list[list[str]] = [[]]
+    nobody = visitor = ("", False)
+    has_begun = False
+    for line in lines:
+        check = read_fence([line], project).check or Check()
+        if (named := (check.user, check.signed_out)) not in (nobody, visitor):
+            if has_begun:
+                parts.append([])
+            visitor = named
+        has_begun |= visitor != nobody or not all(isinstance(step, Open | Emulate) for step in check.steps)
+        parts[-1].append(line)
+    return parts
 
 
 def read_fence(lines: Sequence[str], project: Project, page_is_open: bool = False) -> Reading:

@@ -64,6 +64,7 @@ def test_a_plan_becomes_a_regression_test_that_needs_no_model(job):
     job.local(demo_app() | {"plan.md": plan(*items)})
     with ScriptedModel(answer(items=[{"item": 3, "claims": [{"text": items[2]}], "steps": steps}]), approve) as model:
         assert job.run("--plan", "plan.md", *model.options).statuses[:3] == ["pass"] * 3
+    job.env["PYTHONIOENCODING"] = "ascii"
     exported = job.call("export", "pr-test-results")
     assert fence(items[0], "browser clean") in exported.stdout and "missing.sh" in exported.stderr
     assert results(run(job, exported.stdout)[1]) == ["PASS"] * 3
@@ -91,6 +92,8 @@ def test_browser_fences_share_a_page_and_leave_unread_lines_to_a_model(job):
         fence('Go to / and confirm "Ulysses" is shown', "browser clean"),
         fence('Go to /\nClick "Nowhere"', "browser"),
         fence('Go to / and confirm "Persuasion" is shown', "browser"),
+        "Expected:\n"
+        + fence('Confirm "Persuasion" is shown\nAs editor, go to /\nConfirm "Persuasion" is shown', "browser"),
     ]
     job.local(demo_app() | {CONFIG: "timeouts: {expect: 1}\nserver: {command: 'false'}"})
     own_app = f"""PORT={(port := free_port())} python3 app.py &
@@ -110,4 +113,5 @@ until curl --silent "$BASE_URL"; do sleep 0.1; done"""
 
     with ScriptedModel(draft, approve) as model:
         outcome, evidence = run(job, scenario(*fences, setup=own_app), *model.options)
-    assert results(evidence) == ["PASS", "PASS", "PASS", "FAIL", "FAIL", "PASS"], outcome.log
+    assert results(evidence) == ["PASS", "PASS", "PASS", "FAIL", "FAIL", "PASS", "SKIPPED"], outcome.log
+    assert evidence["steps"][-1]["details"].startswith("requires auth") and evidence["steps"][-1]["asserted"]

@@ -55,6 +55,14 @@ def outline(text):
         ("### TC-4: Pay", "4", "Pay"),
         ("## Step 2: --force is refused", "2", "--force is refused"),
         ("###\u00a0**Step 1**：支付", "1", "支付"),
+        ("### ✅ Step 2: Pay", "2", "Pay"),
+        ("### `Step 2`: Pay", "2", "Pay"),
+        ("### Step two: Pay", "two", "Pay"),
+        ("### Step B — Pay", "B", "Pay"),
+        ("###Step 2: Pay", "2", "Pay"),
+        ("    ### Step 2: Pay", "2", "Pay"),
+        ("\nStep 2: Pay\n---", "2", "Pay"),
+        ("<br>\n### Step 2: Pay", "2", "Pay"),
     ],
 )
 def test_headings_of_steps(heading, label, title):
@@ -96,6 +104,34 @@ def test_a_case_keeps_its_own_setup_and_cleanup():
 def test_only_programs_are_run():
     fences = "```\n/chat\n```\n```json\n{}\n```\n- a list\n  ```sh\n  ls\n  ```\n\nExpected:\n```python\nx\n```\n"
     assert [block.code for block in parse(f"## Step 1\n{fences}").steps[0].blocks] == ["ls\n"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Then:\n\n    ```bash\n    ls\n    ```\n",
+        "Then:\n\t```bash\n\tls\n\t```\n",
+        "<details>\n```bash\nls\n```\n</details>\n",
+        "```{.bash}\nls\n```\n",
+        "#### Cleanup removes the files\n```bash\nls\n```\n",
+        f"<!--\n## Step 2\n{RUN}-->\n```bash\nls\n```\n",
+    ],
+)
+def test_no_fence_of_a_step_is_lost(text):
+    (step,) = parse(f"## Step 1\n{text}").steps
+    assert [(block.code, block.role) for block in step.blocks] == [("ls\n", "test")]
+
+
+def test_an_unnumbered_heading_among_steps_is_one():
+    text = f"## Steps\n### 1. A\n{RUN}### Setup is quick\n{RUN}### Notes\n{RUN}### Cleanup\n{RUN}## More\n{RUN}"
+    assert outline(text) == [("1", "A", 1), ("2", "Setup is quick", 1)]
+    assert (len(parse(text).cleanup), [block.line for block in parse(text).strays]) == (1, [11, 19])
+
+
+def test_a_no_break_space_is_kept_only_where_it_may_be_data():
+    script = "if~test~-n~'a~b';~then~cat~<<EOF\nc~d\nEOF\nfi".replace("~", "\u00a0")
+    (block,) = parse(f"## Step 1\n```bash\n{script}\n```\n").blocks
+    assert block.code == "if test -n 'a\u00a0b'; then cat <<EOF\nc\u00a0d\nEOF\nfi\n"
 
 
 def test_steps_without_numbered_headings():
@@ -140,6 +176,9 @@ def test_run_and_assert_labels_are_not_commands():
         ("---\ntools:\n  required: {a: b}\n---\n", "line 3: `tools.required`"),
         ("---\nname: a\n", "line 1: the front matter is never closed"),
         ("## Step 1\n```bash\ntrue\n## Step 2\n", "line 2: this fence is never closed"),
+        (f"## Step 1\n```json\n[]\n## Step 2\n{RUN}## Step 3\n{RUN}", "line 2: this fence is never closed"),
+        ("## Step 1\n```\nok\n## Step 2\n", "line 2: this fence is never closed"),
+        (f"## Step 1\n<!-- later\n## Step 2\n{RUN}", "line 2: this comment is never closed"),
         ("## Step 1\n```check\nschema: 2\n```\n", "line 2: .*schema: 1"),
         ("## Step 1\n```check\nschema: 1\nsteps: [{do: fly}]\n```\n", "line 2: `steps.0`"),
     ],

@@ -41,6 +41,15 @@ VERDICTS = [
     (fence("echo '2 passed in 0.01s'") + "**Expect**: Exit code 0, 3 tests pass", "FAIL"),
     (fence("echo '3 passed in 0.01s'") + "**Expect**: Exit code 0, 3 tests pass", "PASS"),
     (fence("schema: 1\nclaims: [{text: a}]\nsteps: [{do: expect_scenario, path: good.md, claim: 0}]", "check"), "PASS"),
+    (fence("echo 'no tests ran in 0.01s'") + "**Expect**: Exit code 0, all tests pass", "SKIPPED"),
+    (fence("echo fine") + "**Expect**: Exit code 0, 3 tests pass", "SKIPPED"),
+    (fence("ls | no-such-program | grep x") + "**Expect**: Exit code 1", "FAIL"),
+    (fence("seq -f 'ERROR: known %g' 300; echo FAIL") + "**Expect**: a great many `ERROR: known`", "SKIPPED"),
+    ("echo 'sh: 1: jest: not found'", "FAIL"),
+    ("cat <<EOF\ntext\n  EOF2\nfalse", "FAIL"),
+    ("echo 'FAIL: 0, PASS: 3'", "PASS"),
+    ("echo 'FAIL: 0, ERRORS: 3'", "FAIL"),
+    ("# to be written", "SKIPPED"),
     ("read -r line; test -z $line", "PASS"),
 ]
 
@@ -54,11 +63,13 @@ def is_gone(pid_file):
 
 def test_verdicts_of_steps(job):
     outcome, evidence = run(
-        job.local({"shop.py": "TOTAL = 3", "good.md": scenario("true")}), scenario(*(step for step, _ in VERDICTS))
+        job.local({"shop.py": "TOTAL = 3", "good.md": scenario("true")}),
+        scenario(*(step for step, _ in VERDICTS)) + "## Notes\n" + fence("false"),
     )
     assert list(zip(dict(VERDICTS), results(evidence), strict=True)) == VERDICTS
     assert (outcome.code, evidence["overall_result"]) == (1, "FAIL")
     assert "| Number 3 | FAIL |" in outcome.stdout and "Exit code 4" in outcome.stdout
+    assert "is no part of a step, and was not run" in outcome.stdout
 
 
 def test_state_carries_from_setup_to_cleanup(job):
