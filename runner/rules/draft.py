@@ -49,6 +49,10 @@ class Subject:
     """The test or test file that it is."""
     about: str = ""
     """The words that narrow a task, as in "the parser tests"."""
+    counted_ahead: bool = False
+    """Its count came before its name, and so takes in the files that are listed after it."""
+    narrow: bool = False
+    """It says that certain tests exist, which a run of the whole suite does not show."""
     link: str = ""
     """The mark or word before it."""
     missing: str = ""

@@ -37,7 +37,7 @@ _NOT_IN_A_NAME = names("""is are was were be been has have had do does did not n
     added adds write wrote update updated remove removed delete fix fixed todo tbd pending skip skipped blocked manual
     manually optional avoid don't still to for of on in by from that which it this a an and or but then new pass passes
     passed passing clean green ok verify confirm ensure need needs broken expected known all ci verified confirmed run
-    ran succeeds succeed compiles compile builds the twice times each every again unchanged via""")
+    ran succeeds succeed compiles compile builds the twice times each every again unchanged via including includes""")
 _STATE = re.compile(r".*(?:ed|ent|ic|ble|ly|al|less|safe|free)|faster|smaller|valid|correct")
 """Words that say how something is, and so make a claim."""
 _ENDS_PROSE = names(", ; . — ( ) and but then plus")
@@ -158,6 +158,7 @@ SLOTS: dict[str, Slot] = {
     "plus": _ahead("+", "and"),
     "acting": _ahead("clicking", "pressing", "typing", "entering", "selecting", "filling", "checking", "opening"),
     "qualified": _ahead("without", "with", "locally"),
+    "before_code": lambda tokens, at: [(at, "")] if tokens[at].kind == "code" else [],
     "excuse": _excuse,
     "closing": _ahead(")"),
     "verdict": _ahead(

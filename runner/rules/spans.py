@@ -27,6 +27,7 @@ _TEST_NAME = re.compile(
 _ARGUMENT = re.compile(r"-{1,2}\w.*|--|\.|\./.*|.*\w[/:=.]\w.*|[\w.-]+/|@[\w/-]+")
 _PROSE_WITH_MARKS = re.compile(r"v?\d[\d./]*\w?|e\.g\.?|and/or|(?:lint|test|build|check|format|fmt)/[a-z/-]+")
 _AFTER_A_COMMAND = frozenset({"passes", "pass", "passed", "clean", "succeeds", "is", "green", "and", "on", "with"})
+_AFTER_A_TOOL = frozenset({"is", "passes", "passed", "clean", "+", "/"})
 _EMPTY_WORDS = frozenset({"test", "tests", "the", "and", "with", "for", "are", "not", "when", "spec", "run"})
 _CODE_OR_LOG = re.compile(
     r"[\w.]+ (?:[=:]=?|[<>!]=|=>|->) |\S+:(?: |$)|[\w.]+ ?\("  # an assignment, a key, a call
@@ -59,7 +60,7 @@ def likelihood(command: str, project: Project, folder: str) -> Literal["", "mayb
             return ""
         if project.is_program(program, folder) or (_SCRIPT.fullmatch(program) and not program.endswith("...")):
             return "surely"
-        return "" if alone or prose else "maybe"
+        return "" if alone or prose or lists_test_files(command) else "maybe"
     if alone:
         return "surely" if program in ALONE else "maybe" if _runs_alone(program, project, folder) else ""
     if program in KEYWORDS or (len(prose) > 1 and program not in UTILITIES):
@@ -81,7 +82,8 @@ def unquoted_commands(tokens: Sequence[Token], at: int) -> Iterator[tuple[int, s
     if not chunks or not (chunks[0][1].lower() in TOOLS | set(ALONE) or chunks[0][1].startswith("./")):
         return
     words = [chunks[0][1] if "/" in chunks[0][1] else chunks[0][1].lower()]
-    ends = [(chunks[0][0], words[0])] if words[0] not in ENGLISH else []
+    is_a_tool = words[0] not in ENGLISH or (words[0] == "black" and chunks[1:] and chunks[1][1] in _AFTER_A_TOOL)
+    ends = [(chunks[0][0], words[0])] if is_a_tool else []
     for end, word in chunks[1:]:
         named = words[-1] in _TAKES_A_NAME or (words[-1] in ("npx", "bunx", "uvx", "pnpm", "yarn") and word in TOOLS)
         subcommands = OWN_SUBCOMMANDS.get(words[0], ()) if words[0] in ALONE and words[0] != "make" else SUBCOMMANDS
@@ -133,6 +135,12 @@ def path_in(token: Token) -> str | None:
 
 def is_test_file(path: str) -> bool:
     return _TEST_FILE.fullmatch(path) is not None
+
+
+def lists_test_files(text: str) -> bool:
+    """Several paths in one span, which would be a command only if the first were a program."""
+    paths = text.split()
+    return len(paths) > 1 and all(_PATH.fullmatch(path) and is_test_file(path) for path in paths)
 
 
 def is_test_name(text: str) -> bool:

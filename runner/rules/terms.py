@@ -48,17 +48,20 @@ WORDS = {
     "prints": "prints | print | printed | outputs | output | shows | show | showed | returns | return | returned"
     " | reports | report | reported | displays | display | lists | list | says | emits | logs | gives | yields",
     "including": "including | incl . | includes",
-    "of_ci": "required | pr | status",
+    "of_ci": "required | pr | status | matrix",
     "ci_parts": "jobs | workflows",
+    "changed": "changed | modified | touched | edited | updated | new",
     "stream": "stdout | stderr",
     "folder_noun": "folder | directory | dir",
-    "test_noun": "test | tests | spec | specs | suite | test suite | test file | unit test | unit tests"
+    "test_noun": "test | tests | spec | specs | suite | suites | cases | test suite | test file | unit test"
+    " | unit tests"
     " | e2e test | e2e tests | regression test | integration test | integration tests",
     "whole": "full | whole | entire | complete | existing | other | current | local | automated | pre-existing"
     " | project | repo | workspace | monorepo | total | new and existing | existing and new | existing + new"
     " | new + existing",
     "suite": "tests | test suite | test suites | suite | suites | specs | test cases | test run | test",
-    "task_noun": "build | lint | linting | formatting | typecheck | type-check | check | checks | validation | hooks"
+    "task_noun": "build | lint | lints | linting | formatting | typecheck | type-check | check | checks"
+    " | validation | hooks"
     " | hook",
     "compiling": "builds | compiles",
     "note": "(<jargon>)*",

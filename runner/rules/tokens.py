@@ -45,6 +45,7 @@ _TAG = re.compile(r"<(code|kbd)>([^<>`]{1,500})</\1>")
 _TASK = "(?:lint|format|fmt|tests?|build|type-?check|types?|clippy|vet)"
 _TASK_LIST = re.compile(rf"(?i)(?<!\S){_TASK}(?:/{_TASK}){{1,6}}(?![\w/.-])")
 """In "lint/test/build pass" the slashes are not those of a path."""
+_FAULT_PAIR = re.compile(r"(?i)\b(errors|warnings)/(errors|warnings|failures)\b")
 _SAME = {"，": ",", "：": ":", "；": ";", "。": ".", "（": "(", "）": ")", "!": ".", "·": ",", "•": ",", "×": "x"}
 _CHEERS = frozenset("🎉🚀✨👍🧪🔍")
 
@@ -62,6 +63,7 @@ def tidy(text: str) -> str:
 
 def _tidy_prose(prose: str) -> str:
     prose = _LINK.sub(_link_text, html.unescape(prose) if ";" in prose else prose)
+    prose = _FAULT_PAIR.sub(r"\1 or \2", prose)
     return _TASK_LIST.sub(lambda tasks: tasks[0].replace("/", " / "), prose)
 
 

@@ -1,5 +1,7 @@
 """The checks that CI reports on the tested commit."""
 
+import re
+
 from runner.checks.assertions import ExpectCi
 from runner.rules.draft import Draft, Phrasing, Said, Subject, Table, unchanged
 from runner.rules.patterns import Captures
@@ -25,6 +27,8 @@ def _named(draft: Draft, found: Captures) -> Draft | None:
     name = found.get("text") or found["topics"]
     if name.lower() in ("ci", "the", "all"):
         return None
+    if matrix := re.fullmatch(r"([^()]+)\(([\w.-]+(?:/[\w.-]+)+)\)", name):
+        return draft.add(_checks(*(f"{matrix[1]}({leg})" for leg in matrix[2].split("/"))))
     return draft.add(_checks(name.rpartition("/")[2].removesuffix(".yml").removesuffix(".yaml")))
 
 
@@ -67,7 +71,8 @@ TABLE = Table(
             place="start",
         ),
         Phrasing(
-            "[the] ([<ci>] [:] <text> [<ci>] (job | check | workflow) | <ci> [job | check | workflow] <text>"
+            "[all] [the] [<n>] [required] ([<ci>] [:] <text> [<ci>] (job | jobs | check | checks | workflow)"
+            " | <ci> [job | check | workflow] <text>"
             " | <ci> <topics> (job | check | workflow | build | tests) | <topics> (<ci> [job | check | workflow]"
             " | job))",
             _named,
@@ -83,7 +88,8 @@ TABLE = Table(
             after=("ci",),
         ),
         Phrasing(
-            "(in | on) <ci> | (on | for | across) all [<n>] (platforms | jobs | checks | targets | workflows | matrix"
+            "(in | on) <ci> | across platforms | (on | for | across) all [<n>] (platforms | jobs | checks"
+            " | targets | workflows | matrix"
             " (jobs | legs | entries)) | [on | across] [both] <platform> [(, | and | , and | + | /) <platform>]* | on"
             " (push | pr | this pr itself | the latest commit) | (before | prior to) (merge | merging) | (with no"
             " | without) (errors | failures)",

@@ -7,7 +7,7 @@ from runner.checks.actions import Run
 from runner.rules import spans
 from runner.rules.draft import ASIDES, Draft, Phrasing, Said, Subject, Table
 from runner.rules.patterns import Captures
-from runner.rules.programs import ALONE, SEARCHES, TAKE_FILES, UTILITIES, other_level, purposes, unmet
+from runner.rules.programs import ALONE, SEARCHES, TAKE_FILES, UTILITIES, other_level, purposes, selects_tests, unmet
 
 _ONLY_LOOKS = re.compile(
     r"git (?:status|log|show|checkout|switch|pull|fetch|clone|stash|grep|ls-files)"
@@ -18,6 +18,7 @@ _NEEDS_A_FOLDER = re.compile(r"(?:\S+ )*(?:prettier|black|isort|shfmt|gofmt)(?: 
 _NEEDS_FILES = re.compile(
     r"(?:shellcheck|hadolint|node --check|(?:ba)?sh -n|(?:docker|podman) (?:build|run))(?: -\w+)*"
 )
+_MANIFESTS = ("package.json", "pyproject.toml", "Cargo.toml", "go.mod", "Gemfile", "Makefile", "pom.xml")
 _CAN_JUDGE = {"test", "[", "[[", "time", "timeout", "env"}
 
 
@@ -65,6 +66,8 @@ def _spelling_out(draft: Draft, given: Subject) -> Draft | None:
     if not named or draft.link not in ASIDES or (given.loose and draft.last.loose):
         return None
     if any(unmet(task.about, draft.script(given)) for task in named):
+        return None
+    if any(task.narrow for task in named) and not selects_tests(given.command):
         return None
     does = given.purposes
     covered = [task for task in named if not does or not task.purposes or does & task.purposes]
@@ -155,6 +158,17 @@ def _in_folder(draft: Draft, found: Captures) -> Draft | None:
     return draft.amend_all(lambda subject: _moved(draft, subject, folder))
 
 
+def _of_folder(draft: Draft, found: Captures) -> Draft | None:
+    folder = project_named(draft, found["word"])
+    return draft.but(folder=folder) if folder else None
+
+
+def project_named(draft: Draft, name: str) -> str | None:
+    """The folder of that name, if it is a project of its own."""
+    folder = folder_named(draft, name.lower())
+    return folder if folder and any(f"{folder}/{file}" in draft.project.files for file in _MANIFESTS) else None
+
+
 def _moved(draft: Draft, subject: Subject, folder: str) -> Subject:
     rest = tuple(said for said in subject.steps if said.step.do != "run")
     if subject.task:
@@ -203,20 +217,22 @@ TABLE = Table(
             place="order",
         ),
         Phrasing(
-            "[tested | built | <verify>] [locally] (via | with | using | by running | by | under | through) <code>",
+            "[tested | built [successfully] | <verify>] [locally] (via | with | using | by running | by | under"
+            " | through) <code>",
             _via,
             "Unit tests pass with `tox -e py312`",
         ),
         Phrasing("with <assignment> [set]", _with_variable, "`pytest` passes with `TZ=UTC`", after=("command",)),
         Phrasing("(on | for) <path>", _on_file, "`shellcheck` is clean on `install.sh`", after=("command",)),
         Phrasing(
-            "(on | for | across | in) [all | both] [the] [<n>] (changed | modified | touched | edited | updated | new)"
-            " [<topic>] (files | file | code | workflow | workflows | script | scripts)",
+            "(on | for | across | in) [all | both | every | each] [the] [<n>] (<changed> [<topic>] (files | file | code"
+            " | workflow | workflows | script | scripts) | (files | file) <changed>)",
             _on_changed_files,
             "ESLint passes on all changed files",
             after=("command",),
         ),
         Phrasing(_FOLDER, _in_folder, "In `web/`, `npm test` passes"),
+        Phrasing("<word> <before_code>", _of_folder, "Web `npm test` passes", place="lead"),
         Phrasing(
             "[<adverb>]* (starts | start | started | boots | launches | starts up | comes up) [<well>]",
             _starts,

@@ -6,6 +6,7 @@ from runner.checks.assertions import Comparison, ExpectOutput, ExpectTests
 from runner.rules.draft import LISTING, Draft, Meaning, Phrasing, Subject, Table
 from runner.rules.patterns import Captures
 from runner.rules.phrasings.outcomes import REPORTS, succeeds
+from runner.rules.phrasings.tests import as_one_run
 from runner.rules.programs import selects_tests
 
 _SUMMARY = re.compile(
@@ -14,7 +15,7 @@ _SUMMARY = re.compile(
 
 
 def _count(draft: Draft, found: Captures) -> Draft | None:
-    count = found["n"]
+    count, draft = found["n"], draft if draft.link == "(" else as_one_run(draft)
     if (
         (count != found.get("total", count) and "excuse" not in found)
         or not count

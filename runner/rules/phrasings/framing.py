@@ -3,11 +3,10 @@
 from runner.rules import spans
 from runner.rules.draft import Draft, Phrasing, Subject, Table, unchanged
 from runner.rules.patterns import Captures
-from runner.rules.phrasings.commands import add_command, folder_named
+from runner.rules.phrasings.commands import add_command, project_named
 from runner.rules.phrasings.tasks import add_task
 from runner.rules.programs import ALONE, names, other_level, purposes, unmet
 
-_MANIFESTS = ("package.json", "pyproject.toml", "Cargo.toml", "go.mod", "Gemfile", "Makefile", "pom.xml")
 _CLAIMING_LABELS = names("""negative error failure invalid idempotent idempotency idempotence deterministic determinism
     reproducible reproducibility repro reproduction reproduced""")
 """They say how the command should turn out, or how often."""
@@ -21,8 +20,7 @@ _TASKS = {"integration": "integration", "e2e": "e2e", "fmt": "format", "formatti
 def _label(draft: Draft, found: Captures) -> Draft | None:
     if draft.last.kind == "command" and draft.aside and not draft.last.judged:
         return None
-    folder = folder_named(draft, found["heading"].lower())
-    if folder and any(f"{folder}/{name}" in draft.project.files for name in _MANIFESTS):
+    if folder := project_named(draft, found["heading"]):
         return draft.but(folder=folder)
     if unmet(found["heading"], "release strict") or _CLAIMING_LABELS & set(found["heading"].lower().split()):
         return None
@@ -111,7 +109,8 @@ TABLE = Table(
         Phrasing("(locally | local) [, | :]", unchanged, "Locally, `make lint` passes", place="lead"),
         Phrasing(
             "(across | for | on | in) ([all | both] [<n>] [affected] (packages | crates | workspaces | modules | files"
-            " | targets) | [the] [whole | entire | full] (workspace | repo | monorepo | project | codebase))",
+            " | targets | [app | source] code) | [the] [whole | entire | full] (workspace | repo | monorepo"
+            " | project | codebase))",
             unchanged,
             "`cargo build` succeeds across the workspace",
             after=("command",),

@@ -5,18 +5,27 @@ import re
 from runner.checks.actions import Run
 from runner.checks.assertions import ExpectTests
 from runner.rules import spans
-from runner.rules.draft import Draft, Meaning, Phrasing, Said, Subject, Table
+from runner.rules.draft import LISTING, Draft, Meaning, Phrasing, Said, Subject, Table
 from runner.rules.patterns import Captures
 from runner.rules.phrasings.commands import folder_named, tool_run
 from runner.rules.programs import SUITES, TEST_RUNNERS, other_level, purposes, selects_tests, unmet
 
 _THE_PROJECT = ("project", "app", "application", "code", "package", "crate", "workspace", "everything")
+_RUN_BY = {
+    **dict.fromkeys(("js", "javascript", "ts", "typescript", "node"), r"(?:npm|pnpm|yarn|bun|jest|vitest|mocha)\b"),
+    "python": r"(?:pytest|unittest|tox|nox|manage\.py test)\b",
+    "ruby": r"(?:rspec|rake|rails test)\b",
+    "go": r"(?:go test|gotestsum)\b",
+    "rust": r"cargo (?:test|nextest)\b",
+}
+"""The signs, in a command, that it runs the tests of a language."""
 _ALIASES = {
     "type-check": "typecheck",
     "tests": "test",
     "fmt": "format",
     "formatting": "format",
     "linting": "lint",
+    "lints": "lint",
     "builds": "build",
     "compiles": "build",
 }
@@ -81,12 +90,20 @@ def _script(draft: Draft, found: Captures) -> Draft | None:
     return add_task(draft, name) if purposes(name) or draft.project.task(name, draft.folder) else None
 
 
-def _describes(command: Subject, about: str, task: str) -> bool:
+def _runs_language(draft: Draft, command: Subject, language: str) -> bool:
+    return language in _RUN_BY and re.search(rf"\b{_RUN_BY[language]}", draft.script(command)) is not None
+
+
+def _describes(draft: Draft, about: str, task: str) -> bool:
     """Whether "the parser tests", said after a command, are what that command runs."""
+    command = draft.last
     if set(spans.stems(about)) & set(spans.stems(command.command)):
         return True
     if task == "test":
-        return "test" in command.purposes and selects_tests(command.command)
+        # A selection may be called anything, but a second name is that of other tests.
+        is_second = draft.link in LISTING and any(said.step.do == "expect_tests" for said in command.steps)
+        is_its_name = selects_tests(command.command) and not is_second
+        return "test" in command.purposes and (is_its_name or _runs_language(draft, command, about))
     return task in command.purposes
 
 
@@ -96,7 +113,7 @@ def _topic(draft: Draft, found: Captures) -> Draft | None:
     task = "test" if "suite" in found else str(_ALIASES.get(noun, noun))
     last = draft.last
     if last.kind == "command" and not last.task and (draft.aside or (not last.judged and draft.told_to_run)):
-        fits = _describes(last, about, task) and not unmet(about, draft.script(last))
+        fits = _describes(draft, about, task) and not unmet(about, draft.script(last))
         return _counted(draft, found) if fits else None
     run = _suite_of(draft, about, task) if "new" not in found else None
     what = " ".join(filter(None, [found.get("new"), about, found.get("suite", noun)]))
@@ -111,19 +128,46 @@ def _thing(draft: Draft, found: Captures) -> Draft | None:
 
 
 def _suite_of(draft: Draft, about: str, task: str) -> Run | None:
-    name = about.removesuffix(" unit")
+    name = about.removesuffix(" test").removesuffix(" unit")
     if task == "build" and (name in _THE_PROJECT or (name in ("cargo", "rust") and draft.project.find("Cargo.toml"))):
         return draft.project.task("build", draft.folder)
-    if task == "test" and name in TEST_RUNNERS:
-        return tool_run(draft, name)
+    if task == "test" and name.removesuffix(" e2e") in TEST_RUNNERS:
+        return tool_run(draft, name.removesuffix(" e2e"))
+    if task == "lint" and name == "pre-commit":
+        return draft.project.task(name, draft.folder)
     if task == "test" and name in SUITES:
         manifest, command = SUITES[name]
         whole = draft.project.task("test", draft.folder)
         if whole and whole.command.startswith(command.split()[0]):
             return whole
         return Run(command=command) if manifest in draft.project.files else None
+    if task == "test" and (run := _tests_called(draft, name)):
+        return run
     folder = folder_named(draft, name) if name and purposes(task) else None
-    return draft.project.task(task, folder) if folder and draft.project.find(folder) else None
+    if not folder or not draft.project.find(folder):
+        return None
+    return draft.project.task(task, folder) or (
+        draft.project.tests_in([folder]) if task == "test" and "/" in name else None
+    )
+
+
+def _tests_called(draft: Draft, name: str) -> Run | None:
+    """The task with the name, as `test:bats` for "the bats tests"; or all tests, if they are in that language."""
+    spellings = [name] if re.match(r"tests?[:_-]", name) else [f"test{joint}{name}" for joint in ":-_"]
+    if named := next(filter(None, (draft.project.task(spelling, draft.folder) for spelling in spellings)), None):
+        return named
+    whole = draft.project.task("test", draft.folder)
+    return whole if whole and _runs_language(draft, Subject("command", (Said(whole),)), name) else None
+
+
+def _subject_matter(draft: Draft, found: Captures) -> Draft | None:
+    """ "Tests for the parser" are "the parser tests", and only a command or a name can say which those are."""
+    last = draft.last
+    if not last.task or "test" not in last.purposes or draft.link or draft.awaiting() > 1 or unmet(found["topics"], ""):
+        return None
+    claims = tuple(said for said in last.steps if said.step.do != "run")
+    missing = f'the item gives no command for the tests of "{found["topics"]}"'
+    return draft.amend(last.but(steps=claims, about=found["topics"], missing=missing, narrow=True))
 
 
 def _row(pattern: str, meaning: Meaning, example: str) -> Phrasing:
@@ -171,6 +215,7 @@ TABLE = Table(
             _topic,
             "Parser tests pass (`pytest tests/parser`)",
         ),
+        Phrasing("for [the] <topics>", _subject_matter, "Tests for rounding pass (`test_rounds`)", after=("command",)),
         _row(
             f"{_THE} <about=topics> (<noun=compiling> [<well>] | <verdict>)",
             _thing,

@@ -5,7 +5,7 @@ import re
 from runner.checks.actions import Run
 from runner.checks.assertions import ExpectScenario, ExpectTests
 from runner.rules import spans
-from runner.rules.draft import Draft, Phrasing, Said, Subject, Table
+from runner.rules.draft import LISTING, Draft, Phrasing, Said, Subject, Table
 from runner.rules.patterns import Captures
 from runner.rules.phrasings.tasks import ALL
 
@@ -19,26 +19,52 @@ _STEP_HEADING = re.compile(r"(?im)^#+ +(?:steps?\b|case\b|setup\b|\d+\. )")
 
 def _test(draft: Draft, found: Captures) -> Draft | None:
     name = (found.get("code") or found["word"]).removesuffix("()")
-    is_a_test = spans.is_test_name(name) or (spans.is_test_file(name.partition("::")[0]) and " " not in name)
+    is_a_test = (
+        spans.lists_test_files(name)
+        or spans.is_test_name(name)
+        or (spans.is_test_file(name.partition("::")[0]) and " " not in name)
+    )
     may_be_one = "code" in found and ("noun" in found or re.fullmatch(r"(?:\w+::)*\w+_\w+", name))
     run = _run(draft, name) if is_a_test or may_be_one else None
     if not (run or is_a_test) or found.get("n") != found.get("total", found.get("n")):
         return None
     subject = Subject("command", (Said(run),) if run else (), test=name, offered=True)
     subject = subject.but(missing="" if run else f"the test {name} was not found")
-    narrows = "including" not in found and (draft.last.missing or spans.is_test_file(name))
+    if joined := _sharing_a_count(draft, name, found):
+        return joined
+    is_labelled = draft.link == ":" and not draft.last.judged
+    narrows = "including" not in found and (draft.last.missing or spans.is_test_file(name) or is_labelled)
     if draft.aside and "test" in draft.last.purposes and draft.last.task and narrows:
         # "Parser tests pass (`test_parser.py`)" is about that file alone.
         named = draft.last
         subject = subject.but(steps=(*subject.steps, *(said for said in named.steps if said.step.do != "run")))
-        draft, subject = draft.dropping(1), subject.but(judged=named.judged, offered=named.offered)
-    return draft.add(subject.then(ExpectTests(passed=found["n"])) if found.get("n") else subject)
+        draft, subject = draft.dropping(1), subject.but(judged=named.judged, offered=named.offered or named.narrow)
+    subject = subject.then(ExpectTests(passed=found["n"])) if found.get("n") else subject
+    return draft.add(subject.but(counted_ahead=any(said.step.do == "expect_tests" for said in subject.steps)))
+
+
+def _sharing_a_count(draft: Draft, name: str, found: Captures) -> Draft | None:
+    last, files = draft.last, f"{draft.last.test} {name}"
+    if not last.counted_ahead or "n" in found or draft.link not in LISTING or not spans.lists_test_files(files):
+        return None
+    run = _run(draft, files)
+    return draft.amend(last.but(steps=(Said(run), *last.steps[1:]), test=files)) if run and not last.missing else None
 
 
 def _run(draft: Draft, name: str) -> Run | None:
-    if "::" not in name and " " not in name and spans.is_test_file(name):
-        return draft.project.tests_in([name.removeprefix("./").rstrip("/")])
+    if spans.lists_test_files(name) or ("::" not in name and " " not in name and spans.is_test_file(name)):
+        return draft.project.tests_in([path.removeprefix("./").rstrip("/") for path in name.split()])
     return draft.project.test_named(name)
+
+
+def as_one_run(draft: Draft) -> Draft:
+    """A count after a list of test files is of them all."""
+    files = draft.listed()
+    name = " ".join(file.test for file in files)
+    if len(files) < 2 or not all(file.test and len(file.steps) == 1 for file in files):
+        return draft
+    run = _run(draft, name) if spans.lists_test_files(name) else None
+    return draft.dropping(len(files) - 1).amend(files[0].but(steps=(Said(run),), test=name)) if run else draft
 
 
 def _gloss(draft: Draft, found: Captures) -> Draft | None:
@@ -72,7 +98,8 @@ TABLE = Table(
     "A test is looked up in the tree and run with the project's runner. One that cannot be found is not ticked.",
     (
         Phrasing(
-            f"[<including>] {ALL} [new] [<noun=test_noun> [in | from]] (<code> | <word>) [<noun=test_noun>]",
+            f"[<including>] {ALL} [new] [<noun=test_noun> [in | from]] (<code> | <word>) [<noun=test_noun>]"
+            " | [the] [new | existing] <noun=test_noun> [:] <code=literal>",
             _test,
             "All 2 tests in `test_prices.py` pass",
             place="start",

@@ -1,0 +1,82 @@
+"""The ways in which an item says which tests, task or check it means."""
+
+import json
+
+import pytest
+
+from tests.rules.sample import FILES, make_project, read, steps
+
+BOTH = "python3 -m pytest tests/test_prices.py tests/test_tax.py"
+
+
+@pytest.fixture(scope="module")
+def shop(tmp_path_factory):
+    files = {
+        "package.json": json.dumps({"scripts": {"test": "vitest run", "test:snap": "./snap"}}),
+        "src/cart.test.js": 'import { it } from "vitest";\nit("sums the cart", () => {});\n',
+        "web/package.json": FILES["web/package.json"],
+        "go.mod": "module shop\n",
+        "internal/store/store_test.go": "package store\n",
+        "pytest.ini": FILES["pytest.ini"],
+        "tests/test_prices.py": FILES["tests/test_prices.py"],
+        "tests/test_tax.py": "def test_adds_tax():\n    pass\n",
+    }
+    return make_project(tmp_path_factory.mktemp("shop"), files)
+
+
+@pytest.mark.parametrize(
+    ("text", "command"),
+    [
+        ("All snap tests pass", "npm run test:snap"),
+        ("The `test:snap` suite is green", "npm run test:snap"),
+        ("The `internal/store` test suite passes", "go test -v ./internal/store"),
+        ("Tests for tax pass (`pytest -k tax`)", "pytest -k tax"),
+        ('New test: "sums the cart"', "vitest run -t 'sums the cart' src/cart.test.js"),
+        ("Run `cargo test` to confirm Rust tests pass", "cargo test"),
+        ("`eslint .` → 0 errors/warnings", "eslint ."),
+        ("Black is clean on every file touched", "black --check ."),
+    ],
+)
+def test_what_runs(text, command, shop):
+    reading = read(text, shop)
+    assert (reading.check.commands, reading.complete) == ([command], True)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "`test_prices.py` + `test_tax.py` → 3 passed",
+        "`tests/test_prices.py tests/test_tax.py` — 3 passed",
+        "All 3 tests in `test_prices.py` and `test_tax.py` pass",
+        "3 new tests (`test_prices.py`, `test_tax.py`) pass",
+    ],
+)
+def test_a_count_is_of_all_the_files_listed(text, shop):
+    reading = read(text, shop)
+    assert reading.complete
+    assert steps(reading) == f"run `{BOTH}`; the command succeeds; at least 3 of its tests passed, and 0 failed"
+
+
+def test_a_folder_before_a_command(shop):
+    assert steps(read("Web `npm test` passes", shop)) == "run `npm test` in web; the command succeeds"
+
+
+def test_each_leg_of_a_matrix_is_a_check(shop):
+    expected = "unit (arm), unit (x64) succeeded on this commit"
+    assert steps(read("All required `unit (arm/x64)` checks pass", shop)) == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Tests for tax pass",
+        "Tests for tax (`pytest`)",
+        "All smoke tests pass",
+        "Run `npm test` to confirm Rust tests pass",
+        "`test_tax.py` passes (including refund tests)",
+        "`pytest tests/test_tax.py` — 1 levy test + refund tests pass",
+        'New test: "nobody wrote this"',
+    ],
+)
+def test_tests_that_nothing_identifies(text, shop):
+    assert not read(text, shop).complete
