@@ -18,6 +18,7 @@ ROUNDS = "python3 -m pytest tests/test_prices.py::test_rounds"
         ("Unit and e2e tests pass (`make unit`)", ["make e2e", "make unit"]),
         ("`make unit` — integration tests pass", ["make unit", "make test-integration"]),
         ("`make lint` passes, 32 tests pass", ["make lint", "make test"]),
+        ("`go vet ./... / go build ./...` pass", ["go vet ./...", "go build ./..."]),
         ("No clippy warnings", ["cargo clippy"]),
         ("Windows build passes (`GOOS=windows go build`)", ["GOOS=windows go build"]),
         ("`npm audit` finds no vulnerabilities", ["npm audit"]),
@@ -75,6 +76,7 @@ def test_a_claim_is_asserted_of_what_it_is_about(text, expected, project):
         "`make build` and `acme -x` exits 1",
         '`acme a` and `acme b` fail with "no"',
         "`test_rounds` — rounds 10 times in a row",
+        "`test_rejects_blank_title` passes (long titles unaffected)",
     ],
 )
 def test_what_the_command_cannot_show_is_not_complete(text, project):

@@ -7,7 +7,17 @@ from runner.checks.actions import Run
 from runner.rules import spans
 from runner.rules.draft import ASIDES, Draft, Phrasing, Said, Subject, Table
 from runner.rules.patterns import Captures
-from runner.rules.programs import ALONE, SEARCHES, TAKE_FILES, UTILITIES, other_level, purposes, selects_tests, unmet
+from runner.rules.programs import (
+    ALONE,
+    SEARCHES,
+    TAKE_FILES,
+    TOOLS,
+    UTILITIES,
+    other_level,
+    purposes,
+    selects_tests,
+    unmet,
+)
 
 _ONLY_LOOKS = re.compile(
     r"git (?:status|log|show|checkout|switch|pull|fetch|clone|stash|grep|ls-files)"
@@ -90,6 +100,10 @@ _MEANT_LOOSELY = ("build", "typecheck", "lint", "format", "docs")
 
 def _command(draft: Draft, found: Captures) -> Draft | None:
     command = found.get("code") or found["unquoted"]
+    first, _, second = command.partition(" / ")
+    if second and first.split()[0] == second.split()[0] in TOOLS:
+        begun = add_command(draft, first)
+        return begun and add_command(begun.but(link="/"), second)
     added = add_command(draft, command, loose="unquoted" in found or command in TAKE_FILES)
     if added and "strict" in found and "--strict" not in added.last.command:
         return _rewritten(added, f"{added.last.command} --strict") if command == "mypy" else None

@@ -76,7 +76,9 @@ def _gloss(draft: Draft, found: Captures) -> Draft | None:
     if _DESCRIBING.match(prose):
         return draft if follows_the_name or not (draft.link or draft.last.judged) else None
     shared = set(spans.stems(prose)) & set(spans.stems(name))
-    return draft if (follows_the_name and shared) or (draft.aside and draft.link and len(shared) > 1) else None
+    # After a verdict, words in brackets are as often a second claim, so they need more in common with the name.
+    is_next = follows_the_name and not draft.last.judged
+    return draft if (is_next and shared) or (draft.aside and draft.link and len(shared) > 1) else None
 
 
 def _scenario(draft: Draft, found: Captures) -> Draft | None:
