@@ -120,6 +120,15 @@ def test_items_about_the_wall_are_not_signed_in(rig):
     assert shop.sign_ins == 1
 
 
+def test_an_item_that_follows_the_sign_in_link_starts_without_the_session(rig):
+    shop = Shop(rig)
+    rig.app.pages["/start"] = shop.private(
+        "Welcome back", lambda request: request.send(200, "<a href=/login>Sign in</a>")
+    )
+    assert verdict(rig.run(*ORDERS)) == "pass"
+    assert verdict(rig.run(visit("/start"), click("Sign in"), shows("Password"))) == "pass"
+
+
 def test_the_session_is_renewed_after_an_item_signs_out(rig):
     shop = Shop(rig)
     assert verdict(rig.run(visit("/orders"), click("Log out"), visit("/orders"), url_is("/login"))) == "pass"
@@ -172,6 +181,21 @@ def test_why_signing_in_was_impossible(rig, login, reason, advice):
     assert verdict(result) == f"skip: requires auth: {reason}"
     assert result.advice.startswith(advice) and bool(result.advice) == bool(advice)
     assert sum(request.command == "POST" for request in rig.app.requests) <= 1
+
+
+@pytest.mark.parametrize(
+    ("page", "reason"),
+    [
+        ("<p role=alert>Invalid email or password</p>", "Invalid email or password"),
+        ("<a href=/login>Sign in</a>", "no session was set, and /home still offers to sign in"),
+    ],
+)
+def test_a_refusal_that_leads_to_a_public_page_is_no_session(rig, page, reason):
+    Shop(rig, ONE_PAGE.replace("action=/login", "action=/refuse"), url="/login", users={"admin": FORM})
+    rig.app.pages["/refuse"] = lambda request: request.send(303, Location="/home")
+    rig.app.pages["/home"] = lambda request: request.send(200, page)
+    result = rig.run(visit("/"), lacks("Delete all"), user="admin")
+    assert verdict(result) == f"skip: requires auth: sign-in failed ({reason})"
 
 
 def test_without_a_config_only_walled_items_are_skipped(rig):

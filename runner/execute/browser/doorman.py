@@ -28,6 +28,9 @@ def starts_signed_out(intent: Intent, addresses: Addresses) -> bool:
             return False
         if isinstance(step, act.Fill) and step.value == "$password" and not intent.check.user:
             return intent.check.signed_out or addresses.is_login(intent.first_url) or _presses_sign_in(intent)
+        # The session of an earlier item would have taken the link away.
+        if isinstance(step, act.Click) and SIGN_IN.fullmatch(step.target.name) and not intent.check.user:
+            return True
     return intent.check.signed_out or addresses.is_login(intent.first_url)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import re
 import time
 from typing import TYPE_CHECKING
 
@@ -18,11 +19,19 @@ from runner.execute.browser.expecting import Expectations
 from runner.execute.browser.halts import Halt, gist, playwright_error
 from runner.execute.browser.intent import CREDENTIALS, Intent
 from runner.execute.browser.looking import Eyes
-from runner.execute.browser.window import Window
+from runner.execute.browser.window import Storage, Window
 from runner.system.redaction import MASK
 
 if TYPE_CHECKING:
     from playwright.async_api import Locator
+
+_BAD = r"(wrong|invalid|incorrect|bad)"
+_CREDENTIAL = r"(password|credentials?|user ?name|log-?in)"
+_REFUSED = re.compile(
+    rf"\b({_BAD}\b.{{0,30}}\b{_CREDENTIAL}|{_CREDENTIAL}\b.{{0,20}}\b{_BAD}"
+    r"|((log|sign)[- ]?in|authentication) failed)\b(?! attempt)",
+    re.IGNORECASE,
+)
 
 
 class SignIn:
@@ -59,19 +68,20 @@ class SignIn:
         await window.settle()
         if window.status < 400 and window.url == url and await window.storage() != before:
             return  # it set the session and stayed where it is
-        await self._await_entry(left=url)
+        await self._await_entry(before, left=url)
 
     async def _use_form(self, at_wall: bool) -> None:
         login = self._accounts.login
         needed = [name for name in CREDENTIALS if not login.steps or any(name in line for line in login.steps)]
         values = {name: self._accounts.credential(self._user, name) for name in needed}
         await self._reach_form(at_wall)
+        before = await self._window.storage()
         if login.steps:
             for line in login.steps:
                 await self._follow_step(line, values)
         else:
             await self._fill_in(values["$email"], values["$password"])
-        await self._await_entry()
+        await self._await_entry(before)
 
     async def _reach_form(self, at_wall: bool) -> None:
         window, login = self._window, self._accounts.login
@@ -152,7 +162,7 @@ class SignIn:
                 raise Halt("missing", (await self._complaint() if self._said_before else "") or missing)
             await asyncio.sleep(POLL_SECONDS)
 
-    async def _await_entry(self, left: str = "") -> None:
+    async def _await_entry(self, before: Storage, left: str = "") -> None:
         window = self._window
         deadline = time.monotonic() + window.timeouts.expect
         while True:
@@ -160,7 +170,13 @@ class SignIn:
             outside = window.url == left or not window.addresses.may_visit(window.url)
             asking = form["signsIn"] and form["password"]
             if window.status < 400 and not (outside or asking or window.addresses.is_login(window.url)):
-                return
+                # Some apps send whom they refuse to a public page, where an item would be run as a visitor.
+                if refusal := next(filter(_REFUSED.search, await self._marked()), None):
+                    raise Halt("missing", refusal)
+                if not (await window.call("offersSignIn") and await window.storage() == before):
+                    return
+                if time.monotonic() > deadline:
+                    raise Halt("missing", f"no session was set, and {route_of(window.url)} still offers to sign in")
             refused = (asking or window.status >= 400) and await window.rests(thorough=True) and await self._marked()
             if refused or window.status >= 400 or time.monotonic() > deadline:
                 break

@@ -88,6 +88,12 @@ function complaints() {
   ].filter(Boolean);
 }
 
+function offersSignIn() {
+  const offered = (words) =>
+    everything().some((element) => isControl(element) && words.test(nameOf(element)) && isShown(element));
+  return offered(/^(log|sign)[ -]?in$/i) && !offered(/\b(log|sign)[ -]?(out|off)\b/i);
+}
+
 function signInLinks() {
   return everything()
     .filter((element) => isControl(element) && !isField(element) && SIGN_IN.test(nameOf(element)) && isShown(element))
