@@ -2,8 +2,10 @@
 
 import io
 import logging
+import os
 import secrets
 import sys
+from pathlib import Path
 from typing import TextIO
 
 from runner.system.capture import plain
@@ -34,13 +36,13 @@ class Console(logging.Handler):
         if self.in_actions and ("::" in text or "##[" in text):
             token = secrets.token_hex(16)
             text = f"::stop-commands::{token}\n{text}\n::{token}::"
-        print(text, file=self.stream, flush=True)
+        _write(text, self.stream)
 
     def data(self, text: str) -> None:
         """Output for another program."""
         if text.startswith(("{", "[")):
             text = text.replace("##[", "#\\u0023[")  # The same JSON, which Actions does not take for a command.
-        print(self.redactor(text).rstrip("\n"), flush=True)
+        _write(self.redactor(text).rstrip("\n"), sys.stdout)
 
     def command(self, name: str, message: str = "", **properties: str) -> None:
         """A workflow command of the runner's own."""
@@ -49,7 +51,7 @@ class Console(logging.Handler):
                 f"{key}={self._escaped(value).replace(':', '%3A').replace(',', '%2C')}"
                 for key, value in properties.items()
             )
-            print(f"::{name}{' ' if listed else ''}{listed}::{self._escaped(message)}", file=self.stream, flush=True)
+            _write(f"::{name}{' ' if listed else ''}{listed}::{self._escaped(message)}", self.stream)
 
     def emit(self, record: logging.LogRecord) -> None:
         self.print(record.getMessage())
@@ -57,3 +59,12 @@ class Console(logging.Handler):
     def _escaped(self, text: str) -> str:
         defused = self.safe(text)[:4000].replace("##[", "## [")
         return defused.replace("%", "%25").replace("\n", "%0A")
+
+
+def _write(text: str, stream: TextIO) -> None:
+    try:
+        print(text, file=stream, flush=True)
+    except BrokenPipeError:
+        # The reader has left, as `head` does. The run still has results to write and an exit status to give.
+        with Path(os.devnull).open("wb") as nowhere:
+            os.dup2(nowhere.fileno(), stream.fileno())
