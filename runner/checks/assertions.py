@@ -123,9 +123,12 @@ class ExpectCi(Assertion):
     lasting = False
     do: Literal["expect_ci"] = "expect_ci"
     names: tuple[str, ...] = ()
+    platforms: tuple[str, ...] = ()
+    """Each must be in the name of a check that succeeded."""
 
     def __str__(self) -> str:
-        return f"{', '.join(self.names) or 'all other checks'} succeeded on this commit"
+        where = f" ({', '.join(self.platforms)})" if self.platforms else ""
+        return f"{', '.join(self.names) or 'all other checks'} succeeded on this commit{where}"
 
 
 class ExpectScenario(Assertion):

@@ -11,6 +11,14 @@ from runner.github.checks import CommitCheck, CommitChecks, simplified
 
 _FAILED = ("failure", "error", "timed_out", "startup_failure")
 _NEITHER_WAY = ("skipped", "neutral")
+_SAME_PLATFORM = (
+    ("linux", "ubuntu"),
+    ("macos", "mac", "darwin", "osx"),
+    ("windows", "win"),
+    ("arm64", "aarch64"),
+    ("amd64", "x86_64", "x64"),
+    ("safari", "webkit"),
+)
 # Checks register within seconds of a push. One that has not by then will not come.
 _WAIT_FOR_ABSENT = 20.0
 _LONGEST_PAUSE = 20.0
@@ -45,7 +53,15 @@ def _judge(step: ExpectCi, checks: Sequence[CommitCheck], timeout: float) -> tup
     idle = [check for group in groups.values() if all(c.state in _NEITHER_WAY for c in group) for check in group]
     if without_result := undecided or idle:
         return "unproven", f"CI gave no result: {_names(without_result)} ({without_result[0].state})", 0
-    return "ok", f"succeeded: {_names([check for check in meant if check.state == 'success'])}", 0
+    succeeded = [check for check in meant if check.state == "success"]
+    if unseen := [name for name in step.platforms if not any(_ran_on(name, check) for check in succeeded)]:
+        return "unproven", f'no check that succeeded has "{unseen[0]}" in its name: {_names(succeeded)}', 0
+    return "ok", f"succeeded: {_names(succeeded)}", 0
+
+
+def _ran_on(platform: str, check: CommitCheck) -> bool:
+    spellings = next((group for group in _SAME_PLATFORM if platform in group), (platform,))
+    return any(re.search(rf"(?<![a-z]){name}(?![a-z])", f"{check.workflow} {check.name}".lower()) for name in spellings)
 
 
 def _named(name: str, checks: Sequence[CommitCheck]) -> list[CommitCheck]:

@@ -48,6 +48,7 @@ WORDS = {
     "prints": "prints | print | printed | outputs | output | shows | show | showed | returns | return | returned"
     " | reports | report | reported | displays | display | lists | list | says | emits | logs | gives | yields",
     "including": "including | incl . | includes",
+    "platforms": "<platform> [(, | and | , and | + | /) <platform>]*",
     "of_ci": "required | pr | status | matrix",
     "ci_parts": "jobs | workflows",
     "changed": "changed | modified | touched | edited | updated | new",

@@ -17,11 +17,10 @@ JOB = {"GITHUB_RUN_ID": str(RUN_ID), "GITHUB_JOB": "plan", "GITHUB_WORKFLOW": "T
 def ci(job, github):
     job.open("", {"a": ""})
 
-    def evaluate(*names, timeout=0, environ=JOB, checks=None):
+    def evaluate(*names, timeout=0, environ=JOB, checks=None, platforms=()):
         api = Api(github.repo, github.token, github.url, github.url)
-        return asyncio.run(
-            evaluate_ci(ExpectCi(names=names), checks or CommitChecks(api, github.sha(), environ, job.dir), timeout)
-        )
+        step = ExpectCi(names=names, platforms=platforms)
+        return asyncio.run(evaluate_ci(step, checks or CommitChecks(api, github.sha(), environ, job.dir), timeout))
 
     return evaluate
 
@@ -45,6 +44,16 @@ def test_each_conclusion(ci, github):
     assert ci().detail == "succeeded: coverage"
     github.add_status("coverage", "error")
     assert ci().detail == "CI failed: coverage"
+
+
+def test_a_platform_needs_a_check_that_succeeded_on_it(ci, github):
+    github.add_check("test (ubuntu-latest)", "success")
+    github.add_check("test (darwin)", "success")
+    windows = github.add_check("test (windows-2025)", "skipped")
+    assert ci(platforms=("linux", "macos")).ok
+    assert ci(platforms=("linux", "windows")).outcome == "unproven"
+    windows.update(conclusion="success")
+    assert ci(platforms=("linux", "windows")).ok
 
 
 def test_the_own_job_is_left_out_of_every_run_and_its_siblings_count(ci, github):

@@ -81,3 +81,10 @@ def test_a_claim_is_asserted_of_what_it_is_about(text, expected, project):
 )
 def test_what_the_command_cannot_show_is_not_complete(text, project):
     assert not read(text, project).complete
+
+
+@pytest.mark.parametrize("text", ["CI is green on Linux and Windows", "CI passes (Linux/Windows)"])
+def test_ci_keeps_the_platforms_that_the_item_names(text, project):
+    reading = read(text, project)
+    assert reading.complete
+    assert [step.platforms for step in reading.check.steps] == [("linux", "windows")]

@@ -1,10 +1,12 @@
 """The checks that CI reports on the tested commit."""
 
 import re
+from dataclasses import replace
 
 from runner.checks.assertions import ExpectCi
 from runner.rules.draft import Draft, Phrasing, Said, Subject, Table, unchanged
 from runner.rules.patterns import Captures
+from runner.rules.programs import PLATFORMS
 
 
 def _checks(*names: str) -> Subject:
@@ -46,6 +48,20 @@ def _in_ci(draft: Draft, _: Captures) -> Draft | None:
 
 def _green(draft: Draft, _: Captures) -> Draft:
     return draft.amend_all(lambda subject: subject.but(judged=True))
+
+
+def _on_platforms(draft: Draft, found: Captures) -> Draft:
+    named = tuple(word for word in re.findall(r"\w+", found["platforms"]) if word in PLATFORMS)
+
+    def narrowed(said: Said) -> Said:
+        step = said.step
+        return (
+            replace(said, step=step.replace(platforms=(*step.platforms, *named)))
+            if isinstance(step, ExpectCi)
+            else said
+        )
+
+    return draft.amend(draft.last.but(steps=tuple(map(narrowed, draft.last.steps))))
 
 
 _PARTS = (
@@ -90,12 +106,13 @@ TABLE = Table(
         Phrasing(
             "(in | on) <ci> | across platforms | (on | for | across) all [<n>] (platforms | jobs | checks"
             " | targets | workflows | matrix"
-            " (jobs | legs | entries)) | [on | across] [both] <platform> [(, | and | , and | + | /) <platform>]* | on"
+            " (jobs | legs | entries)) | on"
             " (push | pr | this pr itself | the latest commit) | (before | prior to) (merge | merging) | (with no"
             " | without) (errors | failures)",
             unchanged,
             "CI passes on all platforms",
             after=("ci",),
         ),
+        Phrasing("[on | across] [both] <platforms>", _on_platforms, "CI passes on Linux and Windows", after=("ci",)),
     ),
 )
