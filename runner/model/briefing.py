@@ -50,6 +50,11 @@ def describe(item: Item, redact: Redactor) -> str:
     return clip(redact("\n".join(lines)), _ITEM)
 
 
+def purpose_of(subject: Subject, redact: Redactor) -> str:
+    """The pull request's title and description, less its checklists."""
+    return f"{subject.title}\n{clip(redact(_without_boxes(subject.description)), _DESCRIPTION)}".strip()
+
+
 def routes_named_by(tasks: Sequence[Task]) -> list[str]:
     texts = (all_text_of(task.item) for task in tasks if task.reading.classification != "cli")
     return list(dict.fromkeys(["/", *(route for text in texts for route in _ROUTE.findall(text))]))[:4]
@@ -66,8 +71,7 @@ class Briefing:
         login = self._project.config.login
         return render(
             "prompts/draft.md.j2",
-            title=self._subject.title,
-            description=clip(self._redact(_without_boxes(self._subject.description)), _DESCRIPTION),
+            purpose=purpose_of(self._subject, self._redact),
             diff=self._diff(diff, sources),
             files=clip(self._redact(self._file_list(diff)), _FILE_LIST),
             manifests=fit(self._show(self._project.manifests), _MANIFESTS),

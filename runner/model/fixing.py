@@ -1,14 +1,16 @@
 """Asks a model for a small fix, and in a second call, which can only veto, whether the fix is honest."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Literal
 
 from pydantic import BaseModel
 
 from runner.checks.results import Result
 from runner.config import FixLimits
+from runner.model.briefing import purpose_of
 from runner.model.checkout import Checkout, fit, is_generated, is_secret
 from runner.model.client import ModelClient
+from runner.model.subject import Subject
 from runner.report.templates import render
 
 _DIFF_CHARACTERS = 30_000
@@ -36,15 +38,17 @@ async def ask_for_fix(
     client: ModelClient,
     checkout: Checkout,
     failure: Result,
-    diff: Mapping[str, str],
+    subject: Subject,
     setbacks: Sequence[str],
     limits: FixLimits,
 ) -> FixAnswer:
+    diff = await subject.diff()
     patches = [f"--- {path}\n{patch}" for path, patch in diff.items() if not (is_secret(path) or is_generated(path))]
     prompt = render(
         "prompts/fix-request.md.j2",
         failure=failure,
         output=_output(client, failure),
+        purpose=purpose_of(subject, client.redact),
         diff=fit([client.redact(patch) for patch in patches], _DIFF_CHARACTERS),
         setbacks=setbacks,
     )

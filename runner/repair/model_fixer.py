@@ -23,9 +23,8 @@ class ModelFixer:
     async def propose(self, failure: Result, setbacks: Sequence[str]) -> Proposal | None:
         site = self._site
         checkout = Checkout(site.root, site.project.files, site.processes.redactor)
-        diff = await self._subject.diff()
         try:
-            answer = await ask_for_fix(self._client, checkout, failure, diff, setbacks, site.config.fix_limits)
+            answer = await ask_for_fix(self._client, checkout, failure, self._subject, setbacks, site.config.fix_limits)
         except ModelUnavailable as error:
             raise FixDeclined(f"no fix was attempted: {error}") from error
         if answer.finding != "fix":

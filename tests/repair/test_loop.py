@@ -185,4 +185,5 @@ def test_a_models_patch(job, github, replies, status, reason):
         outcome = job.run(*model.options)
     assert outcome.statuses == [status] and outcome.reasons[0].startswith(reason)
     assert "+bad" in str(model.requests[0]) and len(model.requests) == len(replies)
+    assert github.title in model.texts[0]
     assert (github.sha() != before) == (status == "fixed") and (job.root / "outside.txt").read_text() == "bad"
