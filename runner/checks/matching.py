@@ -22,6 +22,11 @@ def has_phrase(text: str, phrase: str, *, ignore_case: bool = False, starts_line
     return any(not (_joins_digits(text, one.start(1) - 1) or _joins_digits(text, one.end(1))) for one in found)
 
 
+def has_phrase_between_commas(text: str, phrase: str) -> bool:
+    """As if each comma parted two values. Only the text's format says whether "7,500" is one number or two."""
+    return has_phrase(text.replace(",", ", "), phrase.replace(",", ", "))
+
+
 def _pattern(phrase: str) -> str:
     body = r"\s+".join(re.escape(word) for word in phrase.split())
     before = f"(?<!{_WORD})" if re.match(_WORD, phrase) else ""

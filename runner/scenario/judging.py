@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from runner.checks.assertions import Comparison, ExpectExit, ExpectOutput, ExpectTests
 from runner.checks.check import Step
-from runner.checks.matching import satisfies
+from runner.checks.matching import has_phrase_between_commas, satisfies
 from runner.project.summaries import Summary, summaries_in
 from runner.rules.reading import read_expectation
 from runner.scenario.document import ScenarioStep
@@ -64,10 +64,13 @@ def judge(step: ScenarioStep, tool: str, runs: Sequence[Ran], redact: Redactor) 
 def _against_output(wanted: Step, runs: Sequence[Ran]) -> Judgement | None:
     """None if it holds, or is not about the output."""
     if isinstance(wanted, ExpectOutput):
-        if not satisfies("\n".join(ran.raw[wanted.stream] for ran in runs), wanted.text):
+        text = "\n".join(ran.raw[wanted.stream] for ran in runs)
+        if not satisfies(text, wanted.text):
             return Judgement("FAIL", f"It is expected that {wanted}; it ends: {_last_line(runs[-1].stdout)}")
         if wanted.text.lacks and any(ran.truncated for ran in runs):
             return Judgement("SKIPPED", f"The output is too long to tell that {wanted}")
+        if wanted.text.lacks and has_phrase_between_commas(text, wanted.text.lacks):
+            return Judgement("SKIPPED", f"A comma between digits leaves it open whether {wanted}")
     if isinstance(wanted, ExpectTests):
         reports = _summaries(runs)
         if not reports or not all(each.counted for each in reports):

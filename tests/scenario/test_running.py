@@ -50,6 +50,7 @@ VERDICTS = [
     ("echo 'FAIL: 0, PASS: 3'", "PASS"),
     ("echo 'FAIL: 0, ERRORS: 3'", "FAIL"),
     ("# to be written", "SKIPPED"),
+    (fence("echo 7,500") + "**Expect**: Exit code 0, output does not contain `500`", "SKIPPED"),
     ("read -r line; test -z $line", "PASS"),
 ]
 

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from runner.checks.assertions import Comparison
-from runner.checks.matching import has_phrase, satisfies
+from runner.checks.matching import has_phrase, has_phrase_between_commas, satisfies
 from runner.checks.observation import Outcome
 
 
@@ -38,6 +38,8 @@ def compare(subject: str, text: str, wanted: Comparison, *, whole: bool = True, 
     is_present = wanted.lacks is not None and has_phrase(text, wanted.lacks)
     if not whole and not is_present and (not holds or claims_absence(wanted)):
         return unproven(f"only part of {subject} was read, so it is not known whether it {wanted}")
+    if holds and wanted.lacks and has_phrase_between_commas(text, wanted.lacks):
+        return unproven(f'{subject} has "{wanted.lacks}" beside a comma: a value of its own, or part of a number')
     if holds:
         return Finding()
     what = f'{subject} contains "{wanted.lacks}"' if is_present else f"expected that {subject} {wanted}"
