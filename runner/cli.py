@@ -16,8 +16,8 @@ from typing import Any, NoReturn
 import click
 
 from runner import options
+from runner.commands.job import Job
 from runner.errors import EnvironmentFault, RunnerError
-from runner.flows.job import Job
 from runner.report.actions import Actions
 from runner.report.console import Console
 from runner.system.isolation import isolated
@@ -40,7 +40,7 @@ def cli() -> None:
 @options.add(*options.ALL)
 def run(pr: str | None, plan: Path | None, **given: Any) -> int:
     """Run a PR's test plan. PR is a number or a URL; by default, the event's or the current branch's."""
-    from runner.flows import plan as flow
+    from runner.commands import plan as flow
 
     _refuse_both(pr, plan)
     return _perform(lambda job: flow.run_file(job, plan) if plan else flow.run_pull(job, pr), given)
@@ -53,7 +53,7 @@ def run(pr: str | None, plan: Path | None, **given: Any) -> int:
 @options.add(*options.COMMON)
 def explain(pr: str | None, plan: Path | None, as_json: bool, **given: Any) -> int:
     """Show how rules read each item. Runs nothing and calls no model."""
-    from runner.flows import plan as flow
+    from runner.commands import plan as flow
 
     _refuse_both(pr, plan)
     return _perform(lambda job: flow.explain(job, pr, plan, as_json), given, stdout_is_data=as_json)
@@ -70,7 +70,7 @@ def scenario() -> None:
 @options.add(*options.COMMON)
 def scenario_run(files: tuple[Path, ...], run_id: str | None, **given: Any) -> int:
     """Run scenario files, and write their evidence."""
-    from runner.flows import scenario as flow
+    from runner.commands import scenario as flow
 
     given["out"] = given["out"] or Path(".wicked-testing/evidence")
     return _perform(lambda job: flow.run(job, files, run_id), given)
@@ -82,7 +82,7 @@ def scenario_run(files: tuple[Path, ...], run_id: str | None, **given: Any) -> i
 @options.add(*options.COMMON)
 def scenario_list(paths: tuple[Path, ...], as_json: bool, **given: Any) -> int:
     """Find and parse scenario files. Runs nothing."""
-    from runner.flows import scenario as flow
+    from runner.commands import scenario as flow
 
     return _perform(lambda job: flow.list_files(job, paths, as_json), given, stdout_is_data=as_json)
 
@@ -94,7 +94,7 @@ def scenario_list(paths: tuple[Path, ...], as_json: bool, **given: Any) -> int:
 @options.add(*options.COMMON)
 def report(folders: tuple[Path, ...], pr: str | None, expect: str | None, **given: Any) -> int:
     """Merge the result folders of other jobs, and publish them once."""
-    from runner.flows import merge as flow
+    from runner.commands import merge as flow
 
     return _perform(lambda job: flow.report(job, folders, pr, expect), given)
 
@@ -110,7 +110,7 @@ def change() -> None:
 @options.add(*options.ALL)
 def change_run(name: str, pr: str | None, **given: Any) -> int:
     """Run a change's tests, and update its task tree and lessons."""
-    from runner.flows import change as flow
+    from runner.commands import change as flow
 
     return _perform(lambda job: flow.run(job, name, pr), given)
 
@@ -124,7 +124,7 @@ def change_run(name: str, pr: str | None, **given: Any) -> int:
 @options.add(*options.COMMON)
 def change_apply(name: str, successes: str, failures: str, fail_steps: str, as_json: bool, **given: Any) -> int:
     """Mark results in a change's test_tasks.md."""
-    from runner.flows import change as flow
+    from runner.commands import change as flow
 
     return _perform(
         lambda job: flow.apply(job, name, successes, failures, fail_steps, as_json), given, stdout_is_data=as_json
@@ -136,7 +136,7 @@ def change_apply(name: str, successes: str, failures: str, fail_steps: str, as_j
 @options.add(*options.COMMON)
 def export(folder: Path, **given: Any) -> int:
     """Print the passed items of a run as a scenario file."""
-    from runner.flows import export as flow
+    from runner.commands import export as flow
 
     return _perform(lambda job: flow.export(job, folder), given, stdout_is_data=True)
 
@@ -145,7 +145,7 @@ def export(folder: Path, **given: Any) -> int:
 @options.add(*options.COMMON)
 def init(**given: Any) -> int:
     """Write a workflow and a config for this repository. Overwrites nothing."""
-    from runner.flows import init as flow
+    from runner.commands import init as flow
 
     return _perform(flow.init, given)
 

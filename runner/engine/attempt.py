@@ -2,6 +2,10 @@
 
 import contextlib
 
+from runner.agent.answers import Task
+from runner.agent.planner import Stuck
+from runner.agent.validate.steps import has_refs, targets_of
+from runner.agent.validate.wording import said_by
 from runner.checks.actions import Open, Run
 from runner.checks.assertions import Assertion
 from runner.checks.check import Check
@@ -10,10 +14,6 @@ from runner.checks.observation import Observation
 from runner.checks.results import PlannedBy, Result
 from runner.engine.execution import Execution
 from runner.engine.session import Session
-from runner.model.answers import Task
-from runner.model.planner import Stuck
-from runner.model.steps import has_refs, targets_of
-from runner.model.wording import said_by
 
 
 class Attempt:

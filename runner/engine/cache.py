@@ -7,9 +7,9 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from runner.agent.answers import Declined
 from runner.checks.check import Check
 from runner.checks.data import Data
-from runner.model.answers import Declined
 from runner.plan.item import Item
 from runner.system.files import read_inside, write_atomically
 from runner.system.redaction import Redactor

@@ -7,18 +7,18 @@ import secrets
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 
+from runner.browser import Tab
 from runner.checks.actions import Action, Medium, Probe, Request, Run
 from runner.checks.assertions import Assertion, ExpectCount, ExpectLoaded, ExpectShift
 from runner.checks.check import FRESH, Check, Step
 from runner.checks.observation import Observation
 from runner.checks.results import PlannedBy, Result
-from runner.engine.baseline import Baseline, is_relative_count, kind_of, to_sample
 from runner.engine.pages import Pages
+from runner.engine.samples import Baseline, is_relative_count, kind_of, to_sample
 from runner.errors import EnvironmentFault
-from runner.execute.browser import Tab
-from runner.execute.commands import Commands
-from runner.execute.site import Site
 from runner.plan.item import Item
+from runner.shell.performer import Commands
+from runner.workspace import Site
 
 Performer = Callable[[Step], Awaitable[Observation]]
 _DIAGNOSIS_SECONDS = 10

@@ -4,9 +4,9 @@ import asyncio
 import contextlib
 from dataclasses import dataclass
 
+from runner.browser import Bookmark, Browser, Tab
 from runner.checks.check import Check, Step
 from runner.errors import EnvironmentFault
-from runner.execute.browser import Bookmark, Browser, Tab
 
 _CLOSING_SECONDS = 3
 

@@ -2,16 +2,16 @@
 
 import logging
 
+from runner.agent.answers import Declined, Task
+from runner.agent.change_info import Subject
+from runner.agent.checkout import Checkout, digest_of
+from runner.agent.validate.guards import objections
+from runner.agent.validate.normalise import settle
 from runner.checks.assertions import Assertion, ExpectElement
 from runner.checks.check import Check
 from runner.checks.results import Result
 from runner.engine.cache import CheckCache, Entry
 from runner.engine.session import Session
-from runner.model.answers import Declined, Task
-from runner.model.checkout import Checkout, digest_of
-from runner.model.guards import objections
-from runner.model.settling import settle
-from runner.model.subject import Subject
 from runner.plan.item import Item
 
 log = logging.getLogger(__name__)

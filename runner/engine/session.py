@@ -7,6 +7,8 @@ import time
 from collections.abc import AsyncIterator
 from pathlib import Path
 
+from runner.app.server import DevServer
+from runner.browser import Browser
 from runner.checks.actions import Medium, Open
 from runner.checks.check import Check, Step
 from runner.checks.observation import Observation
@@ -15,18 +17,16 @@ from runner.config import Config
 from runner.engine.execution import Execution, Performer
 from runner.engine.pages import Pages
 from runner.errors import EnvironmentFault
-from runner.execute.browser import Browser
-from runner.execute.site import Site
 from runner.plan.item import Item
-from runner.project.environment import Environment
-from runner.project.facts import Project, load_project
-from runner.project.server import DevServer
+from runner.project.detect.facts import Project, load_project
+from runner.project.setup.environment import Environment
 from runner.rules.reading import read_login_step
 from runner.settings import Settings
 from runner.system.evidence import Evidence
 from runner.system.git import find_repository
 from runner.system.processes import Processes
 from runner.system.worktree import WorkTree
+from runner.workspace import Site
 
 log = logging.getLogger(__name__)
 

@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from runner.checks.base import judged_against_base
+from runner.checks.base_comparison import judged_against_base
 from runner.checks.results import Fix, Result
 from runner.checks.verdict import Verdict
-from runner.engine.items import PlanRunner
+from runner.engine.scheduler import PlanRunner
 from runner.repair import commits
 from runner.repair.guard import Guard
 from runner.repair.patch import FixDeclined, Patch, Proposal, ProposalUnusable, Proposer

@@ -8,12 +8,12 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import product
 
+from runner.agent.change_info import Subject
 from runner.checks.results import Result
 from runner.config import Fixer
-from runner.execute.site import Site
-from runner.model.subject import Subject
-from runner.project.scripts import Scripts
+from runner.project.detect.scripts import Scripts
 from runner.repair.patch import Patch, Proposal
+from runner.workspace import Site
 
 log = logging.getLogger(__name__)
 

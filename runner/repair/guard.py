@@ -14,7 +14,7 @@ from pathspec import GitIgnoreSpec
 from runner.checks.check import Check
 from runner.checks.paths import is_test_path
 from runner.config import Config
-from runner.project.facts import Project
+from runner.project.detect.facts import Project
 from runner.repair.patch import Patch
 from runner.system.redaction import MASK, Redactor
 from runner.system.worktree import Change, WorkTree

@@ -7,7 +7,7 @@ import time
 from collections.abc import Awaitable, Callable, Sequence
 
 from runner.checks.results import Fix, Result
-from runner.engine.items import PlanRunner
+from runner.engine.scheduler import PlanRunner
 from runner.errors import EnvironmentFault, RunnerError
 from runner.plan.item import Item
 from runner.repair.attempt import Attempts, Setback, Success

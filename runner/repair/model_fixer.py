@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 
+from runner.agent.change_info import Subject
+from runner.agent.checkout import Checkout
+from runner.agent.client import ModelClient, ModelUnavailable
+from runner.agent.fixing import Edit, ask_for_fix, review_fix
 from runner.checks.results import Result
-from runner.execute.site import Site
-from runner.model.checkout import Checkout
-from runner.model.client import ModelClient, ModelUnavailable
-from runner.model.fixing import Edit, ask_for_fix, review_fix
-from runner.model.subject import Subject
 from runner.repair.patch import FixDeclined, Patch, Proposal, ProposalUnusable
 from runner.system.files import MAX_FILE_BYTES, inside, write_atomically
 from runner.system.links import read_unlinked
+from runner.workspace import Site
 
 
 class ModelFixer:

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable
 
 from runner.checks.results import Result
-from runner.engine.items import PlanRunner
+from runner.engine.scheduler import PlanRunner
 from runner.errors import EnvironmentFault
 
 log = logging.getLogger(__name__)

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from runner.checks.actions import Open, Request, Run
 from runner.checks.assertions import Assertion, ExpectExit
 from runner.checks.check import Check, Claim, Step
-from runner.project.refusals import cannot_fail, refusal, refusal_of_url
 from runner.rules import cues, spans
-from runner.rules.draft import Draft, Said, Subject
+from runner.rules.parse_state import Draft, Said, Subject
+from runner.shell.safety.refusals import cannot_fail, refusal, refusal_of_url
 
 _BASE_URL = re.compile(r"(?:https?://)?(?:<(?:base[-_ ]?url|app[-_]?url|host|url)>|\{\{?base[-_]?url\}\}?)", re.I)
 _CALLS_THE_APP = re.compile(

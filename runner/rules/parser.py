@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from runner.rules.draft import ASIDES, Draft, Phrasing, Subject
+from runner.rules.parse_state import ASIDES, Draft, Phrasing, Subject
 from runner.rules.phrasings import PHRASINGS
 from runner.rules.terms import VOCABULARY
 from runner.rules.tokens import Token, tidy, tokenise, words_of

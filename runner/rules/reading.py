@@ -9,10 +9,10 @@ from runner.checks.assertions import Assertion, ExpectExit
 from runner.checks.check import Check, Classification, Step
 from runner.config import Config
 from runner.plan.item import Item
-from runner.project.facts import Project, load_project
+from runner.project.detect.facts import Project, load_project
 from runner.rules import cues, pages
 from runner.rules.assembly import Assembly, assemble
-from runner.rules.draft import Draft, Said, Subject
+from runner.rules.parse_state import Draft, Said, Subject
 from runner.rules.parser import MAX_TOKENS, parse
 from runner.rules.suggestions import suggest
 from runner.rules.surroundings import draft_of

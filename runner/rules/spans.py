@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
-from runner.checks.shell import simple_commands
-from runner.project.facts import Project
+from runner.project.detect.facts import Project
 from runner.rules.programs import ALONE, ENGLISH, KEYWORDS, OWN_SUBCOMMANDS, SUBCOMMANDS, TOOLS, UTILITIES, names
 from runner.rules.tokens import Token
+from runner.system.shell_syntax import simple_commands
 
 _SCRIPT = re.compile(r"\.{1,2}/[\w./-]+|(?:[\w.-]+/)*(?:\.?bin|scripts?)/[\w./-]+|[\w./-]+\.(?:sh|bash)")
 _NOT_EXECUTABLE = re.compile(r".*(?:/|\.(?:md|json|ya?ml|toml|txt|lock|html|css|tsx|jsx|go|rs|java|env|cfg|ini))")

@@ -4,15 +4,15 @@ import re
 
 from runner.checks.actions import Run
 from runner.checks.check import Check
-from runner.checks.shell import simple_commands
 from runner.plan.item import Block, Item
-from runner.project.facts import Project
+from runner.project.detect.facts import Project
 from runner.rules import cues, spans
-from runner.rules.draft import Draft, Said, Subject
+from runner.rules.parse_state import Draft, Said, Subject
 from runner.rules.parser import parse
 from runner.rules.phrasings.commands import add_command
 from runner.rules.terms import VOCABULARY
 from runner.rules.tokens import tidy, tokenise
+from runner.system.shell_syntax import simple_commands
 
 _SHELLS = ("bash", "sh", "shell", "zsh", "console", "shell-session", "")
 _MANUAL_MARK = re.compile(r"(?i)^\W{0,3}manual(?:ly)?(?: (?:test(?:ing)?|check|qa|verification))?[\s*:\])—–-]+")

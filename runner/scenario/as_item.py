@@ -12,12 +12,12 @@ from runner.checks.observation import Observation, Outcome
 from runner.engine.cache import CheckCache
 from runner.engine.session import Session
 from runner.errors import RunnerError
-from runner.execute.site import Site
 from runner.scenario.parsing import read_scenario
 from runner.scenario.running import ScenarioRun
 from runner.scenario.views import results_table
 from runner.settings import Settings
 from runner.system.files import inside
+from runner.workspace import Site
 
 _RUNNING: ContextVar[tuple[Path, ...]] = ContextVar("running", default=())
 _OUTCOMES: dict[str, Outcome] = {"PASS": "ok", "FAIL": "false", "PARTIAL": "unproven"}

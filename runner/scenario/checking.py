@@ -5,13 +5,13 @@ import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+from runner.agent.change_info import Subject
 from runner.checks.actions import Open
 from runner.checks.check import Check
 from runner.checks.results import Result
 from runner.engine.cache import CheckCache
-from runner.engine.modelled import ModelledItems
+from runner.engine.resolve import ModelledItems
 from runner.engine.session import Session
-from runner.model.subject import Subject
 from runner.plan.item import Item
 from runner.rules.reading import Reading
 from runner.scenario.check_fence import read_check

@@ -9,7 +9,7 @@ import yaml
 from runner.checks.assertions import Assertion
 from runner.checks.check import Check
 from runner.checks.results import Result, RunResults
-from runner.project.facts import Project
+from runner.project.detect.facts import Project
 from runner.report.templates import render
 from runner.scenario.check_fence import write_check
 from runner.scenario.wording import lines_in, read_fence

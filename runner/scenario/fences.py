@@ -2,8 +2,8 @@
 
 import re
 
-from runner.checks.shell import with_plain_spaces
 from runner.scenario.document import Block
+from runner.system.shell_syntax import with_plain_spaces
 
 _LANGUAGES = {
     **dict.fromkeys(("bash", "sh", "shell", "shellscript", "shell-script", "zsh"), "bash"),

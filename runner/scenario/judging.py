@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from runner.checks.assertions import Comparison, ExpectExit, ExpectOutput, ExpectTests
 from runner.checks.check import Step
 from runner.checks.matching import has_phrase_between_commas, satisfies
-from runner.project.summaries import Summary, summaries_in
 from runner.rules.reading import read_expectation
 from runner.scenario.document import ScenarioStep
 from runner.scenario.records import StepResult
 from runner.scenario.shell import Ran
+from runner.shell.test_summaries import Summary, summaries_in
 from runner.system.redaction import Redactor
 
 _NOT_FOUND = 127

@@ -4,8 +4,8 @@ import re
 import shutil
 from dataclasses import dataclass
 
-from runner.checks.shell import calls_in
 from runner.scenario.document import Block, Header, ScenarioStep
+from runner.system.shell_syntax import calls_in
 
 _INSTALL = {
     **{

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from runner.checks.actions import Emulate, Open
 from runner.checks.assertions import Assertion
 from runner.checks.check import Check
-from runner.project.facts import Project
+from runner.project.detect.facts import Project
 from runner.rules.reading import Reading, read_browser_lines
 
 _BULLET = re.compile(r"^(?:[-*+]|\d+[.)])\s+(?:\[[ xX]\]\s+)?")

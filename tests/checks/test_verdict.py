@@ -2,7 +2,7 @@ import pytest
 
 from runner.checks.actions import Click, Run
 from runner.checks.assertions import Comparison, ExpectExit, ExpectText
-from runner.checks.base import judged_against_base
+from runner.checks.base_comparison import judged_against_base
 from runner.checks.check import Check, Claim
 from runner.checks.matching import has_phrase, satisfies
 from runner.checks.observation import Observation

@@ -5,9 +5,9 @@ import shutil
 import pytest
 
 from runner.errors import EnvironmentFault
-from runner.project import needs
-from runner.project.environment import Environment
-from runner.project.toolchains import pinned_tools
+from runner.project.setup import needs
+from runner.project.setup.environment import Environment
+from runner.project.setup.toolchains import pinned_tools
 from runner.system.processes import Account
 from tests.support.repository import commit, git, write
 

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from runner.project import needs
-from runner.project.launch import find_launch
-from runner.project.toolchains import pinned_tools
+from runner.app.detect import find_launch
+from runner.project.setup import needs
+from runner.project.setup.toolchains import pinned_tools
 
 
 def package(scripts=None, uses=(), **more):

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from runner.project.hosts import rewrite
-from runner.project.launch import find_launch
+from runner.app.detect import find_launch
+from runner.app.hosts import rewrite
 
 
 def dev(script, **more):

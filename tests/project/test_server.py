@@ -10,10 +10,10 @@ import urllib.request
 import psutil
 import pytest
 
+from runner.app import ports
+from runner.app.server import DevServer
 from runner.errors import EnvironmentFault
-from runner.project import ports
-from runner.project.environment import Environment
-from runner.project.server import DevServer
+from runner.project.setup.environment import Environment
 from runner.settings import Settings
 from runner.system.processes import Account
 from tests.support.job import wait_until
@@ -203,7 +203,7 @@ def test_with_stop_the_command_may_return_at_once(dev_server, tmp_path):
 
 
 def test_only_a_guessed_port_gives_way_to_the_real_one(dev_server, port, monkeypatch):
-    monkeypatch.setattr("runner.project.serving._SETTLED", 0)
+    monkeypatch.setattr("runner.app.process._SETTLED", 0)
     real = free_port()
     files = {"README.md": f"Open localhost:{port}", "run.sh": f"echo on localhost:{real}; PORT={real} python3 app.py"}
     assert visit(dev_server("sh run.sh", files, port=None))[0] == f"http://localhost:{real}"

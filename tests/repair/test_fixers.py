@@ -1,7 +1,7 @@
 import pytest
 
 from runner.config import Config
-from runner.project.facts import load_project
+from runner.project.detect.facts import load_project
 from runner.repair.fixers import fixing_forms
 from tests.support.repository import write
 

@@ -4,7 +4,7 @@ import json
 
 from runner.config import Config
 from runner.plan.parsing import parse_plan
-from runner.project.facts import load_project
+from runner.project.detect.facts import load_project
 from runner.rules.reading import read_plan
 
 TASKS = ("test", "test-integration", "e2e", "lint", "typecheck", "build", "format-check", "docs", "unit", "check")

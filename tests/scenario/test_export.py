@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 from runner.checks.check import Check, Claim, Step
 from runner.checks.results import Result, RunResults
 from runner.config import Config
-from runner.project.facts import load_project
+from runner.project.detect.facts import load_project
 from runner.scenario.check_fence import read_check, write_check
 from runner.scenario.exporting import as_scenario
 from runner.scenario.parsing import parse_scenario

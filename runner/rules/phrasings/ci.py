@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from runner.checks.assertions import ExpectCi
-from runner.rules.draft import Draft, Phrasing, Said, Subject, Table, unchanged
+from runner.rules.parse_state import Draft, Phrasing, Said, Subject, Table, unchanged
 from runner.rules.patterns import Captures
 from runner.rules.programs import PLATFORMS
 

@@ -5,7 +5,7 @@ import shlex
 
 from runner.checks.actions import Run
 from runner.rules import spans
-from runner.rules.draft import ASIDES, Draft, Phrasing, Said, Subject, Table
+from runner.rules.parse_state import ASIDES, Draft, Phrasing, Said, Subject, Table
 from runner.rules.patterns import Captures
 from runner.rules.programs import (
     ALONE,

@@ -3,7 +3,7 @@
 import re
 
 from runner.checks.assertions import Comparison, ExpectOutput, ExpectTests
-from runner.rules.draft import LISTING, Draft, Meaning, Phrasing, Subject, Table
+from runner.rules.parse_state import LISTING, Draft, Meaning, Phrasing, Subject, Table
 from runner.rules.patterns import Captures
 from runner.rules.phrasings.outcomes import REPORTS, succeeds
 from runner.rules.phrasings.tests import as_one_run

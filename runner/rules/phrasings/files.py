@@ -1,7 +1,7 @@
 """Files that exist, or hold a text."""
 
 from runner.checks.assertions import Comparison, ExpectFile
-from runner.rules.draft import Draft, Phrasing, Said, Subject, Table
+from runner.rules.parse_state import Draft, Phrasing, Said, Subject, Table
 from runner.rules.patterns import Captures
 
 

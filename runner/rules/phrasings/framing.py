@@ -1,7 +1,7 @@
 """Words around a claim that add nothing to it: lead-ins, labels and notes."""
 
 from runner.rules import spans
-from runner.rules.draft import Draft, Phrasing, Subject, Table, unchanged
+from runner.rules.parse_state import Draft, Phrasing, Subject, Table, unchanged
 from runner.rules.patterns import Captures
 from runner.rules.phrasings.commands import add_command, project_named
 from runner.rules.phrasings.tasks import add_task

@@ -6,7 +6,7 @@ import re
 from runner.checks.actions import Request
 from runner.checks.assertions import Comparison, ExpectResponse
 from runner.rules import spans
-from runner.rules.draft import Draft, Meaning, Phrasing, Said, Subject, Table
+from runner.rules.parse_state import Draft, Meaning, Phrasing, Said, Subject, Table
 from runner.rules.patterns import Captures
 from runner.rules.tokens import Token
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from runner.checks.assertions import Comparison, ExpectClean, ExpectOutput
 from runner.rules import spans
-from runner.rules.draft import ASIDES, Draft, Exit, Meaning, Phrasing, Subject, Table
+from runner.rules.parse_state import ASIDES, Draft, Exit, Meaning, Phrasing, Subject, Table
 from runner.rules.patterns import Captures
 from runner.rules.phrasings.commands import add_command
 from runner.rules.phrasings.tasks import add_task

@@ -5,7 +5,7 @@ import re
 from runner.checks import actions as act
 from runner.checks.check import Step
 from runner.checks.target import Target
-from runner.rules.draft import Draft, Meaning, Phrasing, Said, Subject, Table, unchanged
+from runner.rules.parse_state import Draft, Meaning, Phrasing, Said, Subject, Table, unchanged
 from runner.rules.patterns import Captures
 from runner.rules.programs import names
 

@@ -9,7 +9,7 @@ from runner.checks.actions import Action, Navigate
 from runner.checks.assertions import Assertion, Comparison
 from runner.checks.check import Step
 from runner.checks.target import Target
-from runner.rules.draft import ClaimKind, Draft, Meaning, Phrasing, Said, Table
+from runner.rules.parse_state import ClaimKind, Draft, Meaning, Phrasing, Said, Table
 from runner.rules.patterns import Captures
 from runner.rules.phrasings.page_actions import located, on_page
 

@@ -5,7 +5,7 @@ import re
 from runner.checks.actions import Run
 from runner.checks.assertions import ExpectTests
 from runner.rules import spans
-from runner.rules.draft import LISTING, Draft, Meaning, Phrasing, Said, Subject, Table
+from runner.rules.parse_state import LISTING, Draft, Meaning, Phrasing, Said, Subject, Table
 from runner.rules.patterns import Captures
 from runner.rules.phrasings.commands import folder_named, tool_run
 from runner.rules.programs import SUITES, TEST_RUNNERS, other_level, purposes, selects_tests, unmet

@@ -5,7 +5,7 @@ import re
 from runner.checks.actions import Run
 from runner.checks.assertions import ExpectScenario, ExpectTests
 from runner.rules import spans
-from runner.rules.draft import LISTING, Draft, Phrasing, Said, Subject, Table
+from runner.rules.parse_state import LISTING, Draft, Phrasing, Said, Subject, Table
 from runner.rules.patterns import Captures
 from runner.rules.phrasings.tasks import ALL
 

@@ -1,0 +1,1 @@
+"""What code demands of a Check that a model wrote."""

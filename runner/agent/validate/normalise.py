@@ -1,0 +1,71 @@
+"""What code puts right in a drafted Check without asking: kinds that dodge a sample, and words left out."""
+
+from collections.abc import Sequence
+
+from runner.agent.answers import Task
+from runner.agent.validate import wording
+from runner.agent.validate.steps import first_use, is_use, proofs_of
+from runner.checks import actions as act
+from runner.checks.assertions import Assertion, ExpectExit
+from runner.checks.check import Check, Step
+
+
+def settle(check: Check, task: Task) -> Check:
+    ruled = task.reading.check or Check()
+    changes = _changes(check, wording.said_by(task.item))
+    check = check.replace(
+        claims=tuple(claim.replace(kind="change") if n in changes else claim for n, claim in enumerate(check.claims)),
+        steps=with_probes_watched(check.steps),
+        unchecked=tuple(dict.fromkeys([*check.unchecked, *wording.uncovered(check.claims, task.item)])),
+        user=check.user if check.signed_out or task.user.lower() in check.user.lower() else task.user,
+        signed_out=ruled.signed_out or check.signed_out,
+        on_base=ruled.on_base or check.on_base,
+    )
+    for index, claim in enumerate(check.claims):
+        check = _with_witness(check, index) if claim.kind == "change" else check
+    return check
+
+
+def with_probes_watched(steps: Sequence[Step]) -> tuple[Step, ...]:
+    """A probe that crashes is more often the model's mistake than the project's, so its status is a precondition."""
+    watched: list[Step] = []
+    for step, following in zip(steps, [*steps[1:], None], strict=False):
+        watched.append(step)
+        if isinstance(step, act.Probe) and not isinstance(following, ExpectExit):
+            watched.append(ExpectExit(outcome=0))
+    return tuple(watched)
+
+
+def _changes(check: Check, said: str) -> set[int]:
+    """The claims that must be seen to become true, whatever kind the model gave them."""
+    caused = [n for n in range(len(check.claims)) if any(at > first_use(check) for at in proofs_of(check, n))]
+    found = {n for n in caused if wording.changes(check.claims[n].text)}
+    happens = any(step.medium == "browser" and not step.lasting for step in proofs_of(check).values())
+    if found or happens or any(claim.kind == "change" for claim in check.claims):
+        return found
+    # A default value also "survives a reload", so something must have been changed first.
+    is_stored = wording.needs_fresh_load(said) and not wording.denies(said)
+    return set(caused[-1:]) if is_stored or (wording.interacts(said) and not wording.stays(said)) else set()
+
+
+def _with_witness(check: Check, claim: int) -> Check:
+    """In "save, precondition, reload, assert" only the precondition can see the change, so it joins the claim."""
+    causes = {_cause_of(check, at) for at in proofs_of(check, claim)}
+    groups = [_assertions_after(check, cause) for cause in causes if cause is not None]
+    if not groups or any(at in proofs_of(check, claim) for group in groups for at in group):
+        return check
+    witnesses = {at for at in min(groups, key=lambda group: group.start) if at not in proofs_of(check)}
+    steps = (step.replace(claim=claim) if at in witnesses else step for at, step in enumerate(check.steps))
+    return check.replace(steps=tuple(steps))
+
+
+def _cause_of(check: Check, position: int) -> int | None:
+    return next((at for at in reversed(range(position)) if is_use(check.steps[at])), None)
+
+
+def _assertions_after(check: Check, position: int) -> range:
+    later = range(position, len(check.steps))
+    start = next(at for at in later if isinstance(check.steps[at], Assertion))
+    return range(
+        start, next((at for at in later if at > start and isinstance(check.steps[at], act.Action)), later.stop)
+    )

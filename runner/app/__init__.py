@@ -1,0 +1,1 @@
+"""The app under test: how it starts, where it listens and what it logs."""

@@ -1,0 +1,103 @@
+"""The one Chromium of a session."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+from typing import TYPE_CHECKING
+
+from runner.browser import chromium
+from runner.browser.addresses import Addresses
+from runner.browser.context import Window
+from runner.browser.failures import gist, playwright_error
+from runner.browser.host_filter import Gate
+from runner.browser.intent import Intent
+from runner.browser.login.accounts import Accounts, LoginSteps
+from runner.browser.login.policy import starts_signed_out
+from runner.browser.session import Bookmark, Tab
+from runner.checks.check import Check
+from runner.errors import EnvironmentFault
+from runner.workspace import Site
+
+if TYPE_CHECKING:
+    from playwright import async_api
+
+_OPENING_SECONDS = 30  # Playwright may wait for ever on a page whose browser dies while it opens
+
+
+class Browser:
+    def __init__(self, site: Site, login_steps: LoginSteps) -> None:
+        self._site = site
+        self._accounts = Accounts(site, login_steps)
+        self._long_polls: set[str] = set()
+        self._launching: asyncio.Task[async_api.Browser] | None = None
+        self._driver: async_api.Playwright | None = None
+        self._chromium: async_api.Browser | None = None
+        self._gate: Gate | None = None
+
+    async def launch(self) -> None:
+        """Starts Chromium unless it runs. A caller that is cancelled does not cancel the launch for the others."""
+        if self._chromium and self._chromium.is_connected():
+            return
+        if not self._launching or self._launching.done():
+            self._launching = asyncio.create_task(self._launch())
+        await asyncio.shield(self._launching)
+
+    async def tab(self, check: Check, label: str, resume: Bookmark | None = None, trace: bool = False) -> Tab:
+        """A clean context, with the session of the Check's user. Starts the app and runs the seed."""
+        addresses = Addresses(self._site, await self._site.server.url())
+        await self._accounts.seed()
+        start = resume or self._start(check, addresses)
+        try:
+            window = await self._window(addresses, start)
+            window.holds_secrets |= start.signed_in
+            if trace and not window.holds_secrets:
+                await window.context.tracing.start(snapshots=True, screenshots=True, title=label)
+                window.tracing = True
+        except playwright_error() as error:
+            raise EnvironmentFault(f"Chromium could not open a page: {gist(error)}") from error
+        return Tab(window, self._accounts, check, label, start)
+
+    async def forget_sessions(self) -> None:
+        self._accounts.forget()
+
+    async def close(self) -> None:
+        if self._launching:
+            await asyncio.wait([self._launching], timeout=3)
+            if not self._launching.cancel() and not self._launching.cancelled():
+                self._launching.exception()  # whoever needed the browser has been told
+        await self._stop()
+
+    async def _launch(self) -> async_api.Browser:
+        await self._stop()
+        self._driver = await chromium.start_driver(self._site.processes)
+        self._chromium = await chromium.launch(self._driver, self._site.processes)
+        return self._chromium
+
+    async def _stop(self) -> None:
+        """The driver closes Chromium as it ends."""
+        driver, self._driver, self._chromium, self._gate = self._driver, None, None, None
+        if driver:
+            with contextlib.suppress(playwright_error(), TimeoutError):
+                async with asyncio.timeout(3):
+                    await driver.stop()
+
+    def _start(self, check: Check, addresses: Addresses) -> Bookmark:
+        session = self._accounts.sessions.get(check.user.casefold())
+        if not session or starts_signed_out(Intent(check), addresses):
+            return Bookmark("")
+        return Bookmark("", session, signed_in=True)
+
+    async def _window(self, addresses: Addresses, start: Bookmark, again: bool = True) -> Window:
+        await self.launch()
+        assert self._chromium
+        try:
+            async with asyncio.timeout(_OPENING_SECONDS):
+                self._gate = self._gate or await Gate.guard(self._chromium, addresses)
+                self._gate.addresses = addresses
+                return await Window.open(self._chromium, addresses, self._long_polls, start.storage)
+        except (playwright_error(), TimeoutError) as error:
+            if not again:
+                raise EnvironmentFault(f"Chromium could not open a page: {gist(error) or 'no answer'}") from error
+        await self._stop()  # it died so recently that it still seemed connected
+        return await self._window(addresses, start, again=False)

@@ -1,0 +1,95 @@
+"""What a page looks like, for a model or a reviewer, with no secret in it."""
+
+import asyncio
+import contextlib
+import zipfile
+from collections.abc import AsyncIterator
+
+from runner.browser import scripts
+from runner.browser.context import Window
+from runner.browser.failures import Halt, playwright_error
+
+SNAPSHOT_LIMIT = 12_000
+_LINE_LIMIT = 300
+_LAST_LINES = 20
+_TRACE_BYTES = 200_000_000
+_SECONDS = 4
+
+
+async def snapshot(window: Window) -> str:
+    async with window.responsive():
+        title = await window.page.title()
+        tree = await window.page.aria_snapshot(mode="ai", timeout=window.timeouts.navigation * 1000)
+    status = f" (status {window.status})" if window.status >= 400 else ""
+    text = window.redact(f"URL: {window.where}{status}\nTitle: {title}\n{tree}").replace(" [cursor=pointer]", "")
+    return _bounded(text.splitlines())
+
+
+async def diagnose(window: Window, label: str) -> tuple[list[str], str]:
+    evidence = window.addresses.site.evidence
+    saved, outline = [], ""
+    if window.url:
+        async with _if_possible():
+            saved.append(evidence.save(f"{label}.png", await _screenshot(window)))
+            outline = await snapshot(window)
+    async with _if_possible():
+        if trace := await _trace(window):
+            saved.append(evidence.save(f"{label}-trace.zip", trace))
+    console = [
+        f"{line.level}: {line.text} {line.url}"
+        for line in window.journal.console
+        if line.level not in ("debug", "info")
+    ]
+    network = [
+        f"{window.traffic.label(one)} → {one.status or one.failure or 'no answer'}"
+        for one in window.traffic.exchanges
+        if one.request.resource_type in ("document", "fetch", "xhr") or one.failure or (one.status or 0) >= 400
+    ]
+    sections = {
+        "Console": _bounded([window.redact(line) for line in console[-_LAST_LINES:]]),
+        "Network": _bounded([window.redact(line) for line in network[-_LAST_LINES:]]),
+        "Page": outline,
+    }
+    return saved, "\n\n".join(f"{name}:\n{text}" for name, text in sections.items() if text)
+
+
+def _bounded(lines: list[str]) -> str:
+    kept, room = [], SNAPSHOT_LIMIT
+    for line in lines:
+        kept.append(line if len(line) <= _LINE_LIMIT else f"{line[:_LINE_LIMIT]}…")
+        room -= len(kept[-1]) + 1
+        if room < 0:
+            kept[-1] = f"[… {len(lines) - len(kept) + 1} more lines]"
+            break
+    return "\n".join(kept)
+
+
+@contextlib.asynccontextmanager
+async def _if_possible() -> AsyncIterator[None]:
+    """The page may hang, or the browser be gone."""
+    with contextlib.suppress(TimeoutError, Halt, playwright_error()):
+        async with asyncio.timeout(_SECONDS):
+            yield
+
+
+async def _screenshot(window: Window) -> bytes:
+    masks = []
+    for frame in await window.frames():
+        texts = await window.call("legibleTexts", frame=frame)
+        secret = [index for index, text in enumerate(texts) if window.redact(text) != text]
+        masks.append(frame.locator(scripts.selector("toCover", secret)))
+    return await window.page.screenshot(mask=masks, mask_color="#444", timeout=_SECONDS * 1000)
+
+
+async def _trace(window: Window) -> bytes | None:
+    """A trace cannot be redacted, so it is kept only if nothing in it would be."""
+    if not window.tracing:
+        return None
+    window.tracing = False
+    path = window.addresses.site.processes.private_folder() / "trace.zip"
+    await window.context.tracing.stop(path=path)
+    with zipfile.ZipFile(path) as archive:
+        if sum(entry.file_size for entry in archive.infolist()) > _TRACE_BYTES:
+            return None
+        texts = (archive.read(name).decode(errors="replace") for name in archive.namelist())
+        return None if any(window.redact(text) != text for text in texts) else path.read_bytes()

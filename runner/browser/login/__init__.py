@@ -1,0 +1,1 @@
+"""Signs test users in."""

@@ -1,0 +1,200 @@
+"""Signs a user in, in the page that is in front: by a script's URL, by configured steps, or by finding the form."""
+
+from __future__ import annotations
+
+import asyncio
+import re
+import time
+from typing import TYPE_CHECKING
+
+from runner.browser import scripts
+from runner.browser.actions import Hands
+from runner.browser.addresses import route_of
+from runner.browser.context import Storage, Window
+from runner.browser.failures import Halt, gist, playwright_error
+from runner.browser.intent import CREDENTIALS, Intent
+from runner.browser.locators import POLL_SECONDS, Elements
+from runner.browser.login.accounts import Accounts
+from runner.browser.readers import Eyes
+from runner.browser.waiting import Expectations
+from runner.checks import actions as act
+from runner.checks.assertions import Assertion
+from runner.checks.check import Check
+from runner.system.redaction import MASK
+
+if TYPE_CHECKING:
+    from playwright.async_api import Locator
+
+_BAD = r"(wrong|invalid|incorrect|bad)"
+_CREDENTIAL = r"(password|credentials?|user ?name|log-?in)"
+_REFUSED = re.compile(
+    rf"\b({_BAD}\b.{{0,30}}\b{_CREDENTIAL}|{_CREDENTIAL}\b.{{0,20}}\b{_BAD}"
+    r"|((log|sign)[- ]?in|authentication) failed)\b(?! attempt)",
+    re.IGNORECASE,
+)
+
+
+class SignIn:
+    def __init__(self, window: Window, accounts: Accounts, user: str, wanted: str) -> None:
+        self._wanted = wanted
+        self._window = window
+        self._accounts = accounts
+        self._user = user
+        self._said_before: list[str] = []
+
+    async def perform(self, at_wall: bool) -> None:
+        """Raises Halt with the outcome "auth" unless the app let the user in."""
+        login = self._accounts.login
+        account = self._accounts.account(self._user)
+        await self._window.keep_secret()
+        try:
+            if login.script and not (self._user and account.password_env):
+                await self._follow_script(login.script)
+            else:
+                await self._use_form(at_wall)
+        except Halt as halt:
+            if halt.outcome in ("auth", "timeout"):
+                raise
+            raise self._accounts.refusal(halt.detail) from None
+        except playwright_error() as error:
+            await self._window.call("widths")  # raises if the browser, not the form, is at fault
+            raise self._accounts.refusal(gist(error)) from None
+
+    async def _follow_script(self, script: str) -> None:
+        window = self._window
+        url = await self._accounts.session_url(script, self._user, window.addresses)
+        before = await window.storage()
+        await window.goto(url)
+        await window.settle()
+        if window.status < 400 and window.url == url and await window.storage() != before:
+            return  # it set the session and stayed where it is
+        await self._await_entry(before, left=url)
+
+    async def _use_form(self, at_wall: bool) -> None:
+        login = self._accounts.login
+        needed = [name for name in CREDENTIALS if not login.steps or any(name in line for line in login.steps)]
+        values = {name: self._accounts.credential(self._user, name) for name in needed}
+        await self._reach_form(at_wall)
+        before = await self._window.storage()
+        if login.steps:
+            for line in login.steps:
+                await self._follow_step(line, values)
+        else:
+            await self._fill_in(values["$email"], values["$password"])
+        await self._await_entry(before)
+
+    async def _reach_form(self, at_wall: bool) -> None:
+        window, login = self._window, self._accounts.login
+        there = at_wall and window.addresses.may_visit(window.url) and window.status < 400
+        if login.url:
+            url = window.addresses.resolve(login.url)
+            if not (there and route_of(url) == route_of(window.url)):
+                await window.goto(url)
+                await window.settle()
+            if window.status >= 400 and window.status not in (401, 403):
+                raise Halt("missing", f"{window.where} answered {window.status}")
+        elif not there:
+            await self._search_for_form()
+
+    async def _search_for_form(self) -> None:
+        """On the page that the item wants, which may lead to the form or link to it; then in the usual places."""
+        window = self._window
+        link = window.page.locator(scripts.selector("signInLinks"))
+        for route in dict.fromkeys([self._wanted, "/", "/login"]):
+            await window.goto(window.addresses.resolve(route))
+            await window.settle()
+            if not await self._is_at_form() and await link.count():
+                await link.click()
+                await window.settle()
+            if await self._is_at_form():
+                return
+        raise Halt("missing", "no login page was found: set login.url")
+
+    async def _is_at_form(self) -> bool:
+        window = self._window
+        at_url = window.addresses.is_own(window.url) and window.addresses.is_login(window.url) and window.status < 400
+        return at_url or bool((await window.call("loginForm"))["signsIn"])
+
+    async def _follow_step(self, line: str, values: dict[str, str]) -> None:
+        steps = self._accounts.read_step(line)
+        if steps is None:
+            raise Halt("auth", f"sign-in failed (cannot read the login step: {line})", "Reword it: see docs/login.md.")
+        elements = Elements(self._window)
+        for step in steps:
+            if isinstance(step, Assertion):
+                await Expectations(Eyes(elements), Intent(Check()), lambda: asyncio.sleep(0)).evaluate(step)
+                continue
+            filled = step.replace(value=values.get(step.value, step.value)) if isinstance(step, act.Fill) else step
+            self._said_before = await self._lines()
+            await Hands(elements).do(filled)
+            await self._window.settle()
+
+    async def _fill_in(self, email: str, password: str) -> None:
+        form = await self._await_form("user", "password")
+        if form["user"]:
+            await self._part("user").fill(email)
+        if not form["password"]:
+            await self._submit("user")
+            await self._await_form("password")
+        await self._part("password").fill(password)
+        await self._submit("password")
+
+    def _part(self, name: str) -> Locator:
+        return self._window.page.locator(scripts.selector("loginPart", name))
+
+    async def _submit(self, field: str) -> None:
+        self._said_before = await self._lines()
+        patience = self._window.timeouts.navigation * 1000
+        await self._window.settle()  # a form may enable its button only after it has checked the fields
+        by_button = (await self._window.call("loginForm"))["submit"]
+        # By keyboard, since a cookie banner may cover the button.
+        await self._part("submit" if by_button else field).press("Enter", timeout=patience)
+        await self._window.settle()
+
+    async def _await_form(self, *fields: str) -> dict[str, bool]:
+        deadline = time.monotonic() + self._window.timeouts.expect
+        while True:
+            form: dict[str, bool] = await self._window.call("loginForm")
+            if any(form[field] for field in fields):
+                return form
+            if time.monotonic() > deadline:
+                missing = f"no {fields[-1]} field on {route_of(self._window.url)}"
+                raise Halt("missing", (await self._complaint() if self._said_before else "") or missing)
+            await asyncio.sleep(POLL_SECONDS)
+
+    async def _await_entry(self, before: Storage, left: str = "") -> None:
+        window = self._window
+        deadline = time.monotonic() + window.timeouts.expect
+        while True:
+            form = await window.call("loginForm")
+            outside = window.url == left or not window.addresses.may_visit(window.url)
+            asking = form["signsIn"] and form["password"]
+            if window.status < 400 and not (outside or asking or window.addresses.is_login(window.url)):
+                # Some apps send whom they refuse to a public page, where an item would be run as a visitor.
+                if refusal := next(filter(_REFUSED.search, await self._marked()), None):
+                    raise Halt("missing", refusal)
+                if not (await window.call("offersSignIn") and await window.storage() == before):
+                    return
+                if time.monotonic() > deadline:
+                    raise Halt("missing", f"no session was set, and {route_of(window.url)} still offers to sign in")
+            refused = (asking or window.status >= 400) and await window.rests(thorough=True) and await self._marked()
+            if refused or window.status >= 400 or time.monotonic() > deadline:
+                break
+            await asyncio.sleep(POLL_SECONDS)
+        # An app may stay on its login URL once the form is gone. The page that was asked for will tell.
+        if outside or asking or window.status >= 400 or form["user"] or await self._marked():
+            fallback = f"answered {window.status}" if window.status >= 400 else f"still on {route_of(window.url)}"
+            raise Halt("missing", await self._complaint() or fallback)
+
+    async def _marked(self) -> list[str]:
+        said: list[str] = await self._window.call("complaints")
+        return [text for text in said if text.splitlines()[0] not in self._said_before]
+
+    async def _complaint(self) -> str:
+        """What the page marks as an error; failing that, whatever it did not say before."""
+        new = [line for line in await self._lines() if line not in self._said_before]
+        return next(iter(await self._marked() or new), "")
+
+    async def _lines(self) -> list[str]:
+        text: str = (await self._window.call("pageText", self._window.typed))[0]
+        return [line for line in text.splitlines() if self._window.redact(line) != MASK]

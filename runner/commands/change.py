@@ -1,0 +1,141 @@
+"""`change apply` and `change run`."""
+
+import json
+import logging
+import re
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+from runner.checks.results import Usage
+from runner.commands.commenting import COMMENT_LIMIT, comment, optional_pull
+from runner.commands.documents import Documents
+from runner.commands.job import Job, despite_cancellation
+from runner.commands.pull import on_head, require_open
+from runner.errors import RunnerError
+from runner.github.trust import require_trust
+from runner.openspec.applying import ApplyError, apply_results, split_ids
+from runner.openspec.folder import EXPERIENCE, Change, resolve_change
+from runner.openspec.knowledge import with_findings, with_lessons
+from runner.openspec.results import ChangeResults
+from runner.openspec.views import summary, terminal_summary
+from runner.report.comment import SUMMARY_LIMIT
+from runner.system.evidence import Evidence, clear_earlier_results
+
+if TYPE_CHECKING:
+    from runner.openspec.running import ChangeRun
+
+log = logging.getLogger(__name__)
+
+
+async def apply(job: Job, name: str, successes: str, failures: str, fail_steps: str, as_json: bool) -> int:
+    passed, failed = split_ids(successes), split_ids(failures)
+    try:
+        errors = apply_results(_resolved(job, name), passed, failed, split_ids(fail_steps), job.settings.dry_run)
+    except RunnerError as error:
+        errors = [ApplyError("global", "", "PATH_RESOLVE_ERROR", str(error))]
+    if as_json:
+        job.console.data(json.dumps([asdict(error) for error in errors], ensure_ascii=False))
+    elif errors:
+        job.console.print("\n".join(["Nothing was written.", *(f"{e.error_code}: {e.error_msg}" for e in errors)]))
+    else:
+        verb = "Would apply" if job.settings.dry_run else "Applied"
+        job.console.print(f"{verb}: {len(passed)} passed, {len(failed)} failed.")
+    return 1 if errors else 0
+
+
+async def run(job: Job, name: str, pr: str | None) -> int:
+    clear_earlier_results(job.out)
+    if not pr and job.event.is_for_closed_pull and not job.settings.allow_closed:
+        job.console.print("The pull request is closed, so there is nothing to run.")
+        return 0
+    evidence = Evidence(job.processes)
+    if not (found := await optional_pull(job, pr)):
+        results, files, interruption = await _test(job, _resolved(job, name), evidence)
+        return _conclude(job, results, files, evidence, interruption)
+    api, pull = found
+    require_open(job, pull)
+    await require_trust(api, pull, job.event, job.settings, plan_digest=f"change {name}")
+    async with on_head(job, api, pull) as head:
+        change = _resolved(job, name)
+        async with Documents.watched(job, head, change, evidence) as documents:
+            results, files, interruption = await _test(job, change, evidence)
+            note = await documents.push(results.updated, interruption)
+    notes = (*results.notes, *filter(None, [job.processes.redactor(note)]))
+    results = results.replace(pr=pull.number, head_sha=pull.head_sha, commit=head.pushed, notes=notes)
+    status = _conclude(job, results, files, evidence, interruption)
+    text = summary(results, job.actions.run_url, COMMENT_LIMIT)
+    kind = "change/" + re.sub(r"[^\w.]+", "-", change.name)
+    await despite_cancellation(comment(job, api, pull, kind, text))
+    return status
+
+
+def _resolved(job: Job, name: str) -> Change:
+    change = resolve_change(job.root, name)
+    log.info("Resolved change: %s", change.name)
+    return change
+
+
+async def _test(job: Job, change: Change, evidence: Evidence) -> tuple[ChangeResults, dict[str, str], str]:
+    """The redacted results, other files for the results folder, and what cut the run short."""
+    from runner.engine.session import open_session
+    from runner.openspec.building import STAMP
+    from runner.openspec.running import ChangeRun
+
+    before = {document: change.read(document) for document in change.documents}
+    async with open_session(job.root, job.settings, await job.config(), job.processes, evidence) as session:
+        change_run = ChangeRun(change, session.site, job.out, job.settings.base_url)
+        interruption = await job.within_limits(change_run.perform())
+        usage = Usage()
+        if job.settings.model and change_run.failures and not interruption:
+            usage, interruption = await _ask_model(job, change_run)
+    tester = change_run.tester
+    folders = f"tests/unit/{change.name}/ or tests/e2e/{change.name}/"
+    notes = [f"Cut short: {interruption}."] * bool(interruption) + [f"There is no test in {folders}."] * (
+        not change_run.suites
+    )
+    results = ChangeResults(
+        change=change.name,
+        cases=tuple(change_run.results(interruption)),
+        applied=tuple(change_run.applied),
+        findings=tuple(tester.findings.values()),
+        notes=(*notes, *tester.notes),
+        evidence=tuple(tester.evidence),
+        usage=usage,
+    ).map_text(job.processes.redactor)
+    change.edit(change.knowledge, lambda text: with_lessons(text, results.cases))
+    change.edit(EXPERIENCE, lambda text: with_findings(text, results.findings))
+    updated = tuple(document for document, text in before.items() if change.read(document) != text)
+    return results.replace(updated=updated), {STAMP: tester.build_stamp} if tester.build_stamp else {}, interruption
+
+
+async def _ask_model(job: Job, change_run: "ChangeRun") -> tuple[Usage, str]:
+    from runner.agent.client import ModelClient
+    from runner.openspec.refining import refine
+
+    client = ModelClient(job.settings, change_run.site.config.timeouts.model, job.processes.redactor)
+    interruption = await job.within_limits(refine(change_run, client))
+    return client.usage, interruption
+
+
+def _conclude(job: Job, results: ChangeResults, files: dict[str, str], evidence: Evidence, interruption: str) -> int:
+    """Publishes everywhere but on the pull request, and gives the exit status."""
+    text, counts = summary(results, job.actions.run_url, SUMMARY_LIMIT), results.counts
+    stored = json.dumps(results.model_dump(mode="json"), indent=1, ensure_ascii=False) + "\n"
+    evidence.deliver(job.out, files | {"summary.md": text, "results.json": stored})
+    job.console.print(f"\n{terminal_summary(results)}")
+    job.actions.summary(text)
+    failed = bool(counts["fail"] or results.findings or interruption)
+    job.actions.output("result", "fail" if failed else "pass" if counts["pass"] else "skip")
+    job.actions.results_folder(job.out)
+    for output, count in {
+        "passed": counts["pass"],
+        "fixed": 0,
+        "failed": counts["fail"],
+        "skipped": counts["skip"],
+    }.items():
+        job.actions.output(output, count)
+    for case in results.cases:
+        if case.diagnosis:
+            job.actions.annotate("error", f"{case.case or case.title}: {case.diagnosis.label}", case.reason)
+    fail_on = job.settings.fail_on
+    return int(fail_on != "never" and (failed or (fail_on == "unproven" and counts["skip"] > 0)))

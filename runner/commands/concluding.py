@@ -1,0 +1,60 @@
+"""The end of a run: the results folder, the job's summary and outputs, and the exit status."""
+
+from collections.abc import Sequence
+
+from runner.checks.results import RunResults
+from runner.commands.job import Job
+from runner.github.pulls import Pull
+from runner.report.comment import EarlierTick, counted, one_line_summary, render_report
+from runner.report.files import data_files, report_files
+from runner.report.markdown import as_text
+from runner.system.evidence import Evidence
+
+_MOST_ANNOTATIONS = 10
+
+
+def blank_results(job: Job, pull: Pull | None = None) -> RunResults:
+    return RunResults(
+        pr=pull.number if pull else None,
+        head_sha=pull.head_sha if pull else None,
+        repo=pull.base_repo if pull else None,
+        started_at=job.started_at,
+        run_url=job.actions.run_url,
+        base_url=job.settings.base_url,
+        model=job.settings.model,
+    )
+
+
+def deliver_empty(job: Job, why: str, pull: Pull | None) -> None:
+    results = blank_results(job, pull).replace(notes=(why,))
+    Evidence(job.processes).deliver(job.out, data_files(results, f"{as_text(why)}\n"))
+    job.actions.results_folder(job.out)
+
+
+def deliver(job: Job, results: RunResults, evidence: Evidence, earlier: Sequence[EarlierTick] = ()) -> None:
+    """`results` must be redacted already."""
+    job.processes.end_all()
+    summary = render_report(results, earlier)
+    job.actions.summary(summary)
+    evidence.deliver(job.out, report_files(results, summary, evidence.folder))
+    job.actions.results_folder(job.out)
+
+
+def conclude(job: Job, results: RunResults, comment_url: str | None = None) -> int:
+    counts = results.counts
+    holes = [item for item in results.items if item.status == "skip" and not item.reason.startswith("manual")]
+    outputs = {"passed": counts["pass"], "fixed": counts["fixed"], "failed": counts["fail"], "skipped": counts["skip"]}
+    result = "fail" if counts["fail"] else "unproven" if holes else "pass"
+    for name, value in {"result": result, **outputs, "comment-url": comment_url or ""}.items():
+        job.actions.output(name, value)
+    for level, items in (("error", [item for item in results.items if item.status == "fail"]), ("warning", holes)):
+        for item in items[:_MOST_ANNOTATIONS]:
+            job.actions.annotate("error" if level == "error" else "warning", item.text[:100], item.reason)
+    advice = dict.fromkeys(f"🚨 {item.advice}" for item in results.items if item.advice and not item.proved)
+    commits = {commit for item in results.items for commit in item.commits}
+    pushed = f" Pushed {counted(len(commits), 'fix commit')}." if commits else ""
+    page = job.settings.out / "report.html"
+    where = comment_url or (f"Report: {page}" if (job.root / page).exists() else "")
+    job.console.print("\n".join(["", *advice, *results.notes, one_line_summary(results) + pushed, where]))
+    failing = {"fail": ("fail",), "unproven": ("fail", "unproven"), "never": ()}[job.settings.fail_on]
+    return int(result in failing)

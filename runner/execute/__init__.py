@@ -1,1 +1,0 @@
-"""Performs steps: commands, requests, files, CI and the browser."""

@@ -1,0 +1,1 @@
+"""Requests to the app, and what its responses prove."""

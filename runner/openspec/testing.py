@@ -1,0 +1,146 @@
+"""Runs the project's build and test runners. What keeps them from running becomes a finding."""
+
+import logging
+import re
+from dataclasses import replace
+from pathlib import Path
+from xml.etree.ElementTree import ParseError
+
+from runner.errors import EnvironmentFault
+from runner.openspec import building
+from runner.openspec.reports import Outcome, read_playwright, read_pytest, read_vitest, unhandled_error
+from runner.openspec.results import Finding
+from runner.openspec.suites import Selection, Suite
+from runner.system.files import read_inside
+from runner.system.links import read_unlinked
+from runner.system.processes import Completed
+from runner.workspace import Site
+
+log = logging.getLogger(__name__)
+
+_READERS = {"Vitest": read_vitest, "Playwright Test": read_playwright, "pytest": read_pytest}
+_MAX_REPORT_BYTES = 200_000_000
+_NO_BROWSER = re.compile(r"(?i)browserType\.launch\w*: |Executable doesn't exist|missing dependencies to run browsers")
+_NO_APP = re.compile(r"page\.goto: (net::ERR_CONNECTION_REFUSED|NS_ERROR_CONNECTION_REFUSED|Could not connect)", re.I)
+_NO_TEST_SELECTED = 5
+
+
+class Tester:
+    def __init__(self, site: Site, out: Path, base_url: str | None) -> None:
+        self._site, self._out, self._base_url = site, out, base_url
+        self.findings: dict[str, Finding] = {}
+        self.notes: dict[str, None] = {}
+        self.evidence: list[str] = []
+        self.build_stamp = ""
+        self._built: bool | None = None
+        self._stopped: set[Suite] = set()
+
+    async def run(self, suite: Suite, selection: Selection, label: str) -> list[Outcome] | None:
+        """None if the suite cannot be run. Messages are redacted."""
+        if suite in self._stopped or (suite.end_to_end and not await self._build()):
+            return None
+        try:
+            outcomes = await self._run(suite, selection, label)
+            # Playwright runs nothing at all if one file does not load.
+            broken = {outcome.file for outcome in outcomes if outcome.status == "broken"}
+            files = suite.files_for(selection)
+            sound = tuple(file for file in files if (self._site.root / file).resolve() not in broken)
+            if suite.runner == "Playwright Test" and len(broken) == len(outcomes) and 0 < len(sound) < len(files):
+                outcomes += await self._run(replace(suite, files=sound), selection, label)
+        except EnvironmentFault as fault:
+            self._found(f"{suite.runner} could not run", fault.reason, fault.advice or "See its log in the evidence.")
+            self._stopped.add(suite)
+            return None
+        return [self._unless_machines_fault(outcome) for outcome in outcomes]
+
+    async def _run(self, suite: Suite, selection: Selection, label: str) -> list[Outcome]:
+        site, folder = self._site, self._site.processes.scratch_folder()
+        options, variables = suite.reporting(folder)
+        command = suite.command(selection)
+        if suite.end_to_end and self._needs_our_server():
+            variables |= dict.fromkeys(("BASE_URL", "PLAYWRIGHT_TEST_BASE_URL"), await site.server.url())
+        log.info("Running %s: %s", suite.runner, label)
+        done = await self._shell(command, options, variables, f"{label}-{suite.runner}")
+        if done.timed_out:
+            raise EnvironmentFault(f"it took over {site.config.timeouts.command:g} s", "Raise `timeouts.command`.")
+        try:
+            report = read_unlinked(folder / "report", _MAX_REPORT_BYTES) or b""
+            outcomes = list(_READERS[suite.runner](report.decode(errors="replace"), site.root.resolve()))
+        except (ValueError, LookupError, TypeError, ParseError):
+            fault = site.environment.fault_in(command, done)
+            raise fault or EnvironmentFault(f"it wrote no report: {done.output.last_lines(5)}") from None
+        if homeless := next((each for each in outcomes if each.status == "broken" and not each.file), None):
+            raise EnvironmentFault(site.processes.redactor(homeless.message))
+        if suite.runner == "Vitest" and (escaped := unhandled_error(done.output.text)):
+            advice = "Await the promise that it came from. Until then, the tests of its file prove nothing."
+            self._found("An error escaped the tests", escaped.message, advice)
+            outcomes = [escaped.doubt(each) for each in outcomes]
+        elif done.code not in (0, _NO_TEST_SELECTED) and not any(each.message for each in outcomes):
+            if not outcomes:
+                raise EnvironmentFault(f"it ran no test: {done.output.last_lines(5)}")
+            self.notes[f"{suite.runner} exited with status {done.code} although no test failed. See its log."] = None
+        redact = site.processes.redactor
+        return [
+            replace(each, message=redact(each.message), page=redact(read_inside(folder, each.page) or ""))
+            for each in outcomes
+        ]
+
+    def _unless_machines_fault(self, outcome: Outcome) -> Outcome:
+        """A test that had no browser or no app did not run, and says nothing about its case."""
+        if _NO_BROWSER.search(outcome.message):
+            title, advice = "The browser is missing", "Install it: `npx playwright install --with-deps chromium`."
+        elif _NO_APP.search(outcome.message):
+            title, advice = (
+                "The app is not running",
+                "Set `webServer` in Playwright's config, or `server` in the runner's.",
+            )
+        else:
+            return outcome
+        self._found(title, outcome.message.partition("\n")[0], advice)
+        return replace(outcome, status="skipped", message=title.lower())
+
+    def _needs_our_server(self) -> bool:
+        project = self._site.project
+        configs = (file for file in project.files if file.startswith("playwright.config."))
+        has_own = any(re.search(r"(?m)^[^/\n]*\bwebServer\b", project.read(file) or "") for file in configs)
+        return bool(self._base_url or (self._site.config.server.command and not has_own))
+
+    async def _build(self) -> bool:
+        """Once, and only if sources changed. Whether end-to-end tests can run."""
+        if self._built is None:
+            build, site = self._site.project.task("build"), self._site
+            self._built = True
+            if build and not self._base_url and not building.is_built(site.root, await self._files(), self._out):
+                log.info("Sources changed, so building: %s", build.command)
+                self._built, self.build_stamp = False, "{}"
+                try:
+                    done = await self._shell(build.command, "", {}, "build", build.folder)
+                    self._built, why = done.ok, done.output.last_lines(5) or f"exit status {done.code}"
+                except EnvironmentFault as fault:
+                    why = fault.reason
+                if self._built:
+                    self.build_stamp = building.stamp(site.root, await self._files(), self._out)
+                else:
+                    self._found("The build failed", why, f"Make `{build.command}` pass; end-to-end tests need it.")
+        return self._built
+
+    async def _files(self) -> list[str]:
+        tree, root = self._site.tree, self._site.root.resolve()
+        paths = (tree.root.resolve() / file for file in await tree.files())
+        return [path.relative_to(root).as_posix() for path in paths if path.is_relative_to(root)]
+
+    async def _shell(self, command: str, options: str, env: dict[str, str], label: str, folder: str = "") -> Completed:
+        site = self._site
+        done = await site.processes.run(
+            f"{command} {options}",
+            cwd=site.root / folder,
+            env=await site.environment.ready(command, folder) | env,
+            timeout=site.config.timeouts.command,
+        )
+        name = re.sub(r"[^\w.]+", "-", label).lower()
+        self.evidence.append(site.evidence.save(f"{name}.log", f"$ {command}\n{done.output.text}"))
+        return done
+
+    def _found(self, title: str, detail: str, advice: str) -> None:
+        detail = detail.replace(f"{self._site.root.resolve()}/", "")
+        self.findings.setdefault(title, Finding(title=title, detail=detail[:600], advice=advice))

@@ -1,0 +1,1 @@
+"""What the files of a checkout say about it. Nothing here starts a process."""

@@ -1,0 +1,155 @@
+"""A folder with a package.json: its package manager, workspace, scripts and programs."""
+
+import re
+import shlex
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+from runner.project.detect.files import Tree, join, parent, relative, upwards
+
+MANAGERS = ("npm", "pnpm", "yarn", "bun")
+_LOCK_FILES = {
+    "pnpm-lock.yaml": "pnpm",
+    "yarn.lock": "yarn",
+    "bun.lock": "bun",
+    "bun.lockb": "bun",
+    "package-lock.json": "npm",
+    "npm-shrinkwrap.json": "npm",
+}
+# Packages whose program has another name.
+_PROGRAMS = {
+    "typescript": "tsc",
+    "@playwright/test": "playwright",
+    "@biomejs/biome": "biome",
+    "@angular/cli": "ng",
+    "@nestjs/cli": "nest",
+    "@vue/cli-service": "vue-cli-service",
+    "@sveltejs/kit": "svelte-kit",
+    "@changesets/cli": "changeset",
+    "@docusaurus/core": "docusaurus",
+    "@11ty/eleventy": "eleventy",
+    "markdownlint-cli": "markdownlint",
+    "npm-run-all": "run-s",
+}
+
+
+@dataclass(frozen=True)
+class Package:
+    tree: Tree
+    folder: str
+
+    @property
+    def manifest(self) -> str:
+        return join(self.folder, "package.json")
+
+    @property
+    def name(self) -> str:
+        return self.tree.string(self.manifest, "name")
+
+    @property
+    def scripts(self) -> dict[str, str]:
+        scripts = self.tree.table(self.manifest, "scripts").items()
+        return {name: text for name, text in scripts if isinstance(text, str) and "no test specified" not in text}
+
+    @property
+    def dependencies(self) -> set[str]:
+        return {name for kind in ("dependencies", "devDependencies") for name in self.tree.table(self.manifest, kind)}
+
+    @property
+    def programs(self) -> set[str]:
+        """What its dependencies, and those of its workspace, are likely to install."""
+        names = self.dependencies | self.workspace.dependencies
+        return {_PROGRAMS.get(name, name) for name in names}
+
+    @property
+    def own_programs(self) -> dict[str, str]:
+        """The commands that it publishes, each with its file."""
+        single = self.tree.string(self.manifest, "bin")
+        listed = {self.name.rpartition("/")[2]: single} if single else self.tree.table(self.manifest, "bin")
+        return {name: join(self.folder, file) for name, file in listed.items() if isinstance(file, str)}
+
+    @property
+    def members(self) -> list["Package"]:
+        """The packages of the workspace whose top this is."""
+        if not self._patterns:
+            return []
+        folders = (parent(path) for path in self.tree.find("package.json"))
+        return [Package(self.tree, folder) for folder in folders if self._includes(folder)]
+
+    @property
+    def workspace(self) -> "Package":
+        """The package in which its dependencies are installed: the top of its workspace, or itself."""
+        around = (Package(self.tree, folder) for folder in upwards(self.folder))
+        return next((top for top in around if top._includes(self.folder)), self)
+
+    @property
+    def lock_file(self) -> str | None:
+        declared, _ = self._declared_manager
+        names = [name for name, manager in _LOCK_FILES.items() if declared in ("", manager)]
+        return self.tree.first(self.workspace.folder, *names)
+
+    @property
+    def manager(self) -> str:
+        if declared := self._declared_manager[0]:
+            return declared
+        if lock := self.lock_file:
+            return _LOCK_FILES[lock.rpartition("/")[2]]
+        return "pnpm" if self.tree.first(self.workspace.folder, "pnpm-workspace.yaml") else "npm"
+
+    @property
+    def manager_version(self) -> str:
+        """As declared, or else one that can read the lock file."""
+        if version := self._declared_manager[1]:
+            return version
+        lock = (self.tree.read(self.lock_file) or "")[:500] if self.lock_file else ""
+        if self.manager == "yarn":
+            return "4" if "__metadata" in lock else "1"
+        old = re.match(r"lockfileVersion: '?([56])\.", lock)
+        return {"5": "7", "6": "8"}[old[1]] if old else "latest"
+
+    @property
+    def install(self) -> str:
+        """A command that writes no lock file."""
+        if self.manager == "yarn" and not self.manager_version.startswith("1"):
+            return "yarn install --immutable"
+        if not self.lock_file:
+            flag = {"npm": "--no-package-lock", "bun": "--no-save"}.get(self.manager, "--no-lockfile")
+            return f"{self.manager} install {flag}"
+        return "npm ci" if self.manager == "npm" else f"{self.manager} install --frozen-lockfile"
+
+    def run(self, script: str) -> str:
+        if script == "test" and self.manager != "bun":  # `bun test` is Bun's own test runner
+            return f"{self.manager} test"
+        return f"{self.manager} run {shlex.quote(script)}"
+
+    def execute(self, command: str) -> str:
+        """Runs a dependency's program. Under Yarn's Plug'n'Play none is on PATH."""
+        return f"yarn {command}" if self.manager == "yarn" else command
+
+    @property
+    def _declared_manager(self) -> tuple[str, str]:
+        name, _, version = self.tree.string(self.workspace.manifest, "packageManager").partition("@")
+        return (name, version.partition("+")[0]) if name in MANAGERS else ("", "")
+
+    @property
+    def _patterns(self) -> list[str]:
+        manifest = self.tree.first(self.folder, "package.json")
+        return [
+            *self.tree.strings(self.tree.first(self.folder, "pnpm-workspace.yaml"), "packages"),
+            *self.tree.strings(manifest, "workspaces"),
+            *self.tree.strings(manifest, "workspaces", "packages"),
+        ]
+
+    def _includes(self, folder: str) -> bool:
+        path = relative(folder, self.folder)
+        matching = [pattern for pattern in self._patterns if _matches(path, join("", pattern.lstrip("!")))]
+        return not path.startswith(".") and bool(matching) and not any(p.startswith("!") for p in matching)
+
+
+def package_at(tree: Tree, folder: str) -> Package | None:
+    manifest = tree.nearest(folder, "package.json", "pnpm-workspace.yaml")
+    return Package(tree, parent(manifest)) if manifest else None
+
+
+def _matches(path: str, pattern: str) -> bool:
+    return fnmatchcase(path, pattern) and ("**" in pattern or path.count("/") == pattern.count("/"))

@@ -1,0 +1,153 @@
+"""A folder with a Python project: what manages it, what it requires and which tools it is set up for."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+from runner.project.detect.files import Tree, join, parent, strings
+from runner.project.detect.programs import MANIFESTS
+
+_LOCK_FILES = {"uv.lock": "uv", "poetry.lock": "poetry", "pdm.lock": "pdm", "Pipfile.lock": "pipenv"}
+_FOR_DEVELOPMENT = ("dev", "develop", "development", "local", "test", "tests", "testing", "lint", "typing")
+_REQUIREMENT_FILES = (
+    "requirements.txt",
+    "requirements/base.txt",
+    *(
+        form.format(purpose)
+        for purpose in _FOR_DEVELOPMENT
+        for form in ("requirements-{}.txt", "requirements_{}.txt", "{}-requirements.txt", "requirements/{}.txt")
+    ),
+)
+_OWN_SETTINGS = {
+    "ruff": ("ruff.toml", ".ruff.toml"),
+    "mypy": ("mypy.ini", ".mypy.ini"),
+    "flake8": (".flake8",),
+    "pyright": ("pyrightconfig.json",),
+    "pytest": ("pytest.ini", "conftest.py", "tests/conftest.py"),
+}
+_NAME = re.compile(r"\s*([A-Za-z0-9][\w.-]*)\s*(?:$|[\[(<>=!~@#\\])")
+_PIN = re.compile(r"\s*([A-Za-z0-9][\w.-]*)(?:\[[^\]]*\])?\s*==\s*([\w.]+)(?!\S)")
+_TEST_FILE = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|tests)\.py$")
+
+
+@dataclass(frozen=True)
+class PythonProject:
+    tree: Tree
+    folder: str
+
+    @property
+    def pyproject(self) -> str | None:
+        return self.tree.first(self.folder, "pyproject.toml")
+
+    @property
+    def name(self) -> str:
+        declared = self.tree.string(self.pyproject, "project", "name")
+        return declared or self.tree.string(self.pyproject, "tool", "poetry", "name")
+
+    @property
+    def lock_file(self) -> str | None:
+        if own := self.tree.first(self.folder, *_LOCK_FILES):
+            return own
+        shared = self.tree.nearest(self.folder, "uv.lock")
+        top = shared and join(parent(shared), "pyproject.toml")
+        return shared if self.pyproject and self.tree.table(top, "tool", "uv", "workspace") else None
+
+    @property
+    def manager(self) -> str:
+        if lock := self.lock_file:
+            return _LOCK_FILES[lock.rpartition("/")[2]]
+        return "poetry" if self.tree.table(self.pyproject, "tool", "poetry") else "pip"
+
+    @property
+    def requirement_files(self) -> list[str]:
+        return [name for name in _REQUIREMENT_FILES if self.tree.first(self.folder, name)]
+
+    @property
+    def extras(self) -> list[str]:
+        return self._for_development("project", "optional-dependencies")
+
+    @property
+    def groups(self) -> list[str]:
+        return self._for_development("dependency-groups")
+
+    @property
+    def is_package(self) -> bool:
+        return bool(self.tree.first(self.folder, "setup.py") or self.tree.table(self.pyproject, "build-system"))
+
+    @property
+    def declared(self) -> list[str]:
+        """The requirements that pyproject.toml gives for running and for developing it."""
+        lists = [
+            ("project", "dependencies"),
+            *(("project", "optional-dependencies", extra) for extra in self.extras),
+            *(("dependency-groups", group) for group in self.groups),
+        ]
+        return [requirement for keys in lists for requirement in self.tree.strings(self.pyproject, *keys)]
+
+    @cached_property
+    def dependencies(self) -> set[str]:
+        """Names alone. Requirements that hold only on some platforms are left out."""
+        poetry = ("tool", "poetry")
+        groups = self.tree.table(self.pyproject, *poetry, "group")
+        lines = [
+            *self.declared,
+            *self.tree.text(self.folder, *self.requirement_files).splitlines(),
+            *self.tree.strings(self.pyproject, "tool", "uv", "dev-dependencies"),
+            *self.tree.table(self.pyproject, *poetry, "dependencies"),
+            *self.tree.table(self.pyproject, *poetry, "dev-dependencies"),
+            *(n for group in groups for n in self.tree.table(self.pyproject, *poetry, "group", group, "dependencies")),
+            *(
+                n
+                for k in ("packages", "dev-packages")
+                for n in self.tree.table(self.tree.first(self.folder, "Pipfile"), k)
+            ),
+        ]
+        names = (found[1] for line in lines if ";" not in line and (found := _NAME.match(line)))
+        return {name.lower().replace("_", "-") for name in names} - {"python", self.name.lower()}
+
+    @property
+    def pins(self) -> set[str]:
+        """The requirements that allow one version only, as `name==version`."""
+        lines = [*self.declared, *self.tree.text(self.folder, *self.requirement_files).splitlines()]
+        return {f"{found[1]}=={found[2]}" for line in lines if ";" not in line and (found := _PIN.match(line))}
+
+    @property
+    def own_programs(self) -> dict[str, str]:
+        """The commands that it publishes, each with its `module:function`."""
+        listed = self.tree.table(self.pyproject, "tool", "poetry", "scripts")
+        listed |= self.tree.table(self.pyproject, "project", "scripts")
+        return {name: target for name, value in listed.items() for target in strings(value)}
+
+    @cached_property
+    def test_files(self) -> list[str]:
+        return [path for path in self.tree.under(self.folder) if _TEST_FILE.search(path)]
+
+    @cached_property
+    def test_runner(self) -> str | None:
+        """`pytest`, `django` or `unittest`."""
+        if self.uses("pytest") or "pytest-django" in self.dependencies:
+            return "pytest"
+        if self.tree.first(self.folder, "manage.py"):
+            return "django"
+        if not self.test_files:
+            return None
+        texts = (self.tree.read(path) or "" for path in self.test_files)
+        # unittest would pass over a plain test function in silence.
+        plain = any("TestCase" not in text or re.search(r"^(async )?def test|\bpytest\b", text, re.M) for text in texts)
+        return "pytest" if plain else "unittest"
+
+    def uses(self, tool: str) -> bool:
+        return bool(
+            tool in self.dependencies
+            or self.tree.value(self.pyproject, "tool", tool) is not None
+            or self.tree.first(self.folder, *_OWN_SETTINGS.get(tool, ()))
+            or re.search(rf"^\[(tool:)?{tool}\]", self.tree.text(self.folder, "setup.cfg", "tox.ini"), re.M)
+        )
+
+    def _for_development(self, *keys: str) -> list[str]:
+        return [name for name in self.tree.table(self.pyproject, *keys) if name in _FOR_DEVELOPMENT]
+
+
+def python_at(tree: Tree, folder: str) -> PythonProject:
+    """Loose scripts and tests, with no manifest, count as a project at the root."""
+    return PythonProject(tree, parent(tree.nearest(folder, *MANIFESTS["python"]) or ""))

@@ -1,0 +1,135 @@
+"""The tasks of make, just and mise, read from their files without running them."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from runner.project.detect.files import Tree, join, parent, relative, strings
+
+MISE_FILES = ("mise.toml", ".mise.toml", "mise/config.toml", ".mise/config.toml", ".config/mise.toml")
+FILES = {
+    "mise": MISE_FILES,
+    "just": ("justfile", "Justfile", ".justfile"),
+    "make": ("GNUmakefile", "makefile", "Makefile"),
+}
+_MISE_FOLDERS = ("mise-tasks", ".mise-tasks", "mise/tasks", ".mise/tasks", ".config/mise/tasks")
+_MAKE_VARIABLE = re.compile(r"(?:export\s+|override\s+)?([\w.-]+)\s*(\?|:{0,2}|\+)=\s*(.*)")
+_MAKE_RULE = re.compile(r"([^\s:=#][^:=#]*)::?(?!=)([^;#]*)(?:;(.*))?")
+_JUST_VARIABLE = re.compile(r"(?:export\s+)?([\w-]+)\s*:=\s*[\"'](.*)[\"']")
+_JUST_ALIAS = re.compile(r"alias\s+([\w-]+)\s*:=\s*([\w-]+)")
+_JUST_RECIPE = re.compile(r"""@?([\w-]+)(?:"[^"]*"|'[^']*'|[^:"'])*:(?!=)([^#]*)""")
+_LONGEST_LINE = 20_000
+
+
+@dataclass
+class Recipe:
+    needs: list[str] = field(default_factory=list)
+    lines: list[str] = field(default_factory=list)
+
+
+def read_recipes(tree: Tree, program: str, path: str) -> dict[str, Recipe]:
+    """The tasks that one file defines. The first is the one that make and just run by default."""
+    if program == "mise":
+        return _mise(tree, path)
+    text = tree.read(path) or ""
+    if program == "just":
+        return _just(text)
+    included = (name for line in re.findall(r"^-?include +(.*)", text, re.M) for name in line.split())
+    return _make(f"{text}\n{tree.text(parent(path), *included)}")
+
+
+def mise_folder(path: str) -> str:
+    """The folder whose tasks and tools a mise file describes."""
+    return parent(path.removesuffix(max((name for name in MISE_FILES if f"/{path}".endswith(f"/{name}")), key=len)))
+
+
+def scripts_of(recipes: dict[str, Recipe], names: list[str]) -> list[str]:
+    """The commands of these tasks, after those of all that they need."""
+    order, waiting = [], list(reversed(names))
+    while waiting:
+        if (name := waiting.pop()) in recipes and name not in order:
+            order.append(name)
+            waiting += recipes[name].needs
+    return [line for name in reversed(order) for line in recipes[name].lines if line]
+
+
+def _logical_lines(text: str) -> list[str]:
+    return [line[:_LONGEST_LINE].rstrip() for line in re.sub(r"\\\n\s*", " ", text).splitlines()]
+
+
+def _make(text: str) -> dict[str, Recipe]:
+    recipes: dict[str, Recipe] = {}
+    variables = {"MAKE": "make", "CURDIR": "."}
+    current: list[Recipe] = []
+    for line in _logical_lines(text):
+        if line.startswith("\t"):
+            for recipe in current:
+                recipe.lines.append(line.strip())
+        elif line.startswith("define "):
+            current = []
+        elif found := _MAKE_VARIABLE.fullmatch(line):
+            earlier = variables.get(found[1], "") if found[2] == "+" else ""
+            variables[found[1]] = f"{earlier} {found[3].partition('#')[0]}".strip()
+        elif found := _MAKE_RULE.match(line):
+            current = [recipes.setdefault(name, Recipe()) for name in found[1].split() if not name.startswith(".")]
+            for recipe in current:
+                recipe.needs += found[2].split()
+                recipe.lines += [found[3].strip()] if found[3] else []
+    fill = _filler(r"(?<!\$)\$[({]([\w.-]+)[)}]", variables)
+    for recipe in recipes.values():
+        recipe.needs = fill(" ".join(recipe.needs)).split()
+        recipe.lines = [_as_shell(fill(line).replace("$$", "$")) for line in recipe.lines]
+    default = variables.get(".DEFAULT_GOAL", "")
+    return {default: recipes[default]} | recipes if default in recipes else recipes
+
+
+def _just(text: str) -> dict[str, Recipe]:
+    recipes: dict[str, Recipe] = {}
+    aliases, variables, current = {}, {}, Recipe()
+    for line in _logical_lines(text):
+        if line.startswith((" ", "\t")):
+            current.lines.append(line.strip())
+        elif found := _JUST_ALIAS.match(line):
+            aliases[found[1]] = Recipe(needs=[found[2]])
+        elif found := _JUST_VARIABLE.match(line):
+            variables[found[1]] = found[2]
+        elif found := _JUST_RECIPE.match(line):
+            current = recipes[found[1]] = Recipe(needs=re.findall(r"[\w-]+", re.sub(r"\"[^\"]*\"", "", found[2])))
+    fill = _filler(r"\{\{\s*([\w-]+)\s*\}\}", variables)
+    for recipe in recipes.values():
+        is_script = bool(recipe.lines) and recipe.lines[0].startswith("#!")
+        recipe.lines = [fill("\n".join(recipe.lines))] if is_script else [_as_shell(fill(x)) for x in recipe.lines]
+    return recipes | aliases
+
+
+def _mise(tree: Tree, path: str) -> dict[str, Recipe]:
+    recipes = {}
+    for tasks in (join(mise_folder(path), name) for name in _MISE_FOLDERS):
+        for file in tree.under(tasks) if tree.first("", tasks) else ():
+            recipes[relative(file, tasks).replace("/", ":")] = Recipe(lines=[tree.read(file) or ""])
+    for name, task in tree.table(path, "tasks").items():
+        given = task if isinstance(task, dict) else {"run": task}
+        needs = strings(given.get("depends")) + strings(given.get("depends_post"))
+        lines = strings(given.get("run")) + [tree.text(mise_folder(path), file) for file in strings(given.get("file"))]
+        recipes[name] = Recipe([need.partition(" ")[0] for need in needs], lines)
+        recipes |= {alias: Recipe(needs=[name]) for alias in strings(given.get("alias"))}
+    return recipes
+
+
+def _filler(reference: str, variables: dict[str, str]) -> Callable[[str], str]:
+    """A variable that the file does not define comes from the environment."""
+
+    def fill(text: str) -> str:
+        for _ in range(4):
+            text = re.sub(reference, lambda found: variables.get(found[1], f"$_{found[1]}"), text)[:_LONGEST_LINE]
+        return re.sub(r"\$_(\w+)", r"${\1}", text)
+
+    return fill
+
+
+def _as_shell(line: str) -> str:
+    """A leading `-` tells make and just to ignore the line's status."""
+    command = line.lstrip("@+- \t")
+    if command.startswith("#"):
+        return ""
+    return f"{command} || true" if "-" in line[: len(line) - len(command)] else command

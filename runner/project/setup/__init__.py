@@ -1,0 +1,1 @@
+"""Installs the toolchains and dependencies that a command needs."""

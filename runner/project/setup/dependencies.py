@@ -1,0 +1,147 @@
+"""Installs a project's dependencies from its lock file or manifest, if they are missing."""
+
+import os
+import shlex
+from collections.abc import Awaitable, Callable, Mapping
+from pathlib import Path
+
+from runner.project.detect.facts import Project
+from runner.project.detect.files import parent, upwards
+from runner.project.detect.node import Package
+from runner.project.detect.python import PythonProject, python_at
+from runner.project.setup.needs import Need
+from runner.project.setup.tool_path import Workshop
+from runner.project.setup.toolchains import Toolchains
+
+Install = Callable[[str, str, Mapping[str, str]], Awaitable[None]]
+"""Runs a set-up command in a folder, with more variables, and raises if it fails."""
+
+_ARE_INSTALLED = """
+import importlib.metadata, sys
+wanted = (requirement.partition("==") for requirement in sys.argv[1:])
+sys.exit(not all(f"{importlib.metadata.version(name)}.".startswith(pin and f"{pin}.") for name, _, pin in wanted))
+"""
+_VIRTUALENVS = (".venv", "venv")
+
+
+class Dependencies:
+    def __init__(self, project: Project, workshop: Workshop, toolchains: Toolchains, install: Install) -> None:
+        self._project, self._shop, self._toolchains, self._install = project, workshop, toolchains, install
+        self._virtualenvs: dict[str, Path] = {}
+
+    async def provide(self, need: Need, afresh: bool) -> bool:
+        """Whether anything was installed. `afresh` distrusts what is there."""
+        if need.language == "node":
+            return await self._node(Package(self._project, need.home), afresh)
+        if need.language == "python":
+            return await self._python(need, afresh)
+        return await self._ruby(need.home)
+
+    async def _ruby(self, home: str) -> bool:
+        if (await self._shop.run("bundle check", home)).ok:
+            return False
+        frozen = {"BUNDLE_FROZEN": "true"} if self._project.first(home, "Gemfile.lock") else {}
+        if self._shop.processes.account:
+            self._shop.variables["BUNDLE_PATH"] = str(self._shop.scratch / "gems")
+        await self._install("bundle install", home, frozen)
+        return True
+
+    def virtualenv(self, folder: str) -> Path | None:
+        """One whose interpreter is gone, as when it was made outside the container, does not count."""
+        for place in upwards(folder):
+            own = (self._project.root / place / name for name in _VIRTUALENVS)
+            for path in filter(None, (self._virtualenvs.get(place), *own)):
+                if os.access(path / "bin/python", os.X_OK):
+                    return path
+            if place == python_at(self._project, folder).folder:
+                break
+        return None
+
+    async def _node(self, top: Package, afresh: bool) -> bool:
+        packages = [top, *top.members]
+        if not any(package.dependencies for package in packages) or (not afresh and self._has_modules(packages)):
+            return False
+        await self._toolchains.program(top.manager, top.folder)
+        await self._install(top.install, top.folder, {"HUSKY": "0", "npm_config_audit": "false"})
+        return True
+
+    def _has_modules(self, packages: list[Package]) -> bool:
+        root = self._project.root
+        if (root / packages[0].folder / ".pnp.cjs").exists():
+            return (root / packages[0].folder / ".yarn/install-state.gz").exists()
+        return all(
+            any((root / place / "node_modules" / name).exists() for place in upwards(package.folder))
+            for package in packages
+            for name in package.dependencies
+        )
+
+    async def _python(self, need: Need, afresh: bool) -> bool:
+        python, existing = PythonProject(self._project, need.home), self.virtualenv(need.home)
+        named = self._project.root / need.home / need.virtualenv if need.virtualenv else None
+        unlisted = {"pytest"} - python.dependencies if need.pytest else set()
+        # The job's own Python will do if it has everything, unless a lock file or setup.py knows better.
+        is_knowable = python.manager == "pip" and (python.pyproject or not python.is_package)
+        may_suffice = (named / "bin/python").exists() if named else existing or is_knowable
+        wanted = python.dependencies | python.pins | unlisted
+        if not afresh and may_suffice and await self._are_installed(wanted, existing):
+            return False
+        if python.manager != "pip":
+            await self._python_by_manager(python)
+        elif python.dependencies or python.requirement_files or python.is_package or unlisted or named:
+            await self._python_by_pip(python, named or existing or self._new_virtualenv(), unlisted)
+        else:
+            return False
+        return True
+
+    async def _are_installed(self, names: set[str], virtualenv: Path | None) -> bool:
+        python = str(virtualenv / "bin/python") if virtualenv else "python3"
+        return not names or (await self._shop.run([python, "-c", _ARE_INSTALLED, *sorted(names)])).ok
+
+    async def _python_by_manager(self, python: PythonProject) -> None:
+        await self._toolchains.program(python.manager, python.folder)
+        if not self._shop.has(python.manager) and python.manager != "pipenv" and python.declared:
+            await self._python_by_pip(python, self._new_virtualenv(), set())
+            return
+        if python.manager == "uv":
+            await self._python_by_uv(python)
+            return
+        install, locate = {
+            "poetry": ("poetry install --no-interaction", "poetry env info --path"),
+            "pdm": ("pdm sync", "pdm run python -c 'import sys; print(sys.prefix)'"),
+            "pipenv": ("pipenv sync --dev", "pipenv --venv"),
+        }[python.manager]
+        extras = "".join(f" --extras {extra}" for extra in python.extras) if python.manager == "poetry" else ""
+        await self._install(install + extras, python.folder, {})
+        located = await self._shop.run(locate, python.folder)
+        if located.ok:
+            self._virtualenvs[python.folder] = Path(located.stdout.raw.strip())
+
+    async def _python_by_uv(self, python: PythonProject) -> None:
+        place = self._project.root / parent(python.lock_file or "") / ".venv"
+        if place.exists() and not os.access(place / "bin/python", os.X_OK):
+            # uv would replace it, and the job's later steps still need it.
+            place = self._new_virtualenv()
+            self._shop.variables["UV_PROJECT_ENVIRONMENT"] = str(place)
+        options = [*(f"--extra {extra}" for extra in python.extras), *(f"--group {group}" for group in python.groups)]
+        options += ["--all-packages"] if self._project.table(python.pyproject, "tool", "uv", "workspace") else []
+        await self._install(" ".join(["uv sync --frozen --inexact", *options]), python.folder, {})
+        self._virtualenvs[python.folder] = place
+
+    async def _python_by_pip(self, python: PythonProject, place: Path, more: set[str]) -> None:
+        """A new virtualenv lies outside the checkout, where no linter walks into it."""
+        wanted = [*(word for file in python.requirement_files for word in ("-r", file)), *sorted(more)]
+        if python.is_package:
+            wanted += ["-e", f".[{','.join(python.extras)}]" if python.extras else "."]
+        wanted += [line for line in python.declared if not python.name or not line.startswith(f"{python.name}[")]
+        has_uv, path = self._shop.has("uv"), shlex.quote(str(place))
+        steps = (
+            []
+            if (place / "bin/python").exists()
+            else [f"uv venv --seed {path}" if has_uv else f"python3 -m venv {path}"]
+        )
+        steps += [f"{'uv' if has_uv else f'{path}/bin/python -m'} pip install {shlex.join(wanted)}"] if wanted else []
+        await self._install(" && ".join(steps), python.folder, {"VIRTUAL_ENV": str(place)})
+        self._virtualenvs[python.folder] = place
+
+    def _new_virtualenv(self) -> Path:
+        return self._shop.processes.scratch_folder() / "venv"

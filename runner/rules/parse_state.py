@@ -1,0 +1,189 @@
+"""What has been understood of an item so far, and the phrasings that add to it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from itertools import takewhile
+from typing import Any, Literal, Self
+
+from runner.checks.check import Check, Step
+from runner.project.detect.facts import Project
+from runner.rules.patterns import Captures
+from runner.rules.programs import purposes
+from runner.rules.tokens import Token
+
+Kind = Literal["command", "request", "file", "page", "ci", "scenario", "label", "unread"]
+ClaimKind = Literal["state", "change", "kept"]
+Exit = Literal["success", "failure", "no_match"] | int | None
+
+ASIDES = ("(", ":", "—", "→", "via")
+"""Links after which a clause says more about the last subject, rather than naming another."""
+LISTING = (",", "and", "+", "/", "&", "plus")
+
+
+@dataclass(frozen=True)
+class Said:
+    """A step, and the clause that asked for it."""
+
+    step: Step
+    words: str = ""
+    kind: ClaimKind = "state"
+
+
+@dataclass(frozen=True)
+class Subject:
+    """One thing that the item talks about, with all that it says of it."""
+
+    kind: Kind
+    steps: tuple[Said, ...] = ()
+    words: str = ""
+    exit: Exit = "success"
+    judged: bool = False
+    """The item says how it should turn out."""
+    offered: bool = False
+    """Naming it is enough to mean "this succeeds"."""
+    task: str = ""
+    """It was named and not spelt out, so a command that follows may say what it is."""
+    loose: bool = False
+    """A tool was named rather than its command spelt out, so a command that follows may replace it too."""
+    test: str = ""
+    """The test or test file that it is."""
+    about: str = ""
+    """The words that narrow a task, as in "the parser tests"."""
+    counted_ahead: bool = False
+    """Its count came before its name, and so takes in the files that are listed after it."""
+    narrow: bool = False
+    """It says that certain tests exist, which a run of the whole suite does not show."""
+    link: str = ""
+    """The mark or word before it."""
+    missing: str = ""
+    """Why it cannot be run."""
+    tokens: tuple[Token, ...] = ()
+    """The clause, if no phrasing read it."""
+
+    def but(self, **changes: Any) -> Self:
+        return replace(self, **changes)
+
+    def then(self, *steps: Step, kind: ClaimKind = "state") -> Self:
+        return replace(self, steps=(*self.steps, *(Said(step, kind=kind) for step in steps)))
+
+    @property
+    def named(self) -> bool:
+        return bool(self.task or self.loose)
+
+    @property
+    def uses_a_page(self) -> bool:
+        """It does more than say who looks at a page, or on what screen."""
+        return self.kind == "page" and any(said.step.do != "emulate" for said in self.steps)
+
+    @property
+    def purposes(self) -> set[str]:
+        if self.test:
+            return {"test"}
+        return purposes(self.task) or purposes(self.command)
+
+    @property
+    def command(self) -> str:
+        return next((said.step.command for said in self.steps if said.step.do == "run"), "")
+
+
+@dataclass(frozen=True)
+class Draft:
+    project: Project
+    subjects: tuple[Subject, ...] = ()
+    link: str = "."
+    """The mark or word before this clause, until something in the clause has been read."""
+    aside: bool = False
+    """This clause is inside brackets or after a dash."""
+    told_to_run: bool = False
+    labelled: bool = False
+    """Some words were taken for a label without being understood."""
+    earlier_steps: tuple[Step, ...] = ()
+    """What was done last on the page that the item may go on from."""
+    folder: str = ""
+    user: str = ""
+    signed_out: bool = False
+    on_base: Literal["", "fails", "no_new_failures"] = ""
+    again: "Callable[[Draft, str], Draft | None] | None" = None
+    """Says of another text what the last clause said of its own, as in: shows "A" and "B"."""
+
+    def but(self, **changes: Any) -> Self:
+        return replace(self, **changes)
+
+    def continuing(self, page: Check | None) -> Self:
+        return replace(self, earlier_steps=page.steps) if page else self
+
+    @property
+    def last(self) -> Subject:
+        return self.subjects[-1] if self.subjects else Subject("label")
+
+    def add(self, subject: Subject) -> Self:
+        """A label is answered by the subject that follows it."""
+        answers = self.last.kind == "label" and not subject.task and subject.kind != "unread"
+        kept = self.subjects[:-1] if answers else self.subjects
+        return replace(self, subjects=(*kept, subject.but(link=self.link)), again=None)
+
+    def amend(self, subject: Subject) -> Self:
+        return replace(self, subjects=(*self.subjects[:-1], subject))
+
+    def expect(self, *steps: Step) -> Self:
+        return self.amend(self.last.then(*steps).but(judged=True))
+
+    def awaiting(self) -> int:
+        """How many of the last subjects share what is said next, as in: `a`, `b` and `c` pass."""
+        count = 1
+        while count < len(self.subjects):
+            earlier = self.subjects[-count - 1]
+            if earlier.kind != self.last.kind or earlier.judged:
+                break
+            count += 1
+        return count
+
+    def listed(self) -> tuple[Subject, ...]:
+        """Those of the awaiting subjects that form one list, leaving out what was done before it."""
+        group = self.subjects[-self.awaiting() :]
+        return group[max((at for at, each in enumerate(group) if each.link not in LISTING), default=0) :]
+
+    def script(self, subject: Subject) -> str:
+        """Its command, and the scripts that the command stands for."""
+        runs = [said.step for said in subject.steps if said.step.do == "run"]
+        return " ".join(
+            [subject.command, *(self.project.expand(runs[0].command.split(), runs[0].folder) if runs else ())]
+        )
+
+    def trailing(self, wanted: Callable[[Subject], object]) -> tuple[Subject, ...]:
+        """The last subjects, as far back as they are wanted."""
+        return tuple(takewhile(wanted, reversed(self.subjects)))[::-1]
+
+    def dropping(self, count: int) -> Self:
+        return replace(self, subjects=self.subjects[: len(self.subjects) - count])
+
+    def amend_all(self, change: Callable[[Subject], Subject]) -> Self:
+        count = self.awaiting()
+        return replace(self, subjects=(*self.subjects[:-count], *map(change, self.subjects[-count:])))
+
+
+Meaning = Callable[[Draft, Captures], Draft | None]
+
+
+@dataclass(frozen=True)
+class Phrasing:
+    pattern: str
+    meaning: Meaning
+    """Gives None where the words, though they fit, do not mean this."""
+    example: str
+    """A whole item that uses it."""
+    after: tuple[Kind, ...] = ()
+    """It says something of the last subject, which must be of one of these kinds."""
+    place: Literal["lead", "order", "start", "link", "anywhere"] = "anywhere"
+    """A `start` begins a clause. A `lead` may come before it, an `order` must, and a `link` begins another clause."""
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    note: str
+    rows: tuple[Phrasing, ...]
+
+
+def unchanged(draft: Draft, _: Captures) -> Draft:
+    return draft

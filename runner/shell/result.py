@@ -1,0 +1,80 @@
+"""A command that has run, with all that is needed to judge it."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+from runner.http.responses import Response
+from runner.shell.changes import Mark
+from runner.shell.invocations import Invocation, flattened
+from runner.shell.test_summaries import Summary, summaries_in
+from runner.shell.tools import READERS
+from runner.system.processes import Completed
+
+# npm, pnpm, yarn and bun announce a script, arguments and all, before they run it.
+_ANNOUNCEMENT = re.compile(
+    r"^> (?:\S+@\S* )?[\w:.-]+(?: /.*)?\n(?:> .*\n)+|^\$ .*\n|^yarn run v.*\n|^Done in [\d.]+m?s.*\n", re.MULTILINE
+)
+_MAKE_CHATTER = re.compile(r"make(?:\[\d+\])?: (?:Entering|Leaving) directory")
+
+
+@dataclass(frozen=True)
+class Failure:
+    """A pipeline of the command that failed, whether or not the command went on."""
+
+    statuses: tuple[int, ...]
+    command: str
+    """Its last stage."""
+
+
+@dataclass(frozen=True)
+class Ran:
+    command: str
+    invocations: tuple[Invocation, ...]
+    done: Completed
+    before: Mark
+    failures: tuple[Failure, ...] = ()
+    responses: tuple[Response, ...] = ()
+    unset: tuple[str, ...] = ()
+    """Variables that it uses and that have no value here."""
+    has_server: bool = False
+
+    @property
+    def code(self) -> int:
+        return self.done.code
+
+    @cached_property
+    def everything(self) -> list[Invocation]:
+        return list(flattened(self.invocations))
+
+    @cached_property
+    def direct(self) -> list[Invocation]:
+        """What the item and its tasks call. A script of the tree is the code under test, and answers for itself."""
+        return [each for each in self.everything if each.origin != "script" and each.words]
+
+    @cached_property
+    def summaries(self) -> list[Summary]:
+        only_reads = all(each.program in READERS | {"git", "cd", "curl"} for each in self.direct)
+        return [] if only_reads else summaries_in(self.done.output.raw)
+
+    @property
+    def status(self) -> str:
+        return f"killed by signal {-self.code}" if self.code < 0 else f"exit status {self.code}"
+
+    def ending(self, what: str) -> str:
+        """A reason: what happened, and the last lines of output."""
+        return f"{what}\n{self.done.output.last_lines()}".strip()
+
+    def own_words(self, text: str) -> str:
+        """Without a task runner's echo of its script, in which an expected text would be found unprinted."""
+        tasks = [each for each in self.everything if each.children and each.children[0].origin == "task"]
+        if not tasks:
+            return text
+        if any(each.program in ("npm", "pnpm", "yarn", "bun") for each in tasks):
+            text = _ANNOUNCEMENT.sub("", text)
+        echoes = {line.strip() for each in tasks for line in each.source.splitlines()}
+        return "".join(
+            line
+            for line in text.splitlines(keepends=True)
+            if line.strip() not in echoes and not _MAKE_CHATTER.match(line)
+        )

@@ -1,0 +1,1 @@
+"""Which commands must not be run."""

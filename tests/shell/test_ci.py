@@ -1,0 +1,124 @@
+import asyncio
+
+import pytest
+
+from runner.checks.assertions import ExpectCi
+from runner.github.api import Api
+from runner.github.checks import CommitChecks
+from runner.github.ci import evaluate_ci
+from tests.support.github import RUN_ID
+from tests.support.repository import write
+
+OWN = {"run_id": RUN_ID, "workflow": "Test plan"}
+JOB = {"GITHUB_RUN_ID": str(RUN_ID), "GITHUB_JOB": "plan", "GITHUB_WORKFLOW": "Test plan", "RUNNER_NAME": "here"}
+
+
+@pytest.fixture
+def ci(job, github):
+    job.open("", {"a": ""})
+
+    def evaluate(*names, timeout=0, environ=JOB, checks=None, platforms=()):
+        api = Api(github.repo, github.token, github.url, github.url)
+        step = ExpectCi(names=names, platforms=platforms)
+        return asyncio.run(evaluate_ci(step, checks or CommitChecks(api, github.sha(), environ, job.dir), timeout))
+
+    return evaluate
+
+
+def test_each_conclusion(ci, github):
+    github.add_check("Run the plan", None, **OWN)
+    assert "no checks" in ci().detail
+    check = github.add_check("unit", None)
+    assert ci().detail.startswith("CI pending: unit")
+    outcomes = {
+        "success": "ok",
+        "failure": "false",
+        "timed_out": "false",
+        "cancelled": "unproven",
+        "skipped": "unproven",
+    }
+    for conclusion, outcome in outcomes.items():
+        check.update(status="completed", conclusion=conclusion)
+        assert ci().outcome == outcome
+    github.add_status("coverage", "success")
+    assert ci().detail == "succeeded: coverage"
+    github.add_status("coverage", "error")
+    assert ci().detail == "CI failed: coverage"
+
+
+def test_a_platform_needs_a_check_that_succeeded_on_it(ci, github):
+    github.add_check("test (ubuntu-latest)", "success")
+    github.add_check("test (darwin)", "success")
+    windows = github.add_check("test (windows-2025)", "skipped")
+    assert ci(platforms=("linux", "macos")).ok
+    assert ci(platforms=("linux", "windows")).outcome == "unproven"
+    windows.update(conclusion="success")
+    assert ci(platforms=("linux", "windows")).ok
+
+
+def test_the_own_job_is_left_out_of_every_run_and_its_siblings_count(ci, github):
+    github.add_check("Run the plan", "failure", run_id=1, workflow="Test plan")
+    github.add_check("Run the plan", None, runner_name="here", **OWN)
+    sibling = github.add_check("unit", None, runner_name="there", **OWN)
+    assert ci().detail == "CI pending: unit"
+    sibling.update(status="completed", conclusion="success")
+    assert ci().detail == "succeeded: unit"
+    github.add_check("Run the plan", "failure", run_id=2, workflow="CI")
+    assert ci().outcome == "false"
+
+
+def test_the_own_job_is_known_from_the_workflow_file_outside_actions(ci, github, job):
+    github.add_check("Run the plan", "failure", **OWN)
+    github.add_check("unit", "success")
+    assert ci(environ={}).outcome == "false"
+    workflow = "name: Test plan\njobs:\n  plan:\n    name: Run the plan\n    steps: [{uses: org/pr-test-runner@v1}]\n"
+    write(job.dir, {".github/workflows/plan.yml": workflow, ".github/workflows/bad.yml": "[pr-test-runner run"})
+    assert ci(environ={}).ok
+
+
+def test_the_newest_check_of_a_name_decides_within_its_workflow(ci, github):
+    github.add_check("build", "failure", run_id=1)
+    github.add_check("build", "skipped", run_id=2)
+    github.add_check("build", "success", run_id=3, workflow="Docs")
+    assert ci().outcome == "false"
+    github.add_check("build", "success", run_id=4)
+    assert ci().ok
+
+
+def test_a_workflow_without_jobs_is_not_overlooked(ci, github):
+    github.add_check("unit", "success")
+    run = github.add_workflow_run(2, name="E2E", status="queued")
+    assert ci().detail == "CI pending: E2E workflow"
+    run.update(status="completed", conclusion="startup_failure")
+    assert ci().outcome == "false"
+
+
+def test_named_checks(ci, github):
+    github.add_check("Unit tests (3.12)", "success")
+    github.add_check("Unit tests (3.13)", "failure")
+    github.add_check("docs build", "success", run_id=2, workflow="Website")
+    outcomes = {"unit-tests": "false", "Unit tests (3.12)": "ok", "website.yml": "ok", "build": "unproven"}
+    assert {name: ci(name).outcome for name in outcomes} == outcomes
+
+
+def test_it_waits_for_a_pending_check(ci, github):
+    check = github.add_check("unit", None)
+    github.on("check-runs", lambda: check.update(status="completed", conclusion="success"), nth=2)
+    assert ci(timeout=60).ok
+
+
+def test_items_share_three_calls(ci, github):
+    github.add_check("Run the plan", None, **OWN)
+    github.add_check("unit", "success")
+    checks = CommitChecks(Api(github.repo, github.token, github.url, github.url), github.sha(), JOB)
+    assert ci(checks=checks).ok and ci("unit", checks=checks).ok
+    assert len(github.requests) == 3
+
+
+def test_missing_permissions(ci, github):
+    github.add_check("unit", "success")
+    github.fail("/actions/", status=403, times=9)
+    assert ci().ok
+    github.fail("check-runs", status=403)
+    seen = ci()
+    assert seen.outcome == "unproven" and "checks: read" in seen.detail

@@ -1,0 +1,66 @@
+import pytest
+
+from runner.checks.actions import Run
+from runner.checks.assertions import Comparison, ExpectFile
+from runner.shell.performer import Commands
+from tests.support.repository import write
+
+FILES = {
+    ".gitignore": "dist\nleak\n",
+    "src/deep/prices.py": "RATE = 0.2  # TODO\n",
+    "src/index.ts": "",
+    "web/index.ts": "",
+    "app/[id].tsx": "",
+    "windows.txt": "\ufeffone\r\ntwo\r\n".encode(),
+    "wide.txt": "TODO".encode("utf-16"),
+}
+
+
+@pytest.fixture(scope="module")
+def project(shared_checkout):
+    root = shared_checkout.open(FILES).root
+    write(root, {"dist/app.js": "built", "../outside": "secret"})
+    (root / "leak").symlink_to("../outside")
+    return shared_checkout
+
+
+@pytest.mark.parametrize(
+    ("path", "wanted", "outcome"),
+    [
+        ("src/deep/prices.py", True, "ok"),
+        ("src/deep/", True, "ok"),
+        ("app/[id].tsx", True, "ok"),
+        ("missing.py", True, "false"),
+        ("./prices.py", True, "false"),
+        ("missing.py", False, "ok"),
+        ("prices.py", False, "false"),
+        ("dist/app.js", True, "ok"),
+        ("app.js", True, "ok"),
+        ("dist/*.js", True, "ok"),
+        ("*.map", False, "ok"),
+        ("index.ts", True, "stuck"),
+        ("prices.py", Comparison(contains="RATE = 0.2"), "ok"),
+        ("deep/prices.py", Comparison(contains="RATE = 0.25"), "false"),
+        ("prices.py", Comparison(lacks="TODO"), "false"),
+        ("missing.py", Comparison(lacks="TODO"), "unproven"),
+        ("src", Comparison(lacks="TODO"), "unproven"),
+        ("wide.txt", Comparison(lacks="TODO"), "unproven"),
+        ("windows.txt", Comparison(matches=r"^one$"), "ok"),
+        ("leak", Comparison(contains="secret"), "unproven"),
+        ("../outside", True, "unproven"),
+        ("../nothing", False, "unproven"),
+    ],
+)
+def test_what_a_file_proves(project, path, wanted, outcome):
+    step = ExpectFile(path=path, **{"exists" if isinstance(wanted, bool) else "text": wanted})
+    assert project.perform(step).outcome == outcome
+
+
+def test_a_file_is_looked_for_where_the_command_ran(project):
+    assert project.perform(Run(command="mkdir out; touch out/a", folder="web"), ExpectFile(path="out/a")).ok
+
+
+def test_a_sample_is_unknown_where_there_would_be_no_verdict(project):
+    commands = Commands(project.site, "item")
+    names = ("prices.py", "missing.py", "index.ts")
+    assert [project.run(commands.sample(ExpectFile(path=name))) for name in names] == [True, False, None]
