@@ -14,7 +14,7 @@ from runner.system.worktree import WorkTree
 
 
 @dataclass(frozen=True)
-class Site:
+class Workspace:
     root: Path
     """The project's folder, which may be below the top of the repository."""
     repo: str

@@ -9,7 +9,7 @@ from runner.agent.validate.wording import role_in
 from runner.checks.check import Check, Claim, Step
 from runner.checks.data import Data
 from runner.plan.item import Item
-from runner.rules.reading import Reading
+from runner.rules.reading import ParsedItem
 
 MAX_STEPS = 80
 Grounds = Literal["person", "after_merge", "needs", "no_user", "vague", "cannot"]
@@ -22,7 +22,7 @@ class Task:
     """An item that the rules could not finish."""
 
     item: Item
-    reading: Reading
+    reading: ParsedItem
     setback: str = ""
     """An earlier Check for it, and why that proved too little."""
 

@@ -10,7 +10,7 @@ from pathlib import PurePosixPath
 from pydantic import BaseModel
 
 from runner.agent.answers import Task
-from runner.agent.change_info import Subject
+from runner.agent.change_info import ChangeInfo
 from runner.agent.checkout import Checkout, fit, is_generated, is_secret
 from runner.agent.messages import clip
 from runner.agent.validate.wording import all_text_of, words_of
@@ -50,7 +50,7 @@ def describe(item: Item, redact: Redactor) -> str:
     return clip(redact("\n".join(lines)), _ITEM)
 
 
-def purpose_of(subject: Subject, redact: Redactor) -> str:
+def purpose_of(subject: ChangeInfo, redact: Redactor) -> str:
     """The pull request's title and description, less its checklists."""
     return f"{subject.title}\n{clip(redact(_without_boxes(subject.description)), _DESCRIPTION)}".strip()
 
@@ -61,7 +61,7 @@ def routes_named_by(tasks: Sequence[Task]) -> list[str]:
 
 
 class Briefing:
-    def __init__(self, subject: Subject, project: Project, checkout: Checkout, redact: Redactor) -> None:
+    def __init__(self, subject: ChangeInfo, project: Project, checkout: Checkout, redact: Redactor) -> None:
         self._subject, self._project, self._checkout, self._redact = subject, project, checkout, redact
 
     def write(self, tasks: Sequence[Task], plan: Sequence[Item], diff: Mapping[str, str], pages: Sequence[str]) -> str:

@@ -9,7 +9,7 @@ async def _no_diff() -> Mapping[str, str]:
 
 
 @dataclass(frozen=True)
-class Subject:
+class ChangeInfo:
     number: int | None = None
     title: str = ""
     description: str = ""

@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from runner.agent.briefing import purpose_of
-from runner.agent.change_info import Subject
+from runner.agent.change_info import ChangeInfo
 from runner.agent.checkout import Checkout, fit, is_generated, is_secret
 from runner.agent.client import ModelClient
 from runner.checks.results import Result
@@ -38,7 +38,7 @@ async def ask_for_fix(
     client: ModelClient,
     checkout: Checkout,
     failure: Result,
-    subject: Subject,
+    subject: ChangeInfo,
     setbacks: Sequence[str],
     limits: FixLimits,
 ) -> FixAnswer:

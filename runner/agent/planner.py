@@ -10,13 +10,13 @@ from pydantic import BaseModel, Field, TypeAdapter
 
 from runner.agent.answers import Answers, Correction, Declined, Described, Draft, Review, Task
 from runner.agent.briefing import Briefing, as_json, describe, routes_named_by
-from runner.agent.change_info import Subject
+from runner.agent.change_info import ChangeInfo
 from runner.agent.checkout import LOOK_CHARACTERS, Checkout, Reads, fit
 from runner.agent.client import Conversation, ModelClient, ModelUnavailable, Tool, describe_errors
 from runner.agent.validate import guards
 from runner.agent.validate.frozen import keep_frozen
-from runner.agent.validate.guesses import Seen
-from runner.agent.validate.normalise import settle, with_probes_watched
+from runner.agent.validate.guesses import KnownText
+from runner.agent.validate.normalise import normalise, with_probes_watched
 from runner.agent.validate.scripts import why_refused
 from runner.app.detect import find_launch
 from runner.checks.actions import Open
@@ -65,7 +65,7 @@ class Planner:
     def __init__(
         self,
         client: ModelClient,
-        subject: Subject,
+        subject: ChangeInfo,
         project: Project,
         checkout: Checkout,
         base_url: str | None,
@@ -73,7 +73,7 @@ class Planner:
     ) -> None:
         self._client, self._subject, self._project, self._checkout = client, subject, project, checkout
         self._base_url, self._scout = base_url, scout
-        self._seen = Seen()
+        self._seen = KnownText()
         self._seen.add(checkout.sources.values())
 
     async def draft(self, tasks: Sequence[Task], plan: Sequence[Item]) -> dict[int, Check | Declined]:
@@ -158,7 +158,7 @@ class Planner:
             return _refusal([describe_errors(error)])
         if draft.skip:
             return Declined(grounds=draft.skip, why=draft.why), []
-        check = settle(draft.check, task)
+        check = normalise(draft.check, task)
         check = check.replace(steps=self._seen.mark(check.steps, check, task.item))
         if found := self._objections(check, task):
             return _refusal(found)

@@ -29,7 +29,7 @@ _STOP_TIMEOUT = 60
 _BROKEN_CODE = re.compile(r"\b(Syntax|Indentation|Name|Type|Reference|Attribute)Error\b|error\[E\d+\]|error TS\d+")
 
 
-class Serving:
+class ServerProcess:
     _child: Child
 
     def __init__(self, launch: Launch, port: int, processes: Processes) -> None:

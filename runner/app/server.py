@@ -9,7 +9,7 @@ import psutil
 
 from runner.app import hosts, ports
 from runner.app.detect import Launch, find_launch
-from runner.app.process import Serving
+from runner.app.process import ServerProcess
 from runner.app.reuse import serves_checkout
 from runner.errors import EnvironmentFault
 from runner.project.detect.facts import Project
@@ -28,7 +28,7 @@ class DevServer:
         self._config = project.config.server
         self.base_url = (settings.base_url or "").rstrip("/")
         self._reclaims = (self._config.on_busy_port or ("reclaim" if settings.in_actions else "move")) == "reclaim"
-        self._serving: Serving | None = None
+        self._serving: ServerProcess | None = None
         self._adopted: list[psutil.Process] = []
         self._may_adopt = True
         self._port = 0
@@ -130,7 +130,7 @@ class DevServer:
             )
         env = await self._environment.ready(launch.command, launch.folder)
         await self._clear_port()
-        self._serving = Serving(launch, self._port, self._processes)
+        self._serving = ServerProcess(launch, self._port, self._processes)
         try:
             await self._serving.start(env)
         except EnvironmentFault as fault:

@@ -1,6 +1,6 @@
 """Performs browser steps in Chromium. Playwright is imported only when the browser is launched."""
 
 from runner.browser.browser import Browser
-from runner.browser.session import Bookmark, Tab
+from runner.browser.session import Bookmark, BrowserSession
 
-__all__ = ["Bookmark", "Browser", "Tab"]
+__all__ = ["Bookmark", "Browser", "BrowserSession"]

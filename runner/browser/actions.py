@@ -10,7 +10,7 @@ from pathlib import PurePath
 from typing import TYPE_CHECKING
 
 from runner.browser.context import DESKTOP
-from runner.browser.failures import Halt, gist, playwright_error
+from runner.browser.failures import StepFailed, gist, playwright_error
 from runner.browser.locators import POLL_SECONDS, Elements
 from runner.browser.page_text import mentions, tidy
 from runner.checks import actions as act
@@ -84,19 +84,19 @@ class Hands:
             case act.Upload():
                 await self._upload(step)
 
-    def _explain(self, step: act.Action, error: Exception) -> Halt | None:
+    def _explain(self, step: act.Action, error: Exception) -> StepFailed | None:
         message, target = gist(error), getattr(step, "target", None)
         if step.navigates and message.startswith("Timeout"):
-            return Halt("timeout", f"could not {step}: no answer in {self.window.timeouts.navigation:g} s")
+            return StepFailed("timeout", f"could not {step}: no answer in {self.window.timeouts.navigation:g} s")
         if message.startswith("net::"):
-            return Halt("false", f"could not {step}: {message.partition(' ')[0]}")
+            return StepFailed("false", f"could not {step}: {message.partition(' ')[0]}")
         if covers := re.findall(r"- (<.*?>).* intercepts pointer events", str(error)):
-            return Halt("missing", f"{target} is covered by {self.window.quote(covers[-1])}")
+            return StepFailed("missing", f"{target} is covered by {self.window.quote(covers[-1])}")
         if message.startswith("Timeout"):
             state = re.findall(r"element is (not \w+|outside of the viewport)", str(error))
-            return Halt("missing", f"{target} is {state[-1] if state else 'not ready to be used'}")
+            return StepFailed("missing", f"{target} is {state[-1] if state else 'not ready to be used'}")
         if re.search("Unknown key|Malformed value|Cannot type text|cannot be filled|is not an? <|strict mode", message):
-            return Halt("stuck", f"{target or 'the page'} cannot be used like that: {message}")
+            return StepFailed("stuck", f"{target or 'the page'} cannot be used like that: {message}")
         return None
 
     async def _navigate(self, step: act.Navigate) -> None:
@@ -118,13 +118,13 @@ class Hands:
         if step.to != "back":  # on the way back the browser itself refills a form
             window.typed.clear()
         if not window.url:
-            raise Halt("missing", "there is no page to go back to")
+            raise StepFailed("missing", "there is no page to go back to")
 
     async def _next_tab(self) -> Page:
         deadline = time.monotonic() + self.window.timeouts.expect
         while self.window.context.pages[-1] == self.window.page or self.window.context.pages[-1].url == "":
             if time.monotonic() > deadline:
-                raise Halt("missing", "no new tab was opened")
+                raise StepFailed("missing", "no new tab was opened")
             await asyncio.sleep(POLL_SECONDS)
         return self.window.context.pages[-1]
 
@@ -156,7 +156,7 @@ class Hands:
     async def _check(self, step: act.SetChecked) -> None:
         element, control = await self.elements.usable(step.target, "check")
         if control["checked"] is None:
-            raise Halt("missing", f"{step.target} is a {control['role']} element, which cannot be checked")
+            raise StepFailed("missing", f"{step.target} is a {control['role']} element, which cannot be checked")
         if control["checked"] != step.checked:
             await element.click()
 
@@ -197,11 +197,11 @@ class Hands:
         ):
             indexes = [index for index, (label, value) in enumerate(options) if test(label, value)]
             if len({options[index][0] for index in indexes}) > 1:
-                raise Halt("stuck", f'"{wanted}" could be any of {len(indexes)} options of {target}')
+                raise StepFailed("stuck", f'"{wanted}" could be any of {len(indexes)} options of {target}')
             if indexes:
                 return indexes[0]
         labels = ", ".join(self.window.quote(label, 30) for label, _ in options[:10])
-        raise Halt("missing", f'{target} has no option "{wanted}", only {labels}')
+        raise StepFailed("missing", f'{target} has no option "{wanted}", only {labels}')
 
     async def _press(self, step: act.Press) -> None:
         parts = [part.strip() for part in re.split(r"(?<=.)\+", step.key.strip())]
@@ -244,4 +244,4 @@ class Hands:
             content = read_unlinked(path, limit + 1)
             if content is not None and len(content) <= limit:
                 return content
-        raise Halt("unproven", f"{name} is not a file of the checkout that can be uploaded")
+        raise StepFailed("unproven", f"{name} is not a file of the checkout that can be uploaded")

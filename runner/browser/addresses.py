@@ -6,8 +6,8 @@ from fnmatch import fnmatch
 from urllib.parse import urljoin, urlsplit
 
 from runner.app.hosts import is_app_host
-from runner.browser.failures import Halt
-from runner.workspace import Site
+from runner.browser.failures import StepFailed
+from runner.workspace import Workspace
 
 _LOGIN_PATH = re.compile(r"/(log|sign)[-_]?in(\.\w+)?(/|$)|/wp-login\.php|/sessions?/new/?$", re.IGNORECASE)
 _BARE_HOST = re.compile(r"(localhost|[\w.-]+\.(localhost|local|test)|\d+(\.\d+){3})(:\d+)?(/|$)|[\w.-]+:\d+(/|$)")
@@ -15,7 +15,7 @@ _BARE_HOST = re.compile(r"(localhost|[\w.-]+\.(localhost|local|test)|\d+(\.\d+){
 
 @dataclass(frozen=True)
 class Addresses:
-    site: Site
+    site: Workspace
     base: str
 
     def resolve(self, given: str) -> str:
@@ -27,7 +27,7 @@ class Addresses:
             url = prefix + url
         url = urljoin(f"{self.base}/", url)
         if not self.may_visit(url):
-            raise Halt("unproven", f"{given} is not the app under test; a host in `allow_hosts` may be opened")
+            raise StepFailed("unproven", f"{given} is not the app under test; a host in `allow_hosts` may be opened")
         return url
 
     def is_own(self, url: str) -> bool:

@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING
 
 from runner.browser import chromium
 from runner.browser.addresses import Addresses
-from runner.browser.context import Window
+from runner.browser.context import PageContext
 from runner.browser.failures import gist, playwright_error
-from runner.browser.host_filter import Gate
+from runner.browser.host_filter import HostFilter
 from runner.browser.intent import Intent
 from runner.browser.login.accounts import Accounts, LoginSteps
 from runner.browser.login.policy import starts_signed_out
-from runner.browser.session import Bookmark, Tab
+from runner.browser.session import Bookmark, BrowserSession
 from runner.checks.check import Check
 from runner.errors import EnvironmentFault
-from runner.workspace import Site
+from runner.workspace import Workspace
 
 if TYPE_CHECKING:
     from playwright import async_api
@@ -26,14 +26,14 @@ _OPENING_SECONDS = 30  # Playwright may wait for ever on a page whose browser di
 
 
 class Browser:
-    def __init__(self, site: Site, login_steps: LoginSteps) -> None:
+    def __init__(self, site: Workspace, login_steps: LoginSteps) -> None:
         self._site = site
         self._accounts = Accounts(site, login_steps)
         self._long_polls: set[str] = set()
         self._launching: asyncio.Task[async_api.Browser] | None = None
         self._driver: async_api.Playwright | None = None
         self._chromium: async_api.Browser | None = None
-        self._gate: Gate | None = None
+        self._gate: HostFilter | None = None
 
     async def launch(self) -> None:
         """Starts Chromium unless it runs. A caller that is cancelled does not cancel the launch for the others."""
@@ -43,7 +43,9 @@ class Browser:
             self._launching = asyncio.create_task(self._launch())
         await asyncio.shield(self._launching)
 
-    async def tab(self, check: Check, label: str, resume: Bookmark | None = None, trace: bool = False) -> Tab:
+    async def tab(
+        self, check: Check, label: str, resume: Bookmark | None = None, trace: bool = False
+    ) -> BrowserSession:
         """A clean context, with the session of the Check's user. Starts the app and runs the seed."""
         addresses = Addresses(self._site, await self._site.server.url())
         await self._accounts.seed()
@@ -56,7 +58,7 @@ class Browser:
                 window.tracing = True
         except playwright_error() as error:
             raise EnvironmentFault(f"Chromium could not open a page: {gist(error)}") from error
-        return Tab(window, self._accounts, check, label, start)
+        return BrowserSession(window, self._accounts, check, label, start)
 
     async def forget_sessions(self) -> None:
         self._accounts.forget()
@@ -88,14 +90,14 @@ class Browser:
             return Bookmark("")
         return Bookmark("", session, signed_in=True)
 
-    async def _window(self, addresses: Addresses, start: Bookmark, again: bool = True) -> Window:
+    async def _window(self, addresses: Addresses, start: Bookmark, again: bool = True) -> PageContext:
         await self.launch()
         assert self._chromium
         try:
             async with asyncio.timeout(_OPENING_SECONDS):
-                self._gate = self._gate or await Gate.guard(self._chromium, addresses)
+                self._gate = self._gate or await HostFilter.guard(self._chromium, addresses)
                 self._gate.addresses = addresses
-                return await Window.open(self._chromium, addresses, self._long_polls, start.storage)
+                return await PageContext.open(self._chromium, addresses, self._long_polls, start.storage)
         except (playwright_error(), TimeoutError) as error:
             if not again:
                 raise EnvironmentFault(f"Chromium could not open a page: {gist(error) or 'no answer'}") from error

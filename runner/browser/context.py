@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING, Any
 
 from runner.browser import scripts
 from runner.browser.addresses import Addresses
-from runner.browser.event_log import Journal
-from runner.browser.failures import Halt, gist, playwright_error
+from runner.browser.event_log import EventLog
+from runner.browser.failures import StepFailed, gist, playwright_error
 from runner.browser.network import Traffic
 
 if TYPE_CHECKING:
@@ -35,13 +35,13 @@ class Storage:
     session: dict[str, str] = field(default_factory=dict, repr=False)
 
 
-class Window:
+class PageContext:
     def __init__(self, context: BrowserContext, addresses: Addresses, long_polls: set[str]) -> None:
         self.context = context
         self.addresses = addresses
         self.timeouts = addresses.site.config.timeouts
         self.redact = addresses.site.processes.redactor
-        self.journal = Journal(context)
+        self.journal = EventLog(context)
         self.traffic = Traffic(context, addresses, long_polls)
         self.page: Page
         self.typed: list[str] = []
@@ -51,7 +51,7 @@ class Window:
         self._session_storage: dict[str, str] = {}
 
     @classmethod
-    async def open(cls, browser: Browser, addresses: Addresses, long_polls: set[str], storage: Storage) -> Window:
+    async def open(cls, browser: Browser, addresses: Addresses, long_polls: set[str], storage: Storage) -> PageContext:
         context = await browser.new_context(
             viewport=DESKTOP,
             locale="en-US",
@@ -103,7 +103,7 @@ class Window:
             async with asyncio.timeout(self.timeouts.navigation):
                 yield
         except TimeoutError:
-            raise Halt("timeout", f"{self.where} did not respond for {self.timeouts.navigation:g} s") from None
+            raise StepFailed("timeout", f"{self.where} did not respond for {self.timeouts.navigation:g} s") from None
 
     async def call(self, function: str, *arguments: object, frame: Frame | None = None) -> Any:
         """Calls the page library; again in the next document, if this one is replaced meanwhile."""

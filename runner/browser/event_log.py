@@ -25,7 +25,7 @@ class Line:
     at: float = field(default_factory=time.monotonic)
 
 
-class Journal:
+class EventLog:
     def __init__(self, context: BrowserContext) -> None:
         self.console: list[Line] = []
         self.dialogs: list[Line] = []

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 from urllib.parse import unquote_plus
 
-from runner.browser.context import Window
+from runner.browser.context import PageContext
 from runner.browser.page_text import fits
 from runner.checks.assertions import ExpectEvent
 from runner.system.files import MAX_FILE_BYTES
@@ -50,7 +50,7 @@ class Happening:
         return f"{self.name} ({self.status})" if self.status else self.name
 
 
-async def happenings(window: Window, step: ExpectEvent, since: Moment) -> list[Happening]:
+async def happenings(window: PageContext, step: ExpectEvent, since: Moment) -> list[Happening]:
     journal, traffic = window.journal, window.traffic
     match step.event:
         case "request":

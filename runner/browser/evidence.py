@@ -6,8 +6,8 @@ import zipfile
 from collections.abc import AsyncIterator
 
 from runner.browser import scripts
-from runner.browser.context import Window
-from runner.browser.failures import Halt, playwright_error
+from runner.browser.context import PageContext
+from runner.browser.failures import StepFailed, playwright_error
 
 SNAPSHOT_LIMIT = 12_000
 _LINE_LIMIT = 300
@@ -16,7 +16,7 @@ _TRACE_BYTES = 200_000_000
 _SECONDS = 4
 
 
-async def snapshot(window: Window) -> str:
+async def snapshot(window: PageContext) -> str:
     async with window.responsive():
         title = await window.page.title()
         tree = await window.page.aria_snapshot(mode="ai", timeout=window.timeouts.navigation * 1000)
@@ -25,7 +25,7 @@ async def snapshot(window: Window) -> str:
     return _bounded(text.splitlines())
 
 
-async def diagnose(window: Window, label: str) -> tuple[list[str], str]:
+async def diagnose(window: PageContext, label: str) -> tuple[list[str], str]:
     evidence = window.addresses.site.evidence
     saved, outline = [], ""
     if window.url:
@@ -67,12 +67,12 @@ def _bounded(lines: list[str]) -> str:
 @contextlib.asynccontextmanager
 async def _if_possible() -> AsyncIterator[None]:
     """The page may hang, or the browser be gone."""
-    with contextlib.suppress(TimeoutError, Halt, playwright_error()):
+    with contextlib.suppress(TimeoutError, StepFailed, playwright_error()):
         async with asyncio.timeout(_SECONDS):
             yield
 
 
-async def _screenshot(window: Window) -> bytes:
+async def _screenshot(window: PageContext) -> bytes:
     masks = []
     for frame in await window.frames():
         texts = await window.call("legibleTexts", frame=frame)
@@ -81,7 +81,7 @@ async def _screenshot(window: Window) -> bytes:
     return await window.page.screenshot(mask=masks, mask_color="#444", timeout=_SECONDS * 1000)
 
 
-async def _trace(window: Window) -> bytes | None:
+async def _trace(window: PageContext) -> bytes | None:
     """A trace cannot be redacted, so it is kept only if nothing in it would be."""
     if not window.tracing:
         return None

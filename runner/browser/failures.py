@@ -5,8 +5,8 @@ import re
 from runner.checks.observation import Outcome
 
 
-class Halt(Exception):
-    """The step did not hold. `Tab` turns this into its Observation."""
+class StepFailed(Exception):
+    """The step did not hold. `BrowserSession` turns this into its Observation."""
 
     def __init__(self, outcome: Outcome, detail: str, advice: str = "") -> None:
         super().__init__(detail)

@@ -18,13 +18,13 @@ if TYPE_CHECKING:
 _NOT_VISITED = base64.b64encode(b"<!doctype html><link rel=icon href=data:,><p>Not the app under test.").decode()
 
 
-class Gate:
+class HostFilter:
     def __init__(self, session: CDPSession, addresses: Addresses) -> None:
         self._session = session
         self.addresses = addresses
 
     @classmethod
-    async def guard(cls, browser: Browser, addresses: Addresses) -> Gate:
+    async def guard(cls, browser: Browser, addresses: Addresses) -> HostFilter:
         gate = cls(await browser.new_browser_cdp_session(), addresses)
         gate._session.on("Fetch.requestPaused", gate._decide)
         everything = bool(addresses.site.server.headers)

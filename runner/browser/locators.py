@@ -9,8 +9,8 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from runner.browser import scripts
-from runner.browser.context import Window
-from runner.browser.failures import Halt, gist, playwright_error
+from runner.browser.context import PageContext
+from runner.browser.failures import StepFailed, gist, playwright_error
 from runner.checks import actions as act
 from runner.checks import assertions as expect
 from runner.checks.data import Data
@@ -56,21 +56,21 @@ def purpose_of(step: Data) -> Purpose:
 
 
 class Elements:
-    def __init__(self, window: Window) -> None:
+    def __init__(self, window: PageContext) -> None:
         self.window = window
         self._described: dict[str, Target] = {}
 
     async def read(self, target: Target, purpose: Purpose = "", fact: str = "none", **options: object) -> Matches:
         """The matches in the first frame that has any, or only loose ones if no frame has better."""
         if target.ref or not (target.name or target.role or target.css or target.containing or target.near):
-            raise Halt("stuck", "the step does not say which element it means")
+            raise StepFailed("stuck", "the step does not say which element it means")
         answers = []
         for frame in await self._frames(target):
             try:
                 answer = await self.window.call("read", _plain(target), purpose, fact, options, frame=frame)
             except playwright_error() as error:
                 if "valid selector" in gist(error):
-                    raise Halt("stuck", f"{target} has a selector that is not valid CSS") from None
+                    raise StepFailed("stuck", f"{target} has a selector that is not valid CSS") from None
                 raise
             answers.append(Matches(frame, **answer))
             if answer["facts"] and not answer["loose"]:
@@ -90,14 +90,14 @@ class Elements:
                 return found.frame.locator(scripts.selector("handles", _plain(target), purpose)), found.facts[0]
             if time.monotonic() > deadline:
                 why = f"{target} is disabled" if found.facts else await self.why_missing(target, purpose, found)
-                raise Halt("missing", why)
+                raise StepFailed("missing", why)
             if found.concealed and not hovered:
                 hovered = True
                 await self._hover_near(target, purpose, found.frame)
             await asyncio.sleep(POLL_SECONDS)
 
-    def several(self, target: Target, found: Matches) -> Halt:
-        return Halt("stuck", f"{target} could be any of {len(found.facts)}: {self.listed(found.sketches)}")
+    def several(self, target: Target, found: Matches) -> StepFailed:
+        return StepFailed("stuck", f"{target} could be any of {len(found.facts)}: {self.listed(found.sketches)}")
 
     def listed(self, sketches: list[dict[str, str]]) -> str:
         quote = self.window.quote
@@ -122,7 +122,7 @@ class Elements:
         reads = isinstance(step, expect.ExpectText | expect.ExpectProperty | expect.ExpectShift)
         targets = {name: value for name, value in step if isinstance(value, Target)}
         if isinstance(step, expect.ExpectCount | expect.ExpectOrder) and step.target.ref:
-            raise Halt("stuck", "a ref is one element: name what to count or order by role or selector")
+            raise StepFailed("stuck", "a ref is one element: name what to count or order by role or selector")
         return step.replace(
             **{name: await self._without_refs(target, purpose_of(step), reads) for name, target in targets.items()}
         )
@@ -137,7 +137,7 @@ class Elements:
         return self._described[key]
 
     async def _describe(self, ref: str, purpose: Purpose, text_varies: bool) -> Target:
-        stale = Halt("stuck", f"the ref {ref} is not in the page any more: name the element instead")
+        stale = StepFailed("stuck", f"the ref {ref} is not in the page any more: name the element instead")
         try:
             async with self.window.responsive():
                 handles = await self.window.page.get_by_ref(ref).element_handles()

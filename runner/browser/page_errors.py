@@ -2,7 +2,7 @@
 
 import re
 
-from runner.browser.context import Window
+from runner.browser.context import PageContext
 from runner.browser.event_log import Line
 from runner.browser.intent import Intent
 from runner.browser.network import Exchange
@@ -12,7 +12,7 @@ _STATUS_LINE = "Failed to load resource: the server responded with a status of"
 _GATEWAY = (407, 502, 503, 504)  # how a proxy says that a host is out of reach
 
 
-def problems(window: Window, intent: Intent, period: tuple[float, float], signed_out: bool) -> list[str]:
+def problems(window: PageContext, intent: Intent, period: tuple[float, float], signed_out: bool) -> list[str]:
     start, end = period
     refused = [one for one in window.traffic.exchanges if start <= one.began < end and (one.status or 0) >= 400]
     excused = [one for one in refused if _is_excused(one, window, intent, signed_out)]
@@ -34,7 +34,7 @@ def problems(window: Window, intent: Intent, period: tuple[float, float], signed
     ]
 
 
-def summary(found: list[str], window: Window) -> str:
+def summary(found: list[str], window: PageContext) -> str:
     shown = [window.quote(problem, 200)[1:-1] for problem in found[:3]]
     return "; ".join(shown) + (f"; and {len(found) - 3} more" if len(found) > 3 else "")
 
@@ -44,7 +44,7 @@ def _console_line(exchange: Exchange | None) -> str:
     return f"{_STATUS_LINE} {exchange.status} ({exchange.reason}) {exchange.url}" if exchange else ""
 
 
-def _is_excused(exchange: Exchange, window: Window, intent: Intent, signed_out: bool) -> bool:
+def _is_excused(exchange: Exchange, window: PageContext, intent: Intent, signed_out: bool) -> bool:
     status = exchange.status or 0
     if _ICON.search(exchange.url) or intent.expects_status(status, window.traffic.label(exchange)):
         return True
@@ -59,7 +59,7 @@ def _is_excused(exchange: Exchange, window: Window, intent: Intent, signed_out: 
     return intent.expects_refusal if exchange.provoked else exchange.is_page
 
 
-def _is_noise(line: Line, window: Window, excused: list[Exchange]) -> bool:
+def _is_noise(line: Line, window: PageContext, excused: list[Exchange]) -> bool:
     if line.text.startswith(_STATUS_LINE) or _ICON.search(line.url):
         return True  # the response itself is judged
     unreachable = re.search(r"net::ERR_|^WebSocket connection to", line.text)

@@ -9,7 +9,7 @@ from urllib.parse import unquote, unquote_plus
 from runner.browser import page_text
 from runner.browser.addresses import route_of
 from runner.browser.events import Moment, happenings
-from runner.browser.failures import Halt
+from runner.browser.failures import StepFailed
 from runner.browser.locators import Elements, Matches, Purpose, purpose_of
 from runner.checks import assertions as expect
 from runner.checks.assertions import Assertion, Comparison
@@ -29,7 +29,7 @@ _STATES = {
 
 
 @dataclass(frozen=True)
-class Sight:
+class Evaluation:
     outcome: Outcome
     detail: str = ""
     lost: tuple[Target, Purpose, Matches] | None = None
@@ -41,8 +41,8 @@ class Sight:
         return self.outcome == "ok"
 
 
-def _sight(holds: bool, otherwise: str) -> Sight:
-    return Sight("ok") if holds else Sight("false", otherwise)
+def _sight(holds: bool, otherwise: str) -> Evaluation:
+    return Evaluation("ok") if holds else Evaluation("false", otherwise)
 
 
 class Eyes:
@@ -55,7 +55,7 @@ class Eyes:
         self.earlier: str | None = None
         """What the shift that is being evaluated read before the action."""
 
-    async def look(self, step: Assertion) -> Sight:
+    async def look(self, step: Assertion) -> Evaluation:
         match step:
             case expect.ExpectText():
                 return await self._text(step)
@@ -77,9 +77,9 @@ class Eyes:
                 return await self._fits(step)
             case expect.ExpectEvent():
                 return await self._event(step)
-        return Sight("ok")  # that the page loaded is judged by its witness
+        return Evaluation("ok")  # that the page loaded is judged by its witness
 
-    async def explain(self, step: Assertion, sight: Sight) -> str:
+    async def explain(self, step: Assertion, sight: Evaluation) -> str:
         if sight.lost:
             return await self.elements.why_missing(*sight.lost)
         if isinstance(step, expect.ExpectText) and step.shown and not step.within and sight.outcome == "false":
@@ -92,9 +92,9 @@ class Eyes:
                 return f"{sight.detail}; the closest is {self.window.quote(line)}"
         return sight.detail
 
-    async def _text(self, step: expect.ExpectText) -> Sight:
+    async def _text(self, step: expect.ExpectText) -> Evaluation:
         if not page_text.tidy(step.text).strip():
-            raise Halt("unproven", "the expected text is empty")
+            raise StepFailed("unproven", "the expected text is empty")
         find = page_text.shows if step.shown else page_text.mentions
 
         def holds(texts: Sequence[str]) -> bool:
@@ -104,7 +104,7 @@ class Eyes:
         if step.within:
             found = await self.elements.read(step.within, "scope", "text", typed=self.window.typed)
             if not found.facts and not step.shown:
-                return Sight("missing", lost=(step.within, "scope", found))
+                return Evaluation("missing", lost=(step.within, "scope", found))
             return self._each(
                 step.within, found, holds, lambda texts: f"{wrong}; it reads {self.window.quote(texts[0], 120)}"
             )
@@ -113,32 +113,32 @@ class Eyes:
             texts += await self.window.call("pageText", self.window.typed, frame=frame)
         return _sight(holds(texts), f"{self.window.where} {wrong}")
 
-    async def _presence(self, step: expect.ExpectElement) -> Sight:
+    async def _presence(self, step: expect.ExpectElement) -> Evaluation:
         found = await self.elements.read(step.target)
         matched = self.elements.listed(found.sketches[:1])
         if step.state == "visible":
             note = f"{step.target} was taken to be the {matched}" if found.loose else ""
-            return Sight("ok", note=note) if found.facts else Sight("false", lost=(step.target, "", found))
+            return Evaluation("ok", note=note) if found.facts else Evaluation("false", lost=(step.target, "", found))
         if found.unscoped:
-            return Sight("missing", lost=(step.target, "", found))
+            return Evaluation("missing", lost=(step.target, "", found))
         if found.loose:
-            return Sight("stuck", f"{step.target} may or may not mean the {matched}, which is shown")
+            return Evaluation("stuck", f"{step.target} may or may not mean the {matched}, which is shown")
         return _sight(not found.facts, f"{step.target} is shown on {self.window.where}")
 
-    async def _state(self, step: expect.ExpectElement) -> Sight:
+    async def _state(self, step: expect.ExpectElement) -> Evaluation:
         fact, wanted, otherwise = _STATES[step.state]
         found = await self.elements.read(step.target, purpose_of(step), fact)
         if None in found.facts:
-            return Sight("stuck", f"{step.target} is not something that is checked or unchecked")
+            return Evaluation("stuck", f"{step.target} is not something that is checked or unchecked")
         return self._each(step.target, found, lambda value: value == wanted, lambda _: f"is {otherwise}")
 
-    async def _property(self, step: expect.ExpectProperty) -> Sight:
+    async def _property(self, step: expect.ExpectProperty) -> Evaluation:
         expected = step.text.equals or step.text.contains
         found = await self.elements.read(
             step.target, purpose_of(step), step.of, name=step.name, expected=expected, typed=[]
         )
         if None in found.facts:
-            raise Halt("unproven", f"`{step.name}` is not a CSS property")
+            raise StepFailed("unproven", f"`{step.name}` is not a CSS property")
         what = f"{step.name} {step.of}".strip()
 
         def holds(versions: list[str]) -> bool:
@@ -153,52 +153,52 @@ class Eyes:
     async def values(self, step: expect.ExpectShift) -> Matches:
         return await self.elements.read(step.target, purpose_of(step), step.of, name=step.name, expected=None, typed=[])
 
-    async def _shift(self, step: expect.ExpectShift) -> Sight:
+    async def _shift(self, step: expect.ExpectShift) -> Evaluation:
         if self.earlier is None:
-            return Sight("unproven", f"{step.target} was not read before an action")
+            return Evaluation("unproven", f"{step.target} was not read before an action")
         if not (found := await self.values(step)).facts:
-            return Sight("false", lost=(step.target, "", found))
+            return Evaluation("false", lost=(step.target, "", found))
         now, quote = page_text.joined(found.facts), self.window.quote
         if (holds := page_text.has_shifted(self.earlier, now, step.how)) is None:
-            return Sight("unproven", f"{step.target} read {quote(self.earlier)}, which holds no number")
+            return Evaluation("unproven", f"{step.target} read {quote(self.earlier)}, which holds no number")
         return _sight(holds, f"{step.target} went from {quote(self.earlier)} to {quote(now)}; expected that {step}")
 
     def _each(
         self, target: Target, found: Matches, holds: Callable[[Any], bool], otherwise: Callable[[Any], str]
-    ) -> Sight:
+    ) -> Evaluation:
         """Several matches need no choosing between while they all give the same answer."""
         if not found.facts:
-            return Sight("false", lost=(target, "", found))
+            return Evaluation("false", lost=(target, "", found))
         answers = {holds(fact) for fact in found.facts}
         if len(answers) > 1:
-            return Sight("stuck", self.elements.several(target, found).detail)
+            return Evaluation("stuck", self.elements.several(target, found).detail)
         return _sight(answers.pop(), f"{target} {otherwise(found.facts[0])}")
 
-    async def _count(self, step: expect.ExpectCount) -> Sight:
+    async def _count(self, step: expect.ExpectCount) -> Evaluation:
         if step.how in ("more", "fewer"):
-            raise Halt("unproven", f"there is no earlier count of {step.target} to compare with")
+            raise StepFailed("unproven", f"there is no earlier count of {step.target} to compare with")
         if step.how == "at least" and step.count <= 0:
-            raise Halt("unproven", "any count is at least 0")
+            raise StepFailed("unproven", "any count is at least 0")
         found = await self.elements.read(step.target)
         count = len(found.facts)
         holds = {"exactly": count == step.count, "at least": count >= step.count, "at most": count <= step.count}
         if found.unscoped:
-            return Sight("missing" if holds[step.how] else "false", lost=(step.target, "", found))
+            return Evaluation("missing" if holds[step.how] else "false", lost=(step.target, "", found))
         return _sight(holds[step.how], f"there are {count} of {step.target}, not {step.how} {step.count}")
 
-    async def _order(self, step: expect.ExpectOrder) -> Sight:
+    async def _order(self, step: expect.ExpectOrder) -> Evaluation:
         found = await self.elements.read(step.target, "", "text", typed=[])
         if not found.facts:
-            return Sight("false", lost=(step.target, "", found))
+            return Evaluation("false", lost=(step.target, "", found))
         texts = [versions[0] for versions in found.facts]
         in_order = page_text.is_sorted(texts, step.sorted == "descending") if step.sorted else True
         if in_order is None or not (step.sorted or step.texts):
-            return Sight("unproven", f"{step.target} matches too few different things to be in any order")
+            return Evaluation("unproven", f"{step.target} matches too few different things to be in any order")
         rest = iter(found.facts)
         in_order &= all(any(page_text.shows(versions, text) for versions in rest) for text in step.texts)
         return _sight(in_order, f"the order is {', '.join(self.window.quote(text, 40) for text in texts[:10])}")
 
-    async def _page(self, step: expect.ExpectPage) -> Sight:
+    async def _page(self, step: expect.ExpectPage) -> Evaluation:
         wanted, what = step.text, f"{step.of} {step.key}".strip()
         if step.of == "url":
             wanted = wanted.map_text(self.window.addresses.site.server.rewrite)
@@ -230,16 +230,16 @@ class Eyes:
         slashed = [re.sub(r"(?<=[^/])/?(?=\?|$)", end, version, count=1) for version in versions for end in ("", "/")]
         return versions + (slashed if wanted.equals else [])
 
-    async def _fits(self, step: expect.ExpectFits) -> Sight:
+    async def _fits(self, step: expect.ExpectFits) -> Evaluation:
         if step.target:
             found = await self.elements.read(step.target, "", "overflows")
             if not found.facts:
-                return Sight("false", lost=(step.target, "", found))
+                return Evaluation("false", lost=(step.target, "", found))
             return _sight(not any(found.facts), f"{step.target} overflows")
         content, viewport = await self.window.call("widths")
         return _sight(content <= viewport + 1, f"{self.window.where} is {content} px wide in a {viewport} px viewport")
 
-    async def _event(self, step: expect.ExpectEvent) -> Sight:
+    async def _event(self, step: expect.ExpectEvent) -> Evaluation:
         seen = await happenings(self.window, step, self.since)
         matching = [one for one in seen if one.matches(step)]
         if not step.happened:

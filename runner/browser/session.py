@@ -5,8 +5,8 @@ from collections.abc import AsyncIterator, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from runner.browser import evidence
-from runner.browser.context import Storage, Window
-from runner.browser.failures import Halt, gist, playwright_error
+from runner.browser.context import PageContext, Storage
+from runner.browser.failures import StepFailed, gist, playwright_error
 from runner.browser.intent import Intent
 from runner.browser.login.accounts import Accounts
 from runner.browser.visit import Visit
@@ -26,8 +26,8 @@ class Bookmark:
     signed_in: bool = False
 
 
-class Tab:
-    def __init__(self, window: Window, accounts: Accounts, check: Check, label: str, start: Bookmark) -> None:
+class BrowserSession:
+    def __init__(self, window: PageContext, accounts: Accounts, check: Check, label: str, start: Bookmark) -> None:
         self._window = window
         self._label = label
         self._visit = Visit(window, accounts, Intent(check), start.url, start.signed_in)
@@ -52,7 +52,7 @@ class Tab:
                 self._visit.intent.foresee(step, later)
                 step = await self._visit.elements.durable(step)
                 return Observation(step=step, note=redact(await self._visit.perform(step)))
-        except Halt as halt:
+        except StepFailed as halt:
             return Observation(step=step, outcome=halt.outcome, detail=redact(halt.detail), advice=halt.advice)
 
     async def sample(self, step: Assertion, patient: bool = False) -> bool | None:
@@ -62,7 +62,7 @@ class Tab:
         try:
             async with self._explained():
                 return await self._visit.sample(await self._visit.elements.durable(step), patient)
-        except Halt:
+        except StepFailed:
             return None
 
     async def value(self, step: ExpectShift) -> str | None:
@@ -70,7 +70,7 @@ class Tab:
         try:
             async with self._explained():
                 return await self._visit.value(step)
-        except Halt:
+        except StepFailed:
             return None
 
     @contextlib.contextmanager
@@ -89,7 +89,7 @@ class Tab:
             await self._window.settle(thorough=True)
             try:
                 return len((await self._visit.elements.read(target)).facts)
-            except Halt as halt:
+            except StepFailed as halt:
                 if halt.outcome == "stuck":
                     return 0  # the assertion itself will say what is wrong with its target
                 raise
@@ -100,7 +100,7 @@ class Tab:
             try:
                 if self._window.url:
                     await self._window.settle(thorough=True)
-            except Halt as halt:
+            except StepFailed as halt:
                 return halt.detail
             self._require_server()
             return self._visit.errors()
@@ -111,7 +111,7 @@ class Tab:
                 await self._visit.arrive()
                 self._visit.elements.forget_refs()
                 return await evidence.snapshot(self._window) if self._window.url else "No page is open."
-        except Halt as halt:
+        except StepFailed as halt:
             return f"No snapshot: {self._window.redact(halt.detail)}"
 
     async def diagnose(self) -> tuple[list[str], str]:
@@ -126,29 +126,29 @@ class Tab:
 
     @contextlib.asynccontextmanager
     async def _explained(self) -> AsyncIterator[None]:
-        """Turns every failure into a Halt, and blames the browser or the server if one of them died."""
+        """Turns every failure into a StepFailed, and blames the browser or the server if one of them died."""
         try:
             yield
         except EnvironmentFault as fault:
-            raise Halt("environment", fault.reason, fault.advice) from None
-        except Halt:
+            raise StepFailed("environment", fault.reason, fault.advice) from None
+        except StepFailed:
             self._require_server()
             raise
         except playwright_error() as error:
             browser = self._window.context.browser
             if self._window.journal.crashed or not (browser and browser.is_connected()) or "closed" in gist(error):
-                raise Halt("environment", "Chromium, or its page, died during the item") from None
+                raise StepFailed("environment", "Chromium, or its page, died during the item") from None
             self._require_server()
-            raise Halt("unproven", f"the browser could not do it: {gist(error)}") from None
+            raise StepFailed("unproven", f"the browser could not do it: {gist(error)}") from None
 
     @contextlib.asynccontextmanager
     async def _as_fault(self) -> AsyncIterator[None]:
         try:
             async with self._explained():
                 yield
-        except Halt as halt:
+        except StepFailed as halt:
             raise EnvironmentFault(self._window.redact(halt.detail), halt.advice) from None
 
     def _require_server(self) -> None:
         if why := self._window.addresses.site.server.died():
-            raise Halt("environment", f"the dev server died during the item: {why}")
+            raise StepFailed("environment", f"the dev server died during the item: {why}")

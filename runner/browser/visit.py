@@ -4,13 +4,13 @@ import time
 
 from runner.browser.actions import Hands
 from runner.browser.addresses import route_of
-from runner.browser.context import Window
+from runner.browser.context import PageContext
 from runner.browser.events import Moment
-from runner.browser.failures import Halt
+from runner.browser.failures import StepFailed
 from runner.browser.intent import CREDENTIALS, Intent
 from runner.browser.locators import Elements
 from runner.browser.login.accounts import Accounts
-from runner.browser.login.policy import AtWall, Doorman
+from runner.browser.login.policy import LoginPolicy, LoginRequired
 from runner.browser.page_errors import problems, summary
 from runner.browser.page_text import joined
 from runner.browser.readers import Eyes
@@ -26,13 +26,15 @@ _SETTINGS = (act.Emulate, act.AnswerDialogs)
 
 
 class Visit:
-    def __init__(self, window: Window, accounts: Accounts, intent: Intent, start_url: str, signed_in: bool) -> None:
+    def __init__(
+        self, window: PageContext, accounts: Accounts, intent: Intent, start_url: str, signed_in: bool
+    ) -> None:
         self.elements = Elements(window)
         self.start_url = start_url
         self._window = window
         self._accounts = accounts
         self._hands, self._eyes = Hands(self.elements), Eyes(self.elements)
-        self._doorman = Doorman(window, accounts, intent, signed_in)
+        self._login = LoginPolicy(window, accounts, intent, signed_in)
         self._step: Data | None = None
         self._used_page = bool(start_url)
         self._to_resume: list[act.Action] = []
@@ -42,7 +44,7 @@ class Visit:
 
     def continue_with(self, intent: Intent) -> None:
         self.intent = intent
-        self._doorman.continue_with(intent)
+        self._login.continue_with(intent)
         self._eyes.mind_case = intent.minds_case
         self._expectations = Expectations(self._eyes, intent, self._guard)
         self._began = self._errors_since = time.monotonic()
@@ -62,11 +64,11 @@ class Visit:
             await self.perform(act.Open(url=self.start_url))
 
     async def perform(self, step: Step) -> str:
-        """Returns a note, or raises Halt."""
-        if self._doorman.signs_in_first and not isinstance(step, _SETTINGS):
+        """Returns a note, or raises StepFailed."""
+        if self._login.signs_in_first and not isinstance(step, _SETTINGS):
             url = self._window.url
             await self._sign_in(at_wall=False)
-            await self._doorman.keep_session(for_later_items=not self._used_page)
+            await self._login.keep_session(for_later_items=not self._used_page)
             if not isinstance(step, act.Open):
                 await self.perform(act.Open(url=url or self.start_url or "/"))
         if not self._window.url and not isinstance(step, (act.Open, *_SETTINGS)):
@@ -83,7 +85,7 @@ class Visit:
                     await self._guard(self.intent.next_step)
                 self._require_answer(step)
                 return ""
-            except AtWall:
+            except LoginRequired:
                 await self._pass_wall()
 
     async def sample(self, step: Assertion, patient: bool) -> bool | None:
@@ -93,7 +95,7 @@ class Visit:
         try:
             await self._guard()
             sight = await (self._expectations.wait_for(step) if patient else self._eyes.look(step))
-        except AtWall:
+        except LoginRequired:
             await self._pass_wall()
             return await self.sample(step, patient)
         if isinstance(step, expect.ExpectLoaded) or sight.outcome in ("stuck", "unproven"):
@@ -117,20 +119,20 @@ class Visit:
         if not about_address and not window.addresses.may_visit(window.url.removeprefix("blob:")):
             await self._guard()
             if window.url.startswith("chrome-error"):
-                raise Halt("false", "the page could not be loaded")
-            raise Halt(
+                raise StepFailed("false", "the page could not be loaded")
+            raise StepFailed(
                 "unproven", f"the page left the app for {window.quote(window.url)}, which is not in `allow_hosts`"
             )
         if window.addresses.is_login(window.url):
             await self._guard()
         note = await self._expectations.evaluate(step)
         if isinstance(step, expect.ExpectLoaded) and (errors := self.errors()):
-            raise Halt("false", errors)
+            raise StepFailed("false", errors)
         return note
 
     async def _act(self, step: act.Action) -> None:
         window = self._window
-        self._doorman.notice(step)
+        self._login.notice(step)
         if isinstance(step, act.AnswerDialogs) or (isinstance(step, act.Emulate) and not window.url):
             return await self._hands.do(step)
         self._expectations = Expectations(self._eyes, self.intent, self._guard)
@@ -142,7 +144,7 @@ class Visit:
             window.traffic.provoked = not step.navigates
         try:
             await self._hands.do(await self._with_credentials(step))
-        except Halt as halt:
+        except StepFailed as halt:
             self._eyes.since = earlier
             if halt.outcome == "missing":
                 await self._guard()
@@ -170,21 +172,21 @@ class Visit:
             return
         if isinstance(step, act.Open) and window.url and not window.addresses.may_visit(window.url):
             if not any(isinstance(one, expect.ExpectPage) for one in self.intent.next_assertions):
-                raise Halt("unproven", f"{step.url} leads out of the app, to {window.quote(window.url)}")
+                raise StepFailed("unproven", f"{step.url} leads out of the app, to {window.quote(window.url)}")
         elif status >= 400 and not self.intent.expects_status(status, f"GET {window.where}"):
-            refused = self._doorman.signed_out and status in (401, 403)
+            refused = self._login.signed_out and status in (401, 403)
             if status >= 500 or not (refused or self.intent.expects_error_page(status)):
-                raise Halt("false" if status >= 500 else "missing", f"{window.where} answered {status}")
+                raise StepFailed("false" if status >= 500 else "missing", f"{window.where} answered {status}")
 
     async def _guard(self, step: Data | None = None) -> None:
-        await self._doorman.guard(self._eyes.since.url, step or self._step)
+        await self._login.guard(self._eyes.since.url, step or self._step)
 
     async def _sign_in(self, at_wall: bool) -> None:
         """What goes wrong from the refused request until the user is in is not the item's doing."""
         self._earlier_errors = self._problems(until=self._eyes.since.clock)
         began, typed = time.monotonic(), list(self._window.typed)
         try:
-            await self._doorman.sign_in(at_wall)
+            await self._login.sign_in(at_wall)
         finally:
             self._errors_since = time.monotonic()
             self._signing_in.append((began, self._errors_since))
@@ -205,16 +207,16 @@ class Visit:
             await window.settle()
         else:
             self._errors_since = self._signing_in[-1][0]
-        await self._doorman.keep_session(for_later_items=not self._used_page)
+        await self._login.keep_session(for_later_items=not self._used_page)
         self._expectations = Expectations(self._eyes, self.intent, self._guard)
         try:
             for action in redo:
                 if not action.navigates:
                     await self._act(action)
             await self._guard()
-        except AtWall:
+        except LoginRequired:
             await self._sign_in(at_wall=True)  # refuses, since it is tried once for an item
 
     def _problems(self, until: float = float("inf")) -> list[str]:
-        found = problems(self._window, self.intent, (self._errors_since, until), self._doorman.signed_out)
+        found = problems(self._window, self.intent, (self._errors_since, until), self._login.signed_out)
         return list(dict.fromkeys([*self._earlier_errors, *found]))

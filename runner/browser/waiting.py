@@ -4,10 +4,10 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable
 
-from runner.browser.failures import Halt
+from runner.browser.failures import StepFailed
 from runner.browser.intent import Intent, is_absence
 from runner.browser.locators import POLL_SECONDS
-from runner.browser.readers import Eyes, Sight
+from runner.browser.readers import Evaluation, Eyes
 from runner.checks import assertions as expect
 from runner.checks.assertions import Assertion
 
@@ -40,7 +40,7 @@ class Expectations:
                 self._glimpsed.append(step)
 
     async def evaluate(self, step: Assertion) -> str:
-        """Returns a note, or raises Halt."""
+        """Returns a note, or raises StepFailed."""
         if self._needs_witness(step):
             return await self._watch(step)
         return "" if step in self._glimpsed else await self._require(step)
@@ -51,17 +51,17 @@ class Expectations:
     async def _holds_now(self, step: Assertion) -> bool:
         try:
             return (await self._eyes.look(step)).holds
-        except Halt as halt:
+        except StepFailed as halt:
             if halt.outcome == "timeout":
                 raise
             return False
 
     async def _require(self, step: Assertion) -> str:
         if not (sight := await self.wait_for(step)).holds:
-            raise Halt(sight.outcome, await self._eyes.explain(step, sight))
+            raise StepFailed(sight.outcome, await self._eyes.explain(step, sight))
         return sight.note
 
-    async def wait_for(self, step: Assertion) -> Sight:
+    async def wait_for(self, step: Assertion) -> Evaluation:
         deadline = time.monotonic() + self._window.timeouts.expect
         pause = POLL_SECONDS
         while not (sight := await self._eyes.look(step)).holds:
@@ -98,16 +98,16 @@ class Expectations:
     async def _insist(self, step: Assertion) -> None:
         if (sight := await self._eyes.look(step)).outcome == "false" and not sight.lost:
             await self._guard()
-            raise Halt("false", sight.detail)
+            raise StepFailed("false", sight.detail)
 
     async def _witness(self, step: Assertion) -> None:
         window, loaded = self._window, isinstance(step, expect.ExpectLoaded)
         await self._guard()
         if window.status >= 400 and not self._intent.expects_error_page(window.status):
-            raise Halt("false" if loaded else "unproven", f"{window.where} is an error page ({window.status})")
+            raise StepFailed("false" if loaded else "unproven", f"{window.where} is an error page ({window.status})")
         if late := window.traffic.unanswered():
             request = window.quote(window.traffic.label(late[0]))
-            raise Halt("unproven", f"{window.where} is still waiting for an answer to {request}")
+            raise StepFailed("unproven", f"{window.where} is still waiting for an answer to {request}")
         if not (loaded or is_absence(step)):
             return
         deadline = time.monotonic() + window.timeouts.expect
@@ -118,6 +118,6 @@ class Expectations:
                 return
             if time.monotonic() > deadline:
                 why = "is blank" if condition == "blank" else "is still loading"
-                raise Halt("false" if loaded and condition == "blank" else "unproven", f"{window.where} {why}")
+                raise StepFailed("false" if loaded and condition == "blank" else "unproven", f"{window.where} {why}")
             await asyncio.sleep(2 * POLL_SECONDS)
             await window.settle(thorough=True)

@@ -9,25 +9,25 @@ from runner.checks.observation import Outcome
 
 
 @dataclass(frozen=True)
-class Finding:
+class StepOutcome:
     outcome: Outcome = "ok"
     detail: str = ""
     note: str = ""
 
 
-def refuted(detail: str) -> Finding:
-    return Finding("false", detail)
+def refuted(detail: str) -> StepOutcome:
+    return StepOutcome("false", detail)
 
 
-def unproven(detail: str) -> Finding:
-    return Finding("unproven", detail)
+def unproven(detail: str) -> StepOutcome:
+    return StepOutcome("unproven", detail)
 
 
 def claims_absence(wanted: Comparison | None) -> bool:
     return wanted is not None and (wanted.lacks is not None or wanted.equals == "")
 
 
-def compare(subject: str, text: str, wanted: Comparison, *, whole: bool = True, shown: str = "") -> Finding:
+def compare(subject: str, text: str, wanted: Comparison, *, whole: bool = True, shown: str = "") -> StepOutcome:
     """`shown` is a redacted excerpt for the reason. A text that is not `whole` can show a presence only."""
     if not str(wanted) or "" in (part.strip() for part in (wanted.contains, wanted.lacks) if part is not None):
         return unproven(f"nothing is expected of {subject}")
@@ -41,6 +41,6 @@ def compare(subject: str, text: str, wanted: Comparison, *, whole: bool = True, 
     if holds and wanted.lacks and has_phrase_between_commas(text, wanted.lacks):
         return unproven(f'{subject} has "{wanted.lacks}" beside a comma: a value of its own, or part of a number')
     if holds:
-        return Finding()
+        return StepOutcome()
     what = f'{subject} contains "{wanted.lacks}"' if is_present else f"expected that {subject} {wanted}"
     return refuted(f"{what}; it was:\n{shown}" if shown else what if text.strip() else f"{what}; it was empty")

@@ -13,12 +13,12 @@ from rich.text import Text
 from runner.checks.check import Check
 from runner.commands.job import Job
 from runner.plan.item import Item
-from runner.rules.reading import Reading
+from runner.rules.reading import ParsedItem
 
 _NARROWEST = 100
 
 
-def show(job: Job, items: Sequence[Item], readings: Sequence[Reading], as_json: bool) -> None:
+def show(job: Job, items: Sequence[Item], readings: Sequence[ParsedItem], as_json: bool) -> None:
     if as_json:
         entries = [_entry(item, reading) for item, reading in zip(items, readings, strict=True)]
         document = json.dumps({"schema": 1, "items": _redacted(entries, job)}, indent=2, ensure_ascii=False)
@@ -29,7 +29,7 @@ def show(job: Job, items: Sequence[Item], readings: Sequence[Reading], as_json: 
         job.console.print(f"The rules can decide {complete} of {len(items)} items without a model.")
 
 
-def _entry(item: Item, reading: Reading) -> dict[str, object]:
+def _entry(item: Item, reading: ParsedItem) -> dict[str, object]:
     check = reading.check or Check()
     return {
         "text": item.text,
@@ -53,7 +53,7 @@ def _redacted(value: object, job: Job) -> object:
     return job.console.redactor(value) if isinstance(value, str) else value
 
 
-def _table(items: Sequence[Item], readings: Sequence[Reading], job: Job) -> str:
+def _table(items: Sequence[Item], readings: Sequence[ParsedItem], job: Job) -> str:
     table = Table(box=box.SIMPLE_HEAD, show_lines=False, leading=1, pad_edge=False, expand=True)
     table.add_column("#", justify="right")
     table.add_column("Item", ratio=2, overflow="fold")
@@ -70,7 +70,7 @@ def _table(items: Sequence[Item], readings: Sequence[Reading], job: Job) -> str:
     return "\n".join(line.rstrip() for line in rendered.getvalue().splitlines())
 
 
-def _decider(reading: Reading) -> str:
+def _decider(reading: ParsedItem) -> str:
     if reading.complete:
         return "rules"
     if reading.check and not reading.check.claims:
@@ -78,7 +78,7 @@ def _decider(reading: Reading) -> str:
     return "a person" if reading.final else "a model"
 
 
-def _account(reading: Reading) -> list[str]:
+def _account(reading: ParsedItem) -> list[str]:
     check = reading.check or Check()
     lines = [
         f"go on from item {check.builds_on + 1}" if check.builds_on is not None else "",

@@ -4,7 +4,7 @@ import logging
 from pathlib import Path
 
 from runner.commands.job import Job
-from runner.engine.session import survey
+from runner.engine.session import inspect_project
 from runner.errors import RunnerError
 from runner.report.files import read_results
 from runner.scenario.exporting import as_scenario, obstacle
@@ -23,6 +23,6 @@ async def export(job: Job, folder: Path) -> int:
             kept.append(item)
     if not kept:
         raise RunnerError(f"{folder} holds no passed item of a test plan to export. Run the plan until one passes.")
-    _, project = await survey(job.root, await job.config(), job.processes)
+    _, project = await inspect_project(job.root, await job.config(), job.processes)
     job.console.data(as_scenario(results, kept, project))
     return 0

@@ -13,7 +13,7 @@ import yaml
 from runner.app.detect import COMPOSE_FILES, find_launch, published_ports
 from runner.commands.job import Job
 from runner.config import Config
-from runner.engine.session import survey
+from runner.engine.session import inspect_project
 from runner.errors import RunnerError
 from runner.project.detect.facts import Project
 from runner.project.detect.programs import MANIFESTS
@@ -49,7 +49,7 @@ class _Findings:
 
 
 async def init(job: Job) -> int:
-    tree, project = await survey(job.root, Config(), job.processes)
+    tree, project = await inspect_project(job.root, Config(), job.processes)
     top, root = tree.root.resolve(), job.root.resolve()
     found = _examine(project)
     config = root / (job.settings.config or DEFAULT_CONFIG)

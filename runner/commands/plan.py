@@ -57,7 +57,7 @@ async def run_file(job: Job, path: Path) -> int:
 
 async def explain(job: Job, reference: str | None, path: Path | None, as_json: bool) -> int:
     from runner.commands.explain import show
-    from runner.engine.session import survey
+    from runner.engine.session import inspect_project
     from runner.rules.reading import read_plan
 
     config = await job.config()
@@ -69,7 +69,7 @@ async def explain(job: Job, reference: str | None, path: Path | None, as_json: b
     if not plan.items:
         job.console.print(_why_empty(plan, name))
     if plan.items or as_json:
-        _, project = await survey(job.root, config, job.processes)
+        _, project = await inspect_project(job.root, config, job.processes)
         show(job, plan.items, read_plan(plan.items, project, job.settings.base_url), as_json)
     return 0
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from functools import partial
 
-from runner.agent.change_info import Subject
+from runner.agent.change_info import ChangeInfo
 from runner.commands.concluding import blank_results, conclude, deliver
 from runner.commands.job import Job
 from runner.commands.running import plan_runner
@@ -21,7 +21,7 @@ async def run_on_working_tree(job: Job, config: Config, plan: Plan, due: Sequenc
     notes = ["--compare-base needs a pull request, and was ignored."] if job.settings.compare_base else []
     if git and commit and await git.tracked_changes():
         notes.append("The working tree had uncommitted changes, and was tested with them.")
-    subject = Subject(diff=partial(_uncommitted, git)) if git and commit else Subject()
+    subject = ChangeInfo(diff=partial(_uncommitted, git)) if git and commit else ChangeInfo()
     async with plan_runner(job, config, plan, subject, evidence, repo=job.settings.repo or "") as runner:
         interruption = await job.within_limits(runner.run(due))
         runner.leave_base_unproven("there is no merge base without a pull request")

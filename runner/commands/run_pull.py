@@ -5,7 +5,7 @@ import contextlib
 from collections.abc import Awaitable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from runner.agent.change_info import Subject
+from runner.agent.change_info import ChangeInfo
 from runner.checks.assertions import ExpectCi
 from runner.checks.check import Step
 from runner.checks.observation import Observation
@@ -53,7 +53,7 @@ class PullRun:
     async def run(self) -> int:
         job, pull = self._job, self._pull
         config = await job.config()
-        subject = Subject(pull.number, pull.title, pull.body, self._diff)
+        subject = ChangeInfo(pull.number, pull.title, pull.body, self._diff)
         async with contextlib.AsyncExitStack() as cleanup:
             runner = await cleanup.enter_async_context(
                 plan_runner(job, config, self._plan, subject, self._evidence, repo=self._api.repo, undo=True)

@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import AsyncIterator
 
-from runner.agent.change_info import Subject
+from runner.agent.change_info import ChangeInfo
 from runner.checks.check import Step
 from runner.checks.observation import Observation
 from runner.commands.job import Job
@@ -18,7 +18,7 @@ from runner.system.evidence import Evidence
 
 @contextlib.asynccontextmanager
 async def plan_runner(
-    job: Job, config: Config, plan: Plan, subject: Subject, evidence: Evidence, *, repo: str = "", undo: bool = False
+    job: Job, config: Config, plan: Plan, subject: ChangeInfo, evidence: Evidence, *, repo: str = "", undo: bool = False
 ) -> AsyncIterator[PlanRunner]:
     cache = CheckCache.load(job.settings.cache_dir, job.processes.redactor)
     progress = LiveProgress(job.console)

@@ -7,7 +7,7 @@ import secrets
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 
-from runner.browser import Tab
+from runner.browser import BrowserSession
 from runner.checks.actions import Action, Medium, Probe, Request, Run
 from runner.checks.assertions import Assertion, ExpectCount, ExpectLoaded, ExpectShift
 from runner.checks.check import FRESH, Check, Step
@@ -18,7 +18,7 @@ from runner.engine.samples import Baseline, is_relative_count, kind_of, to_sampl
 from runner.errors import EnvironmentFault
 from runner.plan.item import Item
 from runner.shell.performer import Commands
-from runner.workspace import Site
+from runner.workspace import Workspace
 
 Performer = Callable[[Step], Awaitable[Observation]]
 _DIAGNOSIS_SECONDS = 10
@@ -27,13 +27,13 @@ _SENDS_DATA = re.compile(r"(?:\b|-X)(?i:post|put|patch|delete)\b|\s(?:-[a-zA-Z]*
 
 class Execution:
     def __init__(
-        self, item: Item, check: Check, site: Site, pages: Pages, performers: Mapping[Medium, Performer]
+        self, item: Item, check: Check, site: Workspace, pages: Pages, performers: Mapping[Medium, Performer]
     ) -> None:
         self.observations: list[Observation] = []
         self._item, self._check, self._site, self._pages, self._performers = item, check, site, pages, performers
         self._label = f"item-{item.index + 1}"
         self._commands = Commands(site, self._label)
-        self._tab: Tab | None = None
+        self._tab: BrowserSession | None = None
         self._fresh = "x" + secrets.token_hex(3)
         self._baseline = Baseline()
         self._browser_seconds_left = site.config.timeouts.browser
@@ -166,7 +166,7 @@ class Execution:
             seen = await self._performers[step.medium](fresh)
         return seen.replace(step=seen.step.map_text(lambda text: text.replace(self._fresh, FRESH)))
 
-    async def _judge_page(self, tab: Tab) -> None:
+    async def _judge_page(self, tab: BrowserSession) -> None:
         """An error of the page fails the item, however well its flow went."""
         if self.observations[-1].outcome in ("ok", "missing", "stuck", "false"):
             await self._fail_on_page_errors(tab)
@@ -180,7 +180,7 @@ class Execution:
                 last = last.replace(evidence=(*last.evidence, *evidence), output=last.output or output)
         self.observations[-1] = last
 
-    async def _fail_on_page_errors(self, tab: Tab) -> None:
+    async def _fail_on_page_errors(self, tab: BrowserSession) -> None:
         step = ExpectLoaded(claim=0)
         try:
             async with self._browser_clock():

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 from dataclasses import dataclass
 
-from runner.browser import Bookmark, Browser, Tab
+from runner.browser import Bookmark, Browser, BrowserSession
 from runner.checks.check import Check, Step
 from runner.errors import EnvironmentFault
 
@@ -13,7 +13,7 @@ _CLOSING_SECONDS = 3
 
 @dataclass(frozen=True)
 class Start:
-    tab: Tab
+    tab: BrowserSession
     to_repeat: tuple[Step, ...] = ()
     fresh: str = ""
     """The fresh value of the item that it builds on, whose data it may name."""
@@ -38,7 +38,7 @@ class Pages:
             return Start(await self._browser.tab(check, label, resume=bookmark, trace=self.trace), fresh=fresh)
         return Start(await self._browser.tab(check, label, trace=self.trace), check.prelude)
 
-    async def leave(self, index: int, tab: Tab, fresh: str, *, usable: bool) -> None:
+    async def leave(self, index: int, tab: BrowserSession, fresh: str, *, usable: bool) -> None:
         with contextlib.suppress(TimeoutError, EnvironmentFault):
             async with asyncio.timeout(_CLOSING_SECONDS):
                 if not (usable and index in self.built_on):

@@ -3,10 +3,10 @@
 import logging
 
 from runner.agent.answers import Declined, Task
-from runner.agent.change_info import Subject
+from runner.agent.change_info import ChangeInfo
 from runner.agent.checkout import Checkout, digest_of
 from runner.agent.validate.guards import objections
-from runner.agent.validate.normalise import settle
+from runner.agent.validate.normalise import normalise
 from runner.checks.assertions import Assertion, ExpectElement
 from runner.checks.check import Check
 from runner.checks.results import Result
@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 
 
 class Replays:
-    def __init__(self, cache: CheckCache, subject: Subject, session: Session, checkout: Checkout) -> None:
+    def __init__(self, cache: CheckCache, subject: ChangeInfo, session: Session, checkout: Checkout) -> None:
         self._cache, self._subject, self._session, self._checkout = cache, subject, session, checkout
 
     async def recall(self, task: Task) -> Check | Declined | None:
@@ -29,7 +29,7 @@ class Replays:
             return None
         if entry.check.uses("command") and entry.changed_paths != await self._changed_paths():
             return None
-        check = settle(entry.check, task)
+        check = normalise(entry.check, task)
         if found := objections(check, task, self._session.site.project, self._session.settings.base_url):
             log.warning("The cached check of item %d is ignored: %s", task.number, found[0])
             return None

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from runner.agent.answers import Declined, Task
-from runner.agent.change_info import Subject
+from runner.agent.change_info import ChangeInfo
 from runner.agent.checkout import Checkout
 from runner.agent.client import ModelClient, ModelUnavailable
 from runner.agent.planner import Planner
@@ -16,7 +16,7 @@ from runner.engine.cache import CheckCache
 from runner.engine.replay import Replays
 from runner.engine.session import Session
 from runner.plan.item import Item
-from runner.rules.reading import Reading
+from runner.rules.reading import ParsedItem
 from runner.settings import Settings
 
 log = logging.getLogger(__name__)
@@ -25,8 +25,8 @@ _ITEMS_IN_A_DRAFT = 16
 _CORRECTIONS = 3
 
 
-class ModelledItems:
-    def __init__(self, session: Session, settings: Settings, subject: Subject, cache: CheckCache) -> None:
+class ModelResolver:
+    def __init__(self, session: Session, settings: Settings, subject: ChangeInfo, cache: CheckCache) -> None:
         site = session.site
         self._session, self._settings, self._subject = session, settings, subject
         redactor = site.processes.redactor
@@ -43,7 +43,7 @@ class ModelledItems:
     def usage(self) -> Usage:
         return self.client.usage if self.client else Usage()
 
-    async def draft(self, open_items: Sequence[tuple[Item, Reading]], plan: Sequence[Item]) -> None:
+    async def draft(self, open_items: Sequence[tuple[Item, ParsedItem]], plan: Sequence[Item]) -> None:
         self._plan = plan
         if self.client:
             self._planner = Planner(

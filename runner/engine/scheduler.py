@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from typing import Protocol
 
-from runner.agent.change_info import Subject
+from runner.agent.change_info import ChangeInfo
 from runner.checks.base_comparison import needs_base, without_base
 from runner.checks.results import Result
 from runner.checks.verdict import Verdict
 from runner.engine.cache import CheckCache
-from runner.engine.resolve import ModelledItems
+from runner.engine.resolve import ModelResolver
 from runner.engine.session import Session
 from runner.plan.item import Item
-from runner.rules.reading import Reading, read_plan
+from runner.rules.reading import ParsedItem, read_plan
 
 
 class Progress(Protocol):
@@ -24,12 +24,12 @@ class PlanRunner:
     """Keeps its results as it goes, so that a run that is cut short can report what is known."""
 
     def __init__(
-        self, session: Session, plan: Sequence[Item], subject: Subject, cache: CheckCache, progress: Progress
+        self, session: Session, plan: Sequence[Item], subject: ChangeInfo, cache: CheckCache, progress: Progress
     ) -> None:
         self.session, self.plan, self.subject, self.progress = session, plan, subject, progress
         self.results: dict[int, Result] = {}
         self._compared: set[int] = set()
-        self.modelled = ModelledItems(session, session.settings, subject, cache)
+        self.modelled = ModelResolver(session, session.settings, subject, cache)
         readings = read_plan(plan, session.site.project, session.settings.base_url)
         self._readings = {item.index: reading for item, reading in zip(plan, readings, strict=True)}
         checks = (reading.check for reading in readings if reading.check)
@@ -95,7 +95,7 @@ class PlanRunner:
         )
         return not (reading.complete or reading.final or is_bare_step or self.waits_for_ci(item))
 
-    async def _by_rules(self, item: Item, reading: Reading) -> Result:
+    async def _by_rules(self, item: Item, reading: ParsedItem) -> Result:
         if reading.check and reading.check.steps:
             result = await self.session.run(item, reading.check, "rules")
         else:

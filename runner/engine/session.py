@@ -26,13 +26,13 @@ from runner.system.evidence import Evidence
 from runner.system.git import find_repository
 from runner.system.processes import Processes
 from runner.system.worktree import WorkTree
-from runner.workspace import Site
+from runner.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
 
 class Session:
-    def __init__(self, site: Site, settings: Settings) -> None:
+    def __init__(self, site: Workspace, settings: Settings) -> None:
         self.site = site
         self.settings = settings
         self.browser = Browser(site, read_login_step)
@@ -121,7 +121,7 @@ class Session:
             await self.browser.launch()
 
 
-async def survey(root: Path, config: Config, processes: Processes) -> tuple[WorkTree, Project]:
+async def inspect_project(root: Path, config: Config, processes: Processes) -> tuple[WorkTree, Project]:
     """What rules need to know of a checkout. None of its code runs."""
     tree = await WorkTree.open(processes, root, await find_repository(processes, root))
     folder = root.resolve().relative_to(tree.root.resolve()).as_posix() + "/"
@@ -140,10 +140,10 @@ async def open_session(
     repo: str = "",
     undo: bool = False,
 ) -> AsyncIterator[Session]:
-    tree, project = await survey(root, config, processes)
+    tree, project = await inspect_project(root, config, processes)
     environment = Environment(project, processes, keep=evidence.save if undo else None)
     server = DevServer(project, environment, processes, settings)
-    site = Site(
+    site = Workspace(
         root, repo or root.name, config, processes.env, processes, project, environment, server, tree, evidence, undo
     )
     session = Session(site, settings)

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 
 from runner.app.hosts import is_loopback
 from runner.checks.actions import Request
-from runner.checks.outcome import Finding, refuted, unproven
+from runner.checks.outcome import StepOutcome, refuted, unproven
 from runner.http.responses import BODY_LIMIT, Response
-from runner.workspace import Site
+from runner.workspace import Workspace
 
 if TYPE_CHECKING:
     import ssl
@@ -25,12 +25,12 @@ _CREDENTIALS = {"authorization", "cookie", "x-api-key"}
 class Requests:
     """Cookies last as long as it does, which is one Check."""
 
-    def __init__(self, site: Site, refusal: Callable[[str, str], str | None]) -> None:
+    def __init__(self, site: Workspace, refusal: Callable[[str, str], str | None]) -> None:
         """`refusal` says why a URL may not be asked, given the app's origin."""
         self._site, self._refusal = site, refusal
         self._cookies: httpx.Cookies | None = None
 
-    async def send(self, step: Request, origin: str) -> Response | Finding:
+    async def send(self, step: Request, origin: str) -> Response | StepOutcome:
         import httpx
 
         is_route = not re.match(r"https?://|[\w.-]+:\d|localhost\b", step.url)
@@ -46,17 +46,17 @@ class Requests:
                 request = client.build_request(step.method.upper(), url, headers=headers, content=step.body or None)
                 return await self._exchange(client, request, step, origin)
         except TimeoutError:
-            return Finding("timeout", f"{step.url} did not answer within {timeout:g} s")
+            return StepOutcome("timeout", f"{step.url} did not answer within {timeout:g} s")
         except (httpx.InvalidURL, httpx.UnsupportedProtocol, httpx.LocalProtocolError, UnicodeError) as error:
             return unproven(f"the request could not be formed: {error}")
         except httpx.ConnectError as error:
-            return Finding("environment", f"cannot connect to {url}: {error}")
+            return StepOutcome("environment", f"cannot connect to {url}: {error}")
         except httpx.RequestError as error:
             return refuted(f"{step.url} gave no valid response: {error or type(error).__name__}")
 
     async def _exchange(
         self, client: "httpx.AsyncClient", request: "httpx.Request", step: Request, origin: str
-    ) -> Response | Finding:
+    ) -> Response | StepOutcome:
         redirects: list[str] = []
         while len(redirects) <= _MOST_REDIRECTS:
             url = str(request.url)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from runner.checks.assertions import Comparison, ExpectResponse
-from runner.checks.outcome import Finding, claims_absence, compare, refuted, unproven
+from runner.checks.outcome import StepOutcome, claims_absence, compare, refuted, unproven
 from runner.config import Config
 from runner.system.capture import plain
 from runner.system.redaction import Redactor
@@ -49,7 +49,7 @@ class ResponseJudge:
         self._redact = redactor
         self._expected: Response | None = None
 
-    def judge(self, step: ExpectResponse, response: Response) -> Finding:
+    def judge(self, step: ExpectResponse, response: Response) -> StepOutcome:
         if not response.is_exact:
             return unproven("only `curl` shows a response's status and headers")
         is_about_redirect = response.is_redirect and step.header.lower() == "location"
@@ -60,15 +60,15 @@ class ResponseJudge:
         if step.status is not None and step.status != response.status:
             return refuted(self._described(response, f", not {step.status}"))
         if step.status is None and not step.header and step.text is None:
-            return self.succeeded(response) or Finding()
+            return self.succeeded(response) or StepOutcome()
         found = self._header(step, response) if step.header else self._body(step.text, response)
         return self.doubt(response, step.text) or found if found.outcome == "ok" else found
 
-    def succeeded(self, response: Response) -> Finding | None:
+    def succeeded(self, response: Response) -> StepOutcome | None:
         """None if it did."""
         return self._login_wall(response) or (refuted(self._described(response)) if response.status >= 400 else None)
 
-    def doubt(self, response: Response, wanted: Comparison | None) -> Finding | None:
+    def doubt(self, response: Response, wanted: Comparison | None) -> StepOutcome | None:
         """Why a text that was as expected still proves nothing."""
         if response is self._expected:
             return None
@@ -82,33 +82,33 @@ class ResponseJudge:
             return unproven(f"{response}, and the item does not say that it should")
         return None
 
-    def _login_wall(self, response: Response) -> Finding | None:
+    def _login_wall(self, response: Response) -> StepOutcome | None:
         if response is self._expected or self._is_login(response.url):
             return None
         if login := next(filter(self._is_login, response.redirects), None):
-            return Finding("auth", f"{response.url} redirects to the login page, {login.partition('?')[0]}")
+            return StepOutcome("auth", f"{response.url} redirects to the login page, {login.partition('?')[0]}")
         if response.status == 401 and not response.has_credentials:
-            return Finding("auth", f"{response}, and the request carried no credentials")
+            return StepOutcome("auth", f"{response}, and the request carried no credentials")
         return None
 
     def _is_login(self, url: str) -> bool:
         return _path(url) == self._login_path or _LOGIN_PATH.search(_path(url)) is not None
 
-    def _header(self, step: ExpectResponse, response: Response) -> Finding:
+    def _header(self, step: ExpectResponse, response: Response) -> StepOutcome:
         name = step.header.lower().strip(": ")
         if (value := response.headers.get(name)) is None:
             return refuted(f"{response} without a {step.header} header")
         if step.text is None:
-            return Finding()
+            return StepOutcome()
         forms = {"content-type": value.partition(";")[0], "location": _path(value) or "/"}
         subject, shown = f"the {step.header} header", "" if name == "set-cookie" else self._redact(value)[:300]
         if name in forms and step.text.equals and compare(subject, forms[name], step.text).outcome == "ok":
-            return Finding()
+            return StepOutcome()
         return compare(subject, value, step.text, shown=shown)
 
-    def _body(self, wanted: Comparison | None, response: Response) -> Finding:
+    def _body(self, wanted: Comparison | None, response: Response) -> StepOutcome:
         if wanted is None:
-            return Finding()
+            return StepOutcome()
         if response.body is None:
             return unproven("the command does not keep the response's body")
         subject = f"the body of {response.url} ({response.status})"

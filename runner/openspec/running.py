@@ -14,7 +14,7 @@ from runner.openspec.suites import Selection, Suite, find_suites
 from runner.openspec.tasks import BATCHES, Batch, TaskTree
 from runner.openspec.testing import Tester
 from runner.openspec.triage import Triage
-from runner.workspace import Site
+from runner.workspace import Workspace
 
 
 @dataclass
@@ -26,7 +26,7 @@ class Failure:
 class ChangeRun:
     """Keeps its results as it goes, so that a run that is cut short can report what is known."""
 
-    def __init__(self, change: Change, site: Site, out: Path, base_url: str | None) -> None:
+    def __init__(self, change: Change, site: Workspace, out: Path, base_url: str | None) -> None:
         self.change, self.site = change, site
         self.tree = TaskTree(change.read(change.tasks))
         if not self.tree.cases:

@@ -14,7 +14,7 @@ from runner.openspec.suites import Selection, Suite
 from runner.system.files import read_inside
 from runner.system.links import read_unlinked
 from runner.system.processes import Completed
-from runner.workspace import Site
+from runner.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +26,7 @@ _NO_TEST_SELECTED = 5
 
 
 class Tester:
-    def __init__(self, site: Site, out: Path, base_url: str | None) -> None:
+    def __init__(self, site: Workspace, out: Path, base_url: str | None) -> None:
         self._site, self._out, self._base_url = site, out, base_url
         self.findings: dict[str, Finding] = {}
         self.notes: dict[str, None] = {}

@@ -8,12 +8,12 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import product
 
-from runner.agent.change_info import Subject
+from runner.agent.change_info import ChangeInfo
 from runner.checks.results import Result
 from runner.config import Fixer
 from runner.project.detect.scripts import Scripts
 from runner.repair.patch import Patch, Proposal
-from runner.workspace import Site
+from runner.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
@@ -56,7 +56,7 @@ _LAUNCHERS = [
 
 
 class _CommandProposer:
-    def __init__(self, site: Site, subject: Subject) -> None:
+    def __init__(self, site: Workspace, subject: ChangeInfo) -> None:
         self._site, self._subject = site, subject
 
     async def veto(self, failure: Result, patch: Patch) -> str | None:
@@ -75,7 +75,7 @@ class _CommandProposer:
 
 
 class ConfiguredFixer(_CommandProposer):
-    def __init__(self, site: Site, subject: Subject, fixer: Fixer) -> None:
+    def __init__(self, site: Workspace, subject: ChangeInfo, fixer: Fixer) -> None:
         super().__init__(site, subject)
         self._fixer = fixer
 

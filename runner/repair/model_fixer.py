@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from runner.agent.change_info import Subject
+from runner.agent.change_info import ChangeInfo
 from runner.agent.checkout import Checkout
 from runner.agent.client import ModelClient, ModelUnavailable
 from runner.agent.fixing import Edit, ask_for_fix, review_fix
@@ -10,11 +10,11 @@ from runner.checks.results import Result
 from runner.repair.patch import FixDeclined, Patch, Proposal, ProposalUnusable
 from runner.system.files import MAX_FILE_BYTES, inside, write_atomically
 from runner.system.links import read_unlinked
-from runner.workspace import Site
+from runner.workspace import Workspace
 
 
 class ModelFixer:
-    def __init__(self, site: Site, subject: Subject, client: ModelClient) -> None:
+    def __init__(self, site: Workspace, subject: ChangeInfo, client: ModelClient) -> None:
         self._site, self._subject, self._client = site, subject, client
 
     def applies_to(self, failure: Result) -> bool:

@@ -1,4 +1,4 @@
-"""Turns a Draft into a Check: decides what is safe to run, and which words each assertion proves."""
+"""Turns a ParseState into a Check: decides what is safe to run, and which words each assertion proves."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -8,7 +8,7 @@ from runner.checks.actions import Open, Request, Run
 from runner.checks.assertions import Assertion, ExpectExit
 from runner.checks.check import Check, Claim, Step
 from runner.rules import cues, spans
-from runner.rules.parse_state import Draft, Said, Subject
+from runner.rules.parse_state import ParseState, SourcedStep, Topic
 from runner.shell.safety.refusals import cannot_fail, refusal, refusal_of_url
 
 _BASE_URL = re.compile(r"(?:https?://)?(?:<(?:base[-_ ]?url|app[-_]?url|host|url)>|\{\{?base[-_]?url\}\}?)", re.I)
@@ -28,12 +28,12 @@ class Assembly:
     refused: bool = False
 
 
-def assemble(draft: Draft, base_url: str | None) -> Assembly:
+def assemble(draft: ParseState, base_url: str | None) -> Assembly:
     made = Assembly()
     subjects = _without_server_starts(draft)
     if not any(subject.uses_a_page for subject in subjects):
         subjects = list(_without_a_browser(subjects, draft))
-    chosen: list[Said] = []
+    chosen: list[SourcedStep] = []
     for index, subject in enumerate(subjects):
         steps = list(_steps(subject, draft))
         if why := next(filter(None, (_refusal(said.step, draft, base_url) for said in steps)), ""):
@@ -51,28 +51,28 @@ def assemble(draft: Draft, base_url: str | None) -> Assembly:
     return made
 
 
-def _without_server_starts(draft: Draft) -> list[Subject]:
+def _without_server_starts(draft: ParseState) -> list[Topic]:
     """In "run `npm run dev` and open `/`" the runner starts the app itself."""
     uses_app = any(s.kind in ("page", "request") or _CALLS_THE_APP.search(s.command) for s in draft.subjects)
     return [subject for subject in draft.subjects if not (uses_app and not subject.judged and _serves(subject, draft))]
 
 
-def _without_a_browser(subjects: Sequence[Subject], draft: Draft) -> Iterator[Subject]:
+def _without_a_browser(subjects: Sequence[Topic], draft: ParseState) -> Iterator[Topic]:
     """A request is sent by nobody, which meets "signed out" and no other condition on who is signed in."""
     is_met = draft.signed_out and any(subject.kind == "request" for subject in subjects)
     for subject in subjects:
         if subject.kind != "page":
             yield subject
         elif not is_met and subject.words.lower() != "mobile":  # Above a command, it is only a label.
-            yield Subject("unread", words=subject.words, missing="only a browser can be signed in or resized")
+            yield Topic("unread", words=subject.words, missing="only a browser can be signed in or resized")
 
 
-def _serves(subject: Subject, draft: Draft) -> bool:
+def _serves(subject: Topic, draft: ParseState) -> bool:
     runs = [said.step for said in subject.steps if isinstance(said.step, Run)]
     return any(draft.project.starts_server(run.command, run.folder) for run in runs)
 
 
-def _is_meant(subjects: Sequence[Subject], index: int) -> bool:
+def _is_meant(subjects: Sequence[Topic], index: int) -> bool:
     """Whether the item asks for this to be done, rather than only mentioning it."""
     subject = subjects[index]
     if subject.kind in ("unread", "label"):
@@ -81,7 +81,7 @@ def _is_meant(subjects: Sequence[Subject], index: int) -> bool:
     return subject.kind == "page" or subject.judged or subject.offered or (prepares and bool(subject.steps))
 
 
-def _stands_alone(draft: Draft, subjects: Sequence[Subject], index: int) -> bool:
+def _stands_alone(draft: ParseState, subjects: Sequence[Topic], index: int) -> bool:
     """Whether its verdict would be the same whatever the unread words mean."""
     subject = subjects[index]
     doubts = [at for at, other in enumerate(subjects) if other.kind in ("unread", "label") or other.missing]
@@ -96,7 +96,7 @@ def _stands_alone(draft: Draft, subjects: Sequence[Subject], index: int) -> bool
     return subject.judged or checks
 
 
-def _empty_proof(subject: Subject, draft: Draft) -> str:
+def _empty_proof(subject: Topic, draft: ParseState) -> str:
     if subject.kind != "command" or not subject.command or len(subject.steps) > 1:
         return ""
     if _serves(subject, draft) and not subject.judged:
@@ -105,19 +105,21 @@ def _empty_proof(subject: Subject, draft: Draft) -> str:
     return why or ""
 
 
-def _steps(subject: Subject, draft: Draft) -> Iterator[Said]:
+def _steps(subject: Topic, draft: ParseState) -> Iterator[SourcedStep]:
     for said in subject.steps:
         if isinstance(said.step, Run):
             command = _BASE_URL.sub("$BASE_URL", said.step.command)
             needs_server = said.step.needs_server or _CALLS_THE_APP.search(command) is not None
-            yield Said(said.step.replace(command=command, needs_server=needs_server, serves=_serves(subject, draft)))
+            yield SourcedStep(
+                said.step.replace(command=command, needs_server=needs_server, serves=_serves(subject, draft))
+            )
             if subject.exit is not None:
-                yield Said(ExpectExit(outcome=subject.exit), subject.words)
+                yield SourcedStep(ExpectExit(outcome=subject.exit), subject.words)
         else:
             yield said
 
 
-def _refusal(step: Step, draft: Draft, base_url: str | None) -> str:
+def _refusal(step: Step, draft: ParseState, base_url: str | None) -> str:
     if isinstance(step, Run):
         why = refusal(step.command, draft.project, step.folder, base_url)
         return f"`{step.command}` was not run: {why}" if why else ""
@@ -126,7 +128,7 @@ def _refusal(step: Step, draft: Draft, base_url: str | None) -> str:
     return ""
 
 
-def _check(chosen: Sequence[Said], draft: Draft) -> Check:
+def _check(chosen: Sequence[SourcedStep], draft: ParseState) -> Check:
     claims: dict[Claim, int] = {}
     steps: list[Step] = []
     for said in chosen:

@@ -21,7 +21,7 @@ LISTING = (",", "and", "+", "/", "&", "plus")
 
 
 @dataclass(frozen=True)
-class Said:
+class SourcedStep:
     """A step, and the clause that asked for it."""
 
     step: Step
@@ -30,11 +30,11 @@ class Said:
 
 
 @dataclass(frozen=True)
-class Subject:
+class Topic:
     """One thing that the item talks about, with all that it says of it."""
 
     kind: Kind
-    steps: tuple[Said, ...] = ()
+    steps: tuple[SourcedStep, ...] = ()
     words: str = ""
     exit: Exit = "success"
     judged: bool = False
@@ -64,7 +64,7 @@ class Subject:
         return replace(self, **changes)
 
     def then(self, *steps: Step, kind: ClaimKind = "state") -> Self:
-        return replace(self, steps=(*self.steps, *(Said(step, kind=kind) for step in steps)))
+        return replace(self, steps=(*self.steps, *(SourcedStep(step, kind=kind) for step in steps)))
 
     @property
     def named(self) -> bool:
@@ -87,9 +87,9 @@ class Subject:
 
 
 @dataclass(frozen=True)
-class Draft:
+class ParseState:
     project: Project
-    subjects: tuple[Subject, ...] = ()
+    subjects: tuple[Topic, ...] = ()
     link: str = "."
     """The mark or word before this clause, until something in the clause has been read."""
     aside: bool = False
@@ -103,7 +103,7 @@ class Draft:
     user: str = ""
     signed_out: bool = False
     on_base: Literal["", "fails", "no_new_failures"] = ""
-    again: "Callable[[Draft, str], Draft | None] | None" = None
+    again: "Callable[[ParseState, str], ParseState | None] | None" = None
     """Says of another text what the last clause said of its own, as in: shows "A" and "B"."""
 
     def but(self, **changes: Any) -> Self:
@@ -113,16 +113,16 @@ class Draft:
         return replace(self, earlier_steps=page.steps) if page else self
 
     @property
-    def last(self) -> Subject:
-        return self.subjects[-1] if self.subjects else Subject("label")
+    def last(self) -> Topic:
+        return self.subjects[-1] if self.subjects else Topic("label")
 
-    def add(self, subject: Subject) -> Self:
+    def add(self, subject: Topic) -> Self:
         """A label is answered by the subject that follows it."""
         answers = self.last.kind == "label" and not subject.task and subject.kind != "unread"
         kept = self.subjects[:-1] if answers else self.subjects
         return replace(self, subjects=(*kept, subject.but(link=self.link)), again=None)
 
-    def amend(self, subject: Subject) -> Self:
+    def amend(self, subject: Topic) -> Self:
         return replace(self, subjects=(*self.subjects[:-1], subject))
 
     def expect(self, *steps: Step) -> Self:
@@ -138,31 +138,31 @@ class Draft:
             count += 1
         return count
 
-    def listed(self) -> tuple[Subject, ...]:
+    def listed(self) -> tuple[Topic, ...]:
         """Those of the awaiting subjects that form one list, leaving out what was done before it."""
         group = self.subjects[-self.awaiting() :]
         return group[max((at for at, each in enumerate(group) if each.link not in LISTING), default=0) :]
 
-    def script(self, subject: Subject) -> str:
+    def script(self, subject: Topic) -> str:
         """Its command, and the scripts that the command stands for."""
         runs = [said.step for said in subject.steps if said.step.do == "run"]
         return " ".join(
             [subject.command, *(self.project.expand(runs[0].command.split(), runs[0].folder) if runs else ())]
         )
 
-    def trailing(self, wanted: Callable[[Subject], object]) -> tuple[Subject, ...]:
+    def trailing(self, wanted: Callable[[Topic], object]) -> tuple[Topic, ...]:
         """The last subjects, as far back as they are wanted."""
         return tuple(takewhile(wanted, reversed(self.subjects)))[::-1]
 
     def dropping(self, count: int) -> Self:
         return replace(self, subjects=self.subjects[: len(self.subjects) - count])
 
-    def amend_all(self, change: Callable[[Subject], Subject]) -> Self:
+    def amend_all(self, change: Callable[[Topic], Topic]) -> Self:
         count = self.awaiting()
         return replace(self, subjects=(*self.subjects[:-count], *map(change, self.subjects[-count:])))
 
 
-Meaning = Callable[[Draft, Captures], Draft | None]
+Meaning = Callable[[ParseState, Captures], ParseState | None]
 
 
 @dataclass(frozen=True)
@@ -185,5 +185,5 @@ class Table:
     rows: tuple[Phrasing, ...]
 
 
-def unchanged(draft: Draft, _: Captures) -> Draft:
+def unchanged(draft: ParseState, _: Captures) -> ParseState:
     return draft

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from runner.rules.parse_state import ASIDES, Draft, Phrasing, Subject
+from runner.rules.parse_state import ASIDES, ParseState, Phrasing, Topic
 from runner.rules.phrasings import PHRASINGS
 from runner.rules.terms import VOCABULARY
 from runner.rules.tokens import Token, tidy, tokenise, words_of
@@ -13,11 +13,11 @@ MAX_PHRASINGS_IN_A_CLAUSE = 7
 LINKS = frozenset({",", ";", ":", ".", "—", "→", "(", ")", "and", "then", "&", "+", "/", "plus"})
 
 
-def parse(text: str, draft: Draft) -> Draft:
+def parse(text: str, draft: ParseState) -> ParseState:
     text = tidy(text)
     tokens = tokenise(text)
     if len(tokens) > MAX_TOKENS:
-        return draft.add(Subject("unread", words=f"{text[:80]}…", tokens=tuple(tokens[:MAX_TOKENS])))
+        return draft.add(Topic("unread", words=f"{text[:80]}…", tokens=tuple(tokens[:MAX_TOKENS])))
     draft, at = draft.but(link=".", aside=False, told_to_run=False), 0
     while at < len(tokens):
         if tokens[at].key in LINKS:
@@ -30,15 +30,15 @@ def parse(text: str, draft: Draft) -> Draft:
     return draft
 
 
-def _linked(draft: Draft, link: str) -> Draft:
+def _linked(draft: ParseState, link: str) -> ParseState:
     if link in (")", ".", ";"):
         return draft.but(link=link, aside=False, told_to_run=False)
     return draft.but(link=draft.link if draft.link in ASIDES else link, aside=draft.aside or link in ASIDES)
 
 
 def _clause(
-    tokens: Sequence[Token], at: int, draft: Draft, tried: set[tuple[int, int]], chain: tuple[Phrasing, ...] = ()
-) -> tuple[int, Draft] | None:
+    tokens: Sequence[Token], at: int, draft: ParseState, tried: set[tuple[int, int]], chain: tuple[Phrasing, ...] = ()
+) -> tuple[int, ParseState] | None:
     """The first chain of phrasings, longest first, that ends where a clause can end."""
     if chain and (at == len(tokens) or tokens[at].key in LINKS) and not draft.link:
         return at, draft
@@ -62,7 +62,7 @@ def _clause(
     return None
 
 
-def _may_follow(phrasing: Phrasing, draft: Draft, chain: Sequence[Phrasing]) -> bool:
+def _may_follow(phrasing: Phrasing, draft: ParseState, chain: Sequence[Phrasing]) -> bool:
     if phrasing.place in ("lead", "order", "start") and not draft.link:
         return False
     if chain and chain[-1].place == "order" and phrasing.place != "start":
@@ -70,7 +70,7 @@ def _may_follow(phrasing: Phrasing, draft: Draft, chain: Sequence[Phrasing]) -> 
     return not phrasing.after or draft.last.kind in phrasing.after
 
 
-def _worded(draft: Draft, words: str) -> Draft:
+def _worded(draft: ParseState, words: str) -> ParseState:
     """Gives the clause's words to what it added, for the claims to quote."""
     subjects = tuple(
         subject.but(
@@ -84,11 +84,11 @@ def _worded(draft: Draft, words: str) -> Draft:
     return draft.but(subjects=subjects)
 
 
-def _unread(draft: Draft, text: str, tokens: Sequence[Token], at: int, end: int) -> Draft:
+def _unread(draft: ParseState, text: str, tokens: Sequence[Token], at: int, end: int) -> ParseState:
     """Unread clauses that follow each other are quoted as one."""
     earlier = draft.last.tokens
     if earlier and earlier[0] in tokens[:at]:
         at = tokens.index(earlier[0])
         draft = draft.but(subjects=draft.subjects[:-1])
     clause = tuple(tokens[at:end])
-    return draft.add(Subject("unread", words=words_of(text, clause), tokens=clause)).but(link="")
+    return draft.add(Topic("unread", words=words_of(text, clause), tokens=clause)).but(link="")

@@ -12,7 +12,7 @@ from runner.plan.item import Item
 from runner.project.detect.facts import Project, load_project
 from runner.rules import cues, pages
 from runner.rules.assembly import Assembly, assemble
-from runner.rules.parse_state import Draft, Said, Subject
+from runner.rules.parse_state import ParseState, SourcedStep, Topic
 from runner.rules.parser import MAX_TOKENS, parse
 from runner.rules.suggestions import suggest
 from runner.rules.surroundings import draft_of
@@ -20,7 +20,7 @@ from runner.rules.tokens import Token, tidy, tokenise
 
 
 @dataclass(frozen=True)
-class Reading:
+class ParsedItem:
     classification: Classification
     check: Check | None = None
     """What the rules can do, even if that is a part of the item, or a step with no claim."""
@@ -36,8 +36,8 @@ class Reading:
         return self.check is not None and bool(self.check.claims) and not self.check.unchecked
 
 
-def read_plan(items: Sequence[Item], project: Project, base_url: str | None = None) -> list[Reading]:
-    readings: dict[int, Reading] = {}
+def read_plan(items: Sequence[Item], project: Project, base_url: str | None = None) -> list[ParsedItem]:
+    readings: dict[int, ParsedItem] = {}
     above: dict[tuple[tuple[str, ...], tuple[str, ...]], Item] = {}
     parents = {item.parent.index for item in items if item.parent}
     ordered = []
@@ -46,13 +46,15 @@ def read_plan(items: Sequence[Item], project: Project, base_url: str | None = No
         earlier, lost = _page_before(item, above.get(place), readings)
         readings[item.index] = _read(item, project, base_url, earlier, lost)
         if item.index in parents and readings[item.index].classification == "ambiguous":
-            readings[item.index] = Reading("cli", skip="unproven: it only heads the items under it", final=True)
+            readings[item.index] = ParsedItem("cli", skip="unproven: it only heads the items under it", final=True)
         ordered.append(readings[item.index])
         above[place] = item
     return ordered
 
 
-def _page_before(item: Item, sibling: Item | None, readings: dict[int, Reading]) -> tuple[pages.Earlier | None, bool]:
+def _page_before(
+    item: Item, sibling: Item | None, readings: dict[int, ParsedItem]
+) -> tuple[pages.Earlier | None, bool]:
     """The item whose page this one may go on from; and whether a step that leads here could not be read."""
     for other in filter(None, (sibling, item.parent)):
         reading = readings.get(other.index)
@@ -72,15 +74,15 @@ def _tokens(text: str) -> list[Token]:
     return tokenise(tidy(text))[:MAX_TOKENS]
 
 
-def _read(item: Item, project: Project, base_url: str | None, earlier: pages.Earlier | None, lost: bool) -> Reading:
+def _read(item: Item, project: Project, base_url: str | None, earlier: pages.Earlier | None, lost: bool) -> ParsedItem:
     tokens = _tokens(item.text)
     draft = draft_of(item, project, earlier.check if earlier else None)
     made = assemble(draft, base_url)
     if reason := _left_to_a_person(item, tokens, draft, project.config):
-        return Reading("manual", skip=reason, final=True)
+        return ParsedItem("manual", skip=reason, final=True)
     if made.refused:
         classification: Classification = "browser" if draft.last.kind == "page" else "cli"
-        return Reading(classification, skip=f"unproven: {made.obstacle}", final=True)
+        return ParsedItem(classification, skip=f"unproven: {made.obstacle}", final=True)
     if made.check and made.check.uses("browser"):
         homeless = not earlier and not pages.opens_a_page(made.check)
         if homeless and (lost or item.context or not pages.can_start_at_the_root(made.check, item.text)):
@@ -90,11 +92,11 @@ def _read(item: Item, project: Project, base_url: str | None, earlier: pages.Ear
         return _finished(made.check, tokens)
     if not made.check and not made.obstacle and not (item.details or item.blocks) and cues.is_vague(tokens):
         reason = "ambiguous: it names nothing to do or to look at"
-        return Reading("ambiguous", skip=reason, final=True, suggestion="`<command>` passes")
+        return ParsedItem("ambiguous", skip=reason, final=True, suggestion="`<command>` passes")
     return _unfinished(tokens, made, _classification(tokens, draft, made))
 
 
-def _left_to_a_person(item: Item, tokens: Sequence[Token], draft: Draft, config: Config) -> str:
+def _left_to_a_person(item: Item, tokens: Sequence[Token], draft: ParseState, config: Config) -> str:
     texts = [_tokens(text) for text in (*item.labels, *item.context)]
     if any(subject.kind in ("unread", "label") or subject.missing for subject in draft.subjects) or draft.labelled:
         texts.append(list(tokens))
@@ -102,7 +104,7 @@ def _left_to_a_person(item: Item, tokens: Sequence[Token], draft: Draft, config:
     return next(filter(None, (cues.for_a_person(text, attempt=attempt) for text in texts)), "")
 
 
-def _classification(tokens: Sequence[Token], draft: Draft, made: Assembly) -> Classification:
+def _classification(tokens: Sequence[Token], draft: ParseState, made: Assembly) -> Classification:
     if made.check:
         return made.check.classification
     for subject in draft.subjects:
@@ -112,27 +114,27 @@ def _classification(tokens: Sequence[Token], draft: Draft, made: Assembly) -> Cl
     return "cli" if guess == "browser" and draft.subjects and draft.subjects[0].kind == "command" else guess
 
 
-def _finished(check: Check, tokens: Sequence[Token]) -> Reading:
+def _finished(check: Check, tokens: Sequence[Token]) -> ParsedItem:
     if check.claims:
-        return Reading(check.classification, check)
+        return ParsedItem(check.classification, check)
     skip = "unproven: the item is an action with no expectation; say what should be true afterwards"
-    return Reading(check.classification, check, skip, suggestion=suggest(tokens, check.classification, check))
+    return ParsedItem(check.classification, check, skip, suggestion=suggest(tokens, check.classification, check))
 
 
-def _unfinished(tokens: Sequence[Token], made: Assembly, classification: Classification) -> Reading:
+def _unfinished(tokens: Sequence[Token], made: Assembly, classification: Classification) -> ParsedItem:
     unread = "; ".join(f'"{words}"' for words in made.unread if words)
     why = made.obstacle or (f"the rules cannot check {unread}" if unread else "the rules cannot read this wording")
     check = made.check if made.check and made.check.claims else None
-    return Reading(classification, check, f"unproven: {why}", suggestion=suggest(tokens, classification, check))
+    return ParsedItem(classification, check, f"unproven: {why}", suggestion=suggest(tokens, classification, check))
 
 
-def read_browser_lines(lines: Sequence[str], project: Project) -> list[Reading]:
+def read_browser_lines(lines: Sequence[str], project: Project) -> list[ParsedItem]:
     """Lines that are performed in turn on one page."""
-    readings: list[Reading] = []
+    readings: list[ParsedItem] = []
     before: Check | None = None
     for line in lines:
         tokens = _tokens(line)
-        made = assemble(parse(line, Draft(project).continuing(before)), None)
+        made = assemble(parse(line, ParseState(project).continuing(before)), None)
         check = made.check
         if not check or check.unchecked or any(step.medium not in ("browser", "command") for step in check.steps):
             readings.append(_unfinished(tokens, Assembly(unread=made.unread, obstacle=made.obstacle), "browser"))
@@ -152,7 +154,7 @@ def _no_project() -> Project:
 
 
 def read_login_step(line: str) -> Sequence[Step] | None:
-    draft = parse(line, Draft(_no_project()).add(Subject("page")))
+    draft = parse(line, ParseState(_no_project()).add(Topic("page")))
     if [subject.kind for subject in draft.subjects] != ["page"]:
         return None
     return [said.step for said in draft.last.steps] or None
@@ -160,8 +162,8 @@ def read_login_step(line: str) -> Sequence[Step] | None:
 
 def read_expectation(text: str) -> Sequence[Step] | None:
     """Assertions about a command that has already run. None unless every word is read."""
-    ran = Subject("command", (Said(Run(command="step")),), words=text)
-    draft = parse(f"— {text}", Draft(_no_project(), (ran,)))
+    ran = Topic("command", (SourcedStep(Run(command="step")),), words=text)
+    draft = parse(f"— {text}", ParseState(_no_project(), (ran,)))
     if len(draft.subjects) != 1 or not draft.last.judged or draft.on_base:
         return None
     steps = [said.step for said in draft.last.steps if not isinstance(said.step, Action)]

@@ -7,7 +7,7 @@ from runner.checks.check import Check
 from runner.plan.item import Block, Item
 from runner.project.detect.facts import Project
 from runner.rules import cues, spans
-from runner.rules.parse_state import Draft, Said, Subject
+from runner.rules.parse_state import ParseState, SourcedStep, Topic
 from runner.rules.parser import parse
 from runner.rules.phrasings.commands import add_command
 from runner.rules.terms import VOCABULARY
@@ -22,8 +22,8 @@ _INTRODUCES_CODE = (
 )
 
 
-def draft_of(item: Item, project: Project, page: Check | None) -> Draft:
-    draft = Draft(project)
+def draft_of(item: Item, project: Project, page: Check | None) -> ParseState:
+    draft = ParseState(project)
     boxes = _boxes_above(item)
     for heading in (*item.labels, *item.context):
         draft = _under(heading, draft, is_box=heading in boxes)
@@ -42,7 +42,7 @@ def _boxes_above(item: Item) -> set[str]:
     return {item.parent.text, *_boxes_above(item.parent)} if item.parent else set()
 
 
-def _under(heading: str, draft: Draft, *, is_box: bool) -> Draft:
+def _under(heading: str, draft: ParseState, *, is_box: bool) -> ParseState:
     """A heading may give a folder, a user or a page. One that sets a condition which is not understood is unread."""
     read = parse(f"{heading.rstrip(': ')}:", draft)
     added = read.subjects[len(draft.subjects) :]
@@ -53,11 +53,11 @@ def _under(heading: str, draft: Draft, *, is_box: bool) -> Draft:
     tokens = tuple(tokenise(tidy(heading)))
     harmless = VOCABULARY.covers("(before (merge | merging) | <here> | in ci) [:]", tokens)
     if cues.sets_a_scene(tokens) and not harmless:
-        return draft.add(Subject("unread", words=heading, tokens=tokens))
+        return draft.add(Topic("unread", words=heading, tokens=tokens))
     return draft
 
 
-def _with_block(block: Block, draft: Draft) -> Draft:
+def _with_block(block: Block, draft: ParseState) -> ParseState:
     if block.language == "browser":
         for line in filter(str.strip, block.code.splitlines()):
             draft = parse(line, draft)
@@ -66,17 +66,17 @@ def _with_block(block: Block, draft: Draft) -> Draft:
     known = block.language in _SHELLS and script and simple_commands(script)
     first = next((line for line in script.splitlines() if line.strip() and not line.lstrip().startswith("#")), "")
     if not known or (not block.language and spans.likelihood(first, draft.project, draft.folder) != "surely"):
-        return draft.add(Subject("unread", words="the code block"))
+        return draft.add(Topic("unread", words="the code block"))
     if "\n" not in script and (added := add_command(draft.but(link=":", told_to_run=True), script)):
         read = added
     else:
         # Without -e only the last line of the block could fail.
         run = Run(command=f"set -e\n{script}" if "\n" in script else script, folder=draft.folder)
         named = draft.but(subjects=draft.subjects[:-1]) if draft.last.task and len(draft.last.steps) < 2 else draft
-        read = named.add(Subject("command", (Said(run),), offered=True))
+        read = named.add(Topic("command", (SourcedStep(run),), offered=True))
     read = read.amend(read.last.but(words=read.last.words or "the commands under the item succeed"))
     if stated := _stated_output(block):
-        return read.add(Subject("unread", words=stated))
+        return read.add(Topic("unread", words=stated))
     return read
 
 

@@ -17,7 +17,7 @@ from runner.scenario.running import ScenarioRun
 from runner.scenario.views import results_table
 from runner.settings import Settings
 from runner.system.files import inside
-from runner.workspace import Site
+from runner.workspace import Workspace
 
 _RUNNING: ContextVar[tuple[Path, ...]] = ContextVar("running", default=())
 _OUTCOMES: dict[str, Outcome] = {"PASS": "ok", "FAIL": "false", "PARTIAL": "unproven"}
@@ -55,7 +55,7 @@ async def perform(step: Step, session: Session, settings: Settings) -> Observati
 
 
 @contextlib.asynccontextmanager
-async def _changes_kept(site: Site, name: str) -> AsyncIterator[list[str]]:
+async def _changes_kept(site: Workspace, name: str) -> AsyncIterator[list[str]]:
     """As for a command: what it changes in the tree is saved as a patch, and undone where items are."""
     saved: list[str] = []
     before = await site.tree.snapshot()

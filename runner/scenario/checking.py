@@ -5,15 +5,15 @@ import itertools
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from runner.agent.change_info import Subject
+from runner.agent.change_info import ChangeInfo
 from runner.checks.actions import Open
 from runner.checks.check import Check
 from runner.checks.results import Result
 from runner.engine.cache import CheckCache
-from runner.engine.resolve import ModelledItems
+from runner.engine.resolve import ModelResolver
 from runner.engine.session import Session
 from runner.plan.item import Item
-from runner.rules.reading import Reading
+from runner.rules.reading import ParsedItem
 from runner.scenario.check_fence import read_check
 from runner.scenario.document import Block, Scenario
 from runner.scenario.wording import by_visitor, lines_in, read_fence
@@ -47,7 +47,7 @@ class Checker:
         """Raises TimeoutError. Neither the server's start nor a model's thinking counts toward `timeout`."""
         if block.language == "check":
             check = read_check(block.code, self._scenario.path.name, block.line).replace(builds_on=None)
-            item, reading = Item(text=title), Reading(check.classification, check, final=True)
+            item, reading = Item(text=title), ParsedItem(check.classification, check, final=True)
         else:
             item, reading = self._read(lines_in(block.code), None if block.clean else self._page)
         item, check = replace(item, index=next(_INDEXES)), reading.check or Check()
@@ -65,7 +65,7 @@ class Checker:
             self._page = _Page(item, performed, went_through and not performed.unchecked)
         return result
 
-    def _read(self, lines: list[str], page: _Page | None) -> tuple[Item, Reading]:
+    def _read(self, lines: list[str], page: _Page | None) -> tuple[Item, ParsedItem]:
         """A fence goes on from the last page, with its storage, unless it is for another visitor or that page broke."""
         project, item = self._session.site.project, Item(text="; ".join(lines))
         alone = read_fence(lines, project)
@@ -81,7 +81,7 @@ class Checker:
         # A model's Check starts from a clean page, so it has to be told the way here.
         return replace(item, context=(*page.item.context, page.item.text)), replace(reading, check=check)
 
-    async def _by_rules(self, item: Item, reading: Reading, timeout: float) -> Result:
+    async def _by_rules(self, item: Item, reading: ParsedItem, timeout: float) -> Result:
         check = reading.check or Check()
         if check.uses("browser"):
             self._session.warm_up()
@@ -96,11 +96,11 @@ class Checker:
             return result.replace(reason=f"{result.reason}. {hint}")
         return result
 
-    async def _by_model(self, item: Item, reading: Reading) -> Result | None:
+    async def _by_model(self, item: Item, reading: ParsedItem) -> Result | None:
         """None if there is neither a model nor a cached Check."""
         settings = replace(self._session.settings, max_model_tokens=self._tokens_left)
-        subject = Subject(None, self._scenario.name, self._scenario.header.description, _no_diff)
-        modelled = ModelledItems(self._session, settings, subject, self._cache)
+        subject = ChangeInfo(None, self._scenario.name, self._scenario.header.description, _no_diff)
+        modelled = ModelResolver(self._session, settings, subject, self._cache)
         try:
             await modelled.draft([(item, reading)], [item])
             result = (await modelled.finish())[item.index] if await modelled.run(item) else None

@@ -11,7 +11,7 @@ from runner.rules.reading import read_expectation
 from runner.scenario.document import ScenarioStep
 from runner.scenario.records import StepResult
 from runner.scenario.shell import Ran
-from runner.shell.test_summaries import Summary, summaries_in
+from runner.shell.summaries import Summary, summaries_in
 from runner.system.redaction import Redactor
 
 _NOT_FOUND = 127

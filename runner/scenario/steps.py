@@ -31,7 +31,7 @@ _SEVERITY = {"PASS": 0, "SKIPPED": 1, "FAIL": 2}
 
 
 @dataclass
-class _Doings:
+class StepState:
     """What the blocks of one step have done so far."""
 
     seconds_left: float
@@ -100,7 +100,7 @@ class StepRunner:
         return None
 
     async def _run_blocks(self, step: ScenarioStep, record: StepRecord, name: str, timeout: float) -> StepRecord:
-        began, done = time.monotonic(), _Doings(timeout)
+        began, done = time.monotonic(), StepState(timeout)
         blocks = (part for block in step.blocks for part in self._checker.parts(block))
         for number, block in enumerate(blocks, 1):
             always = block.role == "cleanup" or not record.step
@@ -146,7 +146,7 @@ class StepRunner:
         finally:
             server.base_url = usual
 
-    def _concluded(self, step: ScenarioStep, record: StepRecord, done: _Doings) -> StepRecord:
+    def _concluded(self, step: ScenarioStep, record: StepRecord, done: StepState) -> StepRecord:
         redact, verdicts = self._site.processes.redactor, list(done.verdicts)
         if done.judged:
             verdicts.insert(0, judge(step, record.tool, done.judged, redact))

@@ -7,7 +7,7 @@ from runner.checks.actions import Emulate, Open
 from runner.checks.assertions import Assertion
 from runner.checks.check import Check
 from runner.project.detect.facts import Project
-from runner.rules.reading import Reading, read_browser_lines
+from runner.rules.reading import ParsedItem, read_browser_lines
 
 _BULLET = re.compile(r"^(?:[-*+]|\d+[.)])\s+(?:\[[ xX]\]\s+)?")
 
@@ -33,7 +33,7 @@ def by_visitor(lines: Sequence[str], project: Project) -> list[list[str]]:
     return parts
 
 
-def read_fence(lines: Sequence[str], project: Project, page_is_open: bool = False) -> Reading:
+def read_fence(lines: Sequence[str], project: Project, page_is_open: bool = False) -> ParsedItem:
     """Reading stops at a line that rules cannot finish, since the rest goes on from it."""
     check = Check(literal=True)
     earlier = ["Go to /"] if page_is_open else []  # Rules open a page for a first line that names none.
@@ -44,8 +44,8 @@ def read_fence(lines: Sequence[str], project: Project, page_is_open: bool = Fals
         if not (reading.check and reading.check.steps) or reading.check.unchecked:
             unread = lines[position + 1 :] if reading.check and reading.check.unchecked else lines[position:]
             check = check.replace(unchecked=(*check.unchecked, *unread))
-            return Reading("browser", check, reading.skip, reading.final, reading.suggestion)
-    return Reading("browser", check)
+            return ParsedItem("browser", check, reading.skip, reading.final, reading.suggestion)
+    return ParsedItem("browser", check)
 
 
 def _joined(first: Check, second: Check) -> Check:

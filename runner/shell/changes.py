@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from runner.system.git import Git
 from runner.system.worktree import Change
-from runner.workspace import Site
+from runner.workspace import Workspace
 
 _LARGEST_PATCH = 20_000_000
 _STATUS = ("status", "--porcelain=v2", "--branch", "--no-ahead-behind", "--no-renames", "--untracked-files=normal")
@@ -25,7 +25,7 @@ class Mark:
 
 
 class Changes:
-    def __init__(self, site: Site, label: str) -> None:
+    def __init__(self, site: Workspace, label: str) -> None:
         self._site, self._label = site, label
         self._first: Mark | None = None
 

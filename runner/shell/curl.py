@@ -13,7 +13,7 @@ from runner.shell.safety.addresses import curl_addresses, curl_options, web_addr
 from runner.shell.tools import HTTP_CLIENTS
 from runner.system.files import inside
 from runner.system.links import read_unlinked
-from runner.workspace import Site
+from runner.workspace import Workspace
 
 _MOST_RECORDS = 200
 _START = """#!/usr/bin/env bash
@@ -42,7 +42,7 @@ def are_used(invocations: Sequence[Invocation]) -> bool:
     return any(each.program in HTTP_CLIENTS and each.origin != "script" for each in invocations)
 
 
-def install(site: Site, records: Path, invocations: Sequence[Invocation], origin: str, path: str) -> str:
+def install(site: Workspace, records: Path, invocations: Sequence[Invocation], origin: str, path: str) -> str:
     """Returns the PATH on which the stand-ins come first."""
     calls = [each for each in invocations if each.program in HTTP_CLIENTS]
     headers = site.server.headers if origin and all(_stays_at(origin, each) for each in calls) else {}

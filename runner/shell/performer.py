@@ -7,7 +7,7 @@ from runner.checks import assertions as expect
 from runner.checks.actions import Probe, Request, Run
 from runner.checks.check import Step
 from runner.checks.observation import Observation
-from runner.checks.outcome import Finding, unproven
+from runner.checks.outcome import StepOutcome, unproven
 from runner.errors import EnvironmentFault
 from runner.http.client import Requests
 from runner.http.responses import Response, ResponseJudge
@@ -16,10 +16,10 @@ from runner.shell.changes import Changes
 from runner.shell.judge import exits, outputs, searches
 from runner.shell.judge.files import judge_file
 from runner.shell.judge.suites import judge_counts
-from runner.shell.result import Ran
+from runner.shell.result import CommandResult
 from runner.shell.run import run_command
 from runner.shell.safety.refusals import refusal, refusal_of_code, refusal_of_url
-from runner.workspace import Site
+from runner.workspace import Workspace
 
 _SHOWN = 8_000
 _LOGGED = 512 * 1024
@@ -29,12 +29,12 @@ _SERVER_ADVICE = "See the dev server's output in the reason."
 class Commands:
     """One for each execution of a Check. `label` names its evidence files."""
 
-    def __init__(self, site: Site, label: str) -> None:
+    def __init__(self, site: Workspace, label: str) -> None:
         self._site, self._label = site, label
         self._changes = Changes(site, label)
         self._requests = Requests(site, lambda url, origin: refusal_of_url(url, site.project, origin))
         self._responses = ResponseJudge(site.config, site.processes.redactor)
-        self._last: Ran | Response | None = None
+        self._last: CommandResult | Response | None = None
         self._folder = ""
         self._failure_expected = False
 
@@ -81,7 +81,7 @@ class Commands:
         last = self._last
         return isinstance(step, Request) or isinstance(last, Response) or bool(last and last.has_server)
 
-    async def _act(self, step: Step) -> tuple[Finding, str]:
+    async def _act(self, step: Step) -> tuple[StepOutcome, str]:
         if why := self._refusal(step):
             return unproven(f"not run: {why}"), ""
         if isinstance(step, Request):
@@ -89,17 +89,17 @@ class Commands:
         assert isinstance(step, Run | Probe)
         run = step if isinstance(step, Run) else probes.as_run(step, self._site)
         ran = await run_command(self._site, self._changes, run)
-        if isinstance(ran, Finding):
+        if isinstance(ran, StepOutcome):
             return ran, ""
         self._last, self._folder, output = ran, run.folder, ran.done.output.text
         if ran.done.timed_out:
             limit = self._site.config.timeouts.command
-            return Finding("timeout", ran.ending(f"it was still running after {limit:g} s")), output
+            return StepOutcome("timeout", ran.ending(f"it was still running after {limit:g} s")), output
         if isinstance(step, Probe) and (mistake := probes.own_mistake(step, ran)):
             return mistake, output
         if fault := self._site.environment.fault_in(run.command, ran.done):
             raise fault
-        return Finding(detail=ran.status), output
+        return StepOutcome(detail=ran.status), output
 
     def _refusal(self, step: Step) -> str | None:
         project, base_url = self._site.project, self._site.server.base_url
@@ -114,21 +114,21 @@ class Commands:
                 return refusal_of_url(step.url if is_absolute else f"/{step.url}", project, base_url)
         return f"{step} is not a command"
 
-    async def _request(self, step: Request) -> tuple[Finding, str]:
+    async def _request(self, step: Request) -> tuple[StepOutcome, str]:
         origin = await self._site.server.url()
         await self._changes.mark()
         answer = await self._requests.send(step, origin)
-        if isinstance(answer, Finding):
+        if isinstance(answer, StepOutcome):
             if answer.outcome != "unproven":
                 await asyncio.sleep(0.2)  # A server that is dying drops its connections before it is seen to end.
             return answer, ""
         self._last = answer
-        return Finding(detail=str(answer)), f"{answer}\n{self._responses.excerpt(answer, _SHOWN)}"
+        return StepOutcome(detail=str(answer)), f"{answer}\n{self._responses.excerpt(answer, _SHOWN)}"
 
-    async def _judge(self, step: expect.Assertion) -> Finding:
+    async def _judge(self, step: expect.Assertion) -> StepOutcome:
         if isinstance(step, expect.ExpectFile):
             return await judge_file(step, self._site, self._folder)
-        if isinstance(self._last, Ran):
+        if isinstance(self._last, CommandResult):
             return await self._judge_command(step, self._last)
         match step, self._last:
             case expect.ExpectResponse() as wanted, Response() as response:
@@ -139,7 +139,7 @@ class Commands:
                 return self._responses.judge(expect.ExpectResponse(), response)
         return unproven(f"no command was run of which it could be said that {step}")
 
-    async def _judge_command(self, step: expect.Assertion, ran: Ran) -> Finding:
+    async def _judge_command(self, step: expect.Assertion, ran: CommandResult) -> StepOutcome:
         match step:
             case expect.ExpectExit(outcome="success" | 0):
                 return await self._judge_success(ran)
@@ -160,7 +160,7 @@ class Commands:
                 return exits.judge_success(ran, self._responses)
         return unproven("the command shows no response's status and headers; `curl` does")
 
-    async def _judge_success(self, ran: Ran) -> Finding:
+    async def _judge_success(self, ran: CommandResult) -> StepOutcome:
         found = exits.judge_success(ran, self._responses)
         if found.outcome == "ok" and any(map(tools.rewrites, ran.everything)):
             return outputs.judge_rewrites(await self._changes.since(ran.before)) or found

@@ -6,9 +6,9 @@ import shlex
 from pathlib import Path
 
 from runner.checks.actions import Probe, Run
-from runner.checks.outcome import Finding
-from runner.shell.result import Ran
-from runner.workspace import Site
+from runner.checks.outcome import StepOutcome
+from runner.shell.result import CommandResult
+from runner.workspace import Workspace
 
 _NODE_HOOKS = Path(__file__).with_name("probe_hooks.mjs")
 # On the script's first line, so that its line numbers hold. Both kinds of import then work from the current folder.
@@ -21,7 +21,7 @@ _NODE_FRAME = re.compile(r"^ +at (?:.* \()?((?:file://)?/.+?):\d+:\d+", re.MULTI
 _CANNOT_LOAD = re.compile(r"ERR_MODULE_NOT_FOUND|ERR_UNKNOWN_FILE_EXTENSION|ERR_UNSUPPORTED_\w+|ImproperlyConfigured")
 
 
-def as_run(step: Probe, site: Site) -> Run:
+def as_run(step: Probe, site: Workspace) -> Run:
     command = step.script
     if step.language == "python":
         folder = site.root / step.folder
@@ -35,7 +35,7 @@ def as_run(step: Probe, site: Site) -> Run:
     return Run(command=command, folder=step.folder, needs_server=step.needs_server)
 
 
-def own_mistake(step: Probe, ran: Ran) -> Finding | None:
+def own_mistake(step: Probe, ran: CommandResult) -> StepOutcome | None:
     """A probe that breaks in its own lines has observed nothing. An error from the project's code is an observation."""
     errors = ran.done.stderr.raw[-20_000:]
     if not ran.code or step.language == "bash" or "AssertionError" in errors:
@@ -44,9 +44,9 @@ def own_mistake(step: Probe, ran: Ran) -> Finding | None:
     is_foreign = re.compile(r"pr_test_probe|\[eval|probe_hooks|/lib/python|-packages/|node_modules/|^<").search
     is_raised = bool(frames) or "Error" in errors
     if is_raised and (_CANNOT_LOAD.search(errors) or all(map(is_foreign, frames))):
-        return Finding("stuck", ran.ending("the probe itself is at fault:"))
+        return StepOutcome("stuck", ran.ending("the probe itself is at fault:"))
     return None
 
 
-def _saved(site: Site, name: str, text: str) -> str:
+def _saved(site: Workspace, name: str, text: str) -> str:
     return shlex.quote(str(site.processes.scratch_file(name, text)))

@@ -7,7 +7,7 @@ from functools import cached_property
 from runner.http.responses import Response
 from runner.shell.changes import Mark
 from runner.shell.invocations import Invocation, flattened
-from runner.shell.test_summaries import Summary, summaries_in
+from runner.shell.summaries import Summary, summaries_in
 from runner.shell.tools import READERS
 from runner.system.processes import Completed
 
@@ -28,7 +28,7 @@ class Failure:
 
 
 @dataclass(frozen=True)
-class Ran:
+class CommandResult:
     command: str
     invocations: tuple[Invocation, ...]
     done: Completed

@@ -4,17 +4,17 @@ import re
 from collections.abc import Mapping, Sequence
 
 from runner.checks.actions import Run
-from runner.checks.outcome import Finding, unproven
+from runner.checks.outcome import StepOutcome, unproven
 from runner.shell import curl
 from runner.shell.changes import Changes
 from runner.shell.instrument import NO_INPUT, instrumented, recorded_failures
 from runner.shell.invocations import Invocation, flattened, unfold
-from runner.shell.result import Ran
+from runner.shell.result import CommandResult
 from runner.shell.safety.addresses import WEB_CLIENTS, web_addresses
 from runner.shell.servers import serve
 from runner.shell.tools import is_test_runner
 from runner.system.files import inside
-from runner.workspace import Site
+from runner.workspace import Workspace
 
 OUTPUT_LIMIT = 1024 * 1024
 """Bytes of each stream that assertions see: the beginning and the end."""
@@ -22,8 +22,8 @@ OUTPUT_LIMIT = 1024 * 1024
 _SET_BY_BASH = {"PWD", "OLDPWD", "RANDOM", "PIPESTATUS", "SECONDS", "UID", "EUID", "PPID", "HOSTNAME", "OSTYPE", "IFS"}
 
 
-async def run_command(site: Site, changes: Changes, step: Run) -> Ran | Finding:
-    """A Finding says why it could not run, or why its run shows nothing."""
+async def run_command(site: Workspace, changes: Changes, step: Run) -> CommandResult | StepOutcome:
+    """A StepOutcome says why it could not run, or why its run shows nothing."""
     cwd = inside(site.tree.root, site.root / step.folder)
     if cwd is None or not cwd.is_dir():
         return unproven(f"the checkout has no folder `{step.folder}`")
@@ -48,9 +48,9 @@ async def run_command(site: Site, changes: Changes, step: Run) -> Ran | Finding:
     else:
         timeout = site.config.timeouts.command
         done = await site.processes.run(NO_INPUT + script, cwd=cwd, env=env, timeout=timeout, limit=OUTPUT_LIMIT)
-    if isinstance(done, Finding):
+    if isinstance(done, StepOutcome):
         return done
-    return Ran(
+    return CommandResult(
         command=step.command,
         invocations=invocations,
         done=done,
@@ -62,7 +62,7 @@ async def run_command(site: Site, changes: Changes, step: Run) -> Ran | Finding:
     )
 
 
-def _stranger(site: Site, invocations: Sequence[Invocation]) -> str | None:
+def _stranger(site: Workspace, invocations: Sequence[Invocation]) -> str | None:
     addresses = (address for each in invocations if each.program in WEB_CLIENTS for address in web_addresses(each))
     return next(filter(None, map(site.server.stranger, addresses)), None)
 

@@ -7,10 +7,10 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from runner.app import ports
-from runner.checks.outcome import Finding, unproven
+from runner.checks.outcome import StepOutcome, unproven
 from runner.errors import EnvironmentFault
 from runner.system.processes import Child, Completed, Processes, kill_marked
-from runner.workspace import Site
+from runner.workspace import Workspace
 
 _MARK = "SERVING_ITEM_ID"
 _POLL = 0.05
@@ -18,7 +18,7 @@ _QUIET, _LONGEST_GREETING = 0.4, 3.0
 _PORT_TAKEN = ("eaddrinuse", "already in use")
 
 
-async def serve(site: Site, script: str, cwd: Path, env: Mapping[str, str]) -> Completed | Finding:
+async def serve(site: Workspace, script: str, cwd: Path, env: Mapping[str, str]) -> Completed | StepOutcome:
     if site.server.running:
         await site.server.stop()  # It would hold the port. A later step starts it again.
     began, mark, processes = time.monotonic(), secrets.token_hex(8), site.processes

@@ -6,14 +6,14 @@ from pathlib import Path
 
 import pytest
 
-from runner.agent.change_info import Subject
+from runner.agent.change_info import ChangeInfo
 from runner.checks.results import Usage
 from runner.config import Config, Server, Timeouts
 from runner.engine.cache import CheckCache
-from runner.engine.resolve import ModelledItems
+from runner.engine.resolve import ModelResolver
 from runner.engine.session import open_session
 from runner.plan.item import Item
-from runner.rules.reading import Reading
+from runner.rules.reading import ParsedItem
 from runner.settings import Settings
 from runner.system.evidence import Evidence
 from runner.system.processes import Processes
@@ -75,7 +75,7 @@ class Notes:
         assert old in text
         (self.root / path).write_text(text.replace(old, new))
 
-    def run(self, texts, model=None, reading=Reading("cli"), **settings):  # noqa: B008 - it is frozen
+    def run(self, texts, model=None, reading=ParsedItem("cli"), **settings):  # noqa: B008 - it is frozen
         chosen = replace(model.settings() if model else Settings(), **settings)
         return asyncio.run(self._run([Item(text, index) for index, text in enumerate(texts)], chosen, reading))
 
@@ -91,7 +91,7 @@ class Notes:
         cache = CheckCache.load(self.cache, redactor)
         with Processes(environ, redactor) as processes:
             async with open_session(self.root, settings, config, processes, Evidence(processes)) as session:
-                modelled = ModelledItems(session, settings, Subject(7, "Notes", "", self._diff), cache)
+                modelled = ModelResolver(session, settings, ChangeInfo(7, "Notes", "", self._diff), cache)
                 await modelled.draft([(item, reading) for item in items], items)
                 for item in items:
                     await modelled.run(item)

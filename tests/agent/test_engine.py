@@ -7,7 +7,7 @@ import sys
 from runner.checks.actions import Run
 from runner.checks.assertions import ExpectExit
 from runner.checks.check import Check, Claim
-from runner.rules.reading import Reading
+from runner.rules.reading import ParsedItem
 from tests.agent.conftest import SECRET
 from tests.agent.drafts import RELOAD, SUCCEEDS, click, entry, fill, has, prints, probe, run, sees, step, visit
 from tests.support.model import ScriptedModel, answer, approve, call
@@ -39,7 +39,7 @@ def test_a_plan_is_drafted_once_and_its_replays_still_catch_bugs(notes):
     drafts = answer(items=[STORING, DELETING, slugging(3), {"item": 4, "skip": "person"}])
     scouting = call("look", read=["README.md"], pages=[{"url": "/", "steps": ADD[1:]}])
     with ScriptedModel(scouting, drafts, approve) as model:
-        first = notes.run(plan, model, Reading("browser"))
+        first = notes.run(plan, model, ParsedItem("browser"))
     assert first.statuses == ["pass", "pass", "pass", "skip"], first.reasons
     assert first.reasons[3] == "manual verification" and first.usage.calls == 3
     assert 'heading "Notes"' in model.texts[0] and "def slug" in model.texts[0] and 'button "Delete"' in model.texts[1]
@@ -137,7 +137,7 @@ def test_a_pass_without_a_review_is_a_skip_and_a_failure_can_never_become_a_tick
 
 def test_the_part_that_rules_read_still_fails_when_the_model_is_down(notes):
     steps = (Run(command="python missing.py"), ExpectExit(claim=0))
-    partial = Reading("cli", Check(claims=(Claim(text="It runs"),), steps=steps, unchecked=("quickly",)))
+    partial = ParsedItem("cli", Check(claims=(Claim(text="It runs"),), steps=steps, unchecked=("quickly",)))
     with ScriptedModel(500) as model:
         assert notes.run(["It runs quickly"], model, partial).statuses == ["fail"]
         assert "HTTP 500" in notes.run(["It runs quickly"], model).reasons[0]

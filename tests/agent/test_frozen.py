@@ -3,7 +3,7 @@
 import pytest
 from pydantic import TypeAdapter
 
-from runner.agent.validate.frozen import Thawed, keep_frozen
+from runner.agent.validate.frozen import AssertionChanged, keep_frozen
 from runner.checks.check import Step
 from runner.checks.observation import Observation
 from tests.agent.drafts import click, has, sees
@@ -35,7 +35,7 @@ def correct(old, outcome, new):
     ],
 )
 def test_an_expectation_cannot_be_weakened(old, outcome, new):
-    with pytest.raises(Thawed):
+    with pytest.raises(AssertionChanged):
         correct(old, outcome, new)
 
 

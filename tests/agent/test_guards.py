@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from runner.agent.answers import Declined, Task
-from runner.agent.change_info import Subject
+from runner.agent.change_info import ChangeInfo
 from runner.agent.checkout import Checkout
 from runner.agent.client import ModelClient
 from runner.agent.planner import Planner
@@ -14,7 +14,7 @@ from runner.checks.check import Check
 from runner.config import Config
 from runner.plan.item import Item
 from runner.project.detect.facts import load_project
-from runner.rules.reading import Reading
+from runner.rules.reading import ParsedItem
 from runner.system.redaction import Redactor
 from tests.agent.conftest import FILES
 from tests.agent.drafts import RELOAD, SUCCEEDS, click, entry, fill, has, prints, probe, run, sees, step, visit
@@ -44,10 +44,10 @@ def drafted(tmp_path_factory):
     project = load_project(root, list(FILES), Config(), "")
 
     def draft(text, steps, details=(), ruled=None, **more):
-        task = Task(Item(text, details=details), Reading("cli", ruled))
+        task = Task(Item(text, details=details), ParsedItem("cli", ruled))
         with ScriptedModel(answer(items=[entry(1, text, *steps) | more])) as model:
             client = ModelClient(model.settings(), 30, Redactor())
-            planner = Planner(client, Subject(), project, Checkout(root, project.files, Redactor()), None, None)
+            planner = Planner(client, ChangeInfo(), project, Checkout(root, project.files, Redactor()), None, None)
             return asyncio.run(planner.draft([task], [task.item]))[0], model.texts
 
     return draft

@@ -6,7 +6,7 @@ import pytest
 from runner.checks.actions import Run
 from runner.checks.check import Check
 from runner.config import Config
-from runner.engine.session import survey
+from runner.engine.session import inspect_project
 from runner.repair.commits import fix_message
 from runner.repair.guard import Guard
 from runner.repair.patch import Patch
@@ -25,7 +25,7 @@ FILES = {
 def refusal(root, change, only_formats=False):
     async def judge(processes):
         config = Config(protect=("migrations/**",))
-        tree, project = await survey(root, config, processes)
+        tree, project = await inspect_project(root, config, processes)
         before = await tree.snapshot()
         script = f'put() {{ mkdir -p "$(dirname "$1")"; echo x > "$1"; }}; {change}'
         assert (await processes.run(script, cwd=root, timeout=30)).ok

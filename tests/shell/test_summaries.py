@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from runner.shell.test_summaries import Summary, summaries_in
+from runner.shell.summaries import Summary, summaries_in
 from runner.system.capture import plain
 
 CAPTURED = {path.stem: plain(path.read_text()) for path in sorted(Path(__file__).with_name("summaries").iterdir())}

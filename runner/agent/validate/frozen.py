@@ -11,7 +11,7 @@ from runner.checks.observation import Observation
 from runner.checks.target import Target
 
 
-class Thawed(ValueError):
+class AssertionChanged(ValueError):
     """A correction drops or alters a frozen assertion."""
 
 
@@ -25,7 +25,7 @@ def keep_frozen(old: Sequence[Step], new: Sequence[Step], seen: Sequence[Observa
         outcome = seen[position].outcome if position < len(seen) else None
         places = (n for n in range(at, len(new)) if _may_stand_for(step, new[n], outcome, stuck.step))
         if (place := next(places, None)) is None:
-            raise Thawed(f"this assertion is frozen and must be kept: {step}")
+            raise AssertionChanged(f"this assertion is frozen and must be kept: {step}")
         if outcome is not None or not step.guessed:
             kept[place] = new[place].replace(guessed=step.guessed)
         at = place + 1

@@ -17,7 +17,7 @@ _LETTERS = re.compile(r"[^\W\d_]+")
 _CSS_NAME = re.compile(r"""[.#]([A-Za-z_][\w-]*)|=\s*["']?([^"'\]]+)""")
 
 
-class Seen:
+class KnownText:
     """The source, the diff and the snapshots."""
 
     def __init__(self) -> None:

@@ -10,7 +10,7 @@ from runner.checks.assertions import Assertion, ExpectExit
 from runner.checks.check import Check, Step
 
 
-def settle(check: Check, task: Task) -> Check:
+def normalise(check: Check, task: Task) -> Check:
     ruled = task.reading.check or Check()
     changes = _changes(check, wording.said_by(task.item))
     check = check.replace(

@@ -5,13 +5,13 @@ from collections.abc import Callable, Sequence
 
 from runner.browser.addresses import Addresses
 from runner.browser.context import Storage
-from runner.browser.failures import Halt
+from runner.browser.failures import StepFailed
 from runner.checks.check import Step
 from runner.config import Credentials, Login
 from runner.errors import EnvironmentFault
 from runner.system.processes import Completed
 from runner.system.redaction import SHORTEST_GUESSED_SECRET
-from runner.workspace import Site
+from runner.workspace import Workspace
 
 LoginSteps = Callable[[str], Sequence[Step] | None]
 
@@ -25,18 +25,18 @@ _NOISE = re.compile(r"^(npm (error|ERR!)|make(\[\d+\])?: \*\*\*|Node\.js v|\s*EL
 
 
 class Accounts:
-    def __init__(self, site: Site, read_step: LoginSteps) -> None:
+    def __init__(self, site: Workspace, read_step: LoginSteps) -> None:
         self.site = site
         self.read_step = read_step
         self.sessions: dict[str, Storage] = {}
         self._seeded = False
-        self._seed_failure: Halt | None = None
+        self._seed_failure: StepFailed | None = None
 
     @property
     def login(self) -> Login:
         """Raises the reason why nobody can be signed in, if there is one."""
         if not self.site.config.login:
-            raise Halt("auth", f"no login config for {self.site.repo}")
+            raise StepFailed("auth", f"no login config for {self.site.repo}")
         if self._seed_failure:
             raise self._seed_failure
         return self.site.config.login
@@ -54,13 +54,13 @@ class Accounts:
         self._seeded = True
         if not done.ok:
             advice = self._hint(done.output.text) or f"Make `{login.seed}` succeed: is its database running?"
-            self._seed_failure = Halt("auth", f"seed failed ({_one_line(done)})", advice)
+            self._seed_failure = StepFailed("auth", f"seed failed ({_one_line(done)})", advice)
 
     def account(self, user: str) -> Credentials:
         login = self.login
         named = {name.casefold(): account for name, account in login.users.items()}
         if user and user.casefold() not in named:
-            raise Halt("auth", f'no user "{user}" in login.users')
+            raise StepFailed("auth", f'no user "{user}" in login.users')
         return named[user.casefold()] if user else login
 
     def credential(self, user: str, name: str) -> str:
@@ -70,11 +70,11 @@ class Accounts:
             (account,) = self.login.users.values()
         variable = account.email_env if name == "$email" else account.password_env
         if not variable:
-            raise Halt("auth", f"login.{f'users.{user}.' if user else ''}{name[1:]}_env is not configured")
+            raise StepFailed("auth", f"login.{f'users.{user}.' if user else ''}{name[1:]}_env is not configured")
         # A secret that was pasted or piped into its store often ends in a line break.
         value = self.site.environ.get(variable, "").strip(None if name == "$email" else "\r\n")
         if not value:
-            raise Halt("auth", f"{variable} unset")
+            raise StepFailed("auth", f"{variable} unset")
         # A short user name, such as "admin", is also a word of routes and items.
         if name == "$password" or len(value) >= SHORTEST_GUESSED_SECRET:
             self.site.processes.redactor.add(value)
@@ -82,7 +82,9 @@ class Accounts:
 
     async def session_url(self, script: str, user: str, addresses: Addresses) -> str:
         if user:
-            raise Halt("auth", f"login.users.{user} has no credentials, and `login.script` signs in the default user")
+            raise StepFailed(
+                "auth", f"login.users.{user} has no credentials, and `login.script` signs in the default user"
+            )
         done = await self._run(script)
         urls = [url.rstrip(".,;") for url in re.findall(r"https?://[^\s\"'<>]+", done.stdout.raw)]
         for url in urls:
@@ -91,16 +93,16 @@ class Accounts:
             advice = (
                 self._hint(done.output.text) or f"Make `{script}` runnable in the checkout, or mend `login.script`."
             )
-            raise Halt("auth", f"{script} script missing", advice)
+            raise StepFailed("auth", f"{script} script missing", advice)
         own = [url for url in map(self.site.server.rewrite, urls) if addresses.may_visit(url)]
         if not done.ok or not own:
             why = "the script printed no URL of the app" if done.ok else _one_line(done)
             advice = self._hint(done.output.text) or f"Make `{script}` print a URL that signs in."
-            raise Halt("auth", f"sign-in failed ({why})", advice)
+            raise StepFailed("auth", f"sign-in failed ({why})", advice)
         self.site.processes.redactor.add_url(own[-1])
         return own[-1]
 
-    def refusal(self, complaint: str) -> Halt:
+    def refusal(self, complaint: str) -> StepFailed:
         """The app did not let the user in, and said this."""
         said = " ".join(self.site.processes.redactor(complaint).split())
         advice = self._hint(said)
@@ -108,7 +110,7 @@ class Accounts:
             seed = self.login.seed
             advice = f"Make `{seed}` create the test user." if seed else "Create the test user, or set `login.seed`."
             said = f"user not seeded — {f'run {seed}' if seed else 'set login.seed'}"
-        return Halt("auth", f"sign-in failed ({said[:200]})", advice)
+        return StepFailed("auth", f"sign-in failed ({said[:200]})", advice)
 
     def _hint(self, text: str) -> str:
         hints = self.site.config.login.hints if self.site.config.login else {}

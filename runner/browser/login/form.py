@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING
 from runner.browser import scripts
 from runner.browser.actions import Hands
 from runner.browser.addresses import route_of
-from runner.browser.context import Storage, Window
-from runner.browser.failures import Halt, gist, playwright_error
+from runner.browser.context import PageContext, Storage
+from runner.browser.failures import StepFailed, gist, playwright_error
 from runner.browser.intent import CREDENTIALS, Intent
 from runner.browser.locators import POLL_SECONDS, Elements
 from runner.browser.login.accounts import Accounts
@@ -35,7 +35,7 @@ _REFUSED = re.compile(
 
 
 class SignIn:
-    def __init__(self, window: Window, accounts: Accounts, user: str, wanted: str) -> None:
+    def __init__(self, window: PageContext, accounts: Accounts, user: str, wanted: str) -> None:
         self._wanted = wanted
         self._window = window
         self._accounts = accounts
@@ -43,7 +43,7 @@ class SignIn:
         self._said_before: list[str] = []
 
     async def perform(self, at_wall: bool) -> None:
-        """Raises Halt with the outcome "auth" unless the app let the user in."""
+        """Raises StepFailed with the outcome "auth" unless the app let the user in."""
         login = self._accounts.login
         account = self._accounts.account(self._user)
         await self._window.keep_secret()
@@ -52,7 +52,7 @@ class SignIn:
                 await self._follow_script(login.script)
             else:
                 await self._use_form(at_wall)
-        except Halt as halt:
+        except StepFailed as halt:
             if halt.outcome in ("auth", "timeout"):
                 raise
             raise self._accounts.refusal(halt.detail) from None
@@ -92,7 +92,7 @@ class SignIn:
                 await window.goto(url)
                 await window.settle()
             if window.status >= 400 and window.status not in (401, 403):
-                raise Halt("missing", f"{window.where} answered {window.status}")
+                raise StepFailed("missing", f"{window.where} answered {window.status}")
         elif not there:
             await self._search_for_form()
 
@@ -108,7 +108,7 @@ class SignIn:
                 await window.settle()
             if await self._is_at_form():
                 return
-        raise Halt("missing", "no login page was found: set login.url")
+        raise StepFailed("missing", "no login page was found: set login.url")
 
     async def _is_at_form(self) -> bool:
         window = self._window
@@ -118,7 +118,9 @@ class SignIn:
     async def _follow_step(self, line: str, values: dict[str, str]) -> None:
         steps = self._accounts.read_step(line)
         if steps is None:
-            raise Halt("auth", f"sign-in failed (cannot read the login step: {line})", "Reword it: see docs/login.md.")
+            raise StepFailed(
+                "auth", f"sign-in failed (cannot read the login step: {line})", "Reword it: see docs/login.md."
+            )
         elements = Elements(self._window)
         for step in steps:
             if isinstance(step, Assertion):
@@ -159,7 +161,7 @@ class SignIn:
                 return form
             if time.monotonic() > deadline:
                 missing = f"no {fields[-1]} field on {route_of(self._window.url)}"
-                raise Halt("missing", (await self._complaint() if self._said_before else "") or missing)
+                raise StepFailed("missing", (await self._complaint() if self._said_before else "") or missing)
             await asyncio.sleep(POLL_SECONDS)
 
     async def _await_entry(self, before: Storage, left: str = "") -> None:
@@ -172,11 +174,13 @@ class SignIn:
             if window.status < 400 and not (outside or asking or window.addresses.is_login(window.url)):
                 # Some apps send whom they refuse to a public page, where an item would be run as a visitor.
                 if refusal := next(filter(_REFUSED.search, await self._marked()), None):
-                    raise Halt("missing", refusal)
+                    raise StepFailed("missing", refusal)
                 if not (await window.call("offersSignIn") and await window.storage() == before):
                     return
                 if time.monotonic() > deadline:
-                    raise Halt("missing", f"no session was set, and {route_of(window.url)} still offers to sign in")
+                    raise StepFailed(
+                        "missing", f"no session was set, and {route_of(window.url)} still offers to sign in"
+                    )
             refused = (asking or window.status >= 400) and await window.rests(thorough=True) and await self._marked()
             if refused or window.status >= 400 or time.monotonic() > deadline:
                 break
@@ -184,7 +188,7 @@ class SignIn:
         # An app may stay on its login URL once the form is gone. The page that was asked for will tell.
         if outside or asking or window.status >= 400 or form["user"] or await self._marked():
             fallback = f"answered {window.status}" if window.status >= 400 else f"still on {route_of(window.url)}"
-            raise Halt("missing", await self._complaint() or fallback)
+            raise StepFailed("missing", await self._complaint() or fallback)
 
     async def _marked(self) -> list[str]:
         said: list[str] = await self._window.call("complaints")

@@ -3,8 +3,8 @@
 import re
 
 from runner.browser.addresses import Addresses, route_of
-from runner.browser.context import Window
-from runner.browser.failures import Halt
+from runner.browser.context import PageContext
+from runner.browser.failures import StepFailed
 from runner.browser.intent import SIGN_IN, Intent, is_absence, signs_out
 from runner.browser.login.accounts import Accounts
 from runner.browser.login.form import SignIn
@@ -18,7 +18,7 @@ _LOGIN_FIELD = re.compile(r"password|e-?mail|user ?name", re.IGNORECASE)
 _SHORTEST_SESSION_COOKIE = 16
 
 
-class AtWall(Exception):
+class LoginRequired(Exception):
     """The page asks for signing in, and the item is not about that."""
 
 
@@ -38,13 +38,13 @@ def _presses_sign_in(intent: Intent) -> bool:
     return any(isinstance(step, act.Click) and SIGN_IN.search(step.target.name) for step in intent.steps)
 
 
-class Doorman:
-    def __init__(self, window: Window, accounts: Accounts, intent: Intent, signed_in: bool) -> None:
+class LoginPolicy:
+    def __init__(self, window: PageContext, accounts: Accounts, intent: Intent, signed_in: bool) -> None:
         self._window = window
         self._accounts = accounts
         self._signed_in = signed_in
         self._tried = False
-        self._failure: Halt | None = None
+        self._failure: StepFailed | None = None
         self.intent = intent
         self.signed_out = starts_signed_out(intent, window.addresses)
         """Nobody is signed in behind the item's back."""
@@ -73,7 +73,7 @@ class Doorman:
     async def guard(self, asked_for: str, step: Data | None) -> None:
         """`asked_for` is the URL that was last opened or acted on; `step` is what the item wants of the page."""
         if not self.signed_out and await self._is_wall(asked_for, step):
-            raise AtWall
+            raise LoginRequired
 
     async def sign_in(self, at_wall: bool) -> None:
         """Tries once for an item."""
@@ -83,7 +83,7 @@ class Doorman:
         self._tried = True
         try:
             await SignIn(self._window, self._accounts, self.intent.check.user, self.intent.first_url).perform(at_wall)
-        except Halt as halt:
+        except StepFailed as halt:
             self._failure = halt
             raise
         self._signed_in = True

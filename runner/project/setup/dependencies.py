@@ -10,7 +10,7 @@ from runner.project.detect.files import parent, upwards
 from runner.project.detect.node import Package
 from runner.project.detect.python import PythonProject, python_at
 from runner.project.setup.needs import Need
-from runner.project.setup.tool_path import Workshop
+from runner.project.setup.tool_path import ToolPath
 from runner.project.setup.toolchains import Toolchains
 
 Install = Callable[[str, str, Mapping[str, str]], Awaitable[None]]
@@ -25,8 +25,8 @@ _VIRTUALENVS = (".venv", "venv")
 
 
 class Dependencies:
-    def __init__(self, project: Project, workshop: Workshop, toolchains: Toolchains, install: Install) -> None:
-        self._project, self._shop, self._toolchains, self._install = project, workshop, toolchains, install
+    def __init__(self, project: Project, tool_path: ToolPath, toolchains: Toolchains, install: Install) -> None:
+        self._project, self._shop, self._toolchains, self._install = project, tool_path, toolchains, install
         self._virtualenvs: dict[str, Path] = {}
 
     async def provide(self, need: Need, afresh: bool) -> bool:

@@ -20,7 +20,7 @@ from runner.project.setup.dependencies import Dependencies
 from runner.project.setup.diagnosis import find_fault
 from runner.project.setup.needs import Need
 from runner.project.setup.own_programs import write_own_programs
-from runner.project.setup.tool_path import Workshop
+from runner.project.setup.tool_path import ToolPath
 from runner.project.setup.toolchains import Toolchains
 from runner.system.git import Git
 from runner.system.processes import Completed, Processes
@@ -38,7 +38,7 @@ class Environment:
     ) -> None:
         """Tracked files that set-up changes are put back, once `keep` has been given the patch and a name for it."""
         self._project, self._processes, self._keep = project, processes, keep
-        self._shop = Workshop(project.root, processes, project.config.timeouts.command)
+        self._shop = ToolPath(project.root, processes, project.config.timeouts.command)
         self._toolchains = Toolchains(project, self._shop)
         self._dependencies = Dependencies(project, self._shop, self._toolchains, self._install)
         self._outcomes: dict[Need, EnvironmentFault | None] = {}

@@ -4,7 +4,7 @@ import os
 import re
 
 from runner.project.detect.facts import Project
-from runner.project.setup.tool_path import Workshop
+from runner.project.setup.tool_path import ToolPath
 
 STALE_DEPENDENCIES = re.compile(
     r"Cannot find (module|package) '[^./]|ModuleNotFoundError|Failed to resolve import \"[^./]|Can't resolve '[^./]"
@@ -16,7 +16,7 @@ UNSEEDED = re.compile(
 _ABOUT_VARIABLES = re.compile(r"\.env\b|environment variable|\benv var", re.IGNORECASE)
 
 
-async def copy_env_files(project: Project, shop: Workshop, output: str) -> list[str]:
+async def copy_env_files(project: Project, shop: ToolPath, output: str) -> list[str]:
     """Makes each missing `.env` from the example beside it, if git ignores it and the output hints at it."""
     copied = []
     for example in (path for name in (".env.example", ".env.sample") for path in project.find(name)):

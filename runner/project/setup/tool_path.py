@@ -13,7 +13,7 @@ from runner.system.processes import Completed, Processes
 log = logging.getLogger(__name__)
 
 
-class Workshop:
+class ToolPath:
     def __init__(self, root: Path, processes: Processes, timeout: float) -> None:
         self.root, self.processes, self._timeout = root, processes, timeout
         self.variables = {

@@ -10,7 +10,7 @@ from runner.project.detect.node import package_at
 from runner.project.detect.programs import MISE_TOOLS, PYTHON_TOOLS, RUNTIMES
 from runner.project.detect.task_runners import MISE_FILES
 from runner.project.setup.diagnosis import missing_tool
-from runner.project.setup.tool_path import Workshop
+from runner.project.setup.tool_path import ToolPath
 
 log = logging.getLogger(__name__)
 
@@ -59,9 +59,9 @@ def pinned_tools(tree: Tree, folder: str) -> dict[str, str]:
 class Toolchains:
     """In the container the project's pins decide. Elsewhere the job's own tools do, and only gaps are filled."""
 
-    def __init__(self, tree: Tree, workshop: Workshop) -> None:
-        self._tree, self._shop = tree, workshop
-        self._pins_decide = workshop.processes.account is not None
+    def __init__(self, tree: Tree, tool_path: ToolPath) -> None:
+        self._tree, self._shop = tree, tool_path
+        self._pins_decide = tool_path.processes.account is not None
 
     async def language(self, language: str, folder: str) -> None:
         program = RUNTIMES[language]

@@ -4,20 +4,20 @@ import re
 from dataclasses import replace
 
 from runner.checks.assertions import ExpectCi
-from runner.rules.parse_state import Draft, Phrasing, Said, Subject, Table, unchanged
+from runner.rules.parse_state import ParseState, Phrasing, SourcedStep, Table, Topic, unchanged
 from runner.rules.patterns import Captures
 from runner.rules.programs import PLATFORMS
 
 
-def _checks(*names: str) -> Subject:
-    return Subject("ci", (Said(ExpectCi(names=names)),))
+def _checks(*names: str) -> Topic:
+    return Topic("ci", (SourcedStep(ExpectCi(names=names)),))
 
 
-def _all(draft: Draft, _: Captures) -> Draft:
+def _all(draft: ParseState, _: Captures) -> ParseState:
     return draft.add(_checks().but(offered=True))
 
 
-def _unspecified(draft: Draft, found: Captures) -> Draft:
+def _unspecified(draft: ParseState, found: Captures) -> ParseState:
     """ "All checks pass" is about a command if the item gives one."""
     is_another_claim = "of_ci" in found or (draft.last.judged and draft.link in ("and", ";", "."))
     if draft.last.kind == "ci" or (draft.last.kind == "command" and not is_another_claim):
@@ -25,7 +25,7 @@ def _unspecified(draft: Draft, found: Captures) -> Draft:
     return draft.add(_checks().but(task="check"))
 
 
-def _named(draft: Draft, found: Captures) -> Draft | None:
+def _named(draft: ParseState, found: Captures) -> ParseState | None:
     name = found.get("text") or found["topics"]
     if name.lower() in ("ci", "the", "all"):
         return None
@@ -34,7 +34,7 @@ def _named(draft: Draft, found: Captures) -> Draft | None:
     return draft.add(_checks(name.rpartition("/")[2].removesuffix(".yml").removesuffix(".yaml")))
 
 
-def _in_ci(draft: Draft, _: Captures) -> Draft | None:
+def _in_ci(draft: ParseState, _: Captures) -> ParseState | None:
     """A task that passes "in CI" is one of CI's checks. A command must pass here, and CI must be green."""
     if not draft.last.task and draft.last.judged and draft.last.exit == "success" and draft.last.purposes:
         return draft.add(_checks().but(judged=True))
@@ -46,14 +46,14 @@ def _in_ci(draft: Draft, _: Captures) -> Draft | None:
     return draft.but(subjects=(*draft.subjects[: -len(named)], *(c.but(judged=draft.last.judged) for c in checks)))
 
 
-def _green(draft: Draft, _: Captures) -> Draft:
+def _green(draft: ParseState, _: Captures) -> ParseState:
     return draft.amend_all(lambda subject: subject.but(judged=True))
 
 
-def _on_platforms(draft: Draft, found: Captures) -> Draft:
+def _on_platforms(draft: ParseState, found: Captures) -> ParseState:
     named = tuple(word for word in re.findall(r"\w+", found["platforms"]) if word in PLATFORMS)
 
-    def narrowed(said: Said) -> Said:
+    def narrowed(said: SourcedStep) -> SourcedStep:
         step = said.step
         return (
             replace(said, step=step.replace(platforms=(*step.platforms, *named)))

@@ -5,7 +5,7 @@ import shlex
 
 from runner.checks.actions import Run
 from runner.rules import spans
-from runner.rules.parse_state import ASIDES, Draft, Phrasing, Said, Subject, Table
+from runner.rules.parse_state import ASIDES, ParseState, Phrasing, SourcedStep, Table, Topic
 from runner.rules.patterns import Captures
 from runner.rules.programs import (
     ALONE,
@@ -32,7 +32,7 @@ _MANIFESTS = ("package.json", "pyproject.toml", "Cargo.toml", "go.mod", "Gemfile
 _CAN_JUDGE = {"test", "[", "[[", "time", "timeout", "env"}
 
 
-def add_command(draft: Draft, command: str, *, loose: bool = False) -> Draft | None:
+def add_command(draft: ParseState, command: str, *, loose: bool = False) -> ParseState | None:
     command = spans.as_command(command)
     likelihood = spans.likelihood(command, draft.project, draft.folder)
     if not likelihood and not (loose and command in TAKE_FILES):
@@ -40,7 +40,7 @@ def add_command(draft: Draft, command: str, *, loose: bool = False) -> Draft | N
     command += " ." if _NEEDS_A_FOLDER.fullmatch(command) else ""
     run = tool_run(draft, command) if command in ALONE else _run_in(command, draft.folder)
     offered = not _is_idle(command) and (likelihood == "surely" or draft.told_to_run or " " in command)
-    subject = Subject("command", (Said(run),), offered=offered, loose=loose or command in ALONE)
+    subject = Topic("command", (SourcedStep(run),), offered=offered, loose=loose or command in ALONE)
     if not likelihood or _NEEDS_FILES.fullmatch(command):
         subject = subject.but(missing=f"the item does not say which files `{command}` is for")
     return _spelling_out(draft, subject) or draft.add(subject)
@@ -60,7 +60,7 @@ def _is_idle(command: str) -> bool:
     return (is_utility and not purposes(command.partition("&&")[2])) or starts or _ONLY_LOOKS.match(command) is not None
 
 
-def tool_run(draft: Draft, tool: str) -> Run:
+def tool_run(draft: ParseState, tool: str) -> Run:
     """A tool's bare name means the project's own way of running it."""
     for purpose in (*sorted(purposes(tool)), "e2e") if tool != "make" else ():
         if task := draft.project.task(purpose, draft.folder):
@@ -70,7 +70,7 @@ def tool_run(draft: Draft, tool: str) -> Run:
     return Run(command=ALONE[tool], folder=draft.folder)
 
 
-def _spelling_out(draft: Draft, given: Subject) -> Draft | None:
+def _spelling_out(draft: ParseState, given: Topic) -> ParseState | None:
     """In "lint is clean (`make lint`)" the command is the task, and takes over what was said of it."""
     named = draft.trailing(lambda subject: subject.named)
     if not named or draft.link not in ASIDES or (given.loose and draft.last.loose):
@@ -98,7 +98,7 @@ _MEANT_LOOSELY = ("build", "typecheck", "lint", "format", "docs")
 """People call a type check a build, and a formatter a linter. Nobody calls either of them the tests."""
 
 
-def _command(draft: Draft, found: Captures) -> Draft | None:
+def _command(draft: ParseState, found: Captures) -> ParseState | None:
     command = found.get("code") or found["unquoted"]
     first, _, second = command.partition(" / ")
     if second and first.split()[0] == second.split()[0] in TOOLS:
@@ -110,14 +110,16 @@ def _command(draft: Draft, found: Captures) -> Draft | None:
     return added
 
 
-def _rewritten(draft: Draft, command: str) -> Draft | None:
+def _rewritten(draft: ParseState, command: str) -> ParseState | None:
     run = draft.last.steps[0].step
     if not isinstance(run, Run) or not (TAKE_FILES & set(run.command.split()) or _NEEDS_FILES.fullmatch(run.command)):
         return None
-    return draft.amend(draft.last.but(steps=(Said(run.replace(command=command)), *draft.last.steps[1:]), missing=""))
+    return draft.amend(
+        draft.last.but(steps=(SourcedStep(run.replace(command=command)), *draft.last.steps[1:]), missing="")
+    )
 
 
-def _on_file(draft: Draft, found: Captures) -> Draft | None:
+def _on_file(draft: ParseState, found: Captures) -> ParseState | None:
     words = draft.last.command.removesuffix(" .").split()
     if draft.awaiting() > 1 or not words or not (words[-1] in (*TAKE_FILES, "check") or words[-1].startswith("-")):
         return None
@@ -125,33 +127,33 @@ def _on_file(draft: Draft, found: Captures) -> Draft | None:
     return _rewritten(draft, shlex.join([*words, paths[0] if len(paths) == 1 else found["path"]]))
 
 
-def _on_changed_files(draft: Draft, _: Captures) -> Draft | None:
+def _on_changed_files(draft: ParseState, _: Captures) -> ParseState | None:
     """All files are checked, and faults that the base has too are those of other files."""
     if not draft.last.purposes & {"lint", "format", "typecheck"}:
         return None
     return draft.but(on_base="no_new_failures")
 
 
-def _with_variable(draft: Draft, found: Captures) -> Draft | None:
+def _with_variable(draft: ParseState, found: Captures) -> ParseState | None:
     run = draft.last.steps[0].step if draft.last.steps else None
     if not isinstance(run, Run) or draft.awaiting() > 1 or draft.link or re.search(r"[;&|\n]", run.command):
         return None
-    given = Said(run.replace(command=f"{found['assignment']} {run.command}"))
+    given = SourcedStep(run.replace(command=f"{found['assignment']} {run.command}"))
     return draft.amend(draft.last.but(steps=(given, *draft.last.steps[1:])))
 
 
-def _passes(draft: Draft, found: Captures) -> Draft | None:
+def _passes(draft: ParseState, found: Captures) -> ParseState | None:
     added = add_command(draft, found["code"])
     return added and added.expect()
 
 
-def _via(draft: Draft, found: Captures) -> Draft | None:
+def _via(draft: ParseState, found: Captures) -> ParseState | None:
     """On its own, "tested with `acme sync`" does not say what was looked for."""
     is_a_check = draft.link and purposes(found["code"]) - {"install"}
     return _command(draft.but(link="via"), found) if draft.last.named or is_a_check else None
 
 
-def folder_named(draft: Draft, name: str, *, surely: bool = False) -> str | None:
+def folder_named(draft: ParseState, name: str, *, surely: bool = False) -> str | None:
     name = name.removeprefix("./")
     if not re.fullmatch(r"\w[\w.@/-]*", name) or ".." in name:
         return None
@@ -162,7 +164,7 @@ def folder_named(draft: Draft, name: str, *, surely: bool = False) -> str | None
     return path if surely or ("/" in name and "." not in path.rpartition("/")[2]) else None
 
 
-def _in_folder(draft: Draft, found: Captures) -> Draft | None:
+def _in_folder(draft: ParseState, found: Captures) -> ParseState | None:
     name = found.get("code") or found.get("word")
     folder = folder_named(draft, name, surely="called" in found) if name else ""
     if folder is None:
@@ -172,29 +174,29 @@ def _in_folder(draft: Draft, found: Captures) -> Draft | None:
     return draft.amend_all(lambda subject: _moved(draft, subject, folder))
 
 
-def _of_folder(draft: Draft, found: Captures) -> Draft | None:
+def _of_folder(draft: ParseState, found: Captures) -> ParseState | None:
     folder = project_named(draft, found["word"])
     return draft.but(folder=folder) if folder else None
 
 
-def project_named(draft: Draft, name: str) -> str | None:
+def project_named(draft: ParseState, name: str) -> str | None:
     """The folder of that name, if it is a project of its own."""
     folder = folder_named(draft, name.lower())
     return folder if folder and any(f"{folder}/{file}" in draft.project.files for file in _MANIFESTS) else None
 
 
-def _moved(draft: Draft, subject: Subject, folder: str) -> Subject:
+def _moved(draft: ParseState, subject: Topic, folder: str) -> Topic:
     rest = tuple(said for said in subject.steps if said.step.do != "run")
     if subject.task:
         run = draft.project.task(subject.task, folder)
         missing = "" if run else f"no {subject.task} task was found in {folder or 'the project'}"
-        return subject.but(steps=(Said(run), *rest) if run else rest, missing=missing)
+        return subject.but(steps=(SourcedStep(run), *rest) if run else rest, missing=missing)
     if subject.test or not subject.command:
         return subject
-    return subject.but(steps=(Said(_run_in(subject.command, folder)), *rest))
+    return subject.but(steps=(SourcedStep(_run_in(subject.command, folder)), *rest))
 
 
-def _starts(draft: Draft, _: Captures) -> Draft | None:
+def _starts(draft: ParseState, _: Captures) -> ParseState | None:
     if not draft.project.starts_server(draft.last.command, draft.folder):
         return None
     return draft.expect()

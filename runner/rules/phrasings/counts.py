@@ -3,7 +3,7 @@
 import re
 
 from runner.checks.assertions import Comparison, ExpectOutput, ExpectTests
-from runner.rules.parse_state import LISTING, Draft, Meaning, Phrasing, Subject, Table
+from runner.rules.parse_state import LISTING, Meaning, ParseState, Phrasing, Table, Topic
 from runner.rules.patterns import Captures
 from runner.rules.phrasings.outcomes import REPORTS, succeeds
 from runner.rules.phrasings.tests import as_one_run
@@ -14,7 +14,7 @@ _SUMMARY = re.compile(
 )
 
 
-def _count(draft: Draft, found: Captures) -> Draft | None:
+def _count(draft: ParseState, found: Captures) -> ParseState | None:
     count, draft = found["n"], draft if draft.link == "(" else as_one_run(draft)
     if (
         (count != found.get("total", count) and "excuse" not in found)
@@ -38,32 +38,32 @@ def _count(draft: Draft, found: Captures) -> Draft | None:
     return draft.but(subjects=tuple(subjects))
 
 
-def _has_count(draft: Draft) -> bool:
+def _has_count(draft: ParseState) -> bool:
     return any(isinstance(said.step, ExpectTests) for subject in draft.subjects for said in subject.steps)
 
 
-def _counted(subject: Subject, count: int, *, adds: bool) -> Subject:
+def _counted(subject: Topic, count: int, *, adds: bool) -> Topic:
     last = subject.steps[-1].step if subject.steps else None
     if adds and isinstance(last, ExpectTests):
         return subject.but(steps=subject.steps[:-1]).then(ExpectTests(passed=last.passed + count))
     return subject.then(ExpectTests(passed=count))
 
 
-def _bare_count(draft: Draft, found: Captures) -> Draft | None:
+def _bare_count(draft: ParseState, found: Captures) -> ParseState | None:
     return _count(draft, found) if draft.aside and "test" in draft.last.purposes and _is_whole(draft, found) else None
 
 
-def _is_whole(draft: Draft, found: Captures) -> bool:
+def _is_whole(draft: ParseState, found: Captures) -> bool:
     """ "All 6 parser tests" are the whole of a command's run, but only a part of a task's."""
     return "topics" not in found or not draft.last.task
 
 
-def _summary(draft: Draft, found: Captures) -> Draft | None:
+def _summary(draft: ParseState, found: Captures) -> ParseState | None:
     counted = _SUMMARY.fullmatch(found["text"])
     return _count(draft, {"n": int(counted[1])}) if counted else None
 
 
-def _coverage(draft: Draft, found: Captures) -> Draft | None:
+def _coverage(draft: ParseState, found: Captures) -> ParseState | None:
     """The total is that figure, or a higher one. Reports vary, so one that does not show it is no failure."""
     if "cov" not in draft.last.command:
         return None
@@ -73,7 +73,7 @@ def _coverage(draft: Draft, found: Captures) -> Draft | None:
     return draft.expect(ExpectOutput(text=Comparison(matches=total), guessed=True))
 
 
-def _remark(draft: Draft, found: Captures) -> Draft | None:
+def _remark(draft: ParseState, found: Captures) -> ParseState | None:
     """A figure beside a result, such as the time taken, describes the author's run and claims nothing."""
     # That tests were added, or that none was skipped, shows only in the number that passed.
     is_a_claim = "including" in found or found.get("n") == 0 or re.search("new|added", found.get("tally", ""))

@@ -1,11 +1,11 @@
 """Files that exist, or hold a text."""
 
 from runner.checks.assertions import Comparison, ExpectFile
-from runner.rules.parse_state import Draft, Phrasing, Said, Subject, Table
+from runner.rules.parse_state import ParseState, Phrasing, SourcedStep, Table, Topic
 from runner.rules.patterns import Captures
 
 
-def _about(draft: Draft, name: str, *, exists: bool = True, text: Comparison | None = None) -> Draft:
+def _about(draft: ParseState, name: str, *, exists: bool = True, text: Comparison | None = None) -> ParseState:
     name = name.rstrip("/")
     paths = draft.project.find(name)
     made = any(subject.kind == "command" for subject in draft.subjects)
@@ -20,26 +20,26 @@ def _about(draft: Draft, name: str, *, exists: bool = True, text: Comparison | N
             missing = f"{len(paths)} files are called {name}"
         elif text and ("/" not in name or text.lacks):
             missing = f"{name} was not found"
-    said = Said(ExpectFile(path=path, exists=exists, text=text))
-    return draft.add(Subject("file", (said,), judged=True, missing=missing))
+    said = SourcedStep(ExpectFile(path=path, exists=exists, text=text))
+    return draft.add(Topic("file", (said,), judged=True, missing=missing))
 
 
-def _exists(draft: Draft, found: Captures) -> Draft:
+def _exists(draft: ParseState, found: Captures) -> ParseState:
     return _about(draft, found["path"])
 
 
-def _made(draft: Draft, found: Captures) -> Draft | None:
+def _made(draft: ParseState, found: Captures) -> ParseState | None:
     """A file that the tree already has says nothing about the command."""
     if draft.last.kind != "command" or draft.project.find(found["path"].rstrip("/")):
         return None
     return _about(draft.expect(), found["path"])
 
 
-def _gone(draft: Draft, found: Captures) -> Draft | None:
+def _gone(draft: ParseState, found: Captures) -> ParseState | None:
     return None if draft.subjects and draft.last.kind != "file" else _about(draft, found["path"], exists=False)
 
 
-def _holds(draft: Draft, found: Captures) -> Draft | None:
+def _holds(draft: ParseState, found: Captures) -> ParseState | None:
     last = draft.last.steps[-1].step if draft.last.steps else None
     name = found.get("path") or (last.path if isinstance(last, ExpectFile) else None)
     if not name or name.endswith("/"):

@@ -1,7 +1,7 @@
 """Words around a claim that add nothing to it: lead-ins, labels and notes."""
 
 from runner.rules import spans
-from runner.rules.parse_state import Draft, Phrasing, Subject, Table, unchanged
+from runner.rules.parse_state import ParseState, Phrasing, Table, Topic, unchanged
 from runner.rules.patterns import Captures
 from runner.rules.phrasings.commands import add_command, project_named
 from runner.rules.phrasings.tasks import add_task
@@ -17,17 +17,17 @@ _STATIC = {"lint", "format", "typecheck"}
 _TASKS = {"integration": "integration", "e2e": "e2e", "fmt": "format", "formatting": "format", "types": "typecheck"}
 
 
-def _label(draft: Draft, found: Captures) -> Draft | None:
+def _label(draft: ParseState, found: Captures) -> ParseState | None:
     if draft.last.kind == "command" and draft.aside and not draft.last.judged:
         return None
     if folder := project_named(draft, found["heading"]):
         return draft.but(folder=folder)
     if unmet(found["heading"], "release strict") or _CLAIMING_LABELS & set(found["heading"].lower().split()):
         return None
-    return draft.add(Subject("label")).but(labelled=True)
+    return draft.add(Topic("label")).but(labelled=True)
 
 
-def _note(draft: Draft, found: Captures) -> Draft | None:
+def _note(draft: ParseState, found: Captures) -> ParseState | None:
     """What is said next is said of the command, so the note must not name another kind of check."""
     named, does = purposes(found["note"]), draft.last.purposes
     if named and does and not named & does:
@@ -37,7 +37,7 @@ def _note(draft: Draft, found: Captures) -> Draft | None:
     return _consisting_of(draft, [found["note"]])
 
 
-def _parts(draft: Draft, found: Captures) -> Draft | None:
+def _parts(draft: ParseState, found: Captures) -> ParseState | None:
     """Names in brackets say what a check consists of. After tests, longer ones say what is covered: a claim."""
     last = draft.last
     is_umbrella = last.kind == "ci" or len(last.purposes) > 2 or (last.purposes and "test" not in last.purposes)
@@ -47,7 +47,7 @@ def _parts(draft: Draft, found: Captures) -> Draft | None:
     return None if any(map(spans.is_test_name, parts)) else _consisting_of(draft, parts)
 
 
-def _consisting_of(draft: Draft, parts: list[str]) -> Draft | None:
+def _consisting_of(draft: ParseState, parts: list[str]) -> ParseState | None:
     """Whoever gives a command knows what it does. A task's command is our choice, and may do less than is listed."""
     last = draft.last
     if last.kind == "ci":
@@ -59,14 +59,14 @@ def _consisting_of(draft: Draft, parts: list[str]) -> Draft | None:
         does = last.purposes and last.purposes | purposes(script)
         does |= _STATIC if does & _STATIC else {"typecheck"} if "build" in does else set()
         return None if does and any(purposes(part) and not purposes(part) & does for part in parts) else draft
-    read: Draft | None = draft
+    read: ParseState | None = draft
     for part in parts:
         if read and set(part.split()) - _IN_ANY_RUN - set(script.split()) - {last.task, f"{last.task}ing"}:
             read = _also(read, last, part)
     return read
 
 
-def _also(draft: Draft, whole: Subject, part: str) -> Draft | None:
+def _also(draft: ParseState, whole: Topic, part: str) -> ParseState | None:
     """Runs a part by itself, and holds it to what was said of the whole."""
     name, beside = part.removeprefix("cargo "), draft.but(link="and")
     added = add_command(beside, name) if name in ALONE else add_task(beside, _TASKS[name]) if name in _TASKS else None
@@ -76,14 +76,14 @@ def _also(draft: Draft, whole: Subject, part: str) -> Draft | None:
     return added.amend(added.last.but(steps=added.last.steps + clean, judged=whole.judged))
 
 
-def _again(draft: Draft, found: Captures) -> Draft | None:
+def _again(draft: ParseState, found: Captures) -> ParseState | None:
     listed = draft.link in (",", "and", "+") or "or" in found
     if not draft.again or not listed or spans.likelihood(found["exact"], draft.project, draft.folder) == "surely":
         return None
     return draft.again(draft, found["exact"])
 
 
-def _either(draft: Draft, found: Captures) -> Draft | None:
+def _either(draft: ParseState, found: Captures) -> ParseState | None:
     """Neither of two texts is shown; but that one or the other is shown is not the same as both."""
     step = draft.last.steps[-1].step if draft.last.steps else None
     denied = getattr(step, "shown", True) is False or getattr(getattr(step, "text", None), "lacks", None)

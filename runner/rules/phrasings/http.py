@@ -6,7 +6,7 @@ import re
 from runner.checks.actions import Request
 from runner.checks.assertions import Comparison, ExpectResponse
 from runner.rules import spans
-from runner.rules.parse_state import Draft, Meaning, Phrasing, Said, Subject, Table
+from runner.rules.parse_state import Meaning, ParseState, Phrasing, SourcedStep, Table, Topic
 from runner.rules.patterns import Captures
 from runner.rules.tokens import Token
 
@@ -15,7 +15,7 @@ _STATUS = re.compile(r"(?:HTTP(?:/[\d.]+)? )?([1-5]\d\d)(?: [A-Z][A-Za-z ]*)?")
 _HEADER = re.compile(r"([A-Za-z][A-Za-z0-9-]*)(?:: *(.+))?")
 
 
-def _request(draft: Draft, found: Captures) -> Draft | None:
+def _request(draft: ParseState, found: Captures) -> ParseState | None:
     if "code" in found:
         written = _REQUEST.fullmatch(found["code"])
         method, url = (written[1], spans.route_in(Token("code", written[2], 0, 0))) if written else ("", None)
@@ -27,10 +27,10 @@ def _request(draft: Draft, found: Captures) -> Draft | None:
     if body and _json(body) is None:
         return None
     headers = {"Content-Type": "application/json"} if body else {}
-    return draft.add(Subject("request", (Said(Request(url=url, method=method, body=body, headers=headers)),)))
+    return draft.add(Topic("request", (SourcedStep(Request(url=url, method=method, body=body, headers=headers)),)))
 
 
-def _answering(draft: Draft) -> Draft | None:
+def _answering(draft: ParseState) -> ParseState | None:
     """The draft, if its last subject gets an HTTP response. A route that was only named becomes a request."""
     last = draft.last
     if last.kind == "request":
@@ -39,16 +39,16 @@ def _answering(draft: Draft) -> Draft | None:
         return draft.amend(last.but(exit=None)) if re.match(r"curl [^|]*$", last.command) else None
     match [said.step for said in last.steps]:
         case [opened] if opened.do == "open":
-            return draft.amend(Subject("request", (Said(Request(url=opened.url)),), last.words))
+            return draft.amend(Topic("request", (SourcedStep(Request(url=opened.url)),), last.words))
     return None
 
 
-def _expect(draft: Draft, expected: ExpectResponse) -> Draft | None:
+def _expect(draft: ParseState, expected: ExpectResponse) -> ParseState | None:
     answering = _answering(draft)
     return answering and answering.expect(expected)
 
 
-def _status(draft: Draft, found: Captures) -> Draft | None:
+def _status(draft: ParseState, found: Captures) -> ParseState | None:
     status = _STATUS.fullmatch(str(found.get("n") or found.get("code")))
     return _expect(draft, ExpectResponse(status=int(status[1]))) if status else None
 
@@ -63,7 +63,7 @@ def _json(text: str) -> object:
     return None
 
 
-def _body(draft: Draft, found: Captures) -> Draft | None:
+def _body(draft: ParseState, found: Captures) -> ParseState | None:
     text = found["exact"]
     if _STATUS.fullmatch(text) or (text[0] in "{[" and _json(text) is None) or re.match(r"[\w-]+: ", text):
         return None
@@ -78,15 +78,15 @@ def _body(draft: Draft, found: Captures) -> Draft | None:
     return said and said.but(again=lambda later, more: _body(later, {"exact": more, "verb": "returns"}))
 
 
-def _is_data(page: Subject) -> bool:
+def _is_data(page: Topic) -> bool:
     return any(said.step.do == "open" and re.search(r"/api/|\.(?:txt|xml|json)$", said.step.url) for said in page.steps)
 
 
-def _is_json(draft: Draft, _: Captures) -> Draft | None:
+def _is_json(draft: ParseState, _: Captures) -> ParseState | None:
     return _expect(draft, ExpectResponse(header="Content-Type", text=Comparison(contains="json")))
 
 
-def _header(draft: Draft, found: Captures) -> Draft | None:
+def _header(draft: ParseState, found: Captures) -> ParseState | None:
     header = _HEADER.fullmatch(found["name"])
     if not header or not ("header" in found or (header[2] and "-" in header[1])):
         return None
@@ -94,7 +94,7 @@ def _header(draft: Draft, found: Captures) -> Draft | None:
     return _expect(draft, ExpectResponse(header=header[1], text=Comparison(contains=value) if value else None))
 
 
-def _redirect(draft: Draft, found: Captures) -> Draft | None:
+def _redirect(draft: ParseState, found: Captures) -> ParseState | None:
     if draft.last.kind == "page":
         return None
     place = Comparison(matches=rf"^(?:https?://[^/]+)?{re.escape(found['route'])}/?(?:[?#]|$)")

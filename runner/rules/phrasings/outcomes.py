@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from runner.checks.assertions import Comparison, ExpectClean, ExpectOutput
 from runner.rules import spans
-from runner.rules.parse_state import ASIDES, Draft, Exit, Meaning, Phrasing, Subject, Table
+from runner.rules.parse_state import ASIDES, Exit, Meaning, ParseState, Phrasing, Table, Topic
 from runner.rules.patterns import Captures
 from runner.rules.phrasings.commands import add_command
 from runner.rules.phrasings.tasks import add_task
@@ -29,18 +29,18 @@ def _row(pattern: str, meaning: Meaning, example: str) -> Phrasing:
     return Phrasing(pattern, meaning, example, after=("command",))
 
 
-def succeeds(draft: Draft, _: Captures) -> Draft | None:
+def succeeds(draft: ParseState, _: Captures) -> ParseState | None:
     if draft.last.exit not in ("success", 0, None):
         return None
     return draft.amend_all(lambda subject: subject.but(judged=True, exit="success"))
 
 
-def _is_search(subject: Subject) -> bool:
+def _is_search(subject: Topic) -> bool:
     last_stage = subject.command.rpartition(" | ")[2]
     return spans.program_of(last_stage) in SEARCHES or last_stage.startswith("git grep")
 
 
-def _of_each(draft: Draft, change: Callable[[Subject], Subject]) -> Draft | None:
+def _of_each(draft: ParseState, change: Callable[[Topic], Topic]) -> ParseState | None:
     """Says something other than success of a list of commands. In a list of unlike ones, it is unclear of which."""
     group = draft.listed()
     if len({spans.program_of(each.command) for each in group}) > 1:
@@ -50,7 +50,7 @@ def _of_each(draft: Draft, change: Callable[[Subject], Subject]) -> Draft | None
     )
 
 
-def _clean(draft: Draft, found: Captures) -> Draft | None:
+def _clean(draft: ParseState, found: Captures) -> ParseState | None:
     if _is_search(draft.last) or draft.last.command.startswith(("git status", "git diff")):
         return _silent(draft, found)
     said = ExpectClean(no_warnings="warning" in found.get("faults", ""))
@@ -58,7 +58,7 @@ def _clean(draft: Draft, found: Captures) -> Draft | None:
     return judged and draft.amend_all(lambda subject: subject.then(said).but(judged=True))
 
 
-def faultless(draft: Draft, found: Captures) -> Draft | None:
+def faultless(draft: ParseState, found: Captures) -> ParseState | None:
     """ "No type errors" is a task of its own, unless the command before it would show them."""
     task = _FINDS.get(found.get("fault_kind", ""), "test" if "regression" in found["faults"] else "")
     does = draft.last.purposes if draft.last.kind == "command" else {"nothing"}
@@ -76,7 +76,7 @@ def faultless(draft: Draft, found: Captures) -> Draft | None:
     return succeeds(draft, found)
 
 
-def _does(draft: Draft, found: Captures) -> Draft | None:
+def _does(draft: ParseState, found: Captures) -> ParseState | None:
     """A verb may only repeat what the command is for. In "tests and build pass" or "10/10 runs" it says more."""
     does, verb = draft.last.purposes, found["doing"]
     is_listed = bool(draft.link) and draft.link not in ASIDES
@@ -93,31 +93,31 @@ def _does(draft: Draft, found: Captures) -> Draft | None:
     return succeeds(draft, found) if fits else None
 
 
-def _ends(draft: Draft, outcome: Exit) -> Draft | None:
+def _ends(draft: ParseState, outcome: Exit) -> ParseState | None:
     last = draft.last
     if last.task or (last.judged and last.exit == "success" and len(last.steps) == 1 and outcome != "success"):
         return None
     return _of_each(draft, lambda subject: subject.but(exit=outcome))
 
 
-def _with_text(draft: Draft, ended: Draft | None, found: Captures) -> Draft | None:
+def _with_text(draft: ParseState, ended: ParseState | None, found: Captures) -> ParseState | None:
     if not ended or "exact" not in found:
         return ended
     return _prints(ended, found) if len(draft.listed()) == 1 else None
 
 
-def _status(draft: Draft, found: Captures) -> Draft | None:
+def _status(draft: ParseState, found: Captures) -> ParseState | None:
     status = found["n"] if "n" in found else int(found["code"]) if found["code"].isdecimal() else 256
     ended = None if status > 255 else succeeds(draft, found) if status == 0 else _ends(draft, status)
     return _with_text(draft, ended, found)
 
 
-def _fails(draft: Draft, found: Captures) -> Draft | None:
+def _fails(draft: ParseState, found: Captures) -> ParseState | None:
     failed = None if draft.last.test else _ends(draft, "failure")
     return _with_text(draft, failed, found)
 
 
-def _silent(draft: Draft, found: Captures) -> Draft | None:
+def _silent(draft: ParseState, found: Captures) -> ParseState | None:
     if _is_search(draft.last):
         return _of_each(draft, lambda subject: subject.but(exit="no_match"))
     if draft.last.task:
@@ -125,11 +125,11 @@ def _silent(draft: Draft, found: Captures) -> Draft | None:
     return _of_each(draft, lambda subject: subject.then(ExpectOutput(text=Comparison(equals=""), stream="stdout")))
 
 
-def _no_match(draft: Draft, found: Captures) -> Draft | None:
+def _no_match(draft: ParseState, found: Captures) -> ParseState | None:
     return _silent(draft, found) if _is_search(draft.last) else None
 
 
-def _prints(draft: Draft, found: Captures) -> Draft | None:
+def _prints(draft: ParseState, found: Captures) -> ParseState | None:
     text, last = found.get("exact") or found["version"], draft.last
     if last.task or last.test or draft.awaiting() > 1:
         return None
@@ -141,7 +141,7 @@ def _prints(draft: Draft, found: Captures) -> Draft | None:
     return said.but(again=lambda later, more: _prints(later, {"exact": more, "stream": stream}))
 
 
-def _gives(draft: Draft, found: Captures) -> Draft | None:
+def _gives(draft: ParseState, found: Captures) -> ParseState | None:
     text = found.get("exact", "")
     is_command = spans.likelihood(text, draft.project, draft.folder) == "surely"
     if draft.link not in ("→", "—") or is_command or spans.has_placeholder(text):
@@ -149,21 +149,21 @@ def _gives(draft: Draft, found: Captures) -> Draft | None:
     return _prints(draft, found)
 
 
-def _omits(draft: Draft, found: Captures) -> Draft | None:
+def _omits(draft: ParseState, found: Captures) -> ParseState | None:
     said = _of_each(draft, lambda subject: subject.then(ExpectOutput(text=Comparison(lacks=found["exact"]))))
     if not said or len(draft.listed()) > 1:
         return said
     return said.but(again=lambda later, more: _omits(later, {"exact": more}))
 
 
-def _tolerates(draft: Draft, found: Captures) -> Draft | None:
+def _tolerates(draft: ParseState, found: Captures) -> ParseState | None:
     if "new" not in found and not (draft.last.judged or draft.aside):
         return None
     judged = faultless(draft, found) if "new" in found else succeeds(draft, found)
     return judged and judged.but(on_base="no_new_failures")
 
 
-def _fails_on_base(draft: Draft, found: Captures) -> Draft | None:
+def _fails_on_base(draft: ParseState, found: Captures) -> ParseState | None:
     judged = succeeds(draft, found)
     return judged and judged.but(on_base="fails")
 

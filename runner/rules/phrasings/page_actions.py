@@ -5,7 +5,7 @@ import re
 from runner.checks import actions as act
 from runner.checks.check import Step
 from runner.checks.target import Target
-from runner.rules.parse_state import Draft, Meaning, Phrasing, Said, Subject, Table, unchanged
+from runner.rules.parse_state import Meaning, ParseState, Phrasing, SourcedStep, Table, Topic, unchanged
 from runner.rules.patterns import Captures
 from runner.rules.programs import names
 
@@ -15,21 +15,21 @@ _KEYS = {name.lower(): name for name in _KEY_NAMES} | {"return": "Enter"}
 _CLICKS = {"double": "double-click", "right": "right-click", "hover": "hover", "focus": "focus", "scrol": "scroll to"}
 
 
-def on_page(draft: Draft) -> Draft:
-    return draft if draft.last.kind == "page" else draft.add(Subject("page"))
+def on_page(draft: ParseState) -> ParseState:
+    return draft if draft.last.kind == "page" else draft.add(Topic("page"))
 
 
-def do(draft: Draft, *steps: Step) -> Draft:
+def do(draft: ParseState, *steps: Step) -> ParseState:
     draft = on_page(draft)
     return draft.amend(draft.last.then(*steps)).but(again=None)
 
 
-def at_first(draft: Draft, step: Step) -> Draft:
+def at_first(draft: ParseState, step: Step) -> ParseState:
     draft = on_page(draft)
-    return draft.amend(draft.last.but(steps=(Said(step), *draft.last.steps)))
+    return draft.amend(draft.last.but(steps=(SourcedStep(step), *draft.last.steps)))
 
 
-def located(draft: Draft, route: str) -> Draft | None:
+def located(draft: ParseState, route: str) -> ParseState | None:
     """A page that is named after what is done on it is still opened first."""
     opened = [said.step.url for said in on_page(draft).last.steps if said.step.do == "open"]
     if opened:
@@ -37,19 +37,19 @@ def located(draft: Draft, route: str) -> Draft | None:
     return at_first(draft, act.Open(url=route))
 
 
-def _open(draft: Draft, found: Captures) -> Draft | None:
+def _open(draft: ParseState, found: Captures) -> ParseState | None:
     follows_a_route = draft.last.steps and draft.last.steps[-1].step.do == "open"
     if "opens" not in found and (follows_a_route or draft.told_to_run):
         return None  # A list of routes, or a chat command such as /help.
     return do(draft, act.Open(url=found.get("route", "/")))
 
 
-def _on(draft: Draft, found: Captures) -> Draft | None:
+def _on(draft: ParseState, found: Captures) -> ParseState | None:
     route = found.get("route", "/")
     return do(draft, act.Open(url=route)) if draft.link else located(draft, route)
 
 
-def _viewport(draft: Draft, found: Captures) -> Draft | None:
+def _viewport(draft: ParseState, found: Captures) -> ParseState | None:
     size = re.fullmatch(r"(\d{3,4})(?:px|[x×](\d{3,4})(?:px)?)", found.get("word", "390x844").lower())
     if not size or draft.last.kind not in ("page", "label", "unread"):
         return None
@@ -61,7 +61,7 @@ def _viewport(draft: Draft, found: Captures) -> Draft | None:
     return None if any(said.step.do == "emulate" for said in draft.last.steps) else at_first(draft, step)
 
 
-def _click(draft: Draft, found: Captures) -> Draft:
+def _click(draft: ParseState, found: Captures) -> ParseState:
     how = next((how for start, how in _CLICKS.items() if found["clicks"].startswith(start)), "click")
     target = found.get("target") or Target(name=found["plain"])
     return do(draft, *[act.Click(target=target).replace(how=how)] * (1 + ("twice" in found)))
@@ -74,25 +74,25 @@ def _field(found: Captures, role: str) -> Target:
     return target
 
 
-def _fill(draft: Draft, found: Captures) -> Draft:
+def _fill(draft: ParseState, found: Captures) -> ParseState:
     return do(draft, act.Fill(target=_field(found, "textbox"), value=found.get("value") or found.get("variable", "")))
 
 
-def _fill_too(draft: Draft, found: Captures) -> Draft | None:
+def _fill_too(draft: ParseState, found: Captures) -> ParseState | None:
     return _fill(draft, found) if draft.last.steps and draft.last.steps[-1].step.do == "fill" else None
 
 
-def _select(draft: Draft, found: Captures) -> Draft:
+def _select(draft: ParseState, found: Captures) -> ParseState:
     return do(draft, act.Select(target=_field(found, "combobox"), option=found["value"]))
 
 
-def _check(draft: Draft, found: Captures) -> Draft | None:
+def _check(draft: ParseState, found: Captures) -> ParseState | None:
     if found["target"].role not in ("", "checkbox", "radio") or draft.last.kind in ("command", "request", "file"):
         return None
     return do(draft, act.SetChecked(target=found["target"], checked=not found["ticks"].startswith("un")))
 
 
-def _press(draft: Draft, found: Captures) -> Draft | None:
+def _press(draft: ParseState, found: Captures) -> ParseState | None:
     if found.get("text", "").lower() in ("delete", "home", "end", "up", "down") and "key" not in found:
         return None  # In quotes, these are more often buttons.
     parts = re.split(r" ?\+ ?", (found.get("text") or found["keys"]).lower())
@@ -101,7 +101,7 @@ def _press(draft: Draft, found: Captures) -> Draft | None:
     return do(draft, act.Press(key="+".join(_KEYS.get(part, part) for part in parts), target=found.get("target")))
 
 
-def _as_user(draft: Draft, found: Captures) -> Draft | None:
+def _as_user(draft: ParseState, found: Captures) -> ParseState | None:
     name = (found.get("text") or found.get("topic", "")).lower()
     changes_user = draft.link and len(draft.last.steps) > 1
     if changes_user or draft.user or name in ("expected", "documented", "intended", "described", "before"):

@@ -9,7 +9,7 @@ from runner.checks.actions import Action, Navigate
 from runner.checks.assertions import Assertion, Comparison
 from runner.checks.check import Step
 from runner.checks.target import Target
-from runner.rules.parse_state import ClaimKind, Draft, Meaning, Phrasing, Said, Table
+from runner.rules.parse_state import ClaimKind, Meaning, ParseState, Phrasing, SourcedStep, Table
 from runner.rules.patterns import Captures
 from runner.rules.phrasings.page_actions import located, on_page
 
@@ -36,7 +36,7 @@ def _kind(steps: Sequence[Step], verb: str, positive: bool) -> ClaimKind:
     return "change" if _CHANGING.search(verb) or (positive and _uses_page(since[-1])) else "state"
 
 
-def _claim(draft: Draft, found: Captures, step: Step, *, effect: bool = True) -> Draft | None:
+def _claim(draft: ParseState, found: Captures, step: Step, *, effect: bool = True) -> ParseState | None:
     if draft.last.kind in ("request", "file", "ci") or (draft.last.kind == "command" and not _serves(draft)):
         return None
     placed = located(draft, found["at"]) if "at" in found else on_page(draft)
@@ -50,11 +50,11 @@ def _claim(draft: Draft, found: Captures, step: Step, *, effect: bool = True) ->
     return placed.amend(placed.last.then(step, kind=kind).but(judged=True))
 
 
-def _serves(draft: Draft) -> bool:
+def _serves(draft: ParseState) -> bool:
     return draft.project.starts_server(draft.last.command, draft.folder)
 
 
-def _visibility(draft: Draft, found: Captures) -> Draft | None:
+def _visibility(draft: ParseState, found: Captures) -> ParseState | None:
     shown = ("not" in found or "none" in found) == ("gone" in found)
     target: Target = found.get("target") or Target(name=found["exact"])
     if target.name.startswith(("/", "http")):
@@ -70,31 +70,31 @@ def _visibility(draft: Draft, found: Captures) -> Draft | None:
     return said and said.but(again=lambda later, more: _visibility(later, {**rest, "exact": more}))
 
 
-def _but_not(draft: Draft, found: Captures) -> Draft | None:
+def _but_not(draft: ParseState, found: Captures) -> ParseState | None:
     last = draft.last.steps[-1].step if draft.last.steps else None
     return _visibility(draft, found) if isinstance(last, expect.ExpectText) and last.shown else None
 
 
-def _each(draft: Draft, found: Captures) -> Draft | None:
-    said: Draft | None = draft
+def _each(draft: ParseState, found: Captures) -> ParseState | None:
+    said: ParseState | None = draft
     for text in found["texts"]:
         said = said and _visibility(said, {**found, "exact": text})
     return said
 
 
-def _shows(draft: Draft, found: Captures) -> Draft | None:
+def _shows(draft: ParseState, found: Captures) -> ParseState | None:
     if not ("page" in found or draft.last.kind == "page" or draft.earlier_steps):
         return None
     return _visibility(draft, found)
 
 
-def _reads(draft: Draft, found: Captures) -> Draft | None:
+def _reads(draft: ParseState, found: Captures) -> ParseState | None:
     """In `"Total" shows "$30"` the first may be a label beside the value, so only a proper element will do."""
     within: Target = found["within"]
     return _visibility(draft, found) if within.role in ("dialog", "row", "table", "alert") or within.css else None
 
 
-def _state(draft: Draft, found: Captures) -> Draft | None:
+def _state(draft: ParseState, found: Captures) -> ParseState | None:
     state: str = _STATES.get(found["state"]) or found["state"]
     if "not" in found:
         state = _OPPOSITES.get(state, "")
@@ -102,7 +102,7 @@ def _state(draft: Draft, found: Captures) -> Draft | None:
     return _claim(draft, found, step, effect=False) if state else None
 
 
-def _value(draft: Draft, found: Captures) -> Draft | None:
+def _value(draft: ParseState, found: Captures) -> ParseState | None:
     wanted = Comparison(equals=found.get("exact", ""))
     filled = (said.step.target for said in reversed(draft.last.steps) if said.step.do == "fill")
     if not (target := found.get("target") or next(filled, None)):
@@ -110,7 +110,7 @@ def _value(draft: Draft, found: Captures) -> Draft | None:
     return _claim(draft, found, expect.ExpectProperty(target=target, of="value", text=wanted), effect=False)
 
 
-def _address(draft: Draft, found: Captures) -> Draft | None:
+def _address(draft: ParseState, found: Captures) -> ParseState | None:
     if "route" in found and "contains" not in found:
         route = re.sub(r"^https?://[^/]+", "", found["route"]) or "/"
         if "://" in found["route"] and not re.match(r"https?://(localhost|127\.0\.0\.1)\b", found["route"]):
@@ -123,14 +123,14 @@ def _address(draft: Draft, found: Captures) -> Draft | None:
     return _claim(draft, found, expect.ExpectPage(of="url", text=wanted))
 
 
-def _title(draft: Draft, found: Captures) -> Draft | None:
+def _title(draft: ParseState, found: Captures) -> ParseState | None:
     if not (draft.link or draft.last.kind == "page"):
         return None
     wanted = Comparison(contains=found["exact"]) if "contains" in found else Comparison(equals=found["exact"])
     return _claim(draft, found, expect.ExpectPage(of="title", text=wanted), effect=False)
 
 
-def _count(draft: Draft, found: Captures) -> Draft | None:
+def _count(draft: ParseState, found: Captures) -> ParseState | None:
     """Which elements are "items" is a guess, so another number of them is a skip."""
     kind = found.get("roles", "").removesuffix("s")
     if "selector" in found or kind == "row":
@@ -141,20 +141,20 @@ def _count(draft: Draft, found: Captures) -> Draft | None:
     return _claim(draft, found, step.replace(how=found.get("bound", "exactly")), effect=False)
 
 
-def _loads(draft: Draft, found: Captures) -> Draft | None:
+def _loads(draft: ParseState, found: Captures) -> ParseState | None:
     return _claim(draft, found, expect.ExpectLoaded(), effect=False)
 
 
-def _fits(draft: Draft, found: Captures) -> Draft | None:
+def _fits(draft: ParseState, found: Captures) -> ParseState | None:
     return _claim(draft, found, expect.ExpectFits(), effect=False)
 
 
-def _after_reload(draft: Draft, _: Captures) -> Draft | None:
+def _after_reload(draft: ParseState, _: Captures) -> ParseState | None:
     """Said after the claim, the reload still comes before it."""
     steps = draft.last.steps
     if draft.link or not steps or not isinstance(steps[-1].step, Assertion):
         return None
-    reloaded = (*steps[:-1], Said(Navigate(to="reload")), replace(steps[-1], kind="kept"))
+    reloaded = (*steps[:-1], SourcedStep(Navigate(to="reload")), replace(steps[-1], kind="kept"))
     return draft.amend(draft.last.but(steps=reloaded))
 
 
@@ -165,7 +165,7 @@ def _row(pattern: str, meaning: Meaning, example: str) -> Phrasing:
 def _tail(pattern: str, meaning: Meaning, example: str) -> Phrasing:
     """A phrasing that makes sense only once there is a page."""
 
-    def if_on_a_page(draft: Draft, found: Captures) -> Draft | None:
+    def if_on_a_page(draft: ParseState, found: Captures) -> ParseState | None:
         on_one = draft.last.kind == "page" or (draft.earlier_steps and not draft.subjects)
         return meaning(draft, found) if on_one else None
 

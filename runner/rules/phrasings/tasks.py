@@ -5,7 +5,7 @@ import re
 from runner.checks.actions import Run
 from runner.checks.assertions import ExpectTests
 from runner.rules import spans
-from runner.rules.parse_state import LISTING, Draft, Meaning, Phrasing, Said, Subject, Table
+from runner.rules.parse_state import LISTING, Meaning, ParseState, Phrasing, SourcedStep, Table, Topic
 from runner.rules.patterns import Captures
 from runner.rules.phrasings.commands import folder_named, tool_run
 from runner.rules.programs import SUITES, TEST_RUNNERS, other_level, purposes, selects_tests, unmet
@@ -31,23 +31,23 @@ _ALIASES = {
 }
 
 
-def _named(draft: Draft, task: str, run: Run | None, missing: str) -> Draft:
-    steps = (Said(run),) if run else ()
-    return draft.add(Subject("command", steps, task=task, offered=draft.told_to_run, missing="" if run else missing))
+def _named(draft: ParseState, task: str, run: Run | None, missing: str) -> ParseState:
+    steps = (SourcedStep(run),) if run else ()
+    return draft.add(Topic("command", steps, task=task, offered=draft.told_to_run, missing="" if run else missing))
 
 
-def add_task(draft: Draft, name: str) -> Draft:
+def add_task(draft: ParseState, name: str) -> ParseState:
     return _named(draft, name, draft.project.task(name, draft.folder), f"no {name} task was found")
 
 
-def _counted(draft: Draft, found: Captures) -> Draft | None:
+def _counted(draft: ParseState, found: Captures) -> ParseState | None:
     count = found.get("n")
     if count != found.get("total", count):
         return None
     return draft.amend(draft.last.then(ExpectTests(passed=count))) if count else draft
 
 
-def _refers_back(draft: Draft, task: str) -> bool:
+def _refers_back(draft: ParseState, task: str) -> bool:
     """In "`npm test` — all tests pass", the tests are that command."""
     last, meant = draft.last, purposes(task)
     if last.kind == "ci":
@@ -65,7 +65,7 @@ def _refers_back(draft: Draft, task: str) -> bool:
 
 
 def _task(name: str) -> Meaning:
-    def meaning(draft: Draft, found: Captures) -> Draft | None:
+    def meaning(draft: ParseState, found: Captures) -> ParseState | None:
         if not _refers_back(draft, name):
             return _counted(add_task(draft, name), found)
         return _counted(draft, found) if draft.last.kind == "command" or "n" not in found else None
@@ -73,7 +73,7 @@ def _task(name: str) -> Meaning:
     return meaning
 
 
-def _docs(draft: Draft, found: Captures) -> Draft | None:
+def _docs(draft: ParseState, found: Captures) -> ParseState | None:
     """ "Docs build" is a whole claim, as well as the name of a task."""
     named = _task("docs")(draft, found)
     return named.amend(named.last.but(offered=True)) if named and named.last.task == "docs" else named
@@ -83,18 +83,18 @@ def _as_verb(name: str) -> Meaning:
     return lambda draft, _: None if draft.subjects else add_task(draft, name).expect()
 
 
-def _script(draft: Draft, found: Captures) -> Draft | None:
+def _script(draft: ParseState, found: Captures) -> ParseState | None:
     name: str = _ALIASES.get(found["code"]) or found["code"]
     if not re.fullmatch(r"[a-z][\w:-]*", name) or spans.is_test_name(name):
         return None
     return add_task(draft, name) if purposes(name) or draft.project.task(name, draft.folder) else None
 
 
-def _runs_language(draft: Draft, command: Subject, language: str) -> bool:
+def _runs_language(draft: ParseState, command: Topic, language: str) -> bool:
     return language in _RUN_BY and re.search(rf"\b{_RUN_BY[language]}", draft.script(command)) is not None
 
 
-def _describes(draft: Draft, about: str, task: str) -> bool:
+def _describes(draft: ParseState, about: str, task: str) -> bool:
     """Whether "the parser tests", said after a command, are what that command runs."""
     command = draft.last
     if set(spans.stems(about)) & set(spans.stems(command.command)):
@@ -107,7 +107,7 @@ def _describes(draft: Draft, about: str, task: str) -> bool:
     return task in command.purposes
 
 
-def _topic(draft: Draft, found: Captures) -> Draft | None:
+def _topic(draft: ParseState, found: Captures) -> ParseState | None:
     """Which tests "the parser tests" are takes judgement, unless a command, a folder or a tool's name says."""
     about, noun = found.get("about", ""), found.get("noun", "")
     task = "test" if "suite" in found else str(_ALIASES.get(noun, noun))
@@ -122,12 +122,12 @@ def _topic(draft: Draft, found: Captures) -> Draft | None:
     return _counted(named.amend(named.last.but(about=about)), found)
 
 
-def _thing(draft: Draft, found: Captures) -> Draft | None:
+def _thing(draft: ParseState, found: Captures) -> ParseState | None:
     named = _topic(draft, found)
     return named.expect() if named and "noun" in found else named
 
 
-def _suite_of(draft: Draft, about: str, task: str) -> Run | None:
+def _suite_of(draft: ParseState, about: str, task: str) -> Run | None:
     name = about.removesuffix(" test").removesuffix(" unit")
     if task == "build" and (name in _THE_PROJECT or (name in ("cargo", "rust") and draft.project.find("Cargo.toml"))):
         return draft.project.task("build", draft.folder)
@@ -151,16 +151,16 @@ def _suite_of(draft: Draft, about: str, task: str) -> Run | None:
     )
 
 
-def _tests_called(draft: Draft, name: str) -> Run | None:
+def _tests_called(draft: ParseState, name: str) -> Run | None:
     """The task with the name, as `test:bats` for "the bats tests"; or all tests, if they are in that language."""
     spellings = [name] if re.match(r"tests?[:_-]", name) else [f"test{joint}{name}" for joint in ":-_"]
     if named := next(filter(None, (draft.project.task(spelling, draft.folder) for spelling in spellings)), None):
         return named
     whole = draft.project.task("test", draft.folder)
-    return whole if whole and _runs_language(draft, Subject("command", (Said(whole),)), name) else None
+    return whole if whole and _runs_language(draft, Topic("command", (SourcedStep(whole),)), name) else None
 
 
-def _subject_matter(draft: Draft, found: Captures) -> Draft | None:
+def _subject_matter(draft: ParseState, found: Captures) -> ParseState | None:
     """ "Tests for the parser" are "the parser tests", and only a command or a name can say which those are."""
     last = draft.last
     if not last.task or "test" not in last.purposes or draft.link or draft.awaiting() > 1 or unmet(found["topics"], ""):

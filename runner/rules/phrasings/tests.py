@@ -5,7 +5,7 @@ import re
 from runner.checks.actions import Run
 from runner.checks.assertions import ExpectScenario, ExpectTests
 from runner.rules import spans
-from runner.rules.parse_state import LISTING, Draft, Phrasing, Said, Subject, Table
+from runner.rules.parse_state import LISTING, ParseState, Phrasing, SourcedStep, Table, Topic
 from runner.rules.patterns import Captures
 from runner.rules.phrasings.tasks import ALL
 
@@ -17,7 +17,7 @@ _NO_DESCRIPTION = re.compile(
 _STEP_HEADING = re.compile(r"(?im)^#+ +(?:steps?\b|case\b|setup\b|\d+\. )")
 
 
-def _test(draft: Draft, found: Captures) -> Draft | None:
+def _test(draft: ParseState, found: Captures) -> ParseState | None:
     name = (found.get("code") or found["word"]).removesuffix("()")
     is_a_test = (
         spans.lists_test_files(name)
@@ -28,7 +28,7 @@ def _test(draft: Draft, found: Captures) -> Draft | None:
     run = _run(draft, name) if is_a_test or may_be_one else None
     if not (run or is_a_test) or found.get("n") != found.get("total", found.get("n")):
         return None
-    subject = Subject("command", (Said(run),) if run else (), test=name, offered=True)
+    subject = Topic("command", (SourcedStep(run),) if run else (), test=name, offered=True)
     subject = subject.but(missing="" if run else f"the test {name} was not found")
     if joined := _sharing_a_count(draft, name, found):
         return joined
@@ -43,31 +43,35 @@ def _test(draft: Draft, found: Captures) -> Draft | None:
     return draft.add(subject.but(counted_ahead=any(said.step.do == "expect_tests" for said in subject.steps)))
 
 
-def _sharing_a_count(draft: Draft, name: str, found: Captures) -> Draft | None:
+def _sharing_a_count(draft: ParseState, name: str, found: Captures) -> ParseState | None:
     last, files = draft.last, f"{draft.last.test} {name}"
     if not last.counted_ahead or "n" in found or draft.link not in LISTING or not spans.lists_test_files(files):
         return None
     run = _run(draft, files)
-    return draft.amend(last.but(steps=(Said(run), *last.steps[1:]), test=files)) if run and not last.missing else None
+    return (
+        draft.amend(last.but(steps=(SourcedStep(run), *last.steps[1:]), test=files))
+        if run and not last.missing
+        else None
+    )
 
 
-def _run(draft: Draft, name: str) -> Run | None:
+def _run(draft: ParseState, name: str) -> Run | None:
     if spans.lists_test_files(name) or ("::" not in name and " " not in name and spans.is_test_file(name)):
         return draft.project.tests_in([path.removeprefix("./").rstrip("/") for path in name.split()])
     return draft.project.test_named(name)
 
 
-def as_one_run(draft: Draft) -> Draft:
+def as_one_run(draft: ParseState) -> ParseState:
     """A count after a list of test files is of them all."""
     files = draft.listed()
     name = " ".join(file.test for file in files)
     if len(files) < 2 or not all(file.test and len(file.steps) == 1 for file in files):
         return draft
     run = _run(draft, name) if spans.lists_test_files(name) else None
-    return draft.dropping(len(files) - 1).amend(files[0].but(steps=(Said(run),), test=name)) if run else draft
+    return draft.dropping(len(files) - 1).amend(files[0].but(steps=(SourcedStep(run),), test=name)) if run else draft
 
 
-def _gloss(draft: Draft, found: Captures) -> Draft | None:
+def _gloss(draft: ParseState, found: Captures) -> ParseState | None:
     """Words after a test's name describe that test, if they say so or are recognisably about the same thing."""
     name, prose = draft.last.test.rpartition("::")[2], found["prose"]
     if not name or spans.is_test_file(name) or _NO_DESCRIPTION.search(prose):
@@ -81,18 +85,18 @@ def _gloss(draft: Draft, found: Captures) -> Draft | None:
     return draft if (is_next and shared) or (draft.aside and draft.link and len(shared) > 1) else None
 
 
-def _scenario(draft: Draft, found: Captures) -> Draft | None:
+def _scenario(draft: ParseState, found: Captures) -> ParseState | None:
     name = found["path"]
     if not name.endswith(".md"):
         return None
     paths = draft.project.find(name)
     paths = [name] if name in paths else paths
     if len(paths) != 1:
-        missing = Subject("scenario", missing=f"the scenario {name} was not found")
+        missing = Topic("scenario", missing=f"the scenario {name} was not found")
         return draft.add(missing) if "scenario" in name else None
     if not _STEP_HEADING.search(draft.project.read(paths[0]) or ""):
         return None
-    return draft.add(Subject("scenario", (Said(ExpectScenario(path=paths[0])),), offered=draft.told_to_run))
+    return draft.add(Topic("scenario", (SourcedStep(ExpectScenario(path=paths[0])),), offered=draft.told_to_run))
 
 
 TABLE = Table(

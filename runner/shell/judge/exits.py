@@ -3,13 +3,13 @@
 import re
 from collections.abc import Sequence
 
-from runner.checks.outcome import Finding, refuted, unproven
+from runner.checks.outcome import StepOutcome, refuted, unproven
 from runner.http.responses import Response, ResponseJudge
 from runner.shell import tools
 from runner.shell.invocations import Invocation
 from runner.shell.judge.searches import doubt_about_search
 from runner.shell.judge.suites import doubt_about_tests
-from runner.shell.result import Ran
+from runner.shell.result import CommandResult
 from runner.system.shell_syntax import simple_commands
 
 _NO_TESTS_STATUS = 5
@@ -31,7 +31,7 @@ _BROKEN_PROGRAM = re.compile(
 _FINDING = re.compile(r"^(?:\S+\.(?:go|sh|bash)|--- \S.*|\S+:\d+:\d+: .*)$", re.MULTILINE)
 
 
-def judge_success(ran: Ran, responses: ResponseJudge) -> Finding:
+def judge_success(ran: CommandResult, responses: ResponseJudge) -> StepOutcome:
     """All but whether it rewrote files."""
     if ran.code:
         return _failed(ran, responses)
@@ -42,27 +42,27 @@ def judge_success(ran: Ran, responses: ResponseJudge) -> Finding:
         or (unproven(why) if (why := tools.hidden_failure(ran.invocations)) else None)
         or _earlier_failure(ran)
         or (doubt_about_search(ran) if any(each.call.negated for each in ran.direct) else None)
-        or Finding()
+        or StepOutcome()
     )
 
 
-def judge_failure(ran: Ran, responses: ResponseJudge, wanted: int | None = None) -> Finding:
+def judge_failure(ran: CommandResult, responses: ResponseJudge, wanted: int | None = None) -> StepOutcome:
     if wanted is None and not ran.code:
         answers = (responses.succeeded(response) for response in _watched_responses(ran))
         if any(answer and answer.outcome == "false" for answer in answers):
-            return Finding()
+            return StepOutcome()
     if not ran.code and (why := tools.hidden_failure(ran.invocations)):
         return unproven(why)
     if not ran.code:
         return refuted(ran.ending(f"exit status 0, where {f'{wanted}' if wanted else 'a failure'} was expected"))
     if wanted is not None and wanted == (128 - ran.code if ran.code < 0 else ran.code) >= 126:
-        return Finding()
+        return StepOutcome()
     if why := not_its_own_failure(ran):
         return unproven(ran.ending(f"{ran.status}, but {why}"))
-    return Finding() if wanted in (None, ran.code) else refuted(ran.ending(f"{ran.status}, not {wanted}"))
+    return StepOutcome() if wanted in (None, ran.code) else refuted(ran.ending(f"{ran.status}, not {wanted}"))
 
 
-def not_its_own_failure(ran: Ran) -> str | None:
+def not_its_own_failure(ran: CommandResult) -> str | None:
     """Why a status other than 0 may not be the answer of the program that the item is about."""
     output = ran.done.output.raw[-20_000:]
     is_chain = (
@@ -86,7 +86,7 @@ def not_its_own_failure(ran: Ran) -> str | None:
     return None
 
 
-def _failed(ran: Ran, responses: ResponseJudge) -> Finding:
+def _failed(ran: CommandResult, responses: ResponseJudge) -> StepOutcome:
     if ran.code == _NO_TESTS_STATUS and ran.summaries and all(summary.is_empty for summary in ran.summaries):
         return unproven(ran.ending("no test ran"))
     if ran.unset:
@@ -97,11 +97,11 @@ def _failed(ran: Ran, responses: ResponseJudge) -> Finding:
     return wall if wall and wall.outcome == "auth" else refuted(ran.ending(ran.status))
 
 
-def _could_not_connect(ran: Ran) -> bool:
+def _could_not_connect(ran: CommandResult) -> bool:
     return ran.code == _CANNOT_CONNECT and any(each.program == "curl" for each in ran.invocations)
 
 
-def _watched_responses(ran: Ran) -> Sequence[Response]:
+def _watched_responses(ran: CommandResult) -> Sequence[Response]:
     """Those that the command does not examine itself, as a retry loop or a `grep` of the status would."""
     calls = [each for each in ran.everything if each.program in tools.HTTP_CLIENTS]
     if all(map(_is_unexamined, calls)):
@@ -117,14 +117,14 @@ def _is_unexamined(invocation: Invocation) -> bool:
     )
 
 
-def _listed_findings(ran: Ran) -> Finding | None:
+def _listed_findings(ran: CommandResult) -> StepOutcome | None:
     lister = next((each for each in ran.direct if tools.lists_findings(each) and not each.call.inside), None)
     if lister and _FINDING.search(ran.done.output.raw):
         return refuted(ran.ending(f"`{lister.program}` exits with 0 regardless, and it reported:"))
     return None
 
 
-def _earlier_failure(ran: Ran) -> Finding | None:
+def _earlier_failure(ran: CommandResult) -> StepOutcome | None:
     """In `a; b`, and in a block of several lines, only the last status reaches the caller."""
     if any("$?" in word for each in ran.invocations for word in (*each.words, *each.call.assignments)):
         return None

@@ -5,14 +5,14 @@ import os
 from pathlib import Path
 
 from runner.checks.assertions import Comparison, ExpectFile
-from runner.checks.outcome import Finding, claims_absence, compare, refuted, unproven
+from runner.checks.outcome import StepOutcome, claims_absence, compare, refuted, unproven
 from runner.system.files import inside, read_inside
-from runner.workspace import Site
+from runner.workspace import Workspace
 
 _NOT_THE_PROJECTS = {".git", "node_modules", ".venv", "venv", "__pycache__", ".tox"}
 
 
-async def judge_file(step: ExpectFile, site: Site, folder: str) -> Finding:
+async def judge_file(step: ExpectFile, site: Workspace, folder: str) -> StepOutcome:
     """`folder` is where the item's last command ran."""
     name, top = step.path.strip(), site.tree.root
     if not name or name.startswith("~") or inside(top, site.root / name) is None:
@@ -24,17 +24,17 @@ async def judge_file(step: ExpectFile, site: Site, folder: str) -> Finding:
     if not found:
         if step.exists and claims_absence(step.text):
             return unproven(f"`{name}` does not exist, so what it lacks proves nothing")
-        return refuted(f"`{name}` does not exist") if step.exists else Finding()
+        return refuted(f"`{name}` does not exist") if step.exists else StepOutcome()
     if len(found) > 1 and ("*" not in name or step.text):
-        return Finding("stuck", f"`{name}` may be any of {', '.join(shown[:5])}; give its path")
+        return StepOutcome("stuck", f"`{name}` may be any of {', '.join(shown[:5])}; give its path")
     if not step.exists:
         return refuted(f"`{shown[0]}` exists")
     if not found[0].exists():
         return refuted(f"`{shown[0]}` is a link to nothing")
-    return _contents(top, found[0], shown[0], step.text) if step.text else Finding(detail=f"found {shown[0]}")
+    return _contents(top, found[0], shown[0], step.text) if step.text else StepOutcome(detail=f"found {shown[0]}")
 
 
-def _contents(top: Path, path: Path, name: str, wanted: Comparison) -> Finding:
+def _contents(top: Path, path: Path, name: str, wanted: Comparison) -> StepOutcome:
     if path.is_dir():
         return unproven(f"`{name}` is a folder")
     text = read_inside(top, path)
@@ -43,7 +43,7 @@ def _contents(top: Path, path: Path, name: str, wanted: Comparison) -> Finding:
     return compare(f"`{name}`", text, wanted)
 
 
-def _locate(name: str, site: Site, folder: str) -> list[Path]:
+def _locate(name: str, site: Workspace, folder: str) -> list[Path]:
     """An exact path first. Then the end of a tracked file's path; last, the name of an ignored or new file."""
     for base in dict.fromkeys((site.root / folder, site.root, site.tree.root)):
         if os.path.lexists(base / name):

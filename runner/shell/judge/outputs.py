@@ -4,12 +4,12 @@ import re
 from collections.abc import Sequence
 
 from runner.checks.assertions import ExpectClean, ExpectOutput
-from runner.checks.outcome import Finding, claims_absence, compare, refuted, unproven
+from runner.checks.outcome import StepOutcome, claims_absence, compare, refuted, unproven
 from runner.http.responses import ResponseJudge
 from runner.shell import tools
 from runner.shell.changes import listed
 from runner.shell.judge.exits import not_its_own_failure
-from runner.shell.result import Ran
+from runner.shell.result import CommandResult
 from runner.system.worktree import Change
 
 _WARNING = re.compile(
@@ -29,7 +29,9 @@ _LITTER = re.compile(
 )
 
 
-def judge_output(step: ExpectOutput, ran: Ran, responses: ResponseJudge, *, failure_expected: bool) -> Finding:
+def judge_output(
+    step: ExpectOutput, ran: CommandResult, responses: ResponseJudge, *, failure_expected: bool
+) -> StepOutcome:
     capture = getattr(ran.done, step.stream)
     subject, shown = f"the {step.stream}", capture.last_lines()
     found = compare(subject, ran.own_words(capture.raw), step.text, whole=not capture.truncated, shown=shown)
@@ -51,13 +53,13 @@ def judge_output(step: ExpectOutput, ran: Ran, responses: ResponseJudge, *, fail
     return found
 
 
-def judge_rewrites(changes: Sequence[Change]) -> Finding | None:
+def judge_rewrites(changes: Sequence[Change]) -> StepOutcome | None:
     """For a formatter or a fixer. What else the command builds on the way is no rewrite."""
     rewritten = [change for change in changes if not change.is_new or change.path.endswith(("go.sum", ".snap"))]
     return refuted(f"it succeeded only by rewriting {listed(rewritten)}") if rewritten else None
 
 
-def judge_clean(step: ExpectClean, ran: Ran, changes: Sequence[Change]) -> Finding:
+def judge_clean(step: ExpectClean, ran: CommandResult, changes: Sequence[Change]) -> StepOutcome:
     makes_files = any(tools.builds(each) or tools.is_test_runner(each) for each in ran.direct)
     if changed := [each for each in changes if not (each.is_new and (makes_files or _LITTER.search(each.path)))]:
         return refuted(f"it changed {listed(changed)}")
@@ -66,10 +68,10 @@ def judge_clean(step: ExpectClean, ran: Ran, changes: Sequence[Change]) -> Findi
     shows_changes = ran.direct and re.match(r"git (?:diff|status)\b", ran.direct[-1].line) and len(ran.direct) == 1
     if shows_changes and ran.done.stdout.raw.strip() and "nothing to commit" not in ran.done.stdout.raw:
         return refuted(ran.ending("it shows changes:"))
-    return _warnings(ran) if step.no_warnings else Finding()
+    return _warnings(ran) if step.no_warnings else StepOutcome()
 
 
-def _warnings(ran: Ran) -> Finding:
+def _warnings(ran: CommandResult) -> StepOutcome:
     lines = (line[:300] for line in ran.own_words(ran.done.output.text).splitlines())
     if warnings := [line for line in lines if _WARNING.search(line) and not _LAUNCHER_WARNING.search(line)]:
         return refuted("it reported warnings:\n" + "\n".join(warnings[:10]))
@@ -77,4 +79,4 @@ def _warnings(ran: Ran) -> Finding:
         return unproven("only part of the output was read, so a warning may have been missed")
     if any(each.call.writes or each.program in ("head", "tail") for each in ran.invocations):
         return unproven("the command hides part of its output, so a warning may have been missed")
-    return Finding()
+    return StepOutcome()

@@ -3,9 +3,9 @@
 import re
 from pathlib import Path
 
-from runner.checks.outcome import Finding, refuted, unproven
+from runner.checks.outcome import StepOutcome, refuted, unproven
 from runner.shell.invocations import Invocation
-from runner.shell.result import Ran
+from runner.shell.result import CommandResult
 from runner.shell.tools import is_search
 from runner.shell.wrappers import operands
 
@@ -19,7 +19,7 @@ _FOUND_NOTHING = (1, 123)
 """grep's status, and what `xargs` makes of it."""
 
 
-def judge_no_match(ran: Ran, root: Path) -> Finding:
+def judge_no_match(ran: CommandResult, root: Path) -> StepOutcome:
     if not ran.direct:
         return unproven("the command searches nothing")
     last = ran.direct[-1]
@@ -38,10 +38,10 @@ def judge_no_match(ran: Ran, root: Path) -> Finding:
         return unproven("the command hides what it finds")
     if ran.code and not (ran.code in _FOUND_NOTHING and any(map(is_search, ran.direct))):
         return unproven(ran.ending(f"{ran.status}, which is an error"))
-    return Finding()
+    return StepOutcome()
 
 
-def doubt_about_search(ran: Ran) -> Finding | None:
+def doubt_about_search(ran: CommandResult) -> StepOutcome | None:
     """A search that could not look everywhere has not shown that nothing is there."""
     searches = [each for each in ran.direct if is_search(each)]
     if complaint := _COMPLAINT.search(ran.done.stderr.text):
@@ -60,7 +60,7 @@ def doubt_about_search(ran: Ran) -> Finding | None:
     return None
 
 
-def _missing_path(ran: Ran, root: Path) -> Finding | None:
+def _missing_path(ran: CommandResult, root: Path) -> StepOutcome | None:
     """`git grep`, `grep -s` and `2>/dev/null` say nothing of a path that is not there."""
     for each in ran.direct:
         for path in _paths(each):

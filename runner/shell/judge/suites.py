@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 
 from runner.checks.assertions import ExpectTests
-from runner.checks.outcome import Finding, refuted, unproven
+from runner.checks.outcome import StepOutcome, refuted, unproven
 from runner.shell import tools
 from runner.shell.invocations import Invocation
-from runner.shell.result import Ran
-from runner.shell.test_summaries import Summary
+from runner.shell.result import CommandResult
+from runner.shell.summaries import Summary
 
 _BUILD_TOOLS = {"Maven": "mvn", "Gradle": "gradle"}
 _FAIL_WHEN_EMPTY = ("pytest", "jest", "vitest", "playwright")
@@ -16,7 +16,7 @@ _FAIL_WHEN_EMPTY = ("pytest", "jest", "vitest", "playwright")
 _NODE_FILE = re.compile(r"^(?:✔|ok \d+ -) \S+\.[cm]?[jt]sx?(?: \(.*\))?$", re.MULTILINE)
 
 
-def doubt_about_tests(ran: Ran) -> Finding | None:
+def doubt_about_tests(ran: CommandResult) -> StepOutcome | None:
     """Why a status of 0 does not show that tests passed."""
     runners = [each for each in ran.direct if tools.runs_tests(each)]
     # pytest's status is exact, and its output may quote other runs: those of a plugin's own tests, say.
@@ -36,7 +36,7 @@ def doubt_about_tests(ran: Ran) -> Finding | None:
     return None
 
 
-def judge_counts(step: ExpectTests, ran: Ran) -> Finding:
+def judge_counts(step: ExpectTests, ran: CommandResult) -> StepOutcome:
     passed, failed, skipped = (
         sum(getattr(each, kind) for each in ran.summaries) for kind in ("passed", "failed", "skipped")
     )
@@ -50,14 +50,14 @@ def judge_counts(step: ExpectTests, ran: Ran) -> Finding:
     if not step.failed and (doubt := doubt_about_tests(ran)):
         return doubt
     if uncounted := next((each for each in ran.summaries if not each.counted), None):
-        return Finding() if step.passed <= max(passed, 1) else unproven(f"{uncounted.runner} printed no counts")
+        return StepOutcome() if step.passed <= max(passed, 1) else unproven(f"{uncounted.runner} printed no counts")
     if not passed and not failed:
         return unproven("no test ran")
     if passed < step.passed:
         # Tests that this machine skips, or whose report was cut, may well have passed for the author.
         may_be_true = passed + skipped >= step.passed or ran.done.output.truncated
         return (unproven if may_be_true else refuted)(f"{counts}; the item says that {step.passed} passed")
-    return Finding(detail=counts, note="; ".join(_differences(step, passed, failed, skipped)))
+    return StepOutcome(detail=counts, note="; ".join(_differences(step, passed, failed, skipped)))
 
 
 def _differences(step: ExpectTests, passed: int, failed: int, skipped: int) -> Sequence[str]:
@@ -69,7 +69,7 @@ def _differences(step: ExpectTests, passed: int, failed: int, skipped: int) -> S
     ]
 
 
-def _empty_run(ran: Ran) -> Summary | None:
+def _empty_run(ran: CommandResult) -> Summary | None:
     """One task may cover a package without tests; each of several commands in an item must have run some."""
     # Maven and Gradle report on tests in every build, also in one that is not about them.
     asked = " ".join(each.program for each in ran.everything if tools.runs_tests(each))
