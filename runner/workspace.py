@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from runner.app.server import DevServer
+from runner.app.app import App
 from runner.config import Config
 from runner.project.detect.facts import Project
 from runner.project.setup.environment import Environment
@@ -25,7 +25,7 @@ class Workspace:
     processes: Processes
     project: Project
     environment: Environment
-    server: DevServer
+    app: App
     tree: WorkTree
     evidence: Evidence
     undo: bool

@@ -28,6 +28,15 @@ def is_app_host(host: str) -> bool:
     return is_loopback(host) or host.lower().endswith(_PROXY_ENDINGS)
 
 
+def origin_of(url: str) -> tuple[str, str, int | None]:
+    """Scheme, host and port, as a browser reads them."""
+    try:
+        parts = urlsplit(url.replace("\\", "/"))
+        return parts.scheme, parts.hostname or "", parts.port or {"http": 80, "https": 443}.get(parts.scheme)
+    except ValueError:
+        return "", "", None
+
+
 def local_ports(text: str) -> list[int]:
     """The ports of this machine that a URL or a command addresses."""
     ports = (int(found["port"] or 0) for found in _ADDRESS.finditer(text) if is_loopback(found["host"]))

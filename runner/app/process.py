@@ -6,7 +6,7 @@ import logging
 import re
 import secrets
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import psutil
 
@@ -52,7 +52,7 @@ class ServerProcess:
     def ending(self) -> str:
         return f"exited with status {self._child.code}{self._last_words}"
 
-    async def start(self, env: Mapping[str, str]) -> None:
+    async def start(self, env: Mapping[str, str], on_output: Callable[[bytes], None]) -> None:
         """Returns once it listens. The port must be free beforehand."""
         log.info("Starting the dev server on port %d: %s", self.port, self._command)
         if account := self._processes.account:
@@ -60,7 +60,7 @@ class ServerProcess:
         quiet = {"CI": "true", "BROWSER": "none", "PYTHONUNBUFFERED": "1"}
         variables = {**quiet, **env, "PORT": str(self.port), _MARK: secrets.token_hex(8)}
         self._child = await self._processes.start(
-            self._command, cwd=self._project.root / self._launch.folder, env=variables
+            self._command, cwd=self._project.root / self._launch.folder, env=variables, on_output=on_output
         )
         self._env = variables
         if not await self._comes_up():

@@ -21,7 +21,7 @@ class Addresses:
     def resolve(self, given: str) -> str:
         """The URL to open for a route or an address that an item names."""
         given = given.strip()
-        url = self.site.server.rewrite(f"http://{given}" if _BARE_HOST.match(given) else given)
+        url = self.site.app.rewrite(f"http://{given}" if _BARE_HOST.match(given) else given)
         prefix = urlsplit(self.base).path
         if url.startswith("/") and not url.startswith("//") and not f"{url}/".startswith(f"{prefix}/"):
             url = prefix + url

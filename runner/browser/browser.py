@@ -47,7 +47,7 @@ class Browser:
         self, check: Check, label: str, resume: Bookmark | None = None, trace: bool = False
     ) -> BrowserSession:
         """A clean context, with the session of the Check's user. Starts the app and runs the seed."""
-        addresses = Addresses(self._site, await self._site.server.url())
+        addresses = Addresses(self._site, await self._site.app.url())
         await self._accounts.seed()
         start = resume or self._start(check, addresses)
         try:

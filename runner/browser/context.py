@@ -47,7 +47,7 @@ class PageContext:
         self.typed: list[str] = []
         """What the Check put into fields, which therefore does not count as shown."""
         self.tracing = False
-        self.holds_secrets = bool(addresses.site.server.headers)
+        self.holds_secrets = bool(addresses.site.app.headers)
         self._session_storage: dict[str, str] = {}
 
     @classmethod
@@ -57,7 +57,7 @@ class PageContext:
             locale="en-US",
             storage_state=storage.lasting,
             permissions=["clipboard-read", "clipboard-write"],
-            ignore_https_errors=not addresses.site.server.headers and "//localhost" in addresses.base,
+            ignore_https_errors=not addresses.site.app.headers and "//localhost" in addresses.base,
         )
         window = cls(context, addresses, long_polls)
         window._session_storage = storage.session

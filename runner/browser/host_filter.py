@@ -27,7 +27,7 @@ class HostFilter:
     async def guard(cls, browser: Browser, addresses: Addresses) -> HostFilter:
         gate = cls(await browser.new_browser_cdp_session(), addresses)
         gate._session.on("Fetch.requestPaused", gate._decide)
-        everything = bool(addresses.site.server.headers)
+        everything = bool(addresses.site.app.headers)
         await gate._session.send("Fetch.enable", {"patterns": [{} if everything else {"resourceType": "Document"}]})
         return gate
 
@@ -37,7 +37,7 @@ class HostFilter:
             await self._session.send(method, {"requestId": paused["requestId"], **answer})
 
     async def _answer(self, paused: dict[str, Any]) -> tuple[str, dict[str, Any]]:
-        url, server = paused["request"]["url"], self.addresses.site.server
+        url, server = paused["request"]["url"], self.addresses.site.app
         if server.headers and self.addresses.is_own(url):
             return "Fetch.continueRequest", {"headers": _entries(paused["request"]["headers"] | server.headers)}
         if self.addresses.may_visit(url) or paused["resourceType"] != "Document" or not await self._is_tab(paused):

@@ -201,7 +201,7 @@ class Eyes:
     async def _page(self, step: expect.ExpectPage) -> Evaluation:
         wanted, what = step.text, f"{step.of} {step.key}".strip()
         if step.of == "url":
-            wanted = wanted.map_text(self.window.addresses.site.server.rewrite)
+            wanted = wanted.map_text(self.window.addresses.site.app.rewrite)
             versions = self._urls(wanted)
         elif step.of == "cookie":
             cookies = await self.window.context.cookies()

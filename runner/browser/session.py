@@ -150,5 +150,5 @@ class BrowserSession:
             raise EnvironmentFault(self._window.redact(halt.detail), halt.advice) from None
 
     def _require_server(self) -> None:
-        if why := self._window.addresses.site.server.died():
+        if why := self._window.addresses.site.app.died():
             raise StepFailed("environment", f"the dev server died during the item: {why}")

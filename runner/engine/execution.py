@@ -172,7 +172,7 @@ class Execution:
             await self._fail_on_page_errors(tab)
         if (last := self.observations[-1]).ok:
             return
-        if last.outcome != "auth" and (why := self._site.server.died()):
+        if last.outcome != "auth" and (why := self._site.app.died()):
             last = last.replace(outcome="environment", detail=why, advice="See the dev server's output in the reason.")
         with contextlib.suppress(TimeoutError, EnvironmentFault):
             async with asyncio.timeout(_DIAGNOSIS_SECONDS):

@@ -7,7 +7,7 @@ import time
 from collections.abc import AsyncIterator
 from pathlib import Path
 
-from runner.app.server import DevServer
+from runner.app.app import App
 from runner.browser import Browser
 from runner.checks.actions import Medium, Open
 from runner.checks.check import Check, Step
@@ -97,7 +97,7 @@ class Session:
     async def reset_data(self) -> bool:
         """Whether `server.reset` exists and ran."""
         try:
-            was_reset = await self.site.server.reset()
+            was_reset = await self.site.app.reset()
         except EnvironmentFault as fault:
             log.warning("%s", fault.reason)
             was_reset = False
@@ -107,13 +107,13 @@ class Session:
     async def restart(self) -> None:
         """After the code has changed. The server starts again when an item next needs it."""
         await self.pages.forget(data_was_reset=False)
-        await self.site.server.stop()
+        await self.site.app.stop()
 
     async def close(self) -> None:
         if self._launch:
             self._launch.cancel()
             await asyncio.wait([self._launch])
-        await asyncio.gather(self.browser.close(), self.site.server.stop())
+        await asyncio.gather(self.browser.close(), self.site.app.stop())
         await self.tidy()
 
     async def _launch_quietly(self) -> None:
@@ -142,7 +142,7 @@ async def open_session(
 ) -> AsyncIterator[Session]:
     tree, project = await inspect_project(root, config, processes)
     environment = Environment(project, processes, keep=evidence.save if undo else None)
-    server = DevServer(project, environment, processes, settings)
+    server = App(project, environment, processes, settings)
     site = Workspace(
         root, repo or root.name, config, processes.env, processes, project, environment, server, tree, evidence, undo
     )

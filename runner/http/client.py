@@ -34,7 +34,7 @@ class Requests:
         import httpx
 
         is_route = not re.match(r"https?://|[\w.-]+:\d|localhost\b", step.url)
-        url = f"{origin}/{step.url.lstrip('/')}" if is_route else self._site.server.rewrite(step.url)
+        url = f"{origin}/{step.url.lstrip('/')}" if is_route else self._site.app.rewrite(step.url)
         timeout = self._site.config.timeouts.navigation
         try:
             # A proxy of the job must not stand between the runner and its own machine.
@@ -73,17 +73,17 @@ class Requests:
                     headers = dict(answer.headers.items())
                     return Response(step.url, answer.status_code, headers, body, whole, tuple(redirects), credentials)
             request = answer.next_request
-            request.url = request.url.join(self._site.server.rewrite(str(request.url)))
+            request.url = request.url.join(self._site.app.rewrite(str(request.url)))
             request.headers["host"] = request.url.netloc.decode()
         return refuted(f"{step.url} redirects more than {_MOST_REDIRECTS} times")
 
     def _stranger(self, url: str) -> str | None:
-        return self._site.server.stranger("/".join(url.partition("?")[0].split("/")[:3]))
+        return self._site.app.stranger("/".join(url.partition("?")[0].split("/")[:3]))
 
     def _set_app_headers(self, request: "httpx.Request", origin: str) -> None:
         app = request.url.join(origin)
         is_app = (request.url.scheme, request.url.netloc) == (app.scheme, app.netloc)
-        for name, value in self._site.server.headers.items():
+        for name, value in self._site.app.headers.items():
             if is_app:
                 request.headers.setdefault(name, value)
             else:

@@ -58,7 +58,7 @@ class Tester:
         options, variables = suite.reporting(folder)
         command = suite.command(selection)
         if suite.end_to_end and self._needs_our_server():
-            variables |= dict.fromkeys(("BASE_URL", "PLAYWRIGHT_TEST_BASE_URL"), await site.server.url())
+            variables |= dict.fromkeys(("BASE_URL", "PLAYWRIGHT_TEST_BASE_URL"), await site.app.url())
         log.info("Running %s: %s", suite.runner, label)
         done = await self._shell(command, options, variables, f"{label}-{suite.runner}")
         if done.timed_out:

@@ -85,7 +85,7 @@ class Checker:
         check = reading.check or Check()
         if check.uses("browser"):
             self._session.warm_up()
-            await self._session.site.server.url()
+            await self._session.site.app.url()
         if check.steps:
             async with asyncio.timeout(timeout):
                 result = await self._session.run(item, check, "rules")

@@ -94,7 +94,7 @@ class StepRunner:
                     await self.shell.export(await self._site.environment.ready(command))
                 asks = block.language == "bash" and _BASE_URL.search(block.code) and "BASE_URL=" not in block.code
                 if asks and await self.shell.lacking(variables=["BASE_URL"]):
-                    await self.shell.export({"BASE_URL": await self._site.server.url()})
+                    await self.shell.export({"BASE_URL": await self._site.app.url()})
         except EnvironmentFault as fault:
             return f"{fault.reason} {fault.advice}".strip()
         return None
@@ -137,7 +137,7 @@ class StepRunner:
     @contextlib.asynccontextmanager
     async def _own_app(self) -> AsyncIterator[None]:
         """A scenario that starts the app itself says so by setting BASE_URL to a local address."""
-        server = self._site.server
+        server = self._site.app
         usual, own = server.base_url, await self.shell.own_value("BASE_URL")
         if re.fullmatch(r"https?://(localhost|127\.0\.0\.1|\[::1\])(:\d{1,5})?(/\S*)?", own):
             server.base_url = own.rstrip("/")

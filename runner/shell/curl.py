@@ -45,7 +45,7 @@ def are_used(invocations: Sequence[Invocation]) -> bool:
 def install(site: Workspace, records: Path, invocations: Sequence[Invocation], origin: str, path: str) -> str:
     """Returns the PATH on which the stand-ins come first."""
     calls = [each for each in invocations if each.program in HTTP_CLIENTS]
-    headers = site.server.headers if origin and all(_stays_at(origin, each) for each in calls) else {}
+    headers = site.app.headers if origin and all(_stays_at(origin, each) for each in calls) else {}
     options = shlex.join(word for name, value in headers.items() for word in ("--header", f"{name}: {value}"))
     for name in {each.program for each in calls}:
         if program := shutil.which(name, path=path):

@@ -46,7 +46,7 @@ class Commands:
         else:
             self._last, self._failure_expected = None, False
             found, output = await self._act(step)
-        if found.outcome != "ok" and self._uses_server(step) and (why := self._site.server.died()):
+        if found.outcome != "ok" and self._uses_server(step) and (why := self._site.app.died()):
             raise EnvironmentFault(why, _SERVER_ADVICE)
         log = [self._site.evidence.save(f"{self._label}.log", _ends(output, _LOGGED))] if output.strip() else []
         return Observation(
@@ -102,7 +102,7 @@ class Commands:
         return StepOutcome(detail=ran.status), output
 
     def _refusal(self, step: Step) -> str | None:
-        project, base_url = self._site.project, self._site.server.base_url
+        project, base_url = self._site.project, self._site.app.base_url
         match step:
             case Run():
                 return refusal(step.command, project, step.folder, base_url)
@@ -115,7 +115,7 @@ class Commands:
         return f"{step} is not a command"
 
     async def _request(self, step: Request) -> tuple[StepOutcome, str]:
-        origin = await self._site.server.url()
+        origin = await self._site.app.url()
         await self._changes.mark()
         answer = await self._requests.send(step, origin)
         if isinstance(answer, StepOutcome):

@@ -30,9 +30,9 @@ async def run_command(site: Workspace, changes: Changes, step: Run) -> CommandRe
     env = await site.environment.ready(step.command, step.folder)
     command, origin = step.command, ""
     if step.needs_server and not step.serves:
-        origin = await site.server.url()
-        command = site.server.rewrite(command)
-        env |= {"BASE_URL": origin, "PORT": str(site.server.port)}
+        origin = await site.app.url()
+        command = site.app.rewrite(command)
+        env |= {"BASE_URL": origin, "PORT": str(site.app.port)}
     invocations = unfold(command, site.project, step.folder)
     everything = list(flattened(invocations))
     if why := _stranger(site, invocations):
@@ -64,7 +64,7 @@ async def run_command(site: Workspace, changes: Changes, step: Run) -> CommandRe
 
 def _stranger(site: Workspace, invocations: Sequence[Invocation]) -> str | None:
     addresses = (address for each in invocations if each.program in WEB_CLIENTS for address in web_addresses(each))
-    return next(filter(None, map(site.server.stranger, addresses)), None)
+    return next(filter(None, map(site.app.stranger, addresses)), None)
 
 
 def _for_test_runners(invocations: Sequence[Invocation], env: Mapping[str, str]) -> dict[str, str]:

@@ -19,8 +19,8 @@ _PORT_TAKEN = ("eaddrinuse", "already in use")
 
 
 async def serve(site: Workspace, script: str, cwd: Path, env: Mapping[str, str]) -> Completed | StepOutcome:
-    if site.server.running:
-        await site.server.stop()  # It would hold the port. A later step starts it again.
+    if site.app.running:
+        await site.app.stop()  # It would hold the port. A later step starts it again.
     began, mark, processes = time.monotonic(), secrets.token_hex(8), site.processes
     earlier = ports.ports_of_user(processes.account.uid) if processes.account else set()
     port = {"PORT": str(site.config.server.port)} if site.config.server.port else {}

@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 from runner.app import ports
-from runner.app.server import DevServer
+from runner.app.app import App
 from runner.errors import EnvironmentFault
 from runner.project.setup.environment import Environment
 from runner.settings import Settings
@@ -42,7 +42,7 @@ def dev_server(make_project, processes, port):
     def make(command="python3 app.py", files=None, settings=None, timeout=60, **server):
         server = {"command": command, "port": port} | server
         project = make_project({"app.py": APP} | (files or {}), server=server, timeouts={"server": timeout})
-        return DevServer(project, Environment(project, processes), processes, settings or Settings())
+        return App(project, Environment(project, processes), processes, settings or Settings())
 
     return make
 

@@ -94,7 +94,7 @@ class Accounts:
                 self._hint(done.output.text) or f"Make `{script}` runnable in the checkout, or mend `login.script`."
             )
             raise StepFailed("auth", f"{script} script missing", advice)
-        own = [url for url in map(self.site.server.rewrite, urls) if addresses.may_visit(url)]
+        own = [url for url in map(self.site.app.rewrite, urls) if addresses.may_visit(url)]
         if not done.ok or not own:
             why = "the script printed no URL of the app" if done.ok else _one_line(done)
             advice = self._hint(done.output.text) or f"Make `{script}` print a URL that signs in."
@@ -118,9 +118,9 @@ class Accounts:
 
     async def _run(self, command: str) -> Completed:
         site = self.site
-        url = await site.server.url()
+        url = await site.app.url()
         env = await site.environment.ready(command) | {
-            "PORT": str(site.server.port),
+            "PORT": str(site.app.port),
             "BASE_URL": url,
             "QA_BASE_URL": url,
         }

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from dataclasses import dataclass
 from functools import cached_property
 from urllib.parse import urlsplit
 
@@ -9,6 +10,8 @@ import psutil
 
 from runner.app import hosts, ports
 from runner.app.detect import Launch, find_launch
+from runner.app.logs import Logs, ServiceLogs, explaining_lines
+from runner.app.mail import Mail, MailSink
 from runner.app.process import ServerProcess
 from runner.app.reuse import serves_checkout
 from runner.errors import EnvironmentFault
@@ -22,7 +25,23 @@ log = logging.getLogger(__name__)
 _FAILED = "dev server failed to start"
 
 
-class DevServer:
+@dataclass(frozen=True)
+class Mark:
+    """A moment in the app's logs and mail. The default is the beginning of the run."""
+
+    log: int = 0
+    mail: int = 0
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    quote: str = ""
+    """The log lines that explain it, redacted and under a heading, to append to a reason. Empty if there are none."""
+    advice: str = ""
+    """What mends it, if the set-up is at fault and not the code. The step's outcome is then `environment`."""
+
+
+class App:
     def __init__(self, project: Project, environment: Environment, processes: Processes, settings: Settings) -> None:
         self._project, self._environment, self._processes = project, environment, processes
         self._config = project.config.server
@@ -35,6 +54,7 @@ class DevServer:
         self._ready = False
         self._failure: EnvironmentFault | None = None
         self._lock = asyncio.Lock()
+        self._logs, self._mail = ServiceLogs(processes.redactor), MailSink()
         values = {header: processes.env.get(name, "").strip() for header, name in self._config.headers_env.items()}
         self.headers = {header: value for header, value in values.items() if value}
         for value in self.headers.values():
@@ -51,8 +71,38 @@ class DevServer:
     def running(self) -> bool:
         return self._ready and self.died() is None
 
-    async def url(self) -> str:
-        """The app's origin. A start that failed is not tried again until `stop`."""
+    @property
+    def services(self) -> tuple[str, ...]:
+        """The names that `url` and `logs_since` take."""
+        return ("web",)
+
+    async def url_for(self, route: str) -> str:
+        """The origin of the service that owns a route, such as `/api/orders`."""
+        return await self.url()
+
+    def owns(self, url: str) -> bool:
+        """Whether a URL addresses one of the app's services."""
+        return hosts.origin_of(url) == hosts.origin_of(self._origin)
+
+    def mark(self) -> Mark:
+        return Mark(self._logs.position, len(self._mail.messages))
+
+    def logs_since(self, mark: Mark, service: str = "") -> Logs | None:
+        """None where the runner did not start the app, and so cannot see what it prints."""
+        return None if self.base_url or self._adopted else self._logs.since(mark.log, service)
+
+    def mail_since(self, mark: Mark) -> list[Mail] | None:
+        """None where the app's mail does not go to the runner."""
+        return self._mail.messages[mark.mail :] if self._mail.port and not self._adopted else None
+
+    async def diagnose(self, mark: Mark) -> Diagnosis:
+        """What the services' logs say of a 4xx or 5xx that was answered after the mark."""
+        await asyncio.sleep(0.05)
+        lines = explaining_lines(self._logs.since(mark.log).text)
+        return Diagnosis("\n".join(["The server's log says:", *lines]) if lines else "")
+
+    async def url(self, service: str = "") -> str:
+        """The origin of a service, by default the main one. A start that failed is not tried again until `stop`."""
         if self.base_url:
             return self.base_url
         async with self._lock:
@@ -97,6 +147,7 @@ class DevServer:
     async def stop(self) -> None:
         """A later `url` starts it afresh."""
         self._failure, self._may_adopt = None, False
+        self._mail.stop()
         await self._end()
 
     async def reset(self) -> bool:
@@ -132,7 +183,8 @@ class DevServer:
         await self._clear_port()
         self._serving = ServerProcess(launch, self._port, self._processes)
         try:
-            await self._serving.start(env)
+            await self._mail.start()
+            await self._serving.start(self._mail.variables | env, self._logs.writer("web"))
         except EnvironmentFault as fault:
             cause = self._environment.fault_in_output(launch.command, fault.reason, launch.folder)
             raise EnvironmentFault(fault.reason, cause.advice if cause else fault.advice) from fault
