@@ -8,7 +8,7 @@ from tests.support.job import Job  # noqa: E402 - assertions are rewritten only 
 @pytest.fixture
 def job(tmp_path):
     """A checkout, and the real command to run in it."""
-    with Job(tmp_path) as job:
+    with Job(tmp_path, forked=True) as job:
         yield job
 
 

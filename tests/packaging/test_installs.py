@@ -49,7 +49,7 @@ def test_an_installed_copy_runs_a_plan(job, source, requirement):
     # Lends it the dependencies. Python reads no .pth file in a folder added so, which keeps this checkout out.
     packages = next(environment.glob("lib/*/site-packages"))
     (packages / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
-    job.program = environment / "bin/pr-test-runner"
+    job.program, job.forked = environment / "bin/pr-test-runner", False
 
     job.local({"plan.md": plan("`./check.sh` passes"), "check.sh": "#!/bin/sh\n"})
     outcome = job.run("--plan", "plan.md")

@@ -14,6 +14,7 @@ from pathlib import Path
 
 import psutil
 
+from tests.support import fork_server
 from tests.support.github import RUN_ID, GitHub
 from tests.support.repository import commit, git, write
 
@@ -64,7 +65,7 @@ class Outcome:
 
 @dataclass
 class Running:
-    process: subprocess.Popen
+    process: subprocess.Popen | fork_server.Fork
     logs: Path
     out: Path
 
@@ -79,9 +80,13 @@ class Running:
 
 
 class Job:
-    """`root` is scratch space; `dir` is the checkout inside it; `author` is the clone that the PR is pushed from."""
+    """`root` is scratch space; `dir` is the checkout inside it; `author` is the clone that the PR is pushed from.
 
-    def __init__(self, root):
+    With `forked`, commands skip their imports: see fork_server.py.
+    """
+
+    def __init__(self, root, *, forked=False):
+        self.forked = forked
         self.root, self.dir, self.author = root, root / "checkout", root / "author"
         self.program = PROGRAMS / "pr-test-runner"
         self._cleanup = contextlib.ExitStack()
@@ -205,10 +210,13 @@ class Job:
         """Starts `pr-test-runner ARGUMENTS` in the checkout, and returns at once."""
         logs = Path(tempfile.mkdtemp(prefix="log-", dir=self.root))
         command = [self.program, *map(str, arguments)]
-        with (logs / "stdout").open("w") as stdout, (logs / "stderr").open("w") as stderr:
-            process = subprocess.Popen(
-                command, cwd=self.dir, env=self.env, stdin=subprocess.DEVNULL, stdout=stdout, stderr=stderr
-            )
+        if self.forked and not any(name.startswith("PYTHON") for name in self.env):
+            process = fork_server.start(command[1:], self.dir, self.env, logs)
+        else:
+            with (logs / "stdout").open("w") as stdout, (logs / "stderr").open("w") as stderr:
+                process = subprocess.Popen(
+                    command, cwd=self.dir, env=self.env, stdin=subprocess.DEVNULL, stdout=stdout, stderr=stderr
+                )
         self._cleanup.callback(_stop, process)
         out = command[command.index("--out") + 1] if "--out" in command else "pr-test-results"
         return Running(process, logs, self.dir / out)
