@@ -12,3 +12,7 @@ class EnvironmentFault(Exception):
         super().__init__(reason)
         self.reason = reason
         self.advice = advice
+
+
+class MissingTool(EnvironmentFault):
+    """A program that a command calls is not installed."""

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema
 from runner.agent.validate.wording import role_in
 from runner.checks.check import Check, Claim, Step
 from runner.checks.data import Data
+from runner.checks.verdict import Skip
 from runner.plan.item import Item
 from runner.rules.reading import ParsedItem
 
@@ -48,15 +49,15 @@ class Declined(Data):
         return self.grounds in ("person", "after_merge", "needs", "vague")
 
     @property
-    def reason(self) -> str:
+    def skip(self) -> Skip:
         why = " ".join(self.why.split())[:300]
         return {
-            "person": f"manual verification: {why}".removesuffix(": "),
-            "after_merge": "manual verification: after merge",
-            "needs": f"manual verification: needs {why.removeprefix('needs ') or 'something that this job lacks'}",
-            "no_user": f"requires auth: {why or 'the item names a user who is not in login.users'}",
-            "vague": f"ambiguous: {why or 'it names nothing to do or to look at'}",
-            "cannot": f"unproven: {why or 'the model found no way to check it'}",
+            "person": Skip(why, "manual"),
+            "after_merge": Skip("after merge", "manual"),
+            "needs": Skip(f"needs {why.removeprefix('needs ') or 'something that this job lacks'}", "manual"),
+            "no_user": Skip(why or "the item names a user who is not in login.users", "auth"),
+            "vague": Skip(why or "it names nothing to do or to look at", "ambiguous"),
+            "cannot": Skip(why or "the model found no way to check it"),
         }[self.grounds]
 
 

@@ -10,10 +10,12 @@ from pathlib import PurePath
 from typing import TYPE_CHECKING
 
 from runner.browser.context import DESKTOP
-from runner.browser.failures import StepFailed, gist, playwright_error
+from runner.browser.failures import gist, playwright_error
 from runner.browser.locators import POLL_SECONDS, Elements
-from runner.browser.page_text import mentions, tidy
+from runner.browser.page_text import mentions
 from runner.checks import actions as act
+from runner.checks.matching import tidy
+from runner.checks.outcome import StepFailed
 from runner.checks.target import Target
 from runner.system.files import MAX_FILE_BYTES, inside
 from runner.system.links import read_unlinked
@@ -83,6 +85,8 @@ class Hands:
                 await self._drag(step)
             case act.Upload():
                 await self._upload(step)
+            case _:
+                raise StepFailed("unproven", f"the browser cannot {step}")
 
     def _explain(self, step: act.Action, error: Exception) -> StepFailed | None:
         message, target = gist(error), getattr(step, "target", None)

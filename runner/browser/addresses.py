@@ -6,7 +6,7 @@ from fnmatch import fnmatch
 from urllib.parse import urljoin, urlsplit
 
 from runner.app.hosts import is_app_host
-from runner.browser.failures import StepFailed
+from runner.checks.outcome import StepFailed
 from runner.workspace import Workspace
 
 _LOGIN_PATH = re.compile(r"/(log|sign)[-_]?in(\.\w+)?(/|$)|/wp-login\.php|/sessions?/new/?$", re.IGNORECASE)

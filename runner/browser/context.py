@@ -14,8 +14,9 @@ from typing import TYPE_CHECKING, Any
 from runner.browser import scripts
 from runner.browser.addresses import Addresses
 from runner.browser.event_log import EventLog
-from runner.browser.failures import StepFailed, gist, playwright_error
+from runner.browser.failures import gist, playwright_error
 from runner.browser.network import Traffic
+from runner.checks.outcome import StepFailed
 
 if TYPE_CHECKING:
     from playwright.async_api import Browser, BrowserContext, Frame, Page, StorageState, ViewportSize

@@ -7,7 +7,8 @@ from collections.abc import AsyncIterator
 
 from runner.browser import scripts
 from runner.browser.context import PageContext
-from runner.browser.failures import StepFailed, playwright_error
+from runner.browser.failures import playwright_error
+from runner.checks.outcome import StepFailed
 
 SNAPSHOT_LIMIT = 12_000
 _LINE_LIMIT = 300

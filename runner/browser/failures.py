@@ -1,18 +1,6 @@
-"""How a step ends early."""
+"""Playwright's errors."""
 
 import re
-
-from runner.checks.observation import Outcome
-
-
-class StepFailed(Exception):
-    """The step did not hold. `BrowserSession` turns this into its Observation."""
-
-    def __init__(self, outcome: Outcome, detail: str, advice: str = "") -> None:
-        super().__init__(detail)
-        self.outcome: Outcome = outcome
-        self.detail = detail
-        self.advice = advice
 
 
 def playwright_error() -> type[Exception]:

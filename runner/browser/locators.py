@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from runner.browser import scripts
 from runner.browser.context import PageContext
-from runner.browser.failures import StepFailed, gist, playwright_error
+from runner.browser.failures import gist, playwright_error
 from runner.checks import actions as act
 from runner.checks import assertions as expect
 from runner.checks.data import Data
+from runner.checks.outcome import StepFailed
 from runner.checks.target import Target
 
 if TYPE_CHECKING:

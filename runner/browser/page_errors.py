@@ -56,7 +56,7 @@ def _is_excused(exchange: Exchange, window: PageContext, intent: Intent, signed_
         return False
     if (signed_out and status in (401, 403)) or intent.expects_error_page(status):
         return True
-    return intent.expects_refusal if exchange.provoked else exchange.is_page
+    return status in intent.check.allow_status if exchange.provoked else exchange.is_page
 
 
 def _is_noise(line: Line, window: PageContext, excused: list[Exchange]) -> bool:

@@ -7,30 +7,16 @@ from datetime import datetime
 from difflib import get_close_matches
 
 from runner.checks.assertions import Comparison
-from runner.checks.matching import has_phrase, satisfies
+from runner.checks.comparing import satisfies
+from runner.checks.matching import has_phrase, surely_has, tidy
 
-# The same folding as `tidy` in js/names.js.
-_TYPOGRAPHY = str.maketrans(
-    dict.fromkeys("\u200b\u200e\u200f\u00ad\u2060\ufeff\ufe0f", "")
-    | dict.fromkeys("‘’ʼ", "'")
-    | dict.fromkeys("“”„", '"')
-    | dict.fromkeys("‐‑–—−", "-")
-    | {"…": "..."}
-)
 _FIRST_NUMBER = re.compile(r"(?:(?<!\w)-)?\d+(?:,\d{3})*(?:\.\d+)?")
 _NUMBER = re.compile(r"[^\w-]{0,3}(-?)\W{0,2}?(\d[\d,]*(?:\.\d+)?) ?[^\d]{0,8}")
 
 
-def tidy(text: str) -> str:
-    return unicodedata.normalize("NFC", text).translate(_TYPOGRAPHY)
-
-
 def shows(texts: Sequence[str], phrase: str, *, mind_case: bool = False) -> bool:
     """Letter case matters little, but "Saved" is not found in "Not saved"."""
-    phrase = tidy(phrase)
-    if any(has_phrase(text, phrase, ignore_case=phrase.islower() and not mind_case) for text in texts):
-        return True
-    return not mind_case and any(has_phrase(text, phrase, ignore_case=True, starts_line=True) for text in texts)
+    return any(surely_has(text, phrase, prose=True, match_case=mind_case) for text in texts)
 
 
 def mentions(texts: Sequence[str], phrase: str, *, mind_case: bool = False) -> bool:

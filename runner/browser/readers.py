@@ -9,11 +9,12 @@ from urllib.parse import unquote, unquote_plus
 from runner.browser import page_text
 from runner.browser.addresses import route_of
 from runner.browser.events import Moment, happenings
-from runner.browser.failures import StepFailed
 from runner.browser.locators import Elements, Matches, Purpose, purpose_of
 from runner.checks import assertions as expect
-from runner.checks.assertions import Assertion, Comparison
-from runner.checks.observation import Outcome
+from runner.checks.assertion import Assertion
+from runner.checks.assertions import Comparison
+from runner.checks.matching import tidy
+from runner.checks.outcome import Outcome, StepFailed
 from runner.checks.target import Target
 
 # A state: the fact that decides it, the value that the fact must have, and what to say otherwise.
@@ -77,13 +78,15 @@ class Eyes:
                 return await self._fits(step)
             case expect.ExpectEvent():
                 return await self._event(step)
-        return Evaluation("ok")  # that the page loaded is judged by its witness
+            case expect.ExpectLoaded():
+                return Evaluation("ok")  # It is judged by its witness.
+        return Evaluation("unproven", f"a page cannot tell whether {step}")
 
     async def explain(self, step: Assertion, sight: Evaluation) -> str:
         if sight.lost:
             return await self.elements.why_missing(*sight.lost)
         if isinstance(step, expect.ExpectText) and step.shown and not step.within and sight.outcome == "false":
-            if page_text.shows([page_text.tidy(await self.window.call("sourceText"))], step.text):
+            if page_text.shows([tidy(await self.window.call("sourceText"))], step.text):
                 return f"{sight.detail}: the text is in the page, but cannot be seen"
             if page_text.mentions(self.window.typed, step.text):
                 return f"{sight.detail}, other than where the item typed it"
@@ -93,7 +96,7 @@ class Eyes:
         return sight.detail
 
     async def _text(self, step: expect.ExpectText) -> Evaluation:
-        if not page_text.tidy(step.text).strip():
+        if not tidy(step.text).strip():
             raise StepFailed("unproven", "the expected text is empty")
         find = page_text.shows if step.shown else page_text.mentions
 

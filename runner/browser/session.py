@@ -6,13 +6,15 @@ from dataclasses import dataclass, field
 
 from runner.browser import evidence
 from runner.browser.context import PageContext, Storage
-from runner.browser.failures import StepFailed, gist, playwright_error
+from runner.browser.failures import gist, playwright_error
 from runner.browser.intent import Intent
 from runner.browser.login.accounts import Accounts
 from runner.browser.visit import Visit
-from runner.checks.assertions import Assertion, ExpectShift
+from runner.checks.assertion import Assertion
+from runner.checks.assertions import ExpectShift
 from runner.checks.check import Check, Step
 from runner.checks.observation import Observation
+from runner.checks.outcome import StepFailed
 from runner.checks.target import Target
 from runner.errors import EnvironmentFault
 

@@ -6,7 +6,6 @@ from runner.browser.actions import Hands
 from runner.browser.addresses import route_of
 from runner.browser.context import PageContext
 from runner.browser.events import Moment
-from runner.browser.failures import StepFailed
 from runner.browser.intent import CREDENTIALS, Intent
 from runner.browser.locators import Elements
 from runner.browser.login.accounts import Accounts
@@ -17,9 +16,10 @@ from runner.browser.readers import Eyes
 from runner.browser.waiting import Expectations
 from runner.checks import actions as act
 from runner.checks import assertions as expect
-from runner.checks.assertions import Assertion
+from runner.checks.assertion import Assertion
 from runner.checks.check import Step
 from runner.checks.data import Data
+from runner.checks.outcome import StepFailed
 
 _FORM_STEPS = (act.Fill, act.Select, act.SetChecked, act.Upload)
 _SETTINGS = (act.Emulate, act.AnswerDialogs)

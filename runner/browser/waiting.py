@@ -4,12 +4,12 @@ import asyncio
 import time
 from collections.abc import Awaitable, Callable
 
-from runner.browser.failures import StepFailed
-from runner.browser.intent import Intent, is_absence
+from runner.browser.intent import Intent
 from runner.browser.locators import POLL_SECONDS
 from runner.browser.readers import Evaluation, Eyes
 from runner.checks import assertions as expect
-from runner.checks.assertions import Assertion
+from runner.checks.assertion import Assertion
+from runner.checks.outcome import StepFailed
 
 
 class Expectations:
@@ -27,7 +27,7 @@ class Expectations:
 
     async def before_action(self) -> None:
         """What is there now may take its time to leave. What appears later and should not, fails at once."""
-        absences = [step for step in self._intent.next_assertions if is_absence(step) and step.lasting]
+        absences = [step for step in self._intent.next_assertions if step.is_absence and step.lasting]
         self._may_leave = [step for step in absences if not await self._holds_now(step)]
         passing = filter(self._intent.is_passing, self._intent.next_assertions)
         self._stale = [step for step in passing if step.lasting and await self._holds_now(step)]
@@ -46,7 +46,7 @@ class Expectations:
         return "" if step in self._glimpsed else await self._require(step)
 
     def _needs_witness(self, step: Assertion) -> bool:
-        return is_absence(step) or self._intent.is_kept(step) or isinstance(step, expect.ExpectLoaded)
+        return step.is_absence or self._intent.is_kept(step) or isinstance(step, expect.ExpectLoaded)
 
     async def _holds_now(self, step: Assertion) -> bool:
         try:
@@ -75,7 +75,7 @@ class Expectations:
     async def _watch(self, step: Assertion) -> str:
         """It must hold from now, or from when the thing has left, until the page has nothing more to do."""
         await self.glimpse(passing_only=False)
-        lenient = not is_absence(step) or step in self._may_leave or self._intent.awaits_leaving(step)
+        lenient = not step.is_absence or step in self._may_leave or self._intent.awaits_leaving(step)
         lenient = (lenient or self._was_expected(step)) and step.lasting
         if not lenient:
             await self._insist(step)
@@ -92,7 +92,7 @@ class Expectations:
                 isinstance(one, expect.ExpectText) and one.shown and one.text == step.text for one in self._intent.steps
             )
         target = getattr(step, "target", None)
-        others = (one for one in self._intent.steps if isinstance(one, Assertion) and not is_absence(one))
+        others = (one for one in self._intent.steps if isinstance(one, Assertion) and not one.is_absence)
         return target is not None and any(getattr(one, "target", None) == target for one in others)
 
     async def _insist(self, step: Assertion) -> None:
@@ -108,7 +108,7 @@ class Expectations:
         if late := window.traffic.unanswered():
             request = window.quote(window.traffic.label(late[0]))
             raise StepFailed("unproven", f"{window.where} is still waiting for an answer to {request}")
-        if not (loaded or is_absence(step)):
+        if not (loaded or step.is_absence):
             return
         deadline = time.monotonic() + window.timeouts.expect
         while (condition := await window.call("condition")) != "ready":

@@ -2,22 +2,21 @@
 
 from typing import ClassVar, Literal
 
-from runner.checks.data import Data
+from runner.checks.step import BaseStep, Medium
 from runner.checks.target import Target
 
-Medium = Literal["command", "browser", "ci", "scenario"]
 
-
-class Action(Data):
-    medium: ClassVar[Medium] = "browser"
+class Action(BaseStep):
     navigates: ClassVar[bool] = False
-    """It arranges where the page is, rather than using it: never the cause of a claimed change."""
+    """It goes to a page, rather than using one."""
+    arranges: ClassVar[bool] = False
+    """It only sets the scene, so it is not the cause of a claimed change."""
 
 
 class Run(Action):
     """Runs a bash command. Its exit status is judged only by an `expect_exit` that follows."""
 
-    medium = "command"
+    medium: ClassVar[Medium] = "command"
     do: Literal["run"] = "run"
     command: str
     folder: str = ""
@@ -26,28 +25,28 @@ class Run(Action):
     serves: bool = False
     """It is a server that never exits: it ends with status 0 once it listens on a port, and is then stopped."""
 
-    def __str__(self) -> str:
+    def describe(self) -> str:
         return f"{'start' if self.serves else 'run'} `{self.command}`" + (f" in {self.folder}" if self.folder else "")
 
 
 class Probe(Action):
     """Runs a throwaway script, kept outside the tree, that calls the project's code and prints what it observes."""
 
-    medium = "command"
+    medium: ClassVar[Medium] = "command"
     do: Literal["probe"] = "probe"
     language: Literal["python", "node", "bash"]
     script: str
     folder: str = ""
     needs_server: bool = False
 
-    def __str__(self) -> str:
+    def describe(self) -> str:
         return f"run a {self.language} probe: `{self.script}`"
 
 
 class Request(Action):
     """Sends an HTTP request to the app."""
 
-    medium = "command"
+    medium: ClassVar[Medium] = "command"
     do: Literal["request"] = "request"
     url: str
     method: str = "GET"
@@ -55,27 +54,32 @@ class Request(Action):
     body: str = ""
     follow_redirects: bool = False
 
-    def __str__(self) -> str:
+    def describe(self) -> str:
         return f"send {self.method} {self.url}" + (f" with `{self.body}`" if self.body else "")
 
 
 class Open(Action):
+    """Goes to a route of the app. With `new_tab`, in another tab of the same actor."""
+
     navigates = True
+    arranges = True
     do: Literal["open"] = "open"
     url: str = "/"
+    new_tab: bool = False
 
-    def __str__(self) -> str:
-        return f"open {self.url}"
+    def describe(self) -> str:
+        return f"open {self.url}" + (" in a new tab" if self.new_tab else "")
 
 
 class Navigate(Action):
     """`new_visitor` loads the current page again with empty storage; `next_tab` turns to a tab that the page opened."""
 
     navigates = True
+    arranges = True
     do: Literal["navigate"] = "navigate"
     to: Literal["reload", "back", "forward", "next_tab", "first_tab", "new_visitor"]
 
-    def __str__(self) -> str:
+    def describe(self) -> str:
         return {
             "reload": "reload the page",
             "next_tab": "switch to the new tab",
@@ -85,17 +89,18 @@ class Navigate(Action):
 
 
 class Emulate(Action):
-    """Sets the viewport (a phone is 390 by 844) or the colour scheme. It may come before `open`."""
+    """Sets the viewport, the colour scheme, or a device with its touch and user agent. It may come before `open`."""
 
     do: Literal["emulate"] = "emulate"
     width: int | None = None
     height: int | None = None
     color_scheme: Literal["light", "dark", ""] = ""
+    device: Literal["phone", "tablet", ""] = ""
 
-    def __str__(self) -> str:
+    def describe(self) -> str:
         size = f"a {self.width}×{self.height or 'default'} viewport" if self.width else ""
         scheme = f"the {self.color_scheme} colour scheme" if self.color_scheme else ""
-        return "use " + " and ".join(part for part in (size, scheme) if part)
+        return "use " + " and ".join(part for part in (self.device and f"a {self.device}", size, scheme) if part)
 
 
 class Click(Action):
@@ -103,7 +108,7 @@ class Click(Action):
     target: Target
     how: Literal["click", "double-click", "right-click", "hover", "focus", "scroll to"] = "click"
 
-    def __str__(self) -> str:
+    def describe(self) -> str:
         return f"{self.how} {self.target}"
 
 
@@ -115,7 +120,7 @@ class Fill(Action):
     value: str
     by_key: bool = False
 
-    def __str__(self) -> str:
+    def describe(self) -> str:
         return f'fill {self.target} with "{self.value}"' + (", key by key" if self.by_key else "")
 
 
@@ -124,7 +129,7 @@ class Select(Action):
     target: Target
     option: str
 
-    def __str__(self) -> str:
+    def describe(self) -> str:
         return f'select "{self.option}" in {self.target}'
 
 
@@ -133,7 +138,7 @@ class SetChecked(Action):
     target: Target
     checked: bool = True
 
-    def __str__(self) -> str:
+    def describe(self) -> str:
         return f"{'check' if self.checked else 'uncheck'} {self.target}"
 
 
@@ -144,7 +149,7 @@ class Press(Action):
     key: str
     target: Target | None = None
 
-    def __str__(self) -> str:
+    def describe(self) -> str:
         return f"press {self.key}" + (f" in {self.target}" if self.target else "")
 
 
@@ -153,7 +158,7 @@ class Drag(Action):
     target: Target
     onto: Target
 
-    def __str__(self) -> str:
+    def describe(self) -> str:
         return f"drag {self.target} onto {self.onto}"
 
 
@@ -165,7 +170,7 @@ class Upload(Action):
     file: str
     content: str | None = None
 
-    def __str__(self) -> str:
+    def describe(self) -> str:
         holding = "" if self.content is None else f' holding "{self.content}"'
         return f"upload {self.file}{holding} through {self.target}"
 
@@ -174,9 +179,10 @@ class AnswerDialogs(Action):
     """Says how later alert, confirm and prompt dialogs are answered. They are accepted by default."""
 
     navigates = True
+    arranges = True
     do: Literal["answer_dialogs"] = "answer_dialogs"
     accept: bool
     text: str = ""
 
-    def __str__(self) -> str:
+    def describe(self) -> str:
         return f"{'accept' if self.accept else 'dismiss'} dialogs" + (f' with "{self.text}"' if self.text else "")

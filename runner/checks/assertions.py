@@ -1,24 +1,14 @@
-"""Steps that code evaluates. Text matches on word boundaries. `str(step)` says it in words, for reviewers."""
+"""The named assertions: short forms of what people claim most often. `expect` is the general one."""
 
 import json
 from typing import ClassVar, Literal
 
 from pydantic import JsonValue
 
-from runner.checks.actions import Medium
+from runner.checks.assertion import Assertion
 from runner.checks.data import Data
+from runner.checks.step import Medium
 from runner.checks.target import Target
-
-
-class Assertion(Data):
-    medium: ClassVar[Medium] = "browser"
-    lasting: ClassVar[bool] = True
-    """It is about a state that can be sampled before an action too, not about what one action gave."""
-
-    claim: int | None = None
-    """The index of the claim that it proves. Without one it is a precondition, whose failure is a skip."""
-    guessed: bool = False
-    """The expected wording or element is a guess, so a miss is a skip and not a failure."""
 
 
 class Comparison(Data):
@@ -32,6 +22,11 @@ class Comparison(Data):
     json_subset: JsonValue = None
     """The text is JSON. Objects may have more keys than these."""
 
+    @property
+    def is_absence(self) -> bool:
+        """An empty text would satisfy it."""
+        return not (self.equals or self.contains or self.matches or self.json_subset is not None)
+
     def __str__(self) -> str:
         parts = [
             None if self.equals is None else f'is "{self.equals}"' if self.equals else "is empty",
@@ -44,7 +39,7 @@ class Comparison(Data):
 
 
 class _OfCommand(Assertion):
-    medium = "command"
+    medium: ClassVar[Medium] = "command"
     lasting = False
 
 
@@ -54,7 +49,7 @@ class ExpectExit(_OfCommand):
     do: Literal["expect_exit"] = "expect_exit"
     outcome: Literal["success", "failure", "no_match"] | int = "success"
 
-    def __str__(self) -> str:
+    def describe(self) -> str:
         words = {"success": "succeeds", "failure": "fails", "no_match": "finds nothing"}
         return "the command " + (f"exits with {self.outcome}" if isinstance(self.outcome, int) else words[self.outcome])
 
@@ -64,7 +59,11 @@ class ExpectOutput(_OfCommand):
     text: Comparison
     stream: Literal["output", "stdout", "stderr"] = "output"
 
-    def __str__(self) -> str:
+    @property
+    def is_absence(self) -> bool:
+        return self.text.is_absence
+
+    def describe(self) -> str:
         return f"its {self.stream} {self.text}"
 
 
@@ -76,7 +75,7 @@ class ExpectTests(_OfCommand):
     failed: int = 0
     skipped: int | None = None
 
-    def __str__(self) -> str:
+    def describe(self) -> str:
         return f"at least {self.passed} of its tests passed, and {self.failed} failed"
 
 
@@ -86,7 +85,7 @@ class ExpectClean(_OfCommand):
     do: Literal["expect_clean"] = "expect_clean"
     no_warnings: bool = False
 
-    def __str__(self) -> str:
+    def describe(self) -> str:
         return "it changes no file" + (" and reports no warning" if self.no_warnings else "")
 
 
@@ -99,45 +98,49 @@ class ExpectResponse(_OfCommand):
     """With it, the header must be present, and `text` is about its value instead of the body."""
     text: Comparison | None = None
 
-    def __str__(self) -> str:
+    def describe(self) -> str:
         part = f"its {self.header} header" if self.header else "its body"
         about = f"{part} {self.text or 'is set'}" if self.text or self.header else ""
         return " and ".join(filter(None, [f"the response is {self.status}" if self.status else "", about]))
 
 
 class ExpectFile(Assertion):
-    medium = "command"
+    medium: ClassVar[Medium] = "command"
     do: Literal["expect_file"] = "expect_file"
     path: str
     exists: bool = True
     text: Comparison | None = None
 
-    def __str__(self) -> str:
+    @property
+    def is_absence(self) -> bool:
+        return not self.exists or (self.text is not None and self.text.is_absence)
+
+    def describe(self) -> str:
         return f"{self.path} {self.text or ('exists' if self.exists else 'does not exist')}"
 
 
 class ExpectCi(Assertion):
     """The named checks, or all checks, succeeded on the tested commit."""
 
-    medium = "ci"
+    medium: ClassVar[Medium] = "ci"
     lasting = False
     do: Literal["expect_ci"] = "expect_ci"
     names: tuple[str, ...] = ()
     platforms: tuple[str, ...] = ()
     """Each must be in the name of a check that succeeded."""
 
-    def __str__(self) -> str:
+    def describe(self) -> str:
         where = f" ({', '.join(self.platforms)})" if self.platforms else ""
         return f"{', '.join(self.names) or 'all other checks'} succeeded on this commit{where}"
 
 
 class ExpectScenario(Assertion):
-    medium = "scenario"
+    medium: ClassVar[Medium] = "scenario"
     lasting = False
     do: Literal["expect_scenario"] = "expect_scenario"
     path: str
 
-    def __str__(self) -> str:
+    def describe(self) -> str:
         return f"every step of the scenario {self.path} passes"
 
 
@@ -149,7 +152,11 @@ class ExpectText(Assertion):
     shown: bool = True
     within: Target | None = None
 
-    def __str__(self) -> str:
+    @property
+    def is_absence(self) -> bool:
+        return not self.shown
+
+    def describe(self) -> str:
         return f'{self.within or "the page"} {"shows" if self.shown else "does not show"} "{self.text}"'
 
 
@@ -162,7 +169,11 @@ class ExpectElement(Assertion):
         "visible", "hidden", "enabled", "disabled", "checked", "unchecked", "focused", "invalid", "in the viewport"
     ] = "visible"
 
-    def __str__(self) -> str:
+    @property
+    def is_absence(self) -> bool:
+        return self.state == "hidden"
+
+    def describe(self) -> str:
         return f"{self.target} is {self.state}"
 
 
@@ -175,7 +186,11 @@ class ExpectProperty(Assertion):
     name: str = ""
     text: Comparison
 
-    def __str__(self) -> str:
+    @property
+    def is_absence(self) -> bool:
+        return self.text.is_absence
+
+    def describe(self) -> str:
         return f"the {f'{self.name} ' if self.name else ''}{self.of} of {self.target} {self.text}"
 
 
@@ -191,7 +206,7 @@ class ExpectShift(Assertion):
     of: Literal["text", "value", "attribute", "style"] = "text"
     name: str = ""
 
-    def __str__(self) -> str:
+    def describe(self) -> str:
         about = f"the {f'{self.name} ' if self.name else ''}{self.of} of {self.target}"
         return f"{about} changes" if self.how == "differs" else f"the number in {about} {self.how}"
 
@@ -204,7 +219,11 @@ class ExpectCount(Assertion):
     count: int
     how: Literal["exactly", "at least", "at most", "more", "fewer"] = "exactly"
 
-    def __str__(self) -> str:
+    @property
+    def is_absence(self) -> bool:
+        return self.how == "at most" or (self.how == "exactly" and self.count == 0)
+
+    def describe(self) -> str:
         amount = f"{self.count} {self.how}" if self.how in ("more", "fewer") else f"{self.how} {self.count}"
         return f"there are {amount} of {self.target}"
 
@@ -217,7 +236,7 @@ class ExpectOrder(Assertion):
     texts: tuple[str, ...] = ()
     sorted: Literal["ascending", "descending", ""] = ""
 
-    def __str__(self) -> str:
+    def describe(self) -> str:
         return f"the matches of {self.target} are in {self.sorted or 'this'} order" + (
             ": " + ", ".join(f'"{text}"' for text in self.texts) if self.texts else ""
         )
@@ -231,7 +250,11 @@ class ExpectPage(Assertion):
     key: str = ""
     text: Comparison
 
-    def __str__(self) -> str:
+    @property
+    def is_absence(self) -> bool:
+        return self.text.is_absence
+
+    def describe(self) -> str:
         return f"the {self.of}{f' {self.key}' if self.key else ''} {self.text}"
 
 
@@ -240,7 +263,7 @@ class ExpectLoaded(Assertion):
 
     do: Literal["expect_loaded"] = "expect_loaded"
 
-    def __str__(self) -> str:
+    def describe(self) -> str:
         return "the page loads with content and without errors"
 
 
@@ -250,7 +273,11 @@ class ExpectFits(Assertion):
     do: Literal["expect_fits"] = "expect_fits"
     target: Target | None = None
 
-    def __str__(self) -> str:
+    @property
+    def is_absence(self) -> bool:
+        return True
+
+    def describe(self) -> str:
         return f"{self.target or 'the page'} does not overflow"
 
 
@@ -270,7 +297,11 @@ class ExpectEvent(Assertion):
     content: Comparison | None = None
     status: int | None = None
 
-    def __str__(self) -> str:
+    @property
+    def is_absence(self) -> bool:
+        return not self.happened
+
+    def describe(self) -> str:
         traits = [
             f"that {self.name}" if self.name else "",
             f"whose content {self.content}" if self.content else "",

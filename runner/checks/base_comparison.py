@@ -5,7 +5,7 @@ from collections import Counter
 
 from runner.checks.actions import Run
 from runner.checks.results import Result
-from runner.checks.verdict import Verdict
+from runner.checks.verdict import Skip, Verdict
 
 _PROBLEM = re.compile(r"error|fail|warning|not ok|[✗✖✕×●]|^\S+:\d+|^\s*\d+:\d+\s|^\s*[A-Z]+\d+\s", re.IGNORECASE)
 _VOLATILE = re.compile(
@@ -24,7 +24,7 @@ def needs_base(result: Result) -> bool:
 
 def without_base(result: Result, why: str) -> Result:
     head = "it passes on the head" if result.proved else "it fails on the head, perhaps as it did before"
-    return result.skipped(f"unproven: {head}, but {why}\n{result.reason}".strip())
+    return result.skipped(Skip(f"{head}, but {why}\n{result.reason}".strip()))
 
 
 def judged_against_base(head: Result, base: Result) -> Result:

@@ -4,17 +4,7 @@ from typing import Literal
 
 from runner.checks.check import Step
 from runner.checks.data import Data
-
-Outcome = Literal[
-    "ok",  # the action was done, or the assertion held
-    "false",  # the assertion did not hold, or the page erred
-    "missing",  # the element to act on is not there, or cannot be used
-    "stuck",  # the step does not say which of several elements it means
-    "unproven",  # it could not have failed, could not be evaluated, or was refused
-    "auth",  # signing in was needed and impossible
-    "environment",  # the machine is at fault: a tool, the set-up, the server, the browser
-    "timeout",
-]
+from runner.checks.outcome import Outcome
 
 
 class Observation(Data):
@@ -29,6 +19,8 @@ class Observation(Data):
     """Worth telling even though the step held."""
     advice: str = ""
     """How to mend the environment. It raises the banner."""
+    missing_tool: bool = False
+    """The fault of the environment is that a program is not installed."""
     output: str = ""
     """A command's bounded, redacted output; or the console, network and snapshot of a page that failed."""
     evidence: tuple[str, ...] = ()

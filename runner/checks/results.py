@@ -5,10 +5,10 @@ from typing import Literal, get_args
 
 from pydantic import ConfigDict, Field, computed_field
 
-from runner.checks.check import Check, Classification
+from runner.checks.check import SCHEMA, Check, Classification
 from runner.checks.data import Data
 from runner.checks.observation import Observation
-from runner.checks.verdict import Cause, Status, Verdict, decide
+from runner.checks.verdict import Cause, Skip, SkipKind, Status, Verdict, decide
 
 PlannedBy = Literal["rules", "model", "cache", None]
 
@@ -36,6 +36,7 @@ class Result(Data):
     """Identifies the item within its plan, across runs."""
     was_checked: bool = False
     cause: Cause = ""
+    skip_kind: SkipKind | None = None
     advice: str = ""
     base: Literal["", "already fails on base", "also passes without this PR"] = ""
     fix: Fix | None = None
@@ -52,10 +53,12 @@ class Result(Data):
         return self.status == "fail" and self.cause == "assertion"
 
     def with_verdict(self, verdict: Verdict) -> "Result":
-        return self.replace(status=verdict.status, reason=verdict.reason, cause=verdict.cause)
+        return self.replace(
+            status=verdict.status, reason=verdict.reason, cause=verdict.cause, skip_kind=verdict.skip_kind
+        )
 
-    def skipped(self, reason: str) -> "Result":
-        return self.with_verdict(Verdict("skip", reason))
+    def skipped(self, skip: Skip) -> "Result":
+        return self.with_verdict(skip.verdict)
 
     def judged(self, check: Check, observations: Sequence[Observation]) -> "Result":
         return self.with_verdict(decide(check, observations)).replace(
@@ -78,6 +81,8 @@ class RunResults(Data):
     model_config = ConfigDict(extra="ignore", validate_by_name=True, serialize_by_alias=True)
 
     version: Literal[1] = Field(default=1, alias="schema")
+    checks_schema: int = SCHEMA
+    """Of the Checks in `items`. A file without it has those of schema 1."""
     pr: int | None = None
     head_sha: str | None = None
     """The commit of which the results are true: the last fix, where fixes were pushed."""

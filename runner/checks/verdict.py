@@ -4,12 +4,35 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from runner.checks.assertions import Assertion
+from runner.checks.assertion import Assertion
 from runner.checks.check import Check, Claim
 from runner.checks.observation import Observation
 
 Status = Literal["pass", "fixed", "fail", "skip"]
 Cause = Literal["", "assertion", "environment", "timeout", "not reached"]
+SkipKind = Literal["unproven", "ambiguous", "auth", "manual"]
+
+SKIP_PREFIXES: dict[SkipKind, str] = {
+    "unproven": "unproven",
+    "ambiguous": "ambiguous",
+    "auth": "requires auth",
+    "manual": "manual verification",
+}
+
+
+@dataclass(frozen=True)
+class Skip:
+    """Why an item is neither proved nor disproved."""
+
+    why: str
+    kind: SkipKind = "unproven"
+
+    def __str__(self) -> str:
+        return ": ".join(filter(None, [SKIP_PREFIXES[self.kind], self.why]))
+
+    @property
+    def verdict(self) -> "Verdict":
+        return Verdict("skip", str(self), skip_kind=self.kind)
 
 
 @dataclass(frozen=True)
@@ -17,6 +40,7 @@ class Verdict:
     status: Status
     reason: str = ""
     cause: Cause = ""
+    skip_kind: SkipKind | None = None
 
 
 def decide(check: Check, observations: Sequence[Observation]) -> Verdict:
@@ -46,7 +70,7 @@ def _verdict_of(seen: Observation, check: Check) -> Verdict:
         case "missing", _ if check.literal:
             return Verdict("fail", seen.detail, "assertion")
         case "auth", _:
-            return Verdict("skip", f"requires auth: {seen.detail}")
+            return Skip(seen.detail, "auth").verdict
         case "environment", _:
             return Verdict("fail", seen.detail, "environment")
         case "timeout", _:
@@ -78,4 +102,4 @@ def _gap(claim: Claim, held: Sequence[Observation], planned: int) -> str:
 
 
 def _unproven(why: str) -> Verdict:
-    return Verdict("skip", f"unproven: {why}")
+    return Skip(why).verdict

@@ -42,7 +42,7 @@ def deliver(job: Job, results: RunResults, evidence: Evidence, earlier: Sequence
 
 def conclude(job: Job, results: RunResults, comment_url: str | None = None) -> int:
     counts = results.counts
-    holes = [item for item in results.items if item.status == "skip" and not item.reason.startswith("manual")]
+    holes = [item for item in results.items if item.status == "skip" and item.skip_kind != "manual"]
     outputs = {"passed": counts["pass"], "fixed": counts["fixed"], "failed": counts["fail"], "skipped": counts["skip"]}
     result = "fail" if counts["fail"] else "unproven" if holes else "pass"
     for name, value in {"result": result, **outputs, "comment-url": comment_url or ""}.items():

@@ -39,7 +39,7 @@ def _entry(item: Item, reading: ParsedItem) -> dict[str, object]:
         "commands": check.commands,
         "complete": reading.complete,
         "steps": [str(step) for step in check.steps],
-        "reason": reading.skip,
+        "reason": str(reading.skip or ""),
         "suggestion": reading.suggestion,
     }
 
@@ -82,12 +82,12 @@ def _account(reading: ParsedItem) -> list[str]:
     check = reading.check or Check()
     lines = [
         f"go on from item {check.builds_on + 1}" if check.builds_on is not None else "",
-        f"as {check.user}" if check.user else "signed out" if check.signed_out else "",
+        *check.setting,
         *(f"• {step}" for step in check.steps),
         {"fails": "• it fails on the base", "no_new_failures": "• or it fails no more than on the base"}.get(
             check.on_base, ""
         ),
-        reading.skip,
+        str(reading.skip or ""),
         f"Try: {reading.suggestion}" if reading.suggestion else "",
     ]
     return [line for line in lines if line]

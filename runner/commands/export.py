@@ -4,9 +4,9 @@ import logging
 from pathlib import Path
 
 from runner.commands.job import Job
+from runner.commands.stored_results import read_results
 from runner.engine.session import inspect_project
 from runner.errors import RunnerError
-from runner.report.files import read_results
 from runner.scenario.exporting import as_scenario, obstacle
 
 log = logging.getLogger(__name__)

@@ -4,16 +4,17 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from runner.checks.results import Result, RunResults
+from runner.checks.verdict import Skip
 from runner.commands.concluding import conclude
 from runner.commands.job import Job, despite_cancellation
 from runner.commands.plan import plan_of
 from runner.commands.publishing import Publication
 from runner.commands.pull import find_pull
+from runner.commands.stored_results import read_results
 from runner.errors import RunnerError
 from runner.github.pulls import Pull
 from runner.plan.parsing import Plan
 from runner.report.comment import render_report
-from runner.report.files import read_results
 
 _REPORTED = "These results were reported by the PR's own job, which ran the PR's code. This job ran nothing."
 
@@ -73,4 +74,4 @@ def _rebuilt(job: Job, reported: RunResults, pull: Pull, plan: Plan) -> RunResul
 
 def _bound(item: Result, reported: Result) -> Result:
     result = reported.replace(text=item.text, raw_line=item.raw_line, parent=item.parent, commits=())
-    return result.skipped("unproven: that job cannot have pushed a fix") if result.status == "fixed" else result
+    return result.skipped(Skip("that job cannot have pushed a fix")) if result.status == "fixed" else result

@@ -10,6 +10,7 @@ from runner.checks.assertions import ExpectCi
 from runner.checks.check import Step
 from runner.checks.observation import Observation
 from runner.checks.results import RunResults
+from runner.checks.verdict import Skip
 from runner.commands.concluding import blank_results, conclude, deliver
 from runner.commands.job import CANCELLED, Job, despite_cancellation
 from runner.commands.publishing import Publication
@@ -76,7 +77,7 @@ class PullRun:
             with contextlib.suppress(TimeoutError):
                 await despite_cancellation(self._settle(self._repairs))
         if self._head.pushed:
-            runner.skip(last, "unproven: CI pending: a fix has just moved the head")
+            runner.skip(last, Skip("CI pending: a fix has just moved the head"))
         elif last and not self._interruption:
             self._interruption = await self._as_far_as_possible(runner.run(last))
         runner.leave_base_unproven(self._interruption or "the merge base was not tested")

@@ -7,7 +7,7 @@ from runner.agent.planner import Stuck
 from runner.agent.validate.steps import has_refs, targets_of
 from runner.agent.validate.wording import said_by
 from runner.checks.actions import Open, Run
-from runner.checks.assertions import Assertion
+from runner.checks.assertion import Assertion
 from runner.checks.check import Check
 from runner.checks.matching import has_phrase
 from runner.checks.observation import Observation
@@ -60,7 +60,7 @@ class Attempt:
         if self.stuck and self.result.planned_by == "cache" and _lost_what_the_item_names(self.stuck):
             self.result = self.result.judged(self.check.replace(literal=True), self.result.observations)
         elif self.result.status == "skip":
-            self.result = self.result.skipped(f"{self.result.reason.rstrip('.')}; {why}")
+            self.result = self.result.replace(reason=f"{self.result.reason.rstrip('.')}; {why}")
         self.stuck = None
         await self.close()
 
@@ -71,7 +71,7 @@ class Attempt:
 
 def _lost_its_way(last: Observation, result: Result) -> bool:
     if last.outcome == "environment":  # The model may have named a tool that the project does not use.
-        return result.planned_by == "model" and isinstance(last.step, Run) and last.detail.startswith("missing tool")
+        return result.planned_by == "model" and isinstance(last.step, Run) and last.missing_tool
     if result.status != "skip":
         return False
     is_soft = isinstance(last.step, Assertion) and (last.step.claim is None or last.step.guessed)

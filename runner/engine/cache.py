@@ -8,16 +8,16 @@ from typing import Any
 from pydantic import ValidationError
 
 from runner.agent.answers import Declined
-from runner.checks.check import Check
+from runner.checks.check import SCHEMA, Check
 from runner.checks.data import Data
 from runner.plan.item import Item
+from runner.rules.migration import migrate_check
 from runner.system.files import read_inside, write_atomically
 from runner.system.redaction import Redactor
 
 log = logging.getLogger(__name__)
 
-SCHEMA = 1
-_FILE = f"checks-v{SCHEMA}.json"
+_FILE = "checks-v{}.json"
 _MAX_ENTRIES = 400
 
 
@@ -37,14 +37,17 @@ class CheckCache:
 
     @classmethod
     def load(cls, folder: Path | None, redactor: Redactor) -> "CheckCache":
-        text = read_inside(folder, _FILE) if folder else None
-        try:
-            stored: Any = json.loads(text) if text else {"schema": SCHEMA, "entries": {}}
-            entries = dict(stored["entries"]) if stored["schema"] == SCHEMA else {}
-        except (ValueError, TypeError, KeyError, RecursionError):
-            log.warning("The cache in %s is damaged, and is ignored.", folder)
-            entries = {}
-        return cls(folder, redactor, entries)
+        for schema in (SCHEMA, 1):
+            if not (text := read_inside(folder, _FILE.format(schema)) if folder else None):
+                continue
+            try:
+                stored: Any = json.loads(text)
+                entries = dict(stored["entries"]) if stored["schema"] == schema else {}
+            except (ValueError, TypeError, KeyError, RecursionError):
+                log.warning("The cache in %s is damaged, and is ignored.", folder)
+                break
+            return cls(folder, redactor, {key: _migrated(entry, schema) for key, entry in entries.items()})
+        return cls(folder, redactor, {})
 
     def get(self, number: int | None, item: Item) -> Entry | None:
         try:
@@ -66,11 +69,24 @@ class CheckCache:
         newest = dict(list(self._entries.items())[-_MAX_ENTRIES:])
         try:
             is_new = not self._folder.exists() or not any(self._folder.iterdir())
-            write_atomically(self._folder / _FILE, self._redact(json.dumps({"schema": SCHEMA, "entries": newest})))
+            write_atomically(
+                self._folder / _FILE.format(SCHEMA), self._redact(json.dumps({"schema": SCHEMA, "entries": newest}))
+            )
             if is_new:
                 write_atomically(self._folder / ".gitignore", "*\n")
         except OSError as error:
             log.warning("Cannot write the cache to %s: %s", self._folder, error.strerror)
+
+
+def _migrated(stored: object, schema: int) -> object:
+    if schema == SCHEMA:
+        return stored
+    try:
+        entry = Entry.model_validate(stored)
+    except ValidationError:
+        return None
+    check = entry.check and migrate_check(entry.check, schema)
+    return entry.replace(check=check).model_dump(mode="json", exclude_none=True)
 
 
 def _key(number: int | None, item: Item) -> str:

@@ -8,14 +8,16 @@ import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 
 from runner.browser import BrowserSession
-from runner.checks.actions import Action, Medium, Probe, Request, Run
-from runner.checks.assertions import Assertion, ExpectCount, ExpectLoaded, ExpectShift
+from runner.checks.actions import Action, Probe, Request, Run
+from runner.checks.assertion import Assertion
+from runner.checks.assertions import ExpectCount, ExpectLoaded, ExpectShift
 from runner.checks.check import FRESH, Check, Step
 from runner.checks.observation import Observation
 from runner.checks.results import PlannedBy, Result
+from runner.checks.step import Medium
 from runner.engine.pages import Pages
 from runner.engine.samples import Baseline, is_relative_count, kind_of, to_sample
-from runner.errors import EnvironmentFault
+from runner.errors import EnvironmentFault, MissingTool
 from runner.plan.item import Item
 from runner.shell.performer import Commands
 from runner.workspace import Workspace
@@ -101,7 +103,8 @@ class Execution:
                 return await self._perform(step, later)
             return await self._evaluate(step, later)
         except EnvironmentFault as fault:
-            return Observation(step=step, outcome="environment", detail=fault.reason, advice=fault.advice)
+            seen = Observation(step=step, outcome="environment", detail=fault.reason, advice=fault.advice)
+            return seen.replace(missing_tool=isinstance(fault, MissingTool))
         except TimeoutError:
             limit = self._site.config.timeouts.browser
             return Observation(step=step, outcome="timeout", detail=f"the browser item took more than {limit:g} s")

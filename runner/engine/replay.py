@@ -7,7 +7,8 @@ from runner.agent.change_info import ChangeInfo
 from runner.agent.checkout import Checkout, digest_of
 from runner.agent.validate.guards import objections
 from runner.agent.validate.normalise import normalise
-from runner.checks.assertions import Assertion, ExpectElement
+from runner.checks.assertion import Assertion
+from runner.checks.assertions import ExpectElement
 from runner.checks.check import Check
 from runner.checks.results import Result
 from runner.engine.cache import CheckCache, Entry

@@ -11,6 +11,7 @@ from runner.agent.client import ModelClient, ModelUnavailable
 from runner.agent.planner import Planner
 from runner.checks.check import Check
 from runner.checks.results import PlannedBy, Result, Usage
+from runner.checks.verdict import Skip
 from runner.engine.attempt import Attempt
 from runner.engine.cache import CheckCache
 from runner.engine.replay import Replays
@@ -111,12 +112,10 @@ class ModelResolver:
         check = task.reading.check
         if check and check.claims and declined.grounds in ("cannot", "person", "vague"):
             result = await self._session.run(task.item, check, "rules")
-            why = declined.reason.removeprefix("unproven: ")
-            return result.skipped(f"{result.reason}; {why}") if result.status == "skip" else result
-        kind = declined.reason.partition(":")[0]
-        classification = {"manual verification": "manual", "ambiguous": "ambiguous"}.get(kind)
+            return result.replace(reason=f"{result.reason}; {declined.skip.why}") if result.skip_kind else result
+        classification = {"manual": "manual", "ambiguous": "ambiguous"}.get(declined.skip.kind)
         blank = task.item.blank_result().replace(classification=classification or task.reading.classification)
-        return blank.skipped(declined.reason).replace(planned_by=planned_by)
+        return blank.skipped(declined.skip).replace(planned_by=planned_by)
 
     async def _conclude(self) -> list[Task]:
         """Gives each attempt its result. Returns the items whose Check held but proved too little."""
@@ -128,7 +127,7 @@ class ModelResolver:
             if gap := gaps.get(item.index):
                 # A repair runs the Check again, and must not turn it into a tick either.
                 result = result.replace(check=attempt.check.replace(unchecked=(*attempt.check.unchecked, gap)))
-                result = result.skipped(f"unproven: its assertions held, but {gap}") if result.proved else result
+                result = result.skipped(Skip(f"its assertions held, but {gap}")) if result.proved else result
             self._results[item.index] = result
             await self._replays.keep(item, result)
             held = all(seen.ok for seen in result.observations)
@@ -156,7 +155,7 @@ class ModelResolver:
                     await attempt.correct(correction)
                 elif isinstance(correction, Declined):
                     attempt.result = attempt.result.replace(planned_by="model")
-                    await attempt.abandon(correction.reason.removeprefix("unproven: "))
+                    await attempt.abandon(correction.skip.why)
                 elif attempt.stuck:
                     attempt.stuck = replace(attempt.stuck, complaint=correction)
         for attempt in self._attempts.values():

@@ -6,7 +6,8 @@ from itertools import dropwhile, takewhile
 from typing import Literal
 
 from runner.checks.actions import Action
-from runner.checks.assertions import Assertion, ExpectCount, ExpectShift
+from runner.checks.assertion import Assertion
+from runner.checks.assertions import ExpectCount, ExpectShift
 from runner.checks.check import Check, Step
 
 

@@ -6,7 +6,7 @@ from typing import Protocol
 from runner.agent.change_info import ChangeInfo
 from runner.checks.base_comparison import needs_base, without_base
 from runner.checks.results import Result
-from runner.checks.verdict import Verdict
+from runner.checks.verdict import Skip, Verdict
 from runner.engine.cache import CheckCache
 from runner.engine.resolve import ModelResolver
 from runner.engine.session import Session
@@ -79,9 +79,9 @@ class PlanRunner:
             for index, result in sorted((await self.modelled.finish()).items()):
                 self.record(index, result)
 
-    def skip(self, items: Sequence[Item], reason: str) -> None:
+    def skip(self, items: Sequence[Item], skip: Skip) -> None:
         for item in items:
-            self.record(item.index, self._blank(item).skipped(reason))
+            self.record(item.index, self._blank(item).skipped(skip))
 
     def results_of(self, items: Sequence[Item], interruption: str) -> list[Result]:
         """In document order. What the run did not get to has failed."""
@@ -99,8 +99,8 @@ class PlanRunner:
         if reading.check and reading.check.steps:
             result = await self.session.run(item, reading.check, "rules")
         else:
-            result = self._blank(item).skipped(reading.skip)
-        if result.reason.startswith("unproven: ") and reading.suggestion and reading.suggestion not in result.reason:
+            result = self._blank(item).skipped(reading.skip or Skip("it has no step to run"))
+        if result.skip_kind == "unproven" and reading.suggestion:
             hint = f"With no model, a wording like this would run: {reading.suggestion}"
             return result.replace(reason=f"{result.reason.rstrip('.')}. {hint}")
         return result

@@ -9,10 +9,11 @@ from pathlib import Path
 
 from runner.app.app import App
 from runner.browser import Browser
-from runner.checks.actions import Medium, Open
+from runner.checks.actions import Open
 from runner.checks.check import Check, Step
 from runner.checks.observation import Observation
 from runner.checks.results import PlannedBy, Result
+from runner.checks.step import Medium
 from runner.config import Config
 from runner.engine.execution import Execution, Performer
 from runner.engine.pages import Pages

@@ -5,7 +5,8 @@ import re
 from collections.abc import Sequence
 
 from runner.checks.assertions import ExpectCi
-from runner.checks.observation import Observation, Outcome
+from runner.checks.observation import Observation
+from runner.checks.outcome import Outcome
 from runner.github.api import ApiError
 from runner.github.checks import CommitCheck, CommitChecks, simplified
 

@@ -6,7 +6,9 @@ from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
 from runner.checks.assertions import Comparison, ExpectResponse
-from runner.checks.outcome import StepOutcome, claims_absence, compare, refuted, unproven
+from runner.checks.comparing import claims_absence, compare
+from runner.checks.outcome import StepOutcome, refuted, unproven
+from runner.checks.reading import Reading
 from runner.config import Config
 from runner.system.capture import plain
 from runner.system.redaction import Redactor
@@ -102,9 +104,9 @@ class ResponseJudge:
             return StepOutcome()
         forms = {"content-type": value.partition(";")[0], "location": _path(value) or "/"}
         subject, shown = f"the {step.header} header", "" if name == "set-cookie" else self._redact(value)[:300]
-        if name in forms and step.text.equals and compare(subject, forms[name], step.text).outcome == "ok":
+        if name in forms and step.text.equals and compare(subject, Reading(forms[name]), step.text).outcome == "ok":
             return StepOutcome()
-        return compare(subject, value, step.text, shown=shown)
+        return compare(subject, Reading(value), step.text, shown=shown)
 
     def _body(self, wanted: Comparison | None, response: Response) -> StepOutcome:
         if wanted is None:
@@ -112,7 +114,9 @@ class ResponseJudge:
         if response.body is None:
             return unproven("the command does not keep the response's body")
         subject = f"the body of {response.url} ({response.status})"
-        return compare(subject, response.body, wanted, whole=response.whole, shown=self.excerpt(response, 500))
+        return compare(
+            subject, Reading(response.body, complete=response.whole), wanted, shown=self.excerpt(response, 500)
+        )
 
     def excerpt(self, response: Response, length: int) -> str:
         text = plain(self._redact(response.body or "")).strip()

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from runner.checks.assertions import Assertion
+from runner.checks.assertion import Assertion
 from runner.checks.results import Result, RunResults
 from runner.report.progress import ICONS
 from runner.report.templates import render
@@ -78,8 +78,6 @@ def _faults(items: Sequence[Result], *, auth: bool) -> list[tuple[str, str]]:
     faults = [
         (item.reason.partition("\n")[0], item.advice)
         for item in items
-        if (item.advice or item.cause == "environment")
-        and not item.proved
-        and item.reason.startswith("requires auth: ") == auth
+        if (item.advice or item.cause == "environment") and not item.proved and (item.skip_kind == "auth") == auth
     ]
     return list(dict.fromkeys(faults))[:10]

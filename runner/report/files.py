@@ -4,16 +4,11 @@ import base64
 import json
 from pathlib import Path
 
-from pydantic import ValidationError
-
-from runner.checks.assertions import Assertion
+from runner.checks.assertion import Assertion
 from runner.checks.results import RunResults
-from runner.errors import RunnerError
 from runner.report.progress import ICONS
 from runner.report.templates import render
 from runner.system.capture import plain
-
-MAX_RESULTS_BYTES = 50_000_000
 
 
 def report_files(results: RunResults, summary: str, evidence: Path) -> dict[str, str]:
@@ -28,19 +23,6 @@ def data_files(results: RunResults, summary: str) -> dict[str, str]:
         "junit.xml": _junit(results),
         "results.json": json.dumps(results.model_dump(mode="json"), indent=1, ensure_ascii=False) + "\n",
     }
-
-
-def read_results(path: Path) -> RunResults:
-    try:
-        if path.stat().st_size > MAX_RESULTS_BYTES:
-            raise RunnerError(f"{path} is larger than {MAX_RESULTS_BYTES // 1_000_000} MB, which is the limit.")
-        return RunResults.model_validate_json(path.read_text(encoding="utf-8-sig"))
-    except (OSError, UnicodeDecodeError) as error:
-        raise RunnerError(f"Cannot read {path}: {error}") from error
-    except ValidationError as error:
-        problem = error.errors()[0]
-        where = ".".join(map(str, problem["loc"])) or "the file"
-        raise RunnerError(f"{path} is not a results file of this release: {where}: {problem['msg']}.") from error
 
 
 def _junit(results: RunResults) -> str:

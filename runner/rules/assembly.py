@@ -5,9 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from runner.checks.actions import Open, Request, Run
-from runner.checks.assertions import Assertion, ExpectExit
+from runner.checks.assertion import Assertion
+from runner.checks.assertions import ExpectExit
 from runner.checks.check import Check, Claim, Step
 from runner.rules import cues, spans
+from runner.rules.implied import with_implied_fields
 from runner.rules.parse_state import ParseState, SourcedStep, Topic
 from runner.shell.safety.refusals import cannot_fail, refusal, refusal_of_url
 
@@ -47,7 +49,7 @@ def assemble(draft: ParseState, base_url: str | None) -> Assembly:
     doubts = [subject for subject in subjects if subject.kind == "unread"]
     made.unread = [doubt.words for doubt in doubts] or made.unchecked
     if chosen and not any(doubt.missing or cues.could_change_a_claim(doubt.tokens) for doubt in doubts):
-        made.check = _check(chosen, draft).replace(unchecked=tuple(made.unchecked))
+        made.check = with_implied_fields(_check(chosen, draft)).replace(unchecked=tuple(made.unchecked))
     return made
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from runner.checks.check import Classification
+from runner.checks.verdict import Skip
 from runner.rules.programs import names
 from runner.rules.terms import VOCABULARY
 from runner.rules.tokens import Token
@@ -45,11 +46,11 @@ _NEEDS = {
 }
 _OPENINGS = {
     "manual | visual | visually | human | maintainer | reviewer | reviewers | review | reviewed | qa": "",
-    "merge | merging": ": after merge",
+    "merge | merging": "after merge",
     "deploy | redeploy | publish | monitor | push (a | to | the | another | multiple) | tag (a | the) | cut a"
     " | (trigger | dispatch | re-dispatch | re-run | rerun) [the | a | via] [<topic>]* (workflow | release | deploy"
     " | pipeline"
-    " | workflow_dispatch)": ": needs a live system",
+    " | workflow_dispatch)": "needs a live system",
 }
 _VAGUE = names("""make sure verify confirm check ensure test tested testing tests it its this that the a all everything
     nothing anything things stuff is are be was works work working worked fine ok okay good correct correctly properly
@@ -87,18 +88,18 @@ _SCREEN = names("""click clicks clicking clicked tap hover hovering page pages b
 _TERMINAL = names("test tests cli command stdout stderr exit curl endpoint api script unit log logs terminal tui")
 
 
-def for_a_person(tokens: Sequence[Token], *, attempt: bool) -> str:
-    """The skip reason, if the words leave the item to a person or to a later time."""
+def for_a_person(tokens: Sequence[Token], *, attempt: bool) -> Skip | None:
+    """The skip, if the words leave the item to a person or to a later time."""
     if VOCABULARY.occurs(_AFTER_MERGE, tokens) and not VOCABULARY.occurs(_UPDATING_THE_BRANCH, tokens):
-        return "manual verification: after merge"
+        return Skip("after merge", "manual")
     for need, pattern in _NEEDS.items():
         if VOCABULARY.occurs(pattern, [*tokens, Token("mark", ".", 0, 0, ".")]):
-            return f"manual verification: needs {need}"
+            return Skip(f"needs {need}", "manual")
     for pattern, cause in _OPENINGS.items():
         if VOCABULARY.matches(f"['(' | '['] ({pattern})", tokens) and (cause or not attempt):
-            return f"manual verification{cause}"
+            return Skip(cause, "manual")
     marked = VOCABULARY.occurs(f"{_MARKED} | {_JUDGED} | ('(' | '[' | — | ;) manual", tokens)
-    return "manual verification" if marked and not attempt else ""
+    return Skip("", "manual") if marked and not attempt else None
 
 
 def is_vague(tokens: Sequence[Token]) -> bool:

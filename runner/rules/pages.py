@@ -4,7 +4,8 @@ import re
 from dataclasses import dataclass
 
 from runner.checks.actions import Action, Open
-from runner.checks.assertions import Assertion, ExpectPage
+from runner.checks.assertion import Assertion
+from runner.checks.assertions import ExpectPage
 from runner.checks.check import Check, Step
 from runner.config import Config
 

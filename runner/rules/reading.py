@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from runner.checks.actions import Action, Run
-from runner.checks.assertions import Assertion, ExpectExit
+from runner.checks.assertion import Assertion
+from runner.checks.assertions import ExpectExit
 from runner.checks.check import Check, Classification, Step
+from runner.checks.verdict import Skip
 from runner.config import Config
 from runner.plan.item import Item
 from runner.project.detect.facts import Project, load_project
@@ -24,8 +26,8 @@ class ParsedItem:
     classification: Classification
     check: Check | None = None
     """What the rules can do, even if that is a part of the item, or a step with no claim."""
-    skip: str = ""
-    """The reason to give if nothing runs."""
+    skip: Skip | None = None
+    """What to say if nothing runs."""
     final: bool = False
     """No model should be asked."""
     suggestion: str = ""
@@ -46,7 +48,7 @@ def read_plan(items: Sequence[Item], project: Project, base_url: str | None = No
         earlier, lost = _page_before(item, above.get(place), readings)
         readings[item.index] = _read(item, project, base_url, earlier, lost)
         if item.index in parents and readings[item.index].classification == "ambiguous":
-            readings[item.index] = ParsedItem("cli", skip="unproven: it only heads the items under it", final=True)
+            readings[item.index] = ParsedItem("cli", skip=Skip("it only heads the items under it"), final=True)
         ordered.append(readings[item.index])
         above[place] = item
     return ordered
@@ -82,7 +84,7 @@ def _read(item: Item, project: Project, base_url: str | None, earlier: pages.Ear
         return ParsedItem("manual", skip=reason, final=True)
     if made.refused:
         classification: Classification = "browser" if draft.last.kind == "page" else "cli"
-        return ParsedItem(classification, skip=f"unproven: {made.obstacle}", final=True)
+        return ParsedItem(classification, skip=Skip(made.obstacle), final=True)
     if made.check and made.check.uses("browser"):
         homeless = not earlier and not pages.opens_a_page(made.check)
         if homeless and (lost or item.context or not pages.can_start_at_the_root(made.check, item.text)):
@@ -91,17 +93,17 @@ def _read(item: Item, project: Project, base_url: str | None, earlier: pages.Ear
     if made.check and not made.check.unchecked:
         return _finished(made.check, tokens)
     if not made.check and not made.obstacle and not (item.details or item.blocks) and cues.is_vague(tokens):
-        reason = "ambiguous: it names nothing to do or to look at"
+        reason = Skip("it names nothing to do or to look at", "ambiguous")
         return ParsedItem("ambiguous", skip=reason, final=True, suggestion="`<command>` passes")
     return _unfinished(tokens, made, _classification(tokens, draft, made))
 
 
-def _left_to_a_person(item: Item, tokens: Sequence[Token], draft: ParseState, config: Config) -> str:
+def _left_to_a_person(item: Item, tokens: Sequence[Token], draft: ParseState, config: Config) -> Skip | None:
     texts = [_tokens(text) for text in (*item.labels, *item.context)]
     if any(subject.kind in ("unread", "label") or subject.missing for subject in draft.subjects) or draft.labelled:
         texts.append(list(tokens))
     attempt = config.manual == "attempt"
-    return next(filter(None, (cues.for_a_person(text, attempt=attempt) for text in texts)), "")
+    return next(filter(None, (cues.for_a_person(text, attempt=attempt) for text in texts)), None)
 
 
 def _classification(tokens: Sequence[Token], draft: ParseState, made: Assembly) -> Classification:
@@ -117,7 +119,7 @@ def _classification(tokens: Sequence[Token], draft: ParseState, made: Assembly) 
 def _finished(check: Check, tokens: Sequence[Token]) -> ParsedItem:
     if check.claims:
         return ParsedItem(check.classification, check)
-    skip = "unproven: the item is an action with no expectation; say what should be true afterwards"
+    skip = Skip("the item is an action with no expectation; say what should be true afterwards")
     return ParsedItem(check.classification, check, skip, suggestion=suggest(tokens, check.classification, check))
 
 
@@ -125,7 +127,7 @@ def _unfinished(tokens: Sequence[Token], made: Assembly, classification: Classif
     unread = "; ".join(f'"{words}"' for words in made.unread if words)
     why = made.obstacle or (f"the rules cannot check {unread}" if unread else "the rules cannot read this wording")
     check = made.check if made.check and made.check.claims else None
-    return ParsedItem(classification, check, f"unproven: {why}", suggestion=suggest(tokens, classification, check))
+    return ParsedItem(classification, check, Skip(why), suggestion=suggest(tokens, classification, check))
 
 
 def read_browser_lines(lines: Sequence[str], project: Project) -> list[ParsedItem]:

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from runner.checks.assertions import ExpectScenario
 from runner.checks.check import Step
-from runner.checks.observation import Observation, Outcome
+from runner.checks.observation import Observation
+from runner.checks.outcome import Outcome
 from runner.engine.cache import CheckCache
 from runner.engine.session import Session
 from runner.errors import RunnerError

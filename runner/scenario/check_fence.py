@@ -5,10 +5,10 @@ from typing import Any
 import yaml
 from pydantic import BaseModel, ValidationError
 
-from runner.checks.check import Check
+from runner.checks.check import SCHEMA, Check
+from runner.checks.source import Source
 from runner.errors import RunnerError
-
-SCHEMA = 1
+from runner.rules.migration import migrate_check
 
 
 class _Writer(yaml.SafeDumper):
@@ -40,9 +40,9 @@ def read_check(text: str, file: str, line: int) -> Check:
     """`line` is that of the fence's opening."""
     try:
         data = yaml.load(text, _Reader)
-        if not isinstance(data, dict) or data.pop("schema", None) != SCHEMA:
+        if not isinstance(data, dict) or (schema := data.pop("schema", None)) not in (1, SCHEMA):
             raise RunnerError(f"{file}, line {line}: this release reads `check` fences that begin `schema: {SCHEMA}`.")
-        return Check.model_validate(data)
+        return migrate_check(Check.model_validate(data), schema)
     except (yaml.YAMLError, RecursionError) as error:
         mark = getattr(error, "problem_mark", None)
         where = line + mark.line + 1 if mark else line
@@ -53,14 +53,17 @@ def read_check(text: str, file: str, line: int) -> Check:
 
 
 def _without_defaults(value: Any) -> Any:
-    """`do`, which tells the kinds of step apart, stays and comes first."""
+    """What tells the kinds of step or source apart stays, and comes first."""
     if isinstance(value, tuple):
         return [_without_defaults(entry) for entry in value]
+    if isinstance(value, dict):
+        return {key: _without_defaults(entry) for key, entry in value.items()}
     if not isinstance(value, BaseModel):
         return value
-    fields = sorted(type(value).model_fields.items(), key=lambda field: (field[0] != "do", field[0] == "claim"))
+    tags = ("do", "of") if isinstance(value, Source) else ("do",)
+    fields = sorted(type(value).model_fields.items(), key=lambda field: (field[0] not in tags, field[0] == "claim"))
     return {
         name: _without_defaults(getattr(value, name))
         for name, field in fields
-        if name == "do" or getattr(value, name) != field.get_default(call_default_factory=True)
+        if name in tags or getattr(value, name) != field.get_default(call_default_factory=True)
     }

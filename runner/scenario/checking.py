@@ -9,6 +9,7 @@ from runner.agent.change_info import ChangeInfo
 from runner.checks.actions import Open
 from runner.checks.check import Check
 from runner.checks.results import Result
+from runner.checks.verdict import Skip
 from runner.engine.cache import CheckCache
 from runner.engine.resolve import ModelResolver
 from runner.engine.session import Session
@@ -52,7 +53,7 @@ class Checker:
             item, reading = self._read(lines_in(block.code), None if block.clean else self._page)
         item, check = replace(item, index=next(_INDEXES)), reading.check or Check()
         if self._page and check.builds_on is not None and self._page.check.unchecked:
-            return item.blank_result().skipped("unproven: the page that it goes on from was not reached")
+            return item.blank_result().skipped(Skip("the page that it goes on from was not reached"))
         is_on_a_page = reading.classification == "browser"
         if is_on_a_page and self._keeps_pages:
             self._session.pages.built_on.add(item.index)

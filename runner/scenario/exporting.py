@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import yaml
 
-from runner.checks.assertions import Assertion
+from runner.checks.assertion import Assertion
 from runner.checks.check import Check
 from runner.checks.results import Result, RunResults
 from runner.project.detect.facts import Project

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 
 from runner.checks.assertions import Comparison, ExpectExit, ExpectOutput, ExpectTests
 from runner.checks.check import Step
-from runner.checks.matching import has_phrase_between_commas, satisfies
+from runner.checks.comparing import compare
+from runner.checks.reading import Reading
 from runner.rules.reading import read_expectation
 from runner.scenario.document import ScenarioStep
 from runner.scenario.records import StepResult
@@ -65,12 +66,11 @@ def _against_output(wanted: Step, runs: Sequence[Ran]) -> Judgement | None:
     """None if it holds, or is not about the output."""
     if isinstance(wanted, ExpectOutput):
         text = "\n".join(ran.raw[wanted.stream] for ran in runs)
-        if not satisfies(text, wanted.text):
+        found = compare("The output", Reading(text, complete=not any(ran.truncated for ran in runs)), wanted.text)
+        if found.outcome == "false":
             return Judgement("FAIL", f"It is expected that {wanted}; it ends: {_last_line(runs[-1].stdout)}")
-        if wanted.text.lacks and any(ran.truncated for ran in runs):
-            return Judgement("SKIPPED", f"The output is too long to tell that {wanted}")
-        if wanted.text.lacks and has_phrase_between_commas(text, wanted.text.lacks):
-            return Judgement("SKIPPED", f"A comma between digits leaves it open whether {wanted}")
+        if found.outcome != "ok":
+            return Judgement("SKIPPED", found.detail)
     if isinstance(wanted, ExpectTests):
         reports = _summaries(runs)
         if not reports or not all(each.counted for each in reports):

@@ -7,7 +7,7 @@ import time
 from collections.abc import AsyncIterator
 from dataclasses import dataclass, field
 
-from runner.checks.assertions import Assertion
+from runner.checks.assertion import Assertion
 from runner.checks.results import Result
 from runner.engine.cache import CheckCache
 from runner.engine.session import Session

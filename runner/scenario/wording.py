@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from runner.checks.actions import Emulate, Open
-from runner.checks.assertions import Assertion
+from runner.checks.assertion import Assertion
 from runner.checks.check import Check
 from runner.project.detect.facts import Project
 from runner.rules.reading import ParsedItem, read_browser_lines
@@ -60,5 +60,8 @@ def _joined(first: Check, second: Check) -> Check:
         unchecked=second.unchecked,
         user=first.user or second.user,
         signed_out=first.signed_out or second.signed_out,
+        signed_in=first.signed_in or second.signed_in,
+        allow_status=tuple(sorted({*first.allow_status, *second.allow_status})),
+        error_pages=tuple(sorted({*first.error_pages, *second.error_pages})),
         literal=first.literal and second.literal,
     )

@@ -5,6 +5,7 @@ import re
 
 from runner.checks import assertions as expect
 from runner.checks.actions import Probe, Request, Run
+from runner.checks.assertion import Assertion
 from runner.checks.check import Step
 from runner.checks.observation import Observation
 from runner.checks.outcome import StepOutcome, unproven
@@ -41,7 +42,7 @@ class Commands:
     async def perform(self, step: Step) -> Observation:
         """Raises EnvironmentFault where the machine keeps the step from showing anything."""
         redact = self._site.processes.redactor
-        if isinstance(step, expect.Assertion):
+        if isinstance(step, Assertion):
             found, output = await self._judge(step), ""
         else:
             self._last, self._failure_expected = None, False
@@ -58,7 +59,7 @@ class Commands:
             evidence=tuple(log),
         )
 
-    async def sample(self, step: expect.Assertion) -> bool | None:
+    async def sample(self, step: Assertion) -> bool | None:
         """Whether an assertion about a file holds now; None if that cannot be told."""
         if not isinstance(step, expect.ExpectFile):
             return None
@@ -125,7 +126,7 @@ class Commands:
         self._last = answer
         return StepOutcome(detail=str(answer)), f"{answer}\n{self._responses.excerpt(answer, _SHOWN)}"
 
-    async def _judge(self, step: expect.Assertion) -> StepOutcome:
+    async def _judge(self, step: Assertion) -> StepOutcome:
         if isinstance(step, expect.ExpectFile):
             return await judge_file(step, self._site, self._folder)
         if isinstance(self._last, CommandResult):
@@ -139,7 +140,7 @@ class Commands:
                 return self._responses.judge(expect.ExpectResponse(), response)
         return unproven(f"no command was run of which it could be said that {step}")
 
-    async def _judge_command(self, step: expect.Assertion, ran: CommandResult) -> StepOutcome:
+    async def _judge_command(self, step: Assertion, ran: CommandResult) -> StepOutcome:
         match step:
             case expect.ExpectExit(outcome="success" | 0):
                 return await self._judge_success(ran)

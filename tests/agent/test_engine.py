@@ -147,7 +147,7 @@ def test_the_cache_is_untrusted_lapses_with_the_diff_and_holds_no_secret(notes):
     secretive = probe(f"from slug import slug\nprint(slug('A B'))  # {SECRET}")
     with ScriptedModel(answer(items=[slugging(), slugging(2, secretive)]), approve) as model:
         assert notes.run([SLUGS, f"{SLUGS}."], model).statuses == ["pass", "pass"]
-    file = notes.cache / "checks-v1.json"
+    file = notes.cache / "checks-v2.json"
     honest = file.read_text()
     assert SECRET not in honest and notes.run([SLUGS, f"{SLUGS}."]).statuses == ["pass", None]
 

@@ -11,12 +11,14 @@ from urllib.parse import parse_qsl, urlsplit
 
 from runner.checks import actions as act
 from runner.checks import assertions as expect
-from runner.checks.assertions import Assertion, Comparison
+from runner.checks.assertion import Assertion
+from runner.checks.assertions import Comparison
 from runner.checks.check import Check, Claim
 from runner.checks.target import Target
 from runner.config import Config
 from runner.engine.session import open_session
 from runner.plan.item import Item
+from runner.rules.implied import with_implied_fields
 from runner.settings import Settings
 from runner.system.evidence import Evidence
 from runner.system.processes import Processes
@@ -88,7 +90,7 @@ class Rig:
         """The Result of a Check in which every assertion proves the one claim."""
         steps = tuple(step.replace(claim=0) if isinstance(step, Assertion) else step for step in steps)
         check = Check(**{"claims": (Claim(text=claim, kind=kind),), "steps": steps, "literal": True} | options)
-        return self.wait(self.session.run(Item(text=claim, index=index), check, "rules"))
+        return self.wait(self.session.run(Item(text=claim, index=index), with_implied_fields(check), "rules"))
 
     def on(self, html, *steps, **options):
         self.app.pages["/page"] = html

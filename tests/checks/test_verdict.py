@@ -4,7 +4,8 @@ from runner.checks.actions import Click, Run
 from runner.checks.assertions import Comparison, ExpectExit, ExpectText
 from runner.checks.base_comparison import judged_against_base
 from runner.checks.check import Check, Claim
-from runner.checks.matching import has_phrase, satisfies
+from runner.checks.comparing import satisfies
+from runner.checks.matching import has_phrase
 from runner.checks.observation import Observation
 from runner.checks.results import Result
 from runner.checks.target import Target

@@ -11,8 +11,9 @@ from junitparser import JUnitXml
 from runner.checks.actions import Run
 from runner.checks.observation import Observation
 from runner.checks.results import Fix, Result, RunResults
+from runner.commands.stored_results import read_results
 from runner.report.comment import render_report
-from runner.report.files import read_results, report_files
+from runner.report.files import report_files
 
 PIECES = [
     "`",

@@ -72,7 +72,7 @@ def test_a_command_is_known_where_it_is_not_installed(command, empty):
 def test_what_cannot_be_found_is_not_complete(text, empty):
     reading = read(text, empty)
     assert (reading.check, reading.final) == (None, False)
-    assert reading.skip.startswith("unproven: ")
+    assert reading.skip.kind == "unproven"
 
 
 @pytest.mark.parametrize(
@@ -142,7 +142,7 @@ def test_a_part_runs_so_that_a_false_claim_fails(text, project):
 def test_a_refusal_is_final(text, project):
     reading = read(text, project)
     assert (reading.check, reading.final) == (None, True)
-    assert reading.skip.startswith("unproven: ")
+    assert reading.skip.kind == "unproven"
 
 
 @pytest.mark.parametrize(
@@ -178,7 +178,12 @@ def test_the_config_says_what_a_task_is(tmp_path):
 )
 def test_what_no_model_is_asked_about(text, classification, skip, project):
     reading = read(text, project)
-    assert (reading.classification, reading.skip, reading.final, reading.check) == (classification, skip, True, None)
+    assert (reading.classification, str(reading.skip), reading.final, reading.check) == (
+        classification,
+        skip,
+        True,
+        None,
+    )
 
 
 @pytest.mark.parametrize(

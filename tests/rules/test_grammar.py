@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from runner.checks.assertions import Assertion
+from runner.checks.assertion import Assertion
 from runner.plan.item import Item
 from runner.rules import parser, reference
 from runner.rules.patterns import Vocabulary, single

@@ -20,7 +20,8 @@ from tests.rules.sample import make_project, read, steps
         ("`/a` shows at least 2 `.card` elements", "open /a; there are at least 2 of the `.card`"),
         (
             'On `/a`, press "Delete" in the row for "Milk" → "Milk" is gone',
-            'open /a; click the "Delete" element in the row containing "Milk"; the page does not show "Milk"',
+            'open /a; click the "Delete" element in the row containing "Milk";'
+            ' the page does not show "Milk", in the end',
         ),
         ("On `/a`, press Esc → the dialog closes", "open /a; press Esc; the dialog is hidden"),
         ('Run `npm run dev`, open `/a`: "x" is visible', 'open /a; the page shows "x"'),

@@ -72,12 +72,16 @@ def test_a_box_may_give_only_the_screen(project):
 )
 def test_headings(above, outcome, project):
     (reading,) = read_markdown(f"## Test plan\n\n{above}\n\n- [ ] `npm test` passes\n", project)
-    assert (steps(reading) or reading.skip).startswith(outcome)
+    assert (steps(reading) or str(reading.skip)).startswith(outcome)
 
 
 def test_a_box_that_only_heads_others(project):
     parent, child = read_all("- [ ] Verify:\n  - [ ] `make test` passes", project)
-    assert (parent.skip, parent.final, child.complete) == ("unproven: it only heads the items under it", True, True)
+    assert (str(parent.skip), parent.final, child.complete) == (
+        "unproven: it only heads the items under it",
+        True,
+        True,
+    )
 
 
 def test_sub_bullets_are_claims(project):

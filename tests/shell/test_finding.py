@@ -1,7 +1,7 @@
 import pytest
 
 from runner.checks.assertions import Comparison
-from runner.checks.outcome import compare
+from runner.checks.comparing import compare
 
 
 @pytest.mark.parametrize(

@@ -3,9 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from runner.agent.validate.trivial import is_absence
 from runner.checks import assertions as expect
-from runner.checks.assertions import Assertion
+from runner.checks.assertion import Assertion
 from runner.checks.check import Step
 from runner.checks.observation import Observation
 from runner.checks.target import Target
@@ -36,7 +35,7 @@ def _may_stand_for(old: Step, new: Step, outcome: str | None, stuck_at: Step) ->
     if not (isinstance(old, Assertion) and isinstance(new, Assertion)) or old.claim != new.claim:
         return False
     if outcome is None and old.guessed:  # It could never have failed the item, and nothing has been learnt from it.
-        return is_absence(old) == is_absence(new)
+        return old.is_absence == new.is_absence
     if old.do != new.do or _expectation(old) != _expectation(new):
         return False
     before, after = _locator(old), _locator(new)

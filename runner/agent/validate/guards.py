@@ -9,7 +9,7 @@ from runner.agent.validate.steps import first_use, has_refs, proofs_of, values_i
 from runner.agent.validate.trivial import why_trivial
 from runner.checks import actions as act
 from runner.checks import assertions as expect
-from runner.checks.assertions import Assertion
+from runner.checks.assertion import Assertion
 from runner.checks.check import FRESH, Check, Step
 from runner.project.detect.facts import Project
 

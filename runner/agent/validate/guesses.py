@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from runner.agent.validate.steps import comparisons_of, proofs_of, targets_of, values_in
-from runner.agent.validate.trivial import is_absence
 from runner.agent.validate.wording import all_text_of
 from runner.checks import assertions as expect
 from runner.checks.actions import AnswerDialogs, Fill, Open, Request, Select, Upload
-from runner.checks.assertions import Assertion
+from runner.checks.assertion import Assertion
 from runner.checks.check import FRESH, Check, Step
 from runner.plan.item import Item
 
@@ -39,7 +38,7 @@ class KnownText:
         """What was never there is absent from a broken page too."""
         for index, claim in enumerate(check.claims):
             proofs = proofs_of(check, index).values()
-            if claim.kind != "change" and proofs and all(step.guessed and is_absence(step) for step in proofs):
+            if claim.kind != "change" and proofs and all(step.guessed and step.is_absence for step in proofs):
                 yield f"claim {index} rests on the absence of a guessed text or element, which proves nothing"
 
     def _unknown(self, step: Step, own: list[str], targets: bool) -> bool:

@@ -6,8 +6,10 @@ from runner.agent.answers import Task
 from runner.agent.validate import wording
 from runner.agent.validate.steps import first_use, is_use, proofs_of
 from runner.checks import actions as act
-from runner.checks.assertions import Assertion, ExpectExit
+from runner.checks.assertion import Assertion
+from runner.checks.assertions import ExpectExit
 from runner.checks.check import Check, Step
+from runner.rules.implied import with_implied_fields
 
 
 def normalise(check: Check, task: Task) -> Check:
@@ -23,7 +25,7 @@ def normalise(check: Check, task: Task) -> Check:
     )
     for index, claim in enumerate(check.claims):
         check = _with_witness(check, index) if claim.kind == "change" else check
-    return check
+    return with_implied_fields(check)
 
 
 def with_probes_watched(steps: Sequence[Step]) -> tuple[Step, ...]:

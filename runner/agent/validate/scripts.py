@@ -6,9 +6,10 @@ from pathlib import PurePosixPath
 
 from runner.agent.validate import wording
 from runner.checks.actions import Open, Probe, Request, Run
-from runner.checks.assertions import Assertion, Comparison, ExpectFile, ExpectOutput
+from runner.checks.assertion import Assertion
+from runner.checks.assertions import Comparison, ExpectFile, ExpectOutput
 from runner.checks.check import FRESH, Check, Step
-from runner.checks.matching import satisfies
+from runner.checks.comparing import satisfies
 from runner.project.detect.facts import Project
 from runner.shell.safety.refusals import cannot_fail, refusal, refusal_of_code, refusal_of_url
 from runner.system.shell_syntax import calls_in, simple_commands

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from pydantic import JsonValue
 
 from runner.checks.actions import Action, Emulate
-from runner.checks.assertions import Assertion, Comparison
+from runner.checks.assertion import Assertion
+from runner.checks.assertions import Comparison
 from runner.checks.check import Check, Step
 from runner.checks.target import Target
 
@@ -44,7 +45,7 @@ def _leaves(value: JsonValue, is_json: bool = False) -> Iterator[str]:
 
 def is_use(step: Step) -> bool:
     """It does what a user does with a page, rather than arranging which page it is."""
-    return isinstance(step, Action) and step.medium == "browser" and not (step.navigates or isinstance(step, Emulate))
+    return isinstance(step, Action) and step.medium == "browser" and not (step.arranges or isinstance(step, Emulate))
 
 
 def first_use(check: Check) -> int:

@@ -4,7 +4,7 @@ import re
 
 from runner.agent.validate.steps import comparisons_of
 from runner.checks import assertions as expect
-from runner.checks.assertions import Assertion, Comparison
+from runner.checks.assertions import Comparison
 from runner.checks.check import Step
 from runner.checks.target import Target
 
@@ -45,15 +45,6 @@ def why_trivial(step: Step) -> str:
         case expect.ExpectEvent(event="request" | "console line", happened=True, name=None, content=None, status=None):
             return "it does not say which"
     return ""
-
-
-def is_absence(step: Assertion) -> bool:
-    match step:
-        case expect.ExpectText(shown=False) | expect.ExpectElement(state="hidden"):
-            return True
-        case expect.ExpectCount(how="at most") | expect.ExpectCount(how="exactly", count=0):
-            return True
-    return False
 
 
 def _why_empty(wanted: Comparison, may_be_blank: bool) -> str:

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 
 from runner.browser.addresses import Addresses
 from runner.browser.context import Storage
-from runner.browser.failures import StepFailed
 from runner.checks.check import Step
+from runner.checks.outcome import StepFailed
 from runner.config import Credentials, Login
 from runner.errors import EnvironmentFault
 from runner.system.processes import Completed

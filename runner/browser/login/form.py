@@ -11,15 +11,16 @@ from runner.browser import scripts
 from runner.browser.actions import Hands
 from runner.browser.addresses import route_of
 from runner.browser.context import PageContext, Storage
-from runner.browser.failures import StepFailed, gist, playwright_error
+from runner.browser.failures import gist, playwright_error
 from runner.browser.intent import CREDENTIALS, Intent
 from runner.browser.locators import POLL_SECONDS, Elements
 from runner.browser.login.accounts import Accounts
 from runner.browser.readers import Eyes
 from runner.browser.waiting import Expectations
 from runner.checks import actions as act
-from runner.checks.assertions import Assertion
+from runner.checks.assertion import Assertion
 from runner.checks.check import Check
+from runner.checks.outcome import StepFailed
 from runner.system.redaction import MASK
 
 if TYPE_CHECKING:

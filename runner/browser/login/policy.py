@@ -4,16 +4,15 @@ import re
 
 from runner.browser.addresses import Addresses, route_of
 from runner.browser.context import PageContext
-from runner.browser.failures import StepFailed
-from runner.browser.intent import SIGN_IN, Intent, is_absence, signs_out
+from runner.browser.intent import SIGN_IN, Intent, signs_out
 from runner.browser.login.accounts import Accounts
 from runner.browser.login.form import SignIn
 from runner.checks import actions as act
 from runner.checks import assertions as expect
 from runner.checks.data import Data
 from runner.checks.matching import has_phrase
+from runner.checks.outcome import StepFailed
 
-_SIGNED_IN = re.compile(r"(?<!not )\b(logged|signed)[- ]in\b|\bafter (logging|signing) in\b", re.IGNORECASE)
 _LOGIN_FIELD = re.compile(r"password|e-?mail|user ?name", re.IGNORECASE)
 _SHORTEST_SESSION_COOKIE = 16
 
@@ -58,8 +57,7 @@ class LoginPolicy:
         """A public page would meet no wall, and be seen as a visitor rather than as the user whom the item names."""
         if self._signed_in or self.signed_out:
             return False
-        implied = any(map(signs_out, self.intent.steps))
-        implied |= any(_SIGNED_IN.search(claim.text) for claim in self.intent.check.claims)
+        implied = self.intent.check.signed_in or any(map(signs_out, self.intent.steps))
         return bool(self.intent.check.user) or (implied and self._accounts.site.config.login is not None)
 
     def notice(self, step: Data) -> None:
@@ -126,7 +124,7 @@ class LoginPolicy:
         """The item fills this very form, or expects what it says."""
         if isinstance(step, expect.ExpectText):
             said = SIGN_IN.search(step.text) or _LOGIN_FIELD.search(step.text)
-            about = not is_absence(step) and bool(said) and has_phrase(form, step.text, ignore_case=True)
+            about = not step.is_absence and bool(said) and has_phrase(form, step.text, ignore_case=True)
         else:
             name = target.name if (target := getattr(step, "target", None)) else ""
             typed = any(

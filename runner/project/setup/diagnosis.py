@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from runner.errors import EnvironmentFault
+from runner.errors import EnvironmentFault, MissingTool
 from runner.project.detect.facts import Project
 from runner.project.detect.node import Package
 from runner.project.detect.programs import KNOWN, LANGUAGES
@@ -46,7 +46,7 @@ _SIGNS = (
 
 def missing_tool(program: str, detail: str = "") -> EnvironmentFault:
     advice = f"Pin `{program}` in mise.toml, install it with `setup` in the config, or {_OWN_STEP}."
-    return EnvironmentFault(f"missing tool: `{program}` is not installed{f' ({detail})' if detail else ''}", advice)
+    return MissingTool(f"missing tool: `{program}` is not installed{f' ({detail})' if detail else ''}", advice)
 
 
 def find_fault(

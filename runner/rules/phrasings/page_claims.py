@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from runner.checks import assertions as expect
 from runner.checks.actions import Action, Navigate
-from runner.checks.assertions import Assertion, Comparison
+from runner.checks.assertion import Assertion
+from runner.checks.assertions import Comparison
 from runner.checks.check import Step
 from runner.checks.target import Target
 from runner.rules.parse_state import ClaimKind, Meaning, ParseState, Phrasing, SourcedStep, Table

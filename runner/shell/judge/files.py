@@ -5,7 +5,9 @@ import os
 from pathlib import Path
 
 from runner.checks.assertions import Comparison, ExpectFile
-from runner.checks.outcome import StepOutcome, claims_absence, compare, refuted, unproven
+from runner.checks.comparing import claims_absence, compare
+from runner.checks.outcome import StepOutcome, refuted, unproven
+from runner.checks.reading import Reading
 from runner.system.files import inside, read_inside
 from runner.workspace import Workspace
 
@@ -40,7 +42,7 @@ def _contents(top: Path, path: Path, name: str, wanted: Comparison) -> StepOutco
     text = read_inside(top, path)
     if text is None or "\0" in text:
         return unproven(f"`{name}` is not a UTF-8 text file of a size that can be read")
-    return compare(f"`{name}`", text, wanted)
+    return compare(f"`{name}`", Reading(text), wanted)
 
 
 def _locate(name: str, site: Workspace, folder: str) -> list[Path]:

@@ -4,7 +4,9 @@ import re
 from collections.abc import Sequence
 
 from runner.checks.assertions import ExpectClean, ExpectOutput
-from runner.checks.outcome import StepOutcome, claims_absence, compare, refuted, unproven
+from runner.checks.comparing import claims_absence, compare
+from runner.checks.outcome import StepOutcome, refuted, unproven
+from runner.checks.reading import Reading
 from runner.http.responses import ResponseJudge
 from runner.shell import tools
 from runner.shell.changes import listed
@@ -34,11 +36,19 @@ def judge_output(
 ) -> StepOutcome:
     capture = getattr(ran.done, step.stream)
     subject, shown = f"the {step.stream}", capture.last_lines()
-    found = compare(subject, ran.own_words(capture.raw), step.text, whole=not capture.truncated, shown=shown)
+    found = compare(
+        subject,
+        Reading(ran.own_words(capture.raw), complete=not capture.truncated),
+        step.text,
+        match_case=step.match_case,
+        shown=shown,
+    )
     is_whole_answer = bool(step.text.equals) or step.text.json_subset is not None
     if found.outcome == "false" and is_whole_answer and step.stream == "output" and step.text.lacks is None:
         # Progress and notices on stderr are no part of what a program answers.
-        answer = compare(subject, ran.own_words(ran.done.stdout.raw), step.text, whole=not ran.done.stdout.truncated)
+        answer = compare(
+            subject, Reading(ran.own_words(ran.done.stdout.raw), complete=not ran.done.stdout.truncated), step.text
+        )
         found = answer if answer.outcome == "ok" else found
     doubt = responses.doubt(ran.responses[-1], step.text) if ran.responses else None
     if doubt and (found.outcome == "ok" or doubt.outcome == "auth"):
