@@ -64,7 +64,7 @@ async def happenings(window: PageContext, step: ExpectEvent, since: Moment) -> l
         case "download":
             started = [download for at, download in journal.downloads if at >= since.clock]
             async with window.responsive():
-                return [await _saved(download) for download in started if not await download.failure()]
+                return [await saved(download) for download in started if not await download.failure()]
         case "new tab":
             return [Happening(window.addresses.short(page.url)) for at, page in journal.tabs if at >= since.clock]
         case "clipboard write":
@@ -73,6 +73,6 @@ async def happenings(window: PageContext, step: ExpectEvent, since: Moment) -> l
     return [Happening(line.text, line.text) for line in lines if line.at >= since.clock]
 
 
-async def _saved(download: Download) -> Happening:
+async def saved(download: Download) -> Happening:
     content = read_unlinked(await download.path(), MAX_FILE_BYTES) or b""  # the code under test can write there
     return Happening(download.suggested_filename, content.decode("utf-8-sig", errors="replace"))

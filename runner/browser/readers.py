@@ -10,12 +10,14 @@ from runner.browser import page_text
 from runner.browser.addresses import route_of
 from runner.browser.events import Moment, happenings
 from runner.browser.locators import Elements, Matches, Purpose, purpose_of
+from runner.browser.page_reader import PageReader
 from runner.checks import assertions as expect
 from runner.checks.assertion import Assertion
 from runner.checks.assertions import Comparison
 from runner.checks.matching import tidy
 from runner.checks.outcome import Outcome, StepFailed
 from runner.checks.target import Target
+from runner.checks.values import Expect
 
 # A state: the fact that decides it, the value that the fact must have, and what to say otherwise.
 _STATES = {
@@ -56,8 +58,16 @@ class Eyes:
         self.earlier: str | None = None
         """What the shift that is being evaluated read before the action."""
 
+    @property
+    def reader(self) -> PageReader:
+        return PageReader(self.elements, self.since.clock)
+
     async def look(self, step: Assertion) -> Evaluation:
         match step:
+            case Expect():
+                found = await step.judge(self.reader)
+                is_lost = found.outcome == "missing" and not step.is_absence
+                return Evaluation("false" if is_lost else found.outcome, found.detail)
             case expect.ExpectText():
                 return await self._text(step)
             case expect.ExpectElement(state="visible" | "hidden"):

@@ -8,6 +8,7 @@ from urllib.parse import quote
 _FILES = ("activity", "sight", "names", "find", "facts", "describe", "login")
 _EXPORTS = (
     "quiet, copiedSince, handles, revealers, similar, read, pageText, sourceText, condition, widths, stored, isShown, "
+    "matches, "
     "legibleTexts, toCover, describe, pathTo, loginForm, loginPart, complaints, signInLinks, offersSignIn"
 )
 _KEY = 'Symbol.for("pr-test-runner")'

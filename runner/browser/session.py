@@ -14,7 +14,9 @@ from runner.checks.assertion import Assertion
 from runner.checks.assertions import ExpectShift
 from runner.checks.check import Check, Step
 from runner.checks.observation import Observation
-from runner.checks.outcome import StepFailed
+from runner.checks.outcome import Outcome, StepFailed
+from runner.checks.reading import Reading
+from runner.checks.source import Source
 from runner.checks.target import Target
 from runner.errors import EnvironmentFault
 
@@ -57,15 +59,23 @@ class BrowserSession:
         except StepFailed as halt:
             return Observation(step=step, outcome=halt.outcome, detail=redact(halt.detail), advice=halt.advice)
 
-    async def sample(self, step: Assertion, patient: bool = False) -> bool | None:
-        """Whether the assertion is true of the settled page; None if that cannot be told."""
-        if not self.url or not step.lasting:
+    async def sample(self, step: Assertion, patient: bool = False) -> Outcome | None:
+        """The outcome of one look at the settled page; None if that cannot be told."""
+        if not (step.needs_control or (self.url and step.lasting)):
             return None
         try:
             async with self._explained():
                 return await self._visit.sample(await self._visit.elements.durable(step), patient)
         except StepFailed:
             return None
+
+    async def read(self, source: Source, wait: bool = True) -> Reading:
+        """A value of the settled page. With `wait`, its element has `timeouts.expect` to appear. Raises StepFailed."""
+        try:
+            async with self._explained():
+                return await self._visit.read(source, wait)
+        except StepFailed as failed:
+            raise StepFailed(failed.outcome, self._window.redact(failed.detail), failed.advice) from None
 
     async def value(self, step: ExpectShift) -> str | None:
         """What a shift reads now; None if its element is not there."""

@@ -1,5 +1,6 @@
 """The course of an item in its window: act, settle, sign in at a wall and resume, evaluate."""
 
+import asyncio
 import time
 
 from runner.browser.actions import Hands
@@ -19,7 +20,9 @@ from runner.checks import assertions as expect
 from runner.checks.assertion import Assertion
 from runner.checks.check import Step
 from runner.checks.data import Data
-from runner.checks.outcome import StepFailed
+from runner.checks.outcome import Outcome, StepFailed
+from runner.checks.reading import Reading
+from runner.checks.source import Source
 
 _FORM_STEPS = (act.Fill, act.Select, act.SetChecked, act.Upload)
 _SETTINGS = (act.Emulate, act.AnswerDialogs)
@@ -88,8 +91,10 @@ class Visit:
             except LoginRequired:
                 await self._pass_wall()
 
-    async def sample(self, step: Assertion, patient: bool) -> bool | None:
+    async def sample(self, step: Assertion, patient: bool) -> Outcome | None:
         await self.arrive()
+        if not self._window.url:
+            return (await self._eyes.look(step)).outcome
         self._step = step
         await self._window.settle(thorough=True)
         try:
@@ -98,9 +103,21 @@ class Visit:
         except LoginRequired:
             await self._pass_wall()
             return await self.sample(step, patient)
-        if isinstance(step, expect.ExpectLoaded) or sight.outcome in ("stuck", "unproven"):
-            return None
-        return sight.holds
+        return None if isinstance(step, expect.ExpectLoaded) or sight.outcome == "stuck" else sight.outcome
+
+    async def read(self, source: Source, wait: bool) -> Reading:
+        await self.arrive()
+        if not self._window.url:
+            await self.perform(act.Open())
+        await self._window.settle(thorough=True)
+        deadline = time.monotonic() + self._window.timeouts.expect * wait
+        while True:
+            try:
+                return await source.get(self._eyes.reader)
+            except StepFailed as failed:
+                if failed.outcome not in ("missing", "false") or time.monotonic() > deadline:
+                    raise
+            await asyncio.sleep(0.1)
 
     async def value(self, step: expect.ExpectShift) -> str | None:
         await self.arrive()

@@ -139,7 +139,8 @@ class Execution:
                 return await self._tab.count(step.target)
             if isinstance(step, ExpectShift):
                 return await self._tab.value(step)
-            return await self._tab.sample(step, patient)
+            outcome = await self._tab.sample(step, patient)
+            return None if outcome in (None, "unproven") else outcome == "ok"
 
     async def _evaluate(self, step: Step, later: Sequence[Step]) -> Observation:
         assert isinstance(step, Assertion)

@@ -51,16 +51,19 @@ SEEN = [
 ]
 
 
+TRUTH = {"ok": True, "false": False, "missing": False}
+
+
 def wrong_samples(rig, html, cases):
     with rig.tab(html) as tab:
-        return [str(step) for step, true in cases if rig.wait(tab.sample(step)) is not true]
+        return [str(step) for step, true in cases if TRUTH.get(rig.wait(tab.sample(step))) is not true]
 
 
 def test_only_what_a_person_can_see_is_shown(rig):
     ways = [*UNSEEN, *SEEN]
     html = "".join(way % f"Marker {number}" for number, way in enumerate(ways))
     with rig.tab(html) as tab:
-        seen = [way for number, way in enumerate(ways) if rig.wait(tab.sample(shows(f"Marker {number}")))]
+        seen = [way for number, way in enumerate(ways) if rig.wait(tab.sample(shows(f"Marker {number}"))) == "ok"]
     assert seen == SEEN
 
 
@@ -167,7 +170,7 @@ def test_a_ref_becomes_a_target_without_volatile_text(rig):
         read, clicked, stale = (
             rig.wait(tab.perform(step)) for step in (total, click(ref=ref("Edit")), click(ref="e99"))
         )
-        assert rig.wait(tab.sample(shows("Editing")))
+        assert rig.wait(tab.sample(shows("Editing"))) == "ok"
     assert read.ok and "Total" not in str(read.step.target) and not read.step.target.ref
     assert clicked.step.target == the("Edit", role="button", near="Eggs")
     assert stale.outcome == "stuck"

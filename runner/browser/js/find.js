@@ -262,3 +262,7 @@ function similar(target, purpose) {
   );
   return preferring(pool.filter(nameOf), related).slice(0, 6).map(sketch);
 }
+
+function matches(target, purpose) {
+  return find(target, purpose).found;
+}
