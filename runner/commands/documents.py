@@ -28,12 +28,13 @@ class Documents:
         """On exit, what changed is saved as a patch. At a desk it is undone too, to get back to the branch."""
         tree = await WorkTree.open(job.processes, job.root, head.git)
         untracked = await Git(job.processes, job.root).paths("ls-files", "--others", "--", *change.documents)
+        documents = [str((job.root / name).relative_to(tree.root)) for name in change.documents]
         before = await tree.snapshot()
         try:
             yield cls(job, head, change, frozenset(untracked))
         finally:
             if (after := await tree.snapshot()) != before:
-                evidence.save("changes.patch", await tree.patch(before, after))
+                evidence.save("changes.patch", await tree.patch(before, after, documents))
             if head.pushed or not job.settings.in_actions:
                 await tree.restore(before)
             if head.pushed:

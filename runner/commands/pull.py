@@ -11,7 +11,7 @@ from runner.commands.job import Job
 from runner.errors import RunnerError
 from runner.github.api import Api, ApiError
 from runner.github.pulls import Pull, get_pull, open_pulls_of
-from runner.system.git import Git
+from runner.system.git import Git, listed
 from runner.system.remote import PushRejected, Remote
 
 log = logging.getLogger(__name__)
@@ -82,8 +82,9 @@ async def on_head(job: Job, api: Api, pull: Pull) -> AsyncIterator[Head]:
     head = await Head.of(job, api, pull)
     git = head.git
     if changed := await git.tracked_changes():
-        listed = ", ".join(changed[:5]) + (", …" if len(changed) > 5 else "")
-        raise RunnerError(f"The working tree has uncommitted changes ({listed}). Commit or stash them, or use --plan.")
+        raise RunnerError(
+            f"The working tree has uncommitted changes ({listed(changed)}). Commit or stash them, or use --plan."
+        )
     was_at = await git.optional("rev-parse", "--verify", "--quiet", "HEAD")
     branch = None if job.settings.in_actions else await git.branch()
     if was_at != pull.head_sha:

@@ -79,11 +79,10 @@ class Execution:
         began = time.monotonic()
         if self._tab:
             await self._judge_page(self._tab)
-        evidence, note = await self._commands.close()
+        note = await self._commands.close()
         result = self._item.blank_result().judged(check, self.observations)
         return result.replace(
             planned_by=planned_by,
-            evidence=(*result.evidence, *evidence),
             reason="; ".join(filter(None, [result.reason, note])) if result.proved else result.reason,
             duration_ms=round(1000 * (self._seconds + time.monotonic() - began)),
         )

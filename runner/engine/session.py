@@ -26,7 +26,7 @@ from runner.settings import Settings
 from runner.system.evidence import Evidence
 from runner.system.git import find_repository
 from runner.system.processes import Processes
-from runner.system.worktree import WorkTree
+from runner.system.worktree import Checkpoint, WorkTree
 from runner.workspace import Workspace
 
 log = logging.getLogger(__name__)
@@ -42,7 +42,7 @@ class Session:
         """Flows fill in the kinds of step that need more than a checkout."""
         self.changed_data: set[int] = set()
         """The items that changed data on the server."""
-        self._as_found: str | None = None
+        self._as_found: Checkpoint | None = None
         self._opened_at = time.time()
         self._launch: asyncio.Task[None] | None = None
 
@@ -51,22 +51,15 @@ class Session:
         self._launch = self._launch or asyncio.create_task(self._launch_quietly())
 
     async def leave_as_found(self) -> None:
-        """Makes the files as they are now those that `tidy` and `close` go back to."""
-        self._as_found = await self.site.tree.snapshot()
+        """Makes the checkout as it is now the one that `close` goes back to."""
+        self._as_found = await self.site.tree.checkpoint()
 
     async def tidy(self) -> None:
-        """Undoes what set-up, the server and the app wrote, after saving it as a patch."""
+        """Undoes what set-up, the server and the app wrote."""
         if self._as_found:
             self.site.processes.end_all()  # A daemon would go on writing.
-            await self.go_back(self._as_found, "left-behind.patch")
+            await self.site.tree.go_back(self._as_found, "the run")
             await self.site.tree.drop_bytecode_since(self._opened_at)
-
-    async def go_back(self, snapshot: str, patch_name: str) -> None:
-        """What it undoes is saved first, since a person may have edited a file meanwhile."""
-        tree = self.site.tree
-        if (now := await tree.snapshot()) != snapshot:
-            self.site.evidence.save(patch_name, await tree.patch(snapshot, now))
-            await tree.restore(snapshot)
 
     def meets_new_data(self, index: int, check: Check) -> bool:
         """Whether the item, run again, would find data that it or a later item left on the server."""
@@ -142,7 +135,7 @@ async def open_session(
     undo: bool = False,
 ) -> AsyncIterator[Session]:
     tree, project = await inspect_project(root, config, processes)
-    environment = Environment(project, processes, keep=evidence.save if undo else None)
+    environment = Environment(project, processes, tree if undo else None)
     server = App(project, environment, processes, settings)
     site = Workspace(
         root, repo or root.name, config, processes.env, processes, project, environment, server, tree, evidence, undo

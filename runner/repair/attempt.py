@@ -40,14 +40,17 @@ class Attempts:
     ) -> Success | Setback | None:
         """None if the proposer changed nothing. Raises FixDeclined."""
         await self._session.restart()
-        head, clean = await self._git.head(), await self._tree.snapshot()
+        clean, cause = await self._tree.checkpoint(), f"an attempt to fix item {index + 1}"
         outcome: Success | Setback | None = None
         try:
             told = [f"{setback.patch}\n{setback.why}".strip() for setback in setbacks]
             proposal = await proposer.propose(current[index], told)
             self._had_side_effects |= bool(proposal and proposal.may_have_side_effects)
-            await commits.move_head(self._git, head)  # A coding agent may have staged or committed its work.
-            patch = await Patch.between(self._tree, clean, await self._tree.snapshot())
+            await self._tree.move_head(clean.head, cause)  # A coding agent may have staged or committed its work.
+            patch = await Patch.between(self._tree, clean.files, await self._tree.snapshot())
+            if proposal and proposal.paths and (others := set(patch.paths) - set(proposal.paths)):
+                await self._tree.restore_paths(clean.files, others, cause)
+                patch = await Patch.between(self._tree, clean.files, await self._tree.snapshot())
             await self._tree.drop_bytecode(patch.paths)
             if proposal and patch.changes:
                 repeated = next((setback for setback in setbacks if setback.patch == patch.text), None)
@@ -57,8 +60,7 @@ class Attempts:
         finally:
             if not isinstance(outcome, Success):
                 await self._session.restart()
-                await commits.move_head(self._git, head)
-                await self._session.go_back(clean, f"item-{index + 1}-attempt.patch")
+                await self._tree.go_back(clean, cause)
         return outcome
 
     async def _judge(
@@ -99,6 +101,7 @@ class Attempts:
         site, parent = self._session.site, await self._git.head()
         message = commits.fix_message(site.processes.redactor(proposal.summary), site.processes.redactor(failure.text))
         commit = await commits.commit(self._git, patch.paths, message, await site.environment.ready("git commit"))
+        self._tree.own_commits.add(commit)
         committed = await Patch.between(self._tree, parent, commit)
         now = await self._tree.snapshot()
         touched = {change.path for change in await self._tree.changes(patch.before, now)}
@@ -114,10 +117,10 @@ class Attempts:
             return False
         await self._session.restart()
         patched = await self._tree.snapshot()
-        await self._tree.restore_paths(patch.before, patch.paths)
+        await self._tree.restore_paths(patch.before, patch.paths, "repairs")
         improves = _is_better(await self._run(index, failure), failure)
         await self._session.restart()
-        await self._tree.restore_paths(patched, patch.paths)
+        await self._tree.restore_paths(patched, patch.paths, "repairs")
         return improves
 
     async def _run_others(self, index: int, current: Mapping[int, Result], patch: Patch) -> dict[int, Result]:

@@ -1,13 +1,12 @@
 """Fix commits. They are made on a detached head, through the repository's hooks."""
 
-import contextlib
 import re
-import textwrap
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from runner.system.git import Git
 
+_LONGEST_SUBJECT = 100
 _BOT = {"NAME": "github-actions[bot]", "EMAIL": "41898282+github-actions[bot]@users.noreply.github.com"}
 BOT_IDENTITY = {f"GIT_{role}_{part}": value for role in ("AUTHOR", "COMMITTER") for part, value in _BOT.items()}
 # In a commit message, these would close an issue, notify someone or switch CI off.
@@ -19,8 +18,12 @@ class CommitRefused(Exception):
 
 
 def fix_message(summary: str, item: str) -> str:
+    """One line that commitlint's conventional rules accept: at most 100 characters, and no capital at its start."""
     summary = re.sub(r"^fix(\(\w+\))?:\s*", "", summary.strip(), flags=re.IGNORECASE)
-    return f"fix: {_inert(summary, 72)} (test plan: {_inert(item, 60)})"
+    summary = re.sub(r"^[A-Z](?=[a-z]+\b)", lambda capital: capital[0].lower(), summary)
+    room = _LONGEST_SUBJECT - len("fix:  (test plan: )")
+    summary = _inert(summary, room - len(_inert(item, room // 2 - 5).encode()))
+    return f"fix: {summary} (test plan: {_inert(item, room - len(summary.encode()))})"
 
 
 async def is_fix_commit(git: Git, commit: str) -> bool:
@@ -39,25 +42,11 @@ async def commit(git: Git, paths: Sequence[str], message: str, env: dict[str, st
     return await git.head()
 
 
-async def move_head(git: Git, target: str) -> None:
-    """Moves the head and the index, and no branch and no file."""
-    await git("update-ref", "--no-deref", "HEAD", target)
-    await git("reset", "--quiet")
-
-
-@contextlib.asynccontextmanager
-async def detached(git: Git) -> AsyncIterator[str]:
-    """Yields the head commit, and comes back to it. Commits made meanwhile stay in the repository, on no branch."""
-    branch, start = await git.optional("symbolic-ref", "--quiet", "HEAD"), await git.head()
-    try:
-        await move_head(git, start)
-        yield start
-    finally:
-        await move_head(git, start)
-        if branch:
-            await git("symbolic-ref", "HEAD", branch)
-
-
-def _inert(text: str, width: int) -> str:
+def _inert(text: str, size: int) -> str:
+    """Cut to `size` bytes, since hooks in `sh` count bytes."""
     line = _ACTIVE.sub(r"\g<0> ", " ".join("".join(c if c.isprintable() else " " for c in text).split()))
-    return line if len(line) <= width else textwrap.wrap(line, width - 1)[0] + "…"
+    if len(line.encode()) <= size:
+        return line
+    start = line.encode()[: size - len("…".encode())].decode(errors="ignore")
+    words = start.rpartition(" ")[0]
+    return (words if len(words) > len(start) // 2 else start) + "…"

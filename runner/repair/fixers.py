@@ -125,8 +125,7 @@ class BuiltInFixer(_CommandProposer):
         tree = self._site.tree
         patch = await Patch.between(tree, before, await tree.snapshot())
         if others := [path for path in patch.paths if path not in paths]:
-            self._site.evidence.save("formatter.patch", patch.text)
-            await tree.restore_paths(before, others)
+            await tree.restore_paths(before, others, "formatting")
         return len(others) < len(patch.paths)
 
     def _tools_behind(self, failure: Result) -> list[tuple[_Tool, str, str]]:

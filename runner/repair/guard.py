@@ -124,7 +124,7 @@ class Guard:
         lines = sum(change.added + change.removed for change in patch.changes)
         if len(patch.changes) > limits.files:
             return f"it changes {len(patch.changes)} files, and the limit is {limits.files}"
-        if "\nGIT binary patch\n" in patch.text:
+        if any(change.is_binary for change in patch.changes):
             return "it changes a binary file"
         return f"it changes {lines} lines, and the limit is {limits.lines}" if lines > limits.lines else None
 

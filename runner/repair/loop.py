@@ -11,7 +11,6 @@ from runner.engine.scheduler import PlanRunner
 from runner.errors import EnvironmentFault, RunnerError
 from runner.plan.item import Item
 from runner.repair.attempt import Attempts, Setback, Success
-from runner.repair.commits import detached
 from runner.repair.fixers import BuiltInFixer, ConfiguredFixer
 from runner.repair.guard import Guard
 from runner.repair.model_fixer import ModelFixer
@@ -107,16 +106,17 @@ class Repairs:
         self._current = dict(self._runner.results)
         await self._session.restart()
         attempts = Attempts(self._runner, self._git, await self._guard(), committing=self.obstacle is None)
-        original = await self._session.site.tree.snapshot()
-        async with detached(self._git):
-            try:
-                for index in failures:
-                    if self._current[index].refuted:
-                        self._endings[index] = "no time was left to repair it"
-                        self._endings[index] = await self._repair(index, attempts)
-            finally:
-                await self._session.restart()
-                await self._session.go_back(original, "repairs.patch")
+        tree = self._session.site.tree
+        original = await tree.checkpoint()
+        try:
+            await tree.move_head(original.head, "the run")
+            for index in failures:
+                if self._current[index].refuted:
+                    self._endings[index] = "no time was left to repair it"
+                    self._endings[index] = await self._repair(index, attempts)
+        finally:
+            await self._session.restart()
+            await tree.go_back(original, "repairs")
 
     async def _repair(self, index: int, attempts: Attempts) -> str:
         """Returns how it ended, unless with a fix."""

@@ -30,9 +30,7 @@ class ModelFixer:
         if answer.finding != "fix":
             blame = "not the code's fault: " if answer.finding != "out of scope" else ""
             raise FixDeclined(f"fix out of scope: {blame}{answer.summary}")
-        for edit in answer.edits:
-            self._apply(edit)
-        return Proposal(answer.summary)
+        return Proposal(answer.summary, paths=[self._apply(edit) for edit in answer.edits])
 
     async def veto(self, failure: Result, patch: Patch) -> str | None:
         try:
@@ -41,7 +39,8 @@ class ModelFixer:
             return f"the patch could not be reviewed: {error}"
         return f"a review vetoed it: {review.why}" if review.veto else None
 
-    def _apply(self, edit: Edit) -> None:
+    def _apply(self, edit: Edit) -> str:
+        """Returns the file's path from the top of the repository."""
         site = self._site
         # The diff names files from the top of the repository, and the reading tool from the project's folder.
         below_top = site.root.resolve().relative_to(site.tree.root.resolve()).as_posix()
@@ -56,3 +55,4 @@ class ModelFixer:
         if not old or content.count(old) != 1:
             raise ProposalUnusable(f"the text to replace occurs {content.count(old)} times in {name}, not once")
         write_atomically(path, content.replace(old, new))
+        return path.relative_to(site.tree.root.resolve()).as_posix()

@@ -1,8 +1,6 @@
 """A scenario file as one step of a Check: "`scenarios/checkout.md` passes"."""
 
-import contextlib
 import re
-from collections.abc import AsyncIterator
 from contextvars import ContextVar
 from pathlib import Path
 
@@ -18,7 +16,6 @@ from runner.scenario.running import ScenarioRun
 from runner.scenario.views import results_table
 from runner.settings import Settings
 from runner.system.files import inside
-from runner.workspace import Workspace
 
 _RUNNING: ContextVar[tuple[Path, ...]] = ContextVar("running", default=())
 _OUTCOMES: dict[str, Outcome] = {"PASS": "ok", "FAIL": "false", "PARTIAL": "unproven"}
@@ -39,13 +36,15 @@ async def perform(step: Step, session: Session, settings: Settings) -> Observati
     folder = "scenario-" + re.sub(r"[^\w-]+", "-", step.path.removesuffix(".md"))[-80:]
     run = ScenarioRun(session, scenario, CheckCache.load(None, site.processes.redactor))
     outer = _RUNNING.set((*_RUNNING.get(), path))
+    before = await site.tree.checkpoint()
     try:
-        async with _changes_kept(site, f"{folder}/changes.patch") as saved:
-            await run.perform()
+        await run.perform()
     finally:
         _RUNNING.reset(outer)
+        if site.undo:
+            await site.tree.go_back(before, step.path)
     record = run.record().replace(file=step.path)
-    saved += [site.evidence.save(f"{folder}/{name}", text) for name, text in record.files().items()]
+    saved = [site.evidence.save(f"{folder}/{name}", text) for name, text in record.files().items()]
     return Observation(
         step=step,
         outcome=_OUTCOMES[record.overall_result],
@@ -53,17 +52,3 @@ async def perform(step: Step, session: Session, settings: Settings) -> Observati
         output=results_table(record),
         evidence=(*saved, *(path for done in record.steps for path in done.evidence)),
     )
-
-
-@contextlib.asynccontextmanager
-async def _changes_kept(site: Workspace, name: str) -> AsyncIterator[list[str]]:
-    """As for a command: what it changes in the tree is saved as a patch, and undone where items are."""
-    saved: list[str] = []
-    before = await site.tree.snapshot()
-    try:
-        yield saved
-    finally:
-        if (after := await site.tree.snapshot()) != before:
-            saved.append(site.evidence.save(name, await site.tree.patch(before, after)))
-            if site.undo:
-                await site.tree.restore(before)

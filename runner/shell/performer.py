@@ -32,7 +32,7 @@ class Commands:
 
     def __init__(self, site: Workspace, label: str) -> None:
         self._site, self._label = site, label
-        self._changes = Changes(site, label)
+        self._changes = Changes(site.tree, label, undo=site.undo)
         self._requests = Requests(site, lambda url, origin: refusal_of_url(url, site.project, origin))
         self._responses = ResponseJudge(site.config, site.processes.redactor)
         self._last: CommandResult | Response | None = None
@@ -69,8 +69,8 @@ class Commands:
         """From now on, what changes in the checkout is the item's doing. Commands and requests imply it."""
         await self._changes.mark()
 
-    async def close(self) -> tuple[list[str], str]:
-        """Saves what changed as a patch and undoes it, even if it is cancelled meanwhile. Gives evidence and a note."""
+    async def close(self) -> str:
+        """Undoes what changed, even if it is cancelled meanwhile. Gives a note for the report."""
         settling = asyncio.ensure_future(self._changes.settle())
         try:
             return await asyncio.shield(settling)

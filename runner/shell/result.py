@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from runner.http.responses import Response
-from runner.shell.changes import Mark
 from runner.shell.invocations import Invocation, flattened
 from runner.shell.summaries import Summary, summaries_in
 from runner.shell.tools import READERS
 from runner.system.processes import Completed
+from runner.system.worktree import Checkpoint
 
 # npm, pnpm, yarn and bun announce a script, arguments and all, before they run it.
 _ANNOUNCEMENT = re.compile(
@@ -32,7 +32,7 @@ class CommandResult:
     command: str
     invocations: tuple[Invocation, ...]
     done: Completed
-    before: Mark
+    before: Checkpoint
     failures: tuple[Failure, ...] = ()
     responses: tuple[Response, ...] = ()
     unset: tuple[str, ...] = ()

@@ -1,12 +1,17 @@
 """Git in a checkout. It runs as any other child, because the checkout's config and hooks can run programs."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from runner.errors import RunnerError
 from runner.system.processes import Completed, Processes
+
+NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
+NO_FILE, SYMLINK, SUBMODULE = "000000", "120000", "160000"
+"""File modes."""
+PATHS_PER_CALL = 500
 
 _TIMEOUT = 300
 _OUTPUT_LIMIT = 256 * 1024 * 1024
@@ -63,10 +68,53 @@ class Git:
     async def has(self, commit: str) -> bool:
         return (await self.attempt("cat-file", "-e", f"{commit}^{{commit}}")).ok
 
+    async def submodules(self) -> list["Git"]:
+        """Those that are checked out, one level down."""
+        entries = await self.paths("ls-files", "--stage") if (self.root / ".gitmodules").exists() else []
+        folders = [self.root / entry.partition("\t")[2] for entry in entries if entry.startswith(SUBMODULE)]
+        return [Git(self.processes, folder) for folder in folders if (folder / ".git").exists()]
+
     async def tracked_changes(self) -> list[str]:
-        return [entry[3:] for entry in await self.paths("status", "--porcelain", "--no-renames", "-uno")]
+        entries = await self.paths("status", "--porcelain", "--no-renames", "-uno")
+        untouched = await self.untouched([entry[3:] for entry in entries if entry.startswith(" M")])
+        return [entry[3:] for entry in entries if entry[3:] not in untouched]
+
+    async def untouched(self, modified: Sequence[str]) -> dict[str, tuple[str, str]]:
+        """Of files that git calls modified, those that are just as a checkout of HEAD leaves them: mode and blob.
+
+        A file that was committed against .gitattributes (with CRLF, or outside Git LFS) always looks modified.
+        """
+        files = [path for path in modified if (self.root / path).is_file() and not (self.root / path).is_symlink()]
+        on_disk, converted = await self.hash_files(files, "--no-filters"), await self.hash_files(files)
+        found = {}
+        for path in [path for path in files if on_disk[path] != converted[path]]:
+            if not (entry := await self.optional("--literal-pathspecs", "ls-tree", "HEAD", "--", path)):
+                continue
+            mode, _, blob = entry.split()[:3]
+            checked_out = await self.data("cat-file", "--filters", f"HEAD:{path}")
+            is_same = on_disk[path] in (blob, await self("hash-object", "--stdin", stdin=checked_out))
+            if is_same and (mode == "100755") == bool((self.root / path).stat().st_mode & 0o100):
+                found[path] = mode, blob
+        return found
+
+    async def hash_files(self, paths: Sequence[str], *options: str) -> dict[str, str]:
+        blobs = []
+        for start in range(0, len(paths), PATHS_PER_CALL):
+            blobs += (await self("hash-object", *options, "--", *paths[start : start + PATHS_PER_CALL])).split()
+        return dict(zip(paths, blobs, strict=True))
+
+    async def set_entries(self, entries: Mapping[str, tuple[str, str]]) -> None:
+        """Puts a mode and a blob into the index for each path."""
+        lines = "".join(f"{mode} {blob}\t{path}\0" for path, (mode, blob) in entries.items())
+        await self("update-index", "-z", "--index-info", stdin=os.fsencode(lines))
 
 
 async def find_repository(processes: Processes, folder: Path) -> Git | None:
     top = await Git(processes, folder).optional("rev-parse", "--show-toplevel")
     return Git(processes, Path(top)) if top else None
+
+
+def listed(paths: Collection[str]) -> str:
+    """The first few, for a message."""
+    more = f" and {len(paths) - 5} more" if len(paths) > 5 else ""
+    return ", ".join(list(paths)[:5]) + more

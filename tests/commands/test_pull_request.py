@@ -3,7 +3,7 @@ import re
 import pytest
 
 from tests.support.job import plan
-from tests.support.repository import CONFIG, commit, git, write
+from tests.support.repository import CONFIG, backed_up, commit, git, write
 from tests.support.scripts import BAD, MARK, OK, SCRIPTS
 
 
@@ -19,7 +19,7 @@ def test_a_usual_run(job, github, leaves_nothing):
         assert part in github.comment and part in job.summary
     assert job.outputs.items() >= {"result": "fail", "passed": "2", "results-dir": "pr-test-results"}.items()
     assert job.outputs["comment-url"] in outcome.log and "::error title=" in outcome.log
-    assert any("+++ b/new.txt" in (outcome.out / path).read_text() for path in outcome.items[0]["evidence"])
+    assert backed_up(job.dir, "new.txt") == [b"x\n"] and not list(outcome.out.rglob("*.patch"))
     assert len(github.requests) <= 8
     leaves_nothing()
 

@@ -8,8 +8,10 @@ from runner.errors import EnvironmentFault
 from runner.project.setup import needs
 from runner.project.setup.environment import Environment
 from runner.project.setup.toolchains import pinned_tools
+from runner.system.git import Git
 from runner.system.processes import Account
-from tests.support.repository import commit, git, write
+from runner.system.worktree import WorkTree
+from tests.support.repository import backed_up, commit, git, write
 
 NODE = {
     "package.json": json.dumps({"scripts": {"test": "greet"}, "dependencies": {"greet": "file:greet"}}),
@@ -114,9 +116,9 @@ def test_configured_setup_runs_once_and_its_tracked_changes_are_put_back(make_pr
     git(project.root, "init")
     commit(project.root, {})
     write(project.root, {"notes": "edited\n"})
-    kept = {}
-    assert outputs(project, processes, "true", "cat lock notes made", keep=kept.__setitem__)[1] == "a\nedited\nran"
-    assert "+b\n" in kept["setup.patch"]
+    tree = asyncio.run(WorkTree.open(processes, project.root, Git(processes, project.root)))
+    assert outputs(project, processes, "true", "cat lock notes made", tree=tree)[1] == "a\nedited\nran"
+    assert backed_up(project.root, "lock") == [b"a\nb\n"]
 
 
 def test_a_failed_setup_is_a_fault_for_every_command_and_is_tried_once(make_project, processes, tmp_path):

@@ -66,7 +66,6 @@ def test_a_bad_fix_leaves_nothing_and_deletes_nothing(job, github, fixer, reason
     assert outcome.items[1]["fix_attempts"] == attempts
     assert github.sha() == before == git(job.dir, "rev-parse", "HEAD")
     assert git(job.dir, "status", "--porcelain") == "?? notes.txt"
-    assert (outcome.out / "evidence/item-2-attempt.patch").read_text().startswith("diff --git")
 
 
 def test_python_runs_the_patch_and_no_stale_bytecode(job, github):

@@ -53,7 +53,7 @@ class Checkout:
                     break
             return seen
         finally:
-            self.saved, self.note = await commands.close()
+            self.note = await commands.close()
 
 
 @contextlib.contextmanager

@@ -20,11 +20,10 @@ def state(root):
     [
         ("echo more >> a.txt; rm b.txt; touch c.txt", "it changed a.txt, b.txt, c.txt (undone)"),
         ("echo more >> a.txt; git add a.txt", "it changed a.txt and staged changes (undone)"),
-        (f"echo more >> a.txt; {COMMIT}", "it changed a.txt and moved HEAD (undone)"),
         (f"git switch -qc other; echo more >> a.txt; {COMMIT}", "it changed a.txt and moved HEAD (undone)"),
     ],
 )
-def test_changes_are_saved_and_undone(checkout, dirty, command, note):
+def test_changes_are_kept_and_undone(checkout, dirty, command, note):
     checkout.open(FILES)
     if dirty:
         write(checkout.root, {"notes.txt": "mine\n", "staged.txt": "mine\n"})
@@ -32,7 +31,7 @@ def test_changes_are_saved_and_undone(checkout, dirty, command, note):
     before = state(checkout.root)
     checkout.perform(Run(command=command))
     assert state(checkout.root) == before
-    assert checkout.note == note and "+more" in checkout.evidence(checkout.saved[0])
+    assert checkout.note == note and "more" in git(checkout.root, "log", "--all", "--patch", "--format=")
 
 
 def test_a_detached_head_is_put_back(checkout):
@@ -44,7 +43,7 @@ def test_a_detached_head_is_put_back(checkout):
 
 def test_ignored_files_stay_and_need_no_mention(checkout):
     checkout.open(FILES).perform(Run(command="mkdir dist; touch dist/app.js"))
-    assert (checkout.root / "dist/app.js").exists() and (checkout.saved, checkout.note) == ([], "")
+    assert (checkout.root / "dist/app.js").exists() and checkout.note == ""
 
 
 def test_without_undo_changes_are_only_reported(checkout):

@@ -48,6 +48,15 @@ def commit(directory, files, message="Change the project"):
     return git(directory, "rev-parse", "HEAD")
 
 
+def backed_up(directory, path):
+    """The contents that the file has in the runner's backups of what it undid."""
+    refs = git(directory, "for-each-ref", "--format=%(refname)", "refs/pr-test-runner/undone").split()
+    shown = (
+        subprocess.run(["git", "cat-file", "blob", f"{ref}:{path}"], cwd=directory, capture_output=True) for ref in refs
+    )
+    return [done.stdout for done in shown if done.returncode == 0]
+
+
 def free_port():
     with socket.create_server(("127.0.0.1", 0)) as listener:
         return listener.getsockname()[1]

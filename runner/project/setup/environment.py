@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import logging
 import os
-from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 
@@ -22,8 +22,8 @@ from runner.project.setup.needs import Need
 from runner.project.setup.own_programs import write_own_programs
 from runner.project.setup.tool_path import ToolPath
 from runner.project.setup.toolchains import Toolchains
-from runner.system.git import Git
 from runner.system.processes import Completed, Processes
+from runner.system.worktree import WorkTree
 
 log = logging.getLogger(__name__)
 
@@ -33,11 +33,9 @@ _RUNNERS = (*MANAGERS, "uv", "poetry", "pdm", "pipenv")
 
 
 class Environment:
-    def __init__(
-        self, project: Project, processes: Processes, keep: Callable[[str, str], object] | None = None
-    ) -> None:
-        """Tracked files that set-up changes are put back, once `keep` has been given the patch and a name for it."""
-        self._project, self._processes, self._keep = project, processes, keep
+    def __init__(self, project: Project, processes: Processes, tree: WorkTree | None = None) -> None:
+        """With `tree`, tracked files that set-up changes are put back."""
+        self._project, self._processes, self._tree = project, processes, tree
         self._shop = ToolPath(project.root, processes, project.config.timeouts.command)
         self._toolchains = Toolchains(project, self._shop)
         self._dependencies = Dependencies(project, self._shop, self._toolchains, self._install)
@@ -117,7 +115,7 @@ class Environment:
 
     async def _install(self, command: str, folder: str, env: Mapping[str, str]) -> None:
         log.info("Setting up%s: %s", f" {folder}" if folder else "", command)
-        async with self._tracked_files_kept():
+        async with self._tree.tracked_files_restored("set-up") if self._tree else contextlib.nullcontext():
             done = await self._shop.run(command, folder, self._shop.env(self._programs(folder)) | dict(env))
         if not done.ok:
             ending = "timed out" if done.timed_out else f"exited with status {done.code}"
@@ -126,19 +124,6 @@ class Environment:
                 cause.advice if cause else "Make that command work in a fresh checkout, or set `setup` in the config."
             )
             raise EnvironmentFault(f"set-up failed: `{command}` {ending}\n{done.output.last_lines()}".strip(), advice)
-
-    @contextlib.asynccontextmanager
-    async def _tracked_files_kept(self) -> AsyncIterator[None]:
-        git = Git(self._processes, self._project.root)
-        # `stash create` only records the files as they are. It prints nothing if they are as committed.
-        before = await git.optional("stash", "create") if self._keep else None
-        yield
-        if self._keep and before is not None:
-            patch = await git.data("diff-index", "--patch", "--binary", before or "HEAD")
-            if patch:
-                log.warning("Set-up changed tracked files. They are put back, and the patch is in the evidence.")
-                self._keep("setup.patch", patch.decode(errors="replace"))
-                await git("restore", "--source", before or "HEAD", "--worktree", "--", ":/")
 
     def _programs(self, folder: str) -> list[Path]:
         virtualenv = self._dependencies.virtualenv(folder)

@@ -9,9 +9,9 @@ from runner.checks.outcome import StepOutcome, refuted, unproven
 from runner.checks.reading import Reading
 from runner.http.responses import ResponseJudge
 from runner.shell import tools
-from runner.shell.changes import listed
 from runner.shell.judge.exits import not_its_own_failure
 from runner.shell.result import CommandResult
+from runner.system.git import listed
 from runner.system.worktree import Change
 
 _WARNING = re.compile(
@@ -66,13 +66,17 @@ def judge_output(
 def judge_rewrites(changes: Sequence[Change]) -> StepOutcome | None:
     """For a formatter or a fixer. What else the command builds on the way is no rewrite."""
     rewritten = [change for change in changes if not change.is_new or change.path.endswith(("go.sum", ".snap"))]
-    return refuted(f"it succeeded only by rewriting {listed(rewritten)}") if rewritten else None
+    return (
+        refuted(f"it succeeded only by rewriting {listed([change.path for change in rewritten])}")
+        if rewritten
+        else None
+    )
 
 
 def judge_clean(step: ExpectClean, ran: CommandResult, changes: Sequence[Change]) -> StepOutcome:
     makes_files = any(tools.builds(each) or tools.is_test_runner(each) for each in ran.direct)
     if changed := [each for each in changes if not (each.is_new and (makes_files or _LITTER.search(each.path)))]:
-        return refuted(f"it changed {listed(changed)}")
+        return refuted(f"it changed {listed([change.path for change in changed])}")
     if ran.code and (why := not_its_own_failure(ran)):
         return unproven(ran.ending(f"{ran.status}: {why}"))
     shows_changes = ran.direct and re.match(r"git (?:diff|status)\b", ran.direct[-1].line) and len(ran.direct) == 1
