@@ -5,6 +5,7 @@ from typing import Literal
 from runner.checks.check import Step
 from runner.checks.data import Data
 from runner.checks.outcome import Outcome
+from runner.checks.target import Target
 
 
 class Observation(Data):
@@ -24,6 +25,10 @@ class Observation(Data):
     output: str = ""
     """A command's bounded, redacted output; or the console, network and snapshot of a page that failed."""
     evidence: tuple[str, ...] = ()
+    matched: Target | None = None
+    """The `role` and accessible `name` of the element that the step's `target` came to, if that was just one."""
+    signed_in: bool = False
+    """The runner signed in during this step, or began it with a session that it had kept."""
 
     @property
     def ok(self) -> bool:
