@@ -181,6 +181,8 @@ def _perform(flow: Callable[[Job], Awaitable[int]], given: dict[str, Any], *, st
     try:
         settings = options.settings_from(given, environ)
         console.redactor.add(settings.model_api_key)
+        for url in (settings.base_url, settings.model_base_url):
+            console.redactor.add_credentials_in(url)
         uploads = [settings.working_directory / folder for folder in (settings.out, settings.cache_dir) if folder]
         with isolated(environ, uploads) as account, Processes(environ, console.redactor, account) as processes:
             return asyncio.run(

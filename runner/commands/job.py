@@ -15,10 +15,10 @@ from runner.github.event import Event
 from runner.report.actions import Actions
 from runner.report.console import Console
 from runner.settings import DEFAULT_CONFIG, Settings
+from runner.system.env_files import learn_secrets
 from runner.system.files import inside, read_document
 from runner.system.git import Git, find_repository
 from runner.system.processes import Processes
-from runner.system.redaction import SHORTEST_GUESSED_SECRET
 
 if TYPE_CHECKING:
     from runner.config import Config
@@ -68,16 +68,15 @@ class Job:
         raise RunnerError(f"{self.root} is not a git checkout. Run actions/checkout first, or pass -C.")
 
     async def config(self) -> "Config":
-        """The config of the checkout as it is now. The login values that it names become secrets."""
+        """The config of the checkout as it is now. From now on, login values and `.env` files are redacted."""
         from runner.config import Config, parse_config
 
         path = await self._config_path()
         config = parse_config(read_document(path), str(self.settings.config or DEFAULT_CONFIG)) if path else Config()
         for email, password in config.login.variables() if config.login else ():
             self.processes.redactor.add(self.environ.get(password or ""))
-            # A short user name, such as "admin", is also a word of routes and items.
-            if len(name := self.environ.get(email or "", "")) >= SHORTEST_GUESSED_SECRET:
-                self.processes.redactor.add(name)
+            self.processes.redactor.add_private(self.environ.get(email or ""))
+        await learn_secrets(self.processes, self.root)
         return config
 
     async def api(self, repo: str | None = None) -> Api:

@@ -46,6 +46,7 @@ async def run_file(job: Job, path: Path) -> int:
     clear_earlier_results(job.out)
     config = await job.config()
     plan = parse_plan_file(read_document(job.root / path), config.heading)
+    job.processes.redactor.add_public(_listing(plan))
     if not plan.items:
         return _nothing_to_run(job, _why_empty(plan, str(path)))
     if not (due := [item for item in plan.items if _is_due(job, item)]):

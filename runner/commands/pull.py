@@ -28,7 +28,14 @@ async def find_pull(job: Job, reference: str | None) -> tuple[Api, Pull]:
     repo, number = _parse_reference(job, reference.strip()) if reference else (None, job.event.pull_number)
     api = await job.api(repo)
     if number is not None:
-        return api, await get_pull(api, number)
+        pull = await get_pull(api, number)
+    else:
+        pull = await _pull_of_branch(job, api)
+    job.processes.redactor.add_public(f"{pull.title}\n{pull.body}")
+    return api, pull
+
+
+async def _pull_of_branch(job: Job, api: Api) -> Pull:
     owner, branch = job.event.triggering_branch or (api.repo.partition("/")[0], await _current_branch(job))
     pulls = await open_pulls_of(api, owner, branch) if branch else []
     if len(pulls) > 1:
@@ -37,7 +44,7 @@ async def find_pull(job: Job, reference: str | None) -> tuple[Api, Pull]:
     if not pulls:
         why = f"The branch {branch} has no open PR" if branch else "No PR is named, and no branch is checked out"
         raise NoPullRequest(f"{why}. Pass a PR's number or URL (the input `pr-number`), or use --plan FILE.")
-    return api, pulls[0]
+    return pulls[0]
 
 
 def require_open(job: Job, pull: Pull) -> None:

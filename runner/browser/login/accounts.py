@@ -10,7 +10,6 @@ from runner.checks.outcome import StepFailed
 from runner.config import Credentials, Login
 from runner.errors import EnvironmentFault
 from runner.system.processes import Completed
-from runner.system.redaction import SHORTEST_GUESSED_SECRET
 from runner.workspace import Workspace
 
 LoginSteps = Callable[[str], Sequence[Step] | None]
@@ -75,9 +74,8 @@ class Accounts:
         value = self.site.environ.get(variable, "").strip(None if name == "$email" else "\r\n")
         if not value:
             raise StepFailed("auth", f"{variable} unset")
-        # A short user name, such as "admin", is also a word of routes and items.
-        if name == "$password" or len(value) >= SHORTEST_GUESSED_SECRET:
-            self.site.processes.redactor.add(value)
+        redactor = self.site.processes.redactor
+        (redactor.add if name == "$password" else redactor.add_private)(value)
         return value
 
     async def session_url(self, script: str, user: str, addresses: Addresses) -> str:
