@@ -68,15 +68,19 @@ class ExpectOutput(_OfCommand):
 
 
 class ExpectTests(_OfCommand):
-    """The test runner's summary shows that tests ran, and that at least `passed` of them passed."""
+    """The test runner's own report is complete, with at least `passed` tests, and at most the other figures."""
 
     do: Literal["expect_tests"] = "expect_tests"
     passed: int = 1
     failed: int = 0
     skipped: int | None = None
+    warnings: int | None = None
 
     def describe(self) -> str:
-        return f"at least {self.passed} of its tests passed, and {self.failed} failed"
+        limits = [f"{self.failed} failed"]
+        limits += [] if self.skipped is None else [f"{self.skipped} were skipped"]
+        limits += [] if self.warnings is None else [f"there were {self.warnings} warnings"]
+        return f"at least {self.passed} of its tests passed, and {' and '.join(limits)}"
 
 
 class ExpectClean(_OfCommand):
@@ -97,11 +101,24 @@ class ExpectResponse(_OfCommand):
     header: str = ""
     """With it, the header must be present, and `text` is about its value instead of the body."""
     text: Comparison | None = None
+    is_json: bool = False
+    """Its body is strict JSON, and its content type says so."""
+    redirects_to: str = ""
+    """It is a redirect to this route of the app, or to this URL."""
+
+    @property
+    def is_absence(self) -> bool:
+        return self.text is not None and self.text.is_absence
 
     def describe(self) -> str:
         part = f"its {self.header} header" if self.header else "its body"
-        about = f"{part} {self.text or 'is set'}" if self.text or self.header else ""
-        return " and ".join(filter(None, [f"the response is {self.status}" if self.status else "", about]))
+        parts = [
+            f"the response is {self.status}" if self.status else "",
+            "the response is JSON" if self.is_json else "",
+            f"it redirects to {self.redirects_to}" if self.redirects_to else "",
+            f"{part} {self.text or 'is set'}" if self.text or self.header else "",
+        ]
+        return " and ".join(filter(None, parts)) or "the response is no error"
 
 
 class ExpectFile(Assertion):
@@ -110,13 +127,24 @@ class ExpectFile(Assertion):
     path: str
     exists: bool = True
     text: Comparison | None = None
+    written: bool = False
+    """The last command or request wrote it. One that was left from before does not count."""
+
+    @property
+    def lasting(self) -> bool:  # type: ignore[override]
+        return not self.written
 
     @property
     def is_absence(self) -> bool:
         return not self.exists or (self.text is not None and self.text.is_absence)
 
     def describe(self) -> str:
+        if self.written:
+            return f"it wrote {self.path}" + (f", which {self.text}" if self.text else "")
         return f"{self.path} {self.text or ('exists' if self.exists else 'does not exist')}"
+
+
+CiTask = Literal["test", "unit", "integration", "e2e", "lint", "typecheck", "build", "format", "docs"]
 
 
 class ExpectCi(Assertion):
@@ -126,12 +154,17 @@ class ExpectCi(Assertion):
     lasting = False
     do: Literal["expect_ci"] = "expect_ci"
     names: tuple[str, ...] = ()
+    tasks: tuple[CiTask, ...] = ()
+    """For each, a check that does it, by its name or its steps, ran and succeeded."""
     platforms: tuple[str, ...] = ()
-    """Each must be in the name of a check that succeeded."""
+    """Systems, versions or other values of a matrix. Each must be in the name of a check that succeeded."""
+    every_leg: bool = False
+    """None of the checks was skipped, and they ran on several platforms."""
 
     def describe(self) -> str:
-        where = f" ({', '.join(self.platforms)})" if self.platforms else ""
-        return f"{', '.join(self.names) or 'all other checks'} succeeded on this commit{where}"
+        where = ", ".join([*self.platforms, *["on every platform"] * self.every_leg])
+        checks = ", ".join([*self.names, *(f"the {task} checks" for task in self.tasks)]) or "all other checks"
+        return f"{checks} succeeded on this commit" + (f" ({where})" if where else "")
 
 
 class ExpectScenario(Assertion):

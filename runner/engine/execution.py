@@ -130,7 +130,7 @@ class Execution:
 
     async def _sample(self, step: Assertion, patient: bool) -> int | str | None:
         if step.medium == "command":
-            return await self._commands.sample(step)
+            return {"ok": True, "false": False}.get(await self._commands.sample(step) or "")
         if not (self._tab and self._url):
             return None
         async with self._browser_clock():
@@ -161,7 +161,7 @@ class Execution:
     async def _perform(self, step: Step, later: Sequence[Step]) -> Observation:
         fresh = step.map_text(self._freshen)
         if step.medium == "command":
-            seen = await self._commands.perform(fresh)
+            seen = await self._commands.perform(fresh, later)
         elif step.medium == "browser" and self._tab:
             async with self._browser_clock():
                 seen = await self._tab.perform(fresh, [one.map_text(self._freshen) for one in later])

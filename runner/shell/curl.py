@@ -5,15 +5,19 @@ import re
 import shlex
 import shutil
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
+from runner.app.app import App
+from runner.app.hosts import is_loopback, origin_of
 from runner.http.responses import BODY_LIMIT, Response
 from runner.shell.invocations import Invocation
 from runner.shell.safety.addresses import curl_addresses, curl_options, web_addresses
 from runner.shell.tools import HTTP_CLIENTS
 from runner.system.files import inside
 from runner.system.links import read_unlinked
-from runner.workspace import Workspace
+from runner.system.redaction import Redactor
 
 _MOST_RECORDS = 200
 _START = """#!/usr/bin/env bash
@@ -42,11 +46,15 @@ def are_used(invocations: Sequence[Invocation]) -> bool:
     return any(each.program in HTTP_CLIENTS and each.origin != "script" for each in invocations)
 
 
-def install(site: Workspace, records: Path, invocations: Sequence[Invocation], origin: str, path: str) -> str:
+def install(records: Path, invocations: Sequence[Invocation], app: App, origin: str, path: str) -> str:
     """Returns the PATH on which the stand-ins come first."""
     calls = [each for each in invocations if each.program in HTTP_CLIENTS]
-    headers = site.app.headers if origin and all(_stays_at(origin, each) for each in calls) else {}
-    options = shlex.join(word for name, value in headers.items() for word in ("--header", f"{name}: {value}"))
+    words = []
+    if origin and all(_stays_at(origin, each) for each in calls):
+        words = [word for name, value in app.headers.items() for word in ("--header", f"{name}: {value}")]
+        if origin.startswith("https:") and is_loopback(origin_of(origin)[1]):
+            words.append("--insecure")  # The certificate of a dev server is self-signed.
+    options = shlex.join(words)
     for name in {each.program for each in calls}:
         if program := shutil.which(name, path=path):
             script = _START + (_CURL if name == "curl" else _HTTPIE)
@@ -57,9 +65,10 @@ def install(site: Workspace, records: Path, invocations: Sequence[Invocation], o
     return f"{records}{os.pathsep}{path}"
 
 
-def recorded(records: Path, cwd: Path) -> tuple[Response, ...]:
+def recorded(records: Path, cwd: Path, redact: Redactor, login_url: str) -> tuple[Response, ...]:
     order = _read(records, "order").decode(errors="replace").split()[-_MOST_RECORDS:]
-    return tuple(response for name in order for response in _responses(records, name, cwd))
+    responses = (response for name in order for response in _responses(records, name, cwd))
+    return tuple(replace(each, redact=redact, login_url=login_url) for each in responses)
 
 
 def _stays_at(origin: str, invocation: Invocation) -> bool:
@@ -108,10 +117,16 @@ def _response(
         body=None if body is None else body[:BODY_LIMIT].decode("utf-8-sig", errors="replace"),
         whole=body is None or len(body) <= BODY_LIMIT,
         redirects=tuple(filter(None, locations)),
+        sent=_sent_headers(words),
         has_credentials=any(
             re.match(r"-[ub]$|--(user|cookie|oauth2|auth)|(?i:authorization|cookie|x-api)", w) for w in words
         ),
     )
+
+
+def _sent_headers(words: Sequence[str]) -> dict[str, str]:
+    lines = (line for option, line in pairwise(words) if option in ("-H", "--header"))
+    return _headers("\n".join(lines).encode())
 
 
 def _headers(block: bytes) -> dict[str, str]:

@@ -1,73 +1,95 @@
-"""Performs one Check's commands and requests, and hands each assertion to its judge."""
+"""Performs one Check's commands and requests, and hands each assertion to the judge."""
 
 import asyncio
 import re
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import takewhile
 
-from runner.checks import assertions as expect
 from runner.checks.actions import Probe, Request, Run
 from runner.checks.assertion import Assertion
 from runner.checks.check import Step
 from runner.checks.observation import Observation
-from runner.checks.outcome import StepOutcome, unproven
+from runner.checks.outcome import Outcome, StepFailed, StepOutcome, unproven
+from runner.checks.reading import Reading
+from runner.checks.source import Source
 from runner.errors import EnvironmentFault
 from runner.http.client import Requests
-from runner.http.responses import Response, ResponseJudge
-from runner.shell import probes, tools
+from runner.http.judge import gives_whole_answer
+from runner.http.responses import Response
+from runner.shell import probes
 from runner.shell.changes import Changes
-from runner.shell.judge import exits, outputs, searches
-from runner.shell.judge.files import judge_file
-from runner.shell.judge.suites import judge_counts
-from runner.shell.result import CommandResult
-from runner.shell.run import run_command
+from runner.shell.files import Files
+from runner.shell.judge.command import judge_command
+from runner.shell.reader import Last, ShellReader, response_of
+from runner.shell.run import CommandRunner
 from runner.shell.safety.refusals import refusal, refusal_of_code, refusal_of_url
+from runner.system.worktree import Checkpoint
 from runner.workspace import Workspace
 
 _SHOWN = 8_000
 _LOGGED = 512 * 1024
-_SERVER_ADVICE = "See the dev server's output in the reason."
+_POLL = 0.1
+# Linux stamps files with a clock that lags by up to a tick: https://man7.org/linux/man-pages/man7/time.7.html
+_TICK = 0.01
 
 
 class Commands:
     """One for each execution of a Check. `label` names its evidence files."""
 
-    def __init__(self, site: Workspace, label: str) -> None:
-        self._site, self._label = site, label
-        self._changes = Changes(site.tree, label, undo=site.undo)
-        self._requests = Requests(site, lambda url, origin: refusal_of_url(url, site.project, origin))
-        self._responses = ResponseJudge(site.config, site.processes.redactor)
-        self._last: CommandResult | Response | None = None
-        self._folder = ""
-        self._failure_expected = False
+    def __init__(self, workspace: Workspace, label: str) -> None:
+        self._app, self._project, self._processes = workspace.app, workspace.project, workspace.processes
+        self._environment, self._evidence, self._label = workspace.environment, workspace.evidence, label
+        self._changes = Changes(workspace.tree, label, undo=workspace.undo)
+        self._runner = CommandRunner(self._project, self._environment, self._app, self._processes, workspace.tree.root)
+        self._requests = Requests(self._app, workspace.config, self._processes.redactor, self._refusal_of_url)
+        self._files = Files(self._project, workspace.tree.root)
+        self._last: Last = None
+        self._claimed: list[Assertion] = []
+        self._catch_all: str | None = None
 
-    async def perform(self, step: Step) -> Observation:
+    async def perform(self, step: Step, later: Sequence[Step] = ()) -> Observation:
         """Raises EnvironmentFault where the machine keeps the step from showing anything."""
-        redact = self._site.processes.redactor
-        if isinstance(step, Assertion):
-            found, output = await self._judge(step), ""
-        else:
-            self._last, self._failure_expected = None, False
-            found, output = await self._act(step)
-        if found.outcome != "ok" and self._uses_server(step) and (why := self._site.app.died()):
-            raise EnvironmentFault(why, _SERVER_ADVICE)
-        log = [self._site.evidence.save(f"{self._label}.log", _ends(output, _LOGGED))] if output.strip() else []
+        found, output = StepOutcome(), ""
+        try:
+            if isinstance(step, Assertion):
+                found = await self._judge(step, later)
+            else:
+                found, output = await self._act(step)
+        except StepFailed as failed:
+            found = StepOutcome(failed.outcome, failed.detail)
+            if isinstance(step, Request) and failed.outcome != "unproven":
+                await asyncio.sleep(0.2)  # A server that is dying drops its connections before it is seen to end.
+        asked_app = (
+            isinstance(step, Request) or isinstance(self._last, Response) or (self._last and self._last.has_server)
+        )
+        if found.outcome != "ok" and asked_app and (why := self._app.died()):
+            raise EnvironmentFault(why, "See the dev server's output in the reason.")
+        log = [self._evidence.save(f"{self._label}.log", _ends(output, _LOGGED))] if output.strip() else []
         return Observation(
             step=step,
             outcome=found.outcome,
-            detail=redact(found.detail),
+            detail=self._processes.redactor(found.detail),
             note=found.note,
             output=_ends(output, _SHOWN),
             evidence=tuple(log),
         )
 
-    async def sample(self, step: Assertion) -> bool | None:
-        """Whether an assertion about a file holds now; None if that cannot be told."""
-        if not isinstance(step, expect.ExpectFile):
-            return None
-        return {"ok": True, "false": False}.get((await judge_file(step, self._site, self._folder)).outcome)
+    async def read(self, source: Source) -> Reading:
+        """For a `read` step. Raises StepFailed."""
+        try:
+            return await source.get(ShellReader(self._last, self._files))
+        except StepFailed as failed:
+            raise StepFailed(failed.outcome, self._processes.redactor(failed.detail)) from None
+
+    async def sample(self, step: Assertion) -> Outcome | None:
+        """How an assertion about a file stands now. None for one about what an action gave."""
+        return (await judge_command(step, None, files=self._files)).outcome if step.lasting else None
 
     async def watch(self) -> None:
         """From now on, what changes in the checkout is the item's doing. Commands and requests imply it."""
-        await self._changes.mark()
+        await self._begin()
 
     async def close(self) -> str:
         """Undoes what changed, even if it is cancelled meanwhile. Gives a note for the report."""
@@ -78,93 +100,84 @@ class Commands:
             await settling
             raise
 
-    def _uses_server(self, step: Step) -> bool:
-        last = self._last
-        return isinstance(step, Request) or isinstance(last, Response) or bool(last and last.has_server)
-
     async def _act(self, step: Step) -> tuple[StepOutcome, str]:
+        """Gives its output too."""
+        self._last, self._claimed, self._catch_all = None, [], None
+        if not isinstance(step, Run | Probe | Request):
+            return unproven(f"{step} is not a command"), ""
         if why := self._refusal(step):
             return unproven(f"not run: {why}"), ""
         if isinstance(step, Request):
-            return await self._request(step)
-        assert isinstance(step, Run | Probe)
-        run = step if isinstance(step, Run) else probes.as_run(step, self._site)
-        ran = await run_command(self._site, self._changes, run)
-        if isinstance(ran, StepOutcome):
-            return ran, ""
-        self._last, self._folder, output = ran, run.folder, ran.done.output.text
+            await (self._app.url() if "://" in step.url else self._app.url_for(step.url))
+            await self._begin()
+            self._last = response = await self._requests.send(step)
+            return StepOutcome(detail=str(response)), f"{response}\n{response.excerpt(_SHOWN)}"
+
+        run = step if isinstance(step, Run) else probes.as_run(step, self._project.root, self._processes)
+        env = await self._runner.prepare(run)
+        before = await self._begin()
+        self._files = replace(self._files, folder=run.folder)
+        self._last = ran = replace(await self._runner.run(run, env), changes=lambda: self._changes.since(before))
+        output = ran.done.output.text
         if ran.done.timed_out:
-            limit = self._site.config.timeouts.command
+            limit = self._project.config.timeouts.command
             return StepOutcome("timeout", ran.ending(f"it was still running after {limit:g} s")), output
         if isinstance(step, Probe) and (mistake := probes.own_mistake(step, ran)):
             return mistake, output
-        if fault := self._site.environment.fault_in(run.command, ran.done):
+        if fault := self._environment.fault_in(run.command, ran.done):
             raise fault
         return StepOutcome(detail=ran.status), output
 
-    def _refusal(self, step: Step) -> str | None:
-        project, base_url = self._site.project, self._site.app.base_url
-        match step:
-            case Run():
-                return refusal(step.command, project, step.folder, base_url)
-            case Probe():
-                inspect = refusal if step.language == "bash" else refusal_of_code
-                return inspect(step.script, project, step.folder, base_url)
-            case Request():
-                is_absolute = re.match(r"https?://", step.url)
-                return refusal_of_url(step.url if is_absolute else f"/{step.url}", project, base_url)
-        return f"{step} is not a command"
+    async def _begin(self) -> Checkpoint:
+        """The set-up is over, so what is written from here on is the action's doing."""
+        now = time.time_ns()
+        self._files = replace(self._files, since=now)
+        before = await self._changes.mark()
+        await asyncio.sleep(_TICK - (time.time_ns() - now) / 1e9)
+        return before
 
-    async def _request(self, step: Request) -> tuple[StepOutcome, str]:
-        origin = await self._site.app.url()
-        await self._changes.mark()
-        answer = await self._requests.send(step, origin)
-        if isinstance(answer, StepOutcome):
-            if answer.outcome != "unproven":
-                await asyncio.sleep(0.2)  # A server that is dying drops its connections before it is seen to end.
-            return answer, ""
-        self._last = answer
-        return StepOutcome(detail=str(answer)), f"{answer}\n{self._responses.excerpt(answer, _SHOWN)}"
+    def _refusal(self, step: Run | Probe | Request) -> str | None:
+        if isinstance(step, Request):
+            return self._refusal_of_url(step.url if re.match(r"https?://", step.url) else f"/{step.url}")
+        if isinstance(step, Run):
+            return refusal(step.command, self._project, step.folder, self._app.base_url)
+        inspect = refusal if step.language == "bash" else refusal_of_code
+        return inspect(step.script, self._project, step.folder, self._app.base_url)
 
-    async def _judge(self, step: Assertion) -> StepOutcome:
-        if isinstance(step, expect.ExpectFile):
-            return await judge_file(step, self._site, self._folder)
-        if isinstance(self._last, CommandResult):
-            return await self._judge_command(step, self._last)
-        match step, self._last:
-            case expect.ExpectResponse() as wanted, Response() as response:
-                return self._responses.judge(wanted, response)
-            case expect.ExpectOutput(text=text), Response() as response:
-                return self._responses.judge(expect.ExpectResponse(text=text), response)
-            case expect.ExpectExit(outcome="success"), Response() as response:
-                return self._responses.judge(expect.ExpectResponse(), response)
-        return unproven(f"no command was run of which it could be said that {step}")
+    def _refusal_of_url(self, url: str) -> str | None:
+        return refusal_of_url(url, self._project, self._app.base_url)
 
-    async def _judge_command(self, step: Assertion, ran: CommandResult) -> StepOutcome:
-        match step:
-            case expect.ExpectExit(outcome="success" | 0):
-                return await self._judge_success(ran)
-            case expect.ExpectExit(outcome="no_match"):
-                return searches.judge_no_match(ran, self._site.root)
-            case expect.ExpectExit(outcome=outcome):
-                self._failure_expected = True
-                return exits.judge_failure(ran, self._responses, outcome if isinstance(outcome, int) else None)
-            case expect.ExpectOutput():
-                return outputs.judge_output(step, ran, self._responses, failure_expected=self._failure_expected)
-            case expect.ExpectTests():
-                return judge_counts(step, ran)
-            case expect.ExpectClean():
-                return outputs.judge_clean(step, ran, await self._changes.since(ran.before))
-            case expect.ExpectResponse() if ran.responses:
-                return self._responses.judge(step, ran.responses[-1])
-            case expect.ExpectResponse() if ran.code:
-                return exits.judge_success(ran, self._responses)
-        return unproven("the command shows no response's status and headers; `curl` does")
+    async def _judge(self, step: Assertion, later: Sequence[Step]) -> StepOutcome:
+        self._claimed.append(step)
+        following = takewhile(lambda each: isinstance(each, Assertion), later)
+        claimed = [*self._claimed, *(each for each in following if isinstance(each, Assertion))]
+        found = await judge_command(step, self._last, claimed, self._files)
+        if step.lasting:
+            return await self._judge_over_time(step, found, claimed)
+        response = response_of(self._last)
+        if found.outcome != "ok" or response is None or any(map(gives_whole_answer, claimed)):
+            return found
+        # Between repeats of one request, as for a rate limit, a control would use up one of them.
+        if any(isinstance(each, Request) and each.url == response.url for each in later):
+            return found
+        if self._catch_all is None:
+            self._catch_all = await self._requests.catch_all(response)
+        if self._catch_all:
+            return unproven(f"{response}, but so did {self._catch_all}, which is made up: a catch-all answers both")
+        return found
 
-    async def _judge_success(self, ran: CommandResult) -> StepOutcome:
-        found = exits.judge_success(ran, self._responses)
-        if found.outcome == "ok" and any(map(tools.rewrites, ran.everything)):
-            return outputs.judge_rewrites(await self._changes.since(ran.before)) or found
+    async def _judge_over_time(self, step: Assertion, found: StepOutcome, claimed: Sequence[Assertion]) -> StepOutcome:
+        """A file may be written after the action has returned, and may change again."""
+        began = self._files.since / 1e9 if self._files.since else time.time()
+        if step.within_seconds and found.outcome == "ok" and time.time() > began + step.within_seconds:
+            return unproven(f"it holds now, but {step.within_seconds:g} s were over before it could be looked at")
+        while found.outcome != "ok" and time.time() + _POLL < began + (step.within_seconds or 0):
+            await asyncio.sleep(_POLL)
+            found = await judge_command(step, self._last, claimed, self._files)
+        end = time.monotonic() + (step.for_seconds or 0)
+        while found.outcome == "ok" and time.monotonic() < end:
+            await asyncio.sleep(_POLL)
+            found = await judge_command(step, self._last, claimed, self._files)
         return found
 
 

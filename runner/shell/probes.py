@@ -8,7 +8,7 @@ from pathlib import Path
 from runner.checks.actions import Probe, Run
 from runner.checks.outcome import StepOutcome
 from runner.shell.result import CommandResult
-from runner.workspace import Workspace
+from runner.system.processes import Processes
 
 _NODE_HOOKS = Path(__file__).with_name("probe_hooks.mjs")
 # On the script's first line, so that its line numbers hold. Both kinds of import then work from the current folder.
@@ -21,16 +21,16 @@ _NODE_FRAME = re.compile(r"^ +at (?:.* \()?((?:file://)?/.+?):\d+:\d+", re.MULTI
 _CANNOT_LOAD = re.compile(r"ERR_MODULE_NOT_FOUND|ERR_UNKNOWN_FILE_EXTENSION|ERR_UNSUPPORTED_\w+|ImproperlyConfigured")
 
 
-def as_run(step: Probe, site: Workspace) -> Run:
+def as_run(step: Probe, root: Path, processes: Processes) -> Run:
     command = step.script
     if step.language == "python":
-        folder = site.root / step.folder
+        folder = root / step.folder
         sources = os.pathsep.join(str(place) for place in (folder, folder / "src") if place.is_dir())
-        script = _saved(site, "pr_test_probe.py", step.script)
+        script = _saved(processes, "pr_test_probe.py", step.script)
         command = f'PYTHONPATH={shlex.quote(sources)}"${{PYTHONPATH:+:$PYTHONPATH}}" python3 -B {script}'
     elif step.language == "node":
-        hooks = _saved(site, _NODE_HOOKS.name, _NODE_HOOKS.read_text(encoding="utf-8"))
-        script = _saved(site, "probe.mjs", _NODE_PRELUDE + step.script)
+        hooks = _saved(processes, _NODE_HOOKS.name, _NODE_HOOKS.read_text(encoding="utf-8"))
+        script = _saved(processes, "probe.mjs", _NODE_PRELUDE + step.script)
         command = f"node --no-warnings --import {hooks} --input-type=module <{script}"
     return Run(command=command, folder=step.folder, needs_server=step.needs_server)
 
@@ -48,5 +48,5 @@ def own_mistake(step: Probe, ran: CommandResult) -> StepOutcome | None:
     return None
 
 
-def _saved(site: Workspace, name: str, text: str) -> str:
-    return shlex.quote(str(site.processes.scratch_file(name, text)))
+def _saved(processes: Processes, name: str, text: str) -> str:
+    return shlex.quote(str(processes.scratch_file(name, text)))

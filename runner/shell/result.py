@@ -1,15 +1,19 @@
 """A command that has run, with all that is needed to judge it."""
 
 import re
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
+from runner.checks.reading import Reading
 from runner.http.responses import Response
-from runner.shell.invocations import Invocation, flattened
+from runner.project.detect.facts import Project
+from runner.shell.invocations import Invocation, flattened, unfold
 from runner.shell.summaries import Summary, summaries_in
 from runner.shell.tools import READERS
 from runner.system.processes import Completed
-from runner.system.worktree import Checkpoint
+from runner.system.worktree import Change
 
 # npm, pnpm, yarn and bun announce a script, arguments and all, before they run it.
 _ANNOUNCEMENT = re.compile(
@@ -30,9 +34,12 @@ class Failure:
 @dataclass(frozen=True)
 class CommandResult:
     command: str
-    invocations: tuple[Invocation, ...]
     done: Completed
-    before: Checkpoint
+    project: Project
+    folder: str = ""
+    """Where it ran, from the project's folder."""
+    changes: Callable[[], Awaitable[Sequence[Change]]] | None = None
+    """Finds what it did to the checkout. None where nobody watched."""
     failures: tuple[Failure, ...] = ()
     responses: tuple[Response, ...] = ()
     unset: tuple[str, ...] = ()
@@ -42,6 +49,10 @@ class CommandResult:
     @property
     def code(self) -> int:
         return self.done.code
+
+    @cached_property
+    def invocations(self) -> tuple[Invocation, ...]:
+        return unfold(self.command, self.project, self.folder)
 
     @cached_property
     def everything(self) -> list[Invocation]:
@@ -64,6 +75,19 @@ class CommandResult:
     def ending(self, what: str) -> str:
         """A reason: what happened, and the last lines of output."""
         return f"{what}\n{self.done.output.last_lines()}".strip()
+
+    def reading(self, stream: Literal["output", "stdout", "stderr"]) -> Reading:
+        """Notices on stderr are no part of what a program answers, so stdout alone is a spelling of its output."""
+        capture = getattr(self.done, stream)
+        raw = capture.raw
+        own = self.own_words(raw)
+        answer = self.own_words(self.done.stdout.raw) if stream == "output" and self.done.stderr.size else ""
+        return Reading(
+            own,
+            spellings=(answer,) if answer.strip() else (),
+            wide=(raw,) if raw != own and own.strip() else (),
+            complete=not capture.truncated,
+        )
 
     def own_words(self, text: str) -> str:
         """Without a task runner's echo of its script, in which an expected text would be found unprinted."""

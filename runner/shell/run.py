@@ -2,11 +2,16 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
 
+from runner.app.app import App
 from runner.checks.actions import Run
-from runner.checks.outcome import StepOutcome, unproven
+from runner.checks.outcome import StepFailed
+from runner.http.responses import login_url
+from runner.project.detect.facts import Project
+from runner.project.setup.environment import Environment
 from runner.shell import curl
-from runner.shell.changes import Changes
 from runner.shell.instrument import NO_INPUT, instrumented, recorded_failures
 from runner.shell.invocations import Invocation, flattened, unfold
 from runner.shell.result import CommandResult
@@ -14,7 +19,7 @@ from runner.shell.safety.addresses import WEB_CLIENTS, web_addresses
 from runner.shell.servers import serve
 from runner.shell.tools import is_test_runner
 from runner.system.files import inside
-from runner.workspace import Workspace
+from runner.system.processes import Processes
 
 OUTPUT_LIMIT = 1024 * 1024
 """Bytes of each stream that assertions see: the beginning and the end."""
@@ -22,49 +27,65 @@ OUTPUT_LIMIT = 1024 * 1024
 _SET_BY_BASH = {"PWD", "OLDPWD", "RANDOM", "PIPESTATUS", "SECONDS", "UID", "EUID", "PPID", "HOSTNAME", "OSTYPE", "IFS"}
 
 
-async def run_command(site: Workspace, changes: Changes, step: Run) -> CommandResult | StepOutcome:
-    """A StepOutcome says why it could not run, or why its run shows nothing."""
-    cwd = inside(site.tree.root, site.root / step.folder)
-    if cwd is None or not cwd.is_dir():
-        return unproven(f"the checkout has no folder `{step.folder}`")
-    env = await site.environment.ready(step.command, step.folder)
-    command, origin = step.command, ""
-    if step.needs_server and not step.serves:
-        origin = await site.app.url()
-        command = site.app.rewrite(command)
-        env |= {"BASE_URL": origin, "PORT": str(site.app.port)}
-    invocations = unfold(command, site.project, step.folder)
-    everything = list(flattened(invocations))
-    if why := _stranger(site, invocations):
-        return unproven(why)
-    env |= _for_test_runners(everything, site.processes.env | env)
-    uses_clients = curl.are_used(everything)
-    records = site.processes.scratch_folder() if uses_clients or len(invocations) > 1 else None
-    if records and uses_clients:
-        env["PATH"] = curl.install(site, records, everything, origin, (site.processes.env | env).get("PATH", ""))
-    script, before = instrumented(command, records), await changes.mark()
-    if step.serves:
-        done = await serve(site, script, cwd, env)
-    else:
-        timeout = site.config.timeouts.command
-        done = await site.processes.run(NO_INPUT + script, cwd=cwd, env=env, timeout=timeout, limit=OUTPUT_LIMIT)
-    if isinstance(done, StepOutcome):
-        return done
-    return CommandResult(
-        command=step.command,
-        invocations=invocations,
-        done=done,
-        before=before,
-        failures=recorded_failures(records),
-        responses=curl.recorded(records, cwd) if records and uses_clients else (),
-        unset=_unset_variables(command, invocations, site.processes.env | env),
-        has_server=bool(origin),
-    )
+@dataclass(frozen=True)
+class CommandRunner:
+    """Both methods raise StepFailed where the command cannot run, or its run shows nothing."""
 
+    project: Project
+    environment: Environment
+    app: App
+    processes: Processes
+    top: Path
+    """Of the repository. No command starts outside it."""
 
-def _stranger(site: Workspace, invocations: Sequence[Invocation]) -> str | None:
-    addresses = (address for each in invocations if each.program in WEB_CLIENTS for address in web_addresses(each))
-    return next(filter(None, map(site.app.stranger, addresses)), None)
+    async def prepare(self, step: Run) -> dict[str, str]:
+        """Installs and starts what the command needs, and gives its variables."""
+        self._folder(step)
+        env = await self.environment.ready(step.command, step.folder)
+        if step.needs_server and not step.serves:
+            env |= {"BASE_URL": await self.app.url(), "PORT": str(self.app.port)}
+        return env
+
+    async def run(self, step: Run, env: dict[str, str]) -> CommandResult:
+        config, cwd = self.project.config, self._folder(step)
+        origin = env["BASE_URL"] if step.needs_server and not step.serves else ""
+        command = self.app.rewrite(step.command) if origin else step.command
+        invocations = unfold(command, self.project, step.folder)
+        everything = list(flattened(invocations))
+        addresses = (address for each in invocations if each.program in WEB_CLIENTS for address in web_addresses(each))
+        if why := next(filter(None, map(self.app.stranger, addresses)), None):
+            raise StepFailed("unproven", why)
+        env = env | _for_test_runners(everything, self.processes.env | env)
+        uses_clients = curl.are_used(everything)
+        records = self.processes.scratch_folder() if uses_clients or len(invocations) > 1 else None
+        if records and uses_clients:
+            env["PATH"] = curl.install(
+                records, everything, self.app, origin, (self.processes.env | env).get("PATH", "")
+            )
+        script = instrumented(command, records)
+        if step.serves:
+            if self.app.running:
+                await self.app.stop()  # It would hold the port. A later step starts it again.
+            done = await serve(script, cwd, env, self.processes, config)
+        else:
+            timeout = config.timeouts.command
+            done = await self.processes.run(NO_INPUT + script, cwd=cwd, env=env, timeout=timeout, limit=OUTPUT_LIMIT)
+        return CommandResult(
+            command=command,
+            done=done,
+            project=self.project,
+            folder=step.folder,
+            failures=recorded_failures(records),
+            responses=curl.recorded(records, cwd, self.processes.redactor, login_url(config)) if records else (),
+            unset=_unset_variables(command, invocations, self.processes.env | env),
+            has_server=bool(origin),
+        )
+
+    def _folder(self, step: Run) -> Path:
+        cwd = inside(self.top, self.project.root / step.folder)
+        if cwd is None or not cwd.is_dir():
+            raise StepFailed("unproven", f"the checkout has no folder `{step.folder}`")
+        return cwd
 
 
 def _for_test_runners(invocations: Sequence[Invocation], env: Mapping[str, str]) -> dict[str, str]:

@@ -7,10 +7,10 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from runner.app import ports
-from runner.checks.outcome import StepOutcome, unproven
+from runner.checks.outcome import StepFailed
+from runner.config import Config
 from runner.errors import EnvironmentFault
 from runner.system.processes import Child, Completed, Processes, kill_marked
-from runner.workspace import Workspace
 
 _MARK = "SERVING_ITEM_ID"
 _POLL = 0.05
@@ -18,16 +18,14 @@ _QUIET, _LONGEST_GREETING = 0.4, 3.0
 _PORT_TAKEN = ("eaddrinuse", "already in use")
 
 
-async def serve(site: Workspace, script: str, cwd: Path, env: Mapping[str, str]) -> Completed | StepOutcome:
-    if site.app.running:
-        await site.app.stop()  # It would hold the port. A later step starts it again.
-    began, mark, processes = time.monotonic(), secrets.token_hex(8), site.processes
+async def serve(script: str, cwd: Path, env: Mapping[str, str], processes: Processes, config: Config) -> Completed:
+    began, mark = time.monotonic(), secrets.token_hex(8)
     earlier = ports.ports_of_user(processes.account.uid) if processes.account else set()
-    port = {"PORT": str(site.config.server.port)} if site.config.server.port else {}
+    port = {"PORT": str(config.server.port)} if config.server.port else {}
     # Some dev servers exit when their input ends, so it stays open.
     child = await processes.start(script, cwd=cwd, env={**port, **env, _MARK: mark})
     try:
-        listens = await _listens(processes, child, earlier, site.config.timeouts.server)
+        listens = await _listens(processes, child, earlier, config.timeouts.server)
         if listens:
             await _greeting(child)
         code = child.code
@@ -38,8 +36,8 @@ async def serve(site: Workspace, script: str, cwd: Path, env: Mapping[str, str])
     if code and any(sign in last_lines.lower() for sign in _PORT_TAKEN):
         raise EnvironmentFault(f"its port is taken by another process\n{last_lines}", "Stop what holds the port.")
     if not listens and not code:
-        how = f"within {site.config.timeouts.server:g} s" if code is None else "before it ended"
-        return unproven(f"it did not listen on a port {how}\n{last_lines}".strip())
+        how = f"within {config.timeouts.server:g} s" if code is None else "before it ended"
+        raise StepFailed("unproven", f"it did not listen on a port {how}\n{last_lines}".strip())
     return Completed(code or 0, False, child.stdout, child.stderr, child.output, time.monotonic() - began)
 
 

@@ -48,8 +48,8 @@ class Checkout:
     async def _perform(self, steps):
         commands = Commands(self.site, "item")
         try:
-            for step in steps:
-                if not (seen := await commands.perform(step)).ok:
+            for position, step in enumerate(steps):
+                if not (seen := await commands.perform(step, steps[position + 1 :])).ok:
                     break
             return seen
         finally:

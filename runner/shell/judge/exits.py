@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 
 from runner.checks.outcome import StepOutcome, refuted, unproven
-from runner.http.responses import Response, ResponseJudge
+from runner.http.judge import error_in
+from runner.http.responses import Response
 from runner.shell import tools
 from runner.shell.invocations import Invocation
 from runner.shell.judge.searches import doubt_about_search
@@ -31,13 +32,13 @@ _BROKEN_PROGRAM = re.compile(
 _FINDING = re.compile(r"^(?:\S+\.(?:go|sh|bash)|--- \S.*|\S+:\d+:\d+: .*)$", re.MULTILINE)
 
 
-def judge_success(ran: CommandResult, responses: ResponseJudge) -> StepOutcome:
+def judge_success(ran: CommandResult) -> StepOutcome:
     """All but whether it rewrote files."""
     if ran.code:
-        return _failed(ran, responses)
+        return _failed(ran)
     return (
         doubt_about_tests(ran)
-        or next(filter(None, map(responses.succeeded, _watched_responses(ran))), None)
+        or next(filter(None, map(error_in, _watched_responses(ran))), None)
         or _listed_findings(ran)
         or (unproven(why) if (why := tools.hidden_failure(ran.invocations)) else None)
         or _earlier_failure(ran)
@@ -46,9 +47,9 @@ def judge_success(ran: CommandResult, responses: ResponseJudge) -> StepOutcome:
     )
 
 
-def judge_failure(ran: CommandResult, responses: ResponseJudge, wanted: int | None = None) -> StepOutcome:
+def judge_failure(ran: CommandResult, wanted: int | None = None) -> StepOutcome:
     if wanted is None and not ran.code:
-        answers = (responses.succeeded(response) for response in _watched_responses(ran))
+        answers = (error_in(response) for response in _watched_responses(ran))
         if any(answer and answer.outcome == "false" for answer in answers):
             return StepOutcome()
     if not ran.code and (why := tools.hidden_failure(ran.invocations)):
@@ -86,14 +87,14 @@ def not_its_own_failure(ran: CommandResult) -> str | None:
     return None
 
 
-def _failed(ran: CommandResult, responses: ResponseJudge) -> StepOutcome:
+def _failed(ran: CommandResult) -> StepOutcome:
     if ran.code == _NO_TESTS_STATUS and ran.summaries and all(summary.is_empty for summary in ran.summaries):
         return unproven(ran.ending("no test ran"))
     if ran.unset:
         return unproven(ran.ending(f"{ran.status}, but ${ran.unset[0]} is not set here"))
     if _could_not_connect(ran) and not ran.has_server:
         return unproven(ran.ending("no server answered, and the item did not start one"))
-    wall = next(filter(None, map(responses.succeeded, ran.responses[-1:])), None)
+    wall = next(filter(None, map(error_in, ran.responses[-1:])), None)
     return wall if wall and wall.outcome == "auth" else refuted(ran.ending(ran.status))
 
 

@@ -3,13 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from runner.checks.assertions import ExpectClean, ExpectOutput
-from runner.checks.comparing import claims_absence, compare
+from runner.checks.assertions import ExpectClean
 from runner.checks.outcome import StepOutcome, refuted, unproven
-from runner.checks.reading import Reading
-from runner.http.responses import ResponseJudge
 from runner.shell import tools
-from runner.shell.judge.exits import not_its_own_failure
 from runner.shell.result import CommandResult
 from runner.system.git import listed
 from runner.system.worktree import Change
@@ -31,38 +27,6 @@ _LITTER = re.compile(
 )
 
 
-def judge_output(
-    step: ExpectOutput, ran: CommandResult, responses: ResponseJudge, *, failure_expected: bool
-) -> StepOutcome:
-    capture = getattr(ran.done, step.stream)
-    subject, shown = f"the {step.stream}", capture.last_lines()
-    found = compare(
-        subject,
-        Reading(ran.own_words(capture.raw), complete=not capture.truncated),
-        step.text,
-        match_case=step.match_case,
-        shown=shown,
-    )
-    is_whole_answer = bool(step.text.equals) or step.text.json_subset is not None
-    if found.outcome == "false" and is_whole_answer and step.stream == "output" and step.text.lacks is None:
-        # Progress and notices on stderr are no part of what a program answers.
-        answer = compare(
-            subject, Reading(ran.own_words(ran.done.stdout.raw), complete=not ran.done.stdout.truncated), step.text
-        )
-        found = answer if answer.outcome == "ok" else found
-    doubt = responses.doubt(ran.responses[-1], step.text) if ran.responses else None
-    if doubt and (found.outcome == "ok" or doubt.outcome == "auth"):
-        return doubt
-    if found.outcome != "ok" or not ran.code or failure_expected:
-        return found
-    if why := not_its_own_failure(ran):
-        return unproven(ran.ending(f"{ran.status}: {why}"))
-    found_nothing = ran.code == 1 and any(map(tools.is_search, ran.direct)) and not ran.done.stderr.size
-    if claims_absence(step.text) and not found_nothing:
-        return unproven(ran.ending(f"{ran.status}, so what is absent from its output proves nothing"))
-    return found
-
-
 def judge_rewrites(changes: Sequence[Change]) -> StepOutcome | None:
     """For a formatter or a fixer. What else the command builds on the way is no rewrite."""
     rewritten = [change for change in changes if not change.is_new or change.path.endswith(("go.sum", ".snap"))]
@@ -77,8 +41,6 @@ def judge_clean(step: ExpectClean, ran: CommandResult, changes: Sequence[Change]
     makes_files = any(tools.builds(each) or tools.is_test_runner(each) for each in ran.direct)
     if changed := [each for each in changes if not (each.is_new and (makes_files or _LITTER.search(each.path)))]:
         return refuted(f"it changed {listed([change.path for change in changed])}")
-    if ran.code and (why := not_its_own_failure(ran)):
-        return unproven(ran.ending(f"{ran.status}: {why}"))
     shows_changes = ran.direct and re.match(r"git (?:diff|status)\b", ran.direct[-1].line) and len(ran.direct) == 1
     if shows_changes and ran.done.stdout.raw.strip() and "nothing to commit" not in ran.done.stdout.raw:
         return refuted(ran.ending("it shows changes:"))

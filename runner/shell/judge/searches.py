@@ -1,7 +1,6 @@
 """Whether a search found nothing, as opposed to not having looked."""
 
 import re
-from pathlib import Path
 
 from runner.checks.outcome import StepOutcome, refuted, unproven
 from runner.shell.invocations import Invocation
@@ -19,7 +18,7 @@ _FOUND_NOTHING = (1, 123)
 """grep's status, and what `xargs` makes of it."""
 
 
-def judge_no_match(ran: CommandResult, root: Path) -> StepOutcome:
+def judge_no_match(ran: CommandResult) -> StepOutcome:
     if not ran.direct:
         return unproven("the command searches nothing")
     last = ran.direct[-1]
@@ -32,7 +31,7 @@ def judge_no_match(ran: CommandResult, root: Path) -> StepOutcome:
     is_direct = is_search(last) and not last.call.hidden_by and len(last.layers) == 1 and not last.call.inside
     if is_direct and ran.code == int(last.call.negated):
         return refuted(ran.ending("it found a match"))
-    if doubt := doubt_about_search(ran) or _missing_path(ran, root):
+    if doubt := doubt_about_search(ran) or _missing_path(ran):
         return doubt
     if any(each.call.writes or _is_quiet(each) for each in ran.direct if not (each is last and is_direct)):
         return unproven("the command hides what it finds")
@@ -60,11 +59,11 @@ def doubt_about_search(ran: CommandResult) -> StepOutcome | None:
     return None
 
 
-def _missing_path(ran: CommandResult, root: Path) -> StepOutcome | None:
+def _missing_path(ran: CommandResult) -> StepOutcome | None:
     """`git grep`, `grep -s` and `2>/dev/null` say nothing of a path that is not there."""
     for each in ran.direct:
         for path in _paths(each):
-            if not re.search(r"[*?$:~{\[]", path) and not (root / each.folder / path).exists():
+            if not re.search(r"[*?$:~{\[]", path) and not (ran.project.root / each.folder / path).exists():
                 return unproven(f"`{path}` does not exist, so nothing was searched there")
     return None
 

@@ -1,0 +1,94 @@
+"""The one judge of assertions about commands, requests and files: for plan items, scenarios and changes."""
+
+import asyncio
+from collections.abc import Sequence
+
+from runner.checks import assertions as expect
+from runner.checks.assertion import Assertion
+from runner.checks.comparing import compare
+from runner.checks.outcome import StepFailed, StepOutcome, refuted, unproven
+from runner.checks.values import Expect
+from runner.http.judge import compare_response, is_about_absence, weigh_response
+from runner.http.responses import Response
+from runner.shell import tools
+from runner.shell.files import Files
+from runner.shell.judge import exits, outputs, searches
+from runner.shell.judge.suites import judge_counts
+from runner.shell.reader import Last, ShellReader, response_of
+from runner.shell.result import CommandResult
+
+
+async def judge_command(
+    step: Assertion, last: Last, claimed: Sequence[Assertion] = (), files: Files | None = None
+) -> StepOutcome:
+    """First whether the step holds of the `last` command or request, and then whether that proves anything.
+
+    `claimed` is all else that is said of it: an error is evidence only where it is expected. Redact the detail.
+    """
+    if files is None:
+        assert isinstance(last, CommandResult), "only a command knows where its files are"
+        files = Files(last.project, last.project.root, last.folder)
+    reader = ShellReader(last, files)
+    try:
+        found = await _compare(step, reader, claimed)
+        limit = None if step.lasting else step.within_seconds
+        if found.outcome == "ok" and limit and (seconds := await reader.seconds()) > limit:
+            return refuted(f"it took {seconds:.2f} s, not {limit:g}")
+    except StepFailed as failed:
+        found = StepOutcome(failed.outcome, failed.detail)
+    if step.for_seconds and not step.lasting:
+        return unproven("what a command or request gave cannot be watched for a time")
+    return _weigh(found, step, last, claimed)
+
+
+async def _compare(step: Assertion, reader: ShellReader, claimed: Sequence[Assertion]) -> StepOutcome:
+    match step, reader.last:
+        case Expect() as general, _:
+            return await general.judge(reader)
+        case expect.ExpectFile() as file, _:
+            return await asyncio.to_thread(reader.files.judge, file)
+        case expect.ExpectResponse() as wanted, last if response := response_of(last):
+            return compare_response(wanted, response)
+        case expect.ExpectResponse(), CommandResult() as ran:
+            return exits.judge_success(ran) if ran.code else unproven("the command shows no response; `curl` does")
+        case expect.ExpectOutput(text=text), Response() as response:
+            return compare_response(expect.ExpectResponse(text=text, match_case=step.match_case), response)
+        case expect.ExpectExit(outcome="success"), Response() as response:
+            return compare_response(expect.ExpectResponse(), response)
+        case expect.ExpectOutput(text=text, stream=stream), CommandResult() as ran:
+            shown = getattr(ran.done, stream).last_lines()
+            return compare(f"the {stream}", ran.reading(stream), text, match_case=step.match_case, shown=shown)
+        case expect.ExpectExit(outcome="success" | 0), CommandResult() as ran:
+            found = exits.judge_success(ran)
+            if found.outcome == "ok" and ran.changes and any(map(tools.rewrites, ran.everything)):
+                return outputs.judge_rewrites(await ran.changes()) or found
+            return found
+        case expect.ExpectExit(outcome="no_match"), CommandResult() as ran:
+            return searches.judge_no_match(ran)
+        case expect.ExpectExit(outcome=status), CommandResult() as ran:
+            return exits.judge_failure(ran, status if isinstance(status, int) else None)
+        case expect.ExpectTests() as counts, CommandResult() as ran:
+            return judge_counts(counts, ran)
+        case expect.ExpectClean() as clean, CommandResult() as ran:
+            if ran.changes is None:
+                return unproven("what the command did to the files was not watched")
+            return outputs.judge_clean(clean, ran, await ran.changes())
+    return unproven(f"no command was run of which it could be said that {step}")
+
+
+def _weigh(found: StepOutcome, step: Assertion, last: Last, claimed: Sequence[Assertion]) -> StepOutcome:
+    """Exit statuses and test reports are weighed where they are judged. This is for what was printed or written."""
+    if isinstance(last, CommandResult) and isinstance(step, expect.ExpectExit | expect.ExpectTests):
+        return found
+    if (response := response_of(last)) and not (step.lasting and not is_about_absence(step)):
+        found = weigh_response(found, step, response, claimed)
+    if found.outcome != "ok" or not isinstance(last, CommandResult) or not last.code:
+        return found
+    if any(isinstance(each, expect.ExpectExit) and each.outcome not in ("success", 0) for each in claimed):
+        return found
+    if why := exits.not_its_own_failure(last):
+        return unproven(last.ending(f"{last.status}: {why}"))
+    found_nothing = last.code == 1 and any(map(tools.is_search, last.direct)) and not last.done.stderr.size
+    if is_about_absence(step) and not found_nothing:
+        return unproven(last.ending(f"{last.status}, so what is absent proves nothing"))
+    return found
