@@ -23,6 +23,7 @@ from runner.shell.changes import Changes
 from runner.shell.files import Files
 from runner.shell.judge.command import judge_command
 from runner.shell.reader import Last, ShellReader, response_of
+from runner.shell.result import CommandResult
 from runner.shell.run import CommandRunner
 from runner.shell.safety.refusals import refusal, refusal_of_code, refusal_of_url
 from runner.system.worktree import Checkpoint
@@ -86,6 +87,10 @@ class Commands:
     async def sample(self, step: Assertion) -> Outcome | None:
         """How an assertion about a file stands now. None for one about what an action gave."""
         return (await judge_command(step, None, files=self._files)).outcome if step.lasting else None
+
+    def continue_from(self, ran: CommandResult, files: Files) -> None:
+        """For a Check without a `run` of its own, about a command that the caller ran."""
+        self._last, self._files = ran, files
 
     async def watch(self) -> None:
         """From now on, what changes in the checkout is the item's doing. Commands and requests imply it."""

@@ -45,6 +45,8 @@ class CommandResult:
     unset: tuple[str, ...] = ()
     """Variables that it uses and that have no value here."""
     has_server: bool = False
+    traced: bool = False
+    """Whoever ran it saw the status of each of its own calls, and judges those."""
 
     @property
     def code(self) -> int:

@@ -55,13 +55,12 @@ class CommandRunner:
         addresses = (address for each in invocations if each.program in WEB_CLIENTS for address in web_addresses(each))
         if why := next(filter(None, map(self.app.stranger, addresses)), None):
             raise StepFailed("unproven", why)
-        env = env | _for_test_runners(everything, self.processes.env | env)
+        variables = self.processes.env | env
+        env = env | _for_test_runners(everything, variables)
         uses_clients = curl.are_used(everything)
         records = self.processes.scratch_folder() if uses_clients or len(invocations) > 1 else None
         if records and uses_clients:
-            env["PATH"] = curl.install(
-                records, everything, self.app, origin, (self.processes.env | env).get("PATH", "")
-            )
+            env["PATH"] = curl.install(records, everything, self.app, origin, variables.get("PATH", ""))
         script = instrumented(command, records)
         if step.serves:
             if self.app.running:
@@ -77,7 +76,7 @@ class CommandRunner:
             folder=step.folder,
             failures=recorded_failures(records),
             responses=curl.recorded(records, cwd, self.processes.redactor, login_url(config)) if records else (),
-            unset=_unset_variables(command, invocations, self.processes.env | env),
+            unset=_unset_variables(command, invocations, variables),
             has_server=bool(origin),
         )
 

@@ -112,7 +112,7 @@ def project(shared_checkout):
         ("bin/acme --version", prints(contains="2.4.0"), "ok", ""),
         ("bin/acme --version", prints(contains="2.4"), "false", "acme 2.4.0"),
         ("bin/acme --version", prints(matches="("), "unproven", "could not be compared"),
-        ("bin/acme --version", prints(contains=" "), "unproven", "nothing is expected"),
+        ("bin/acme --version", prints(contains=" "), "unproven", "is empty"),
         ("bin/acme", prints(lacks="deprecated"), "unproven", "proves nothing"),
         ("bin/json", prints(json_subset={"ok": True}), "ok", ""),
         ("make greet", prints(contains="hello"), "false", ""),

@@ -43,7 +43,8 @@ def project(shared_checkout):
         ("deep/prices.py", Comparison(contains="RATE = 0.25"), "false"),
         ("prices.py", Comparison(lacks="TODO"), "false"),
         ("missing.py", Comparison(lacks="TODO"), "unproven"),
-        ("src", Comparison(lacks="TODO"), "unproven"),
+        ("src", Comparison(lacks="TODO"), "false"),
+        ("src", Comparison(lacks="FIXME"), "ok"),
         ("wide.txt", Comparison(lacks="TODO"), "unproven"),
         ("windows.txt", Comparison(matches=r"^one$"), "ok"),
         ("leak", Comparison(contains="secret"), "unproven"),
@@ -60,7 +61,7 @@ def test_a_file_is_looked_for_where_the_command_ran(project):
     assert project.perform(Run(command="mkdir out; touch out/a", folder="web"), ExpectFile(path="out/a")).ok
 
 
-def test_a_sample_is_unknown_where_there_would_be_no_verdict(project):
+def test_a_sample_tells_how_a_file_stands_now(project):
     commands = Commands(project.site, "item")
     names = ("prices.py", "missing.py", "index.ts")
-    assert [project.run(commands.sample(ExpectFile(path=name))) for name in names] == [True, False, None]
+    assert [project.run(commands.sample(ExpectFile(path=name))) for name in names] == ["ok", "false", "stuck"]

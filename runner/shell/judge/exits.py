@@ -40,7 +40,7 @@ def judge_success(ran: CommandResult) -> StepOutcome:
         doubt_about_tests(ran)
         or next(filter(None, map(error_in, _watched_responses(ran))), None)
         or _listed_findings(ran)
-        or (unproven(why) if (why := tools.hidden_failure(ran.invocations)) else None)
+        or (unproven(why) if (why := None if ran.traced else tools.hidden_failure(ran.invocations)) else None)
         or _earlier_failure(ran)
         or (doubt_about_search(ran) if any(each.call.negated for each in ran.direct) else None)
         or StepOutcome()
@@ -52,7 +52,7 @@ def judge_failure(ran: CommandResult, wanted: int | None = None) -> StepOutcome:
         answers = (error_in(response) for response in _watched_responses(ran))
         if any(answer and answer.outcome == "false" for answer in answers):
             return StepOutcome()
-    if not ran.code and (why := tools.hidden_failure(ran.invocations)):
+    if not (ran.code or ran.traced) and (why := tools.hidden_failure(ran.invocations)):
         return unproven(why)
     if not ran.code:
         return refuted(ran.ending(f"exit status 0, where {f'{wanted}' if wanted else 'a failure'} was expected"))
@@ -82,7 +82,11 @@ def not_its_own_failure(ran: CommandResult) -> str | None:
     if ran.unset:
         return f"${ran.unset[0]} is not set here"
     # Bash reports no failure of a command before `&&`.
-    if is_chain and not ran.failures and not any(e.program == "exit" or e.call.negated for e in ran.invocations):
+    if (
+        is_chain
+        and not (ran.failures or ran.traced)
+        and not any(e.program == "exit" or e.call.negated for e in ran.invocations)
+    ):
         return "it stopped before its last command"
     return None
 
