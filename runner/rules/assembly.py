@@ -30,115 +30,115 @@ class Assembly:
     refused: bool = False
 
 
-def assemble(draft: ParseState, base_url: str | None) -> Assembly:
+def assemble(state: ParseState, base_url: str | None) -> Assembly:
     made = Assembly()
-    subjects = _without_server_starts(draft)
-    if not any(subject.uses_a_page for subject in subjects):
-        subjects = list(_without_a_browser(subjects, draft))
+    topics = _without_server_starts(state)
+    if not any(topic.uses_a_page for topic in topics):
+        topics = list(_without_a_browser(topics, state))
     chosen: list[SourcedStep] = []
-    for index, subject in enumerate(subjects):
-        steps = list(_steps(subject, draft))
-        if why := next(filter(None, (_refusal(said.step, draft, base_url) for said in steps)), ""):
+    for index, topic in enumerate(topics):
+        steps = list(_steps(topic, state))
+        if why := next(filter(None, (_refusal(entry.step, state, base_url) for entry in steps)), ""):
             return Assembly(obstacle=why, refused=True)
-        obstacle = subject.missing or _empty_proof(subject, draft)
+        obstacle = topic.missing or _empty_proof(topic, state)
         made.obstacle = made.obstacle or obstacle
-        if obstacle or not _is_meant(subjects, index) or not _stands_alone(draft, subjects, index):
-            made.unchecked.append(subject.words)
+        if obstacle or not _is_meant(topics, index) or not _stands_alone(state, topics, index):
+            made.unchecked.append(topic.words)
         else:
             chosen += steps
-    doubts = [subject for subject in subjects if subject.kind == "unread"]
+    doubts = [topic for topic in topics if topic.kind == "unread"]
     made.unread = [doubt.words for doubt in doubts] or made.unchecked
     if chosen and not any(doubt.missing or cues.could_change_a_claim(doubt.tokens) for doubt in doubts):
-        made.check = with_implied_fields(_check(chosen, draft)).replace(unchecked=tuple(made.unchecked))
+        made.check = with_implied_fields(_check(chosen, state)).replace(unchecked=tuple(made.unchecked))
     return made
 
 
-def _without_server_starts(draft: ParseState) -> list[Topic]:
+def _without_server_starts(state: ParseState) -> list[Topic]:
     """In "run `npm run dev` and open `/`" the runner starts the app itself."""
-    uses_app = any(s.kind in ("page", "request") or _CALLS_THE_APP.search(s.command) for s in draft.subjects)
-    return [subject for subject in draft.subjects if not (uses_app and not subject.judged and _serves(subject, draft))]
+    uses_app = any(s.kind in ("page", "request") or _CALLS_THE_APP.search(s.command) for s in state.topics)
+    return [topic for topic in state.topics if not (uses_app and not topic.judged and _serves(topic, state))]
 
 
-def _without_a_browser(subjects: Sequence[Topic], draft: ParseState) -> Iterator[Topic]:
+def _without_a_browser(topics: Sequence[Topic], state: ParseState) -> Iterator[Topic]:
     """A request is sent by nobody, which meets "signed out" and no other condition on who is signed in."""
-    is_met = draft.signed_out and any(subject.kind == "request" for subject in subjects)
-    for subject in subjects:
-        if subject.kind != "page":
-            yield subject
-        elif not is_met and subject.words.lower() != "mobile":  # Above a command, it is only a label.
-            yield Topic("unread", words=subject.words, missing="only a browser can be signed in or resized")
+    is_met = state.signed_out and any(topic.kind == "request" for topic in topics)
+    for topic in topics:
+        if topic.kind != "page":
+            yield topic
+        elif not is_met and topic.words.lower() != "mobile":  # Above a command, it is only a label.
+            yield Topic("unread", words=topic.words, missing="only a browser can be signed in or resized")
 
 
-def _serves(subject: Topic, draft: ParseState) -> bool:
-    runs = [said.step for said in subject.steps if isinstance(said.step, Run)]
-    return any(draft.project.starts_server(run.command, run.folder) for run in runs)
+def _serves(topic: Topic, state: ParseState) -> bool:
+    runs = [entry.step for entry in topic.steps if isinstance(entry.step, Run)]
+    return any(state.project.starts_server(run.command, run.folder) for run in runs)
 
 
-def _is_meant(subjects: Sequence[Topic], index: int) -> bool:
+def _is_meant(topics: Sequence[Topic], index: int) -> bool:
     """Whether the item asks for this to be done, rather than only mentioning it."""
-    subject = subjects[index]
-    if subject.kind in ("unread", "label"):
+    topic = topics[index]
+    if topic.kind in ("unread", "label"):
         return False
-    prepares = subject.kind == "command" and not subject.task and any(s.judged for s in subjects[index + 1 :])
-    return subject.kind == "page" or subject.judged or subject.offered or (prepares and bool(subject.steps))
+    prepares = topic.kind == "command" and not topic.task and any(s.judged for s in topics[index + 1 :])
+    return topic.kind == "page" or topic.judged or topic.offered or (prepares and bool(topic.steps))
 
 
-def _stands_alone(draft: ParseState, subjects: Sequence[Topic], index: int) -> bool:
+def _stands_alone(state: ParseState, topics: Sequence[Topic], index: int) -> bool:
     """Whether its verdict would be the same whatever the unread words mean."""
-    subject = subjects[index]
-    doubts = [at for at, other in enumerate(subjects) if other.kind in ("unread", "label") or other.missing]
+    topic = topics[index]
+    doubts = [at for at, other in enumerate(topics) if other.kind in ("unread", "label") or other.missing]
     if not doubts:
         return True
-    if subject.command and spans.likelihood(subject.command, draft.project, draft.folder) != "surely":
+    if topic.command and spans.likelihood(topic.command, state.project, state.folder) != "surely":
         return False
-    checks = subject.kind == "ci" or bool(subject.purposes - {"install"})
-    if earlier := [subjects[at] for at in doubts if at < index]:
+    checks = topic.kind == "ci" or bool(topic.purposes - {"install"})
+    if earlier := [topics[at] for at in doubts if at < index]:
         # In "Engine: 24 tests pass" the tests are not all of the project's.
-        return checks and not subject.named and not any(cues.governs_what_follows(each.tokens) for each in earlier)
-    return subject.judged or checks
+        return checks and not topic.named and not any(cues.governs_what_follows(each.tokens) for each in earlier)
+    return topic.judged or checks
 
 
-def _empty_proof(subject: Topic, draft: ParseState) -> str:
-    if subject.kind != "command" or not subject.command or len(subject.steps) > 1:
+def _empty_proof(topic: Topic, state: ParseState) -> str:
+    if topic.kind != "command" or not topic.command or len(topic.steps) > 1:
         return ""
-    if _serves(subject, draft) and not subject.judged:
-        return f"`{subject.command}` starts a server, and the item does not say what to expect of it"
-    why = cannot_fail(subject.command, draft.project, draft.folder) if subject.exit == "success" else None
+    if _serves(topic, state) and not topic.judged:
+        return f"`{topic.command}` starts a server, and the item does not say what to expect of it"
+    why = cannot_fail(topic.command, state.project, state.folder) if topic.exit == "success" else None
     return why or ""
 
 
-def _steps(subject: Topic, draft: ParseState) -> Iterator[SourcedStep]:
-    for said in subject.steps:
-        if isinstance(said.step, Run):
-            command = _BASE_URL.sub("$BASE_URL", said.step.command)
-            needs_server = said.step.needs_server or _CALLS_THE_APP.search(command) is not None
+def _steps(topic: Topic, state: ParseState) -> Iterator[SourcedStep]:
+    for entry in topic.steps:
+        if isinstance(entry.step, Run):
+            command = _BASE_URL.sub("$BASE_URL", entry.step.command)
+            needs_server = entry.step.needs_server or _CALLS_THE_APP.search(command) is not None
             yield SourcedStep(
-                said.step.replace(command=command, needs_server=needs_server, serves=_serves(subject, draft))
+                entry.step.replace(command=command, needs_server=needs_server, serves=_serves(topic, state))
             )
-            if subject.exit is not None:
-                yield SourcedStep(ExpectExit(outcome=subject.exit), subject.words)
+            if topic.exit is not None:
+                yield SourcedStep(ExpectExit(outcome=topic.exit), topic.words)
         else:
-            yield said
+            yield entry
 
 
-def _refusal(step: Step, draft: ParseState, base_url: str | None) -> str:
+def _refusal(step: Step, state: ParseState, base_url: str | None) -> str:
     if isinstance(step, Run):
-        why = refusal(step.command, draft.project, step.folder, base_url)
+        why = refusal(step.command, state.project, step.folder, base_url)
         return f"`{step.command}` was not run: {why}" if why else ""
-    if isinstance(step, Open | Request) and (why := refusal_of_url(step.url, draft.project, base_url)):
+    if isinstance(step, Open | Request) and (why := refusal_of_url(step.url, state.project, base_url)):
         return f"{step.url} was not opened: {why}"
     return ""
 
 
-def _check(chosen: Sequence[SourcedStep], draft: ParseState) -> Check:
+def _check(chosen: Sequence[SourcedStep], state: ParseState) -> Check:
     claims: dict[Claim, int] = {}
     steps: list[Step] = []
-    for said in chosen:
-        if isinstance(said.step, Assertion):
-            claim = claims.setdefault(Claim(text=said.words, kind=said.kind), len(claims))
-            steps.append(said.step.replace(claim=claim))
+    for entry in chosen:
+        if isinstance(entry.step, Assertion):
+            claim = claims.setdefault(Claim(text=entry.words, kind=entry.kind), len(claims))
+            steps.append(entry.step.replace(claim=claim))
         else:
-            steps.append(said.step)
+            steps.append(entry.step)
     return Check(
-        claims=tuple(claims), steps=tuple(steps), user=draft.user, signed_out=draft.signed_out, on_base=draft.on_base
+        claims=tuple(claims), steps=tuple(steps), user=state.user, signed_out=state.signed_out, on_base=state.on_base
     )

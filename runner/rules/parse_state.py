@@ -16,7 +16,7 @@ ClaimKind = Literal["state", "change", "kept"]
 Exit = Literal["success", "failure", "no_match"] | int | None
 
 ASIDES = ("(", ":", "—", "→", "via")
-"""Links after which a clause says more about the last subject, rather than naming another."""
+"""Links after which a clause says more about the last topic, rather than naming another."""
 LISTING = (",", "and", "+", "/", "&", "plus")
 
 
@@ -73,7 +73,7 @@ class Topic:
     @property
     def uses_a_page(self) -> bool:
         """It does more than say who looks at a page, or on what screen."""
-        return self.kind == "page" and any(said.step.do != "emulate" for said in self.steps)
+        return self.kind == "page" and any(entry.step.do != "emulate" for entry in self.steps)
 
     @property
     def purposes(self) -> set[str]:
@@ -83,13 +83,13 @@ class Topic:
 
     @property
     def command(self) -> str:
-        return next((said.step.command for said in self.steps if said.step.do == "run"), "")
+        return next((entry.step.command for entry in self.steps if entry.step.do == "run"), "")
 
 
 @dataclass(frozen=True)
 class ParseState:
     project: Project
-    subjects: tuple[Topic, ...] = ()
+    topics: tuple[Topic, ...] = ()
     link: str = "."
     """The mark or word before this clause, until something in the clause has been read."""
     aside: bool = False
@@ -114,52 +114,52 @@ class ParseState:
 
     @property
     def last(self) -> Topic:
-        return self.subjects[-1] if self.subjects else Topic("label")
+        return self.topics[-1] if self.topics else Topic("label")
 
-    def add(self, subject: Topic) -> Self:
-        """A label is answered by the subject that follows it."""
-        answers = self.last.kind == "label" and not subject.task and subject.kind != "unread"
-        kept = self.subjects[:-1] if answers else self.subjects
-        return replace(self, subjects=(*kept, subject.but(link=self.link)), again=None)
+    def add(self, topic: Topic) -> Self:
+        """A label is answered by the topic that follows it."""
+        answers = self.last.kind == "label" and not topic.task and topic.kind != "unread"
+        kept = self.topics[:-1] if answers else self.topics
+        return replace(self, topics=(*kept, topic.but(link=self.link)), again=None)
 
-    def amend(self, subject: Topic) -> Self:
-        return replace(self, subjects=(*self.subjects[:-1], subject))
+    def amend(self, topic: Topic) -> Self:
+        return replace(self, topics=(*self.topics[:-1], topic))
 
     def expect(self, *steps: Step) -> Self:
         return self.amend(self.last.then(*steps).but(judged=True))
 
     def awaiting(self) -> int:
-        """How many of the last subjects share what is said next, as in: `a`, `b` and `c` pass."""
+        """How many of the last topics share what is said next, as in: `a`, `b` and `c` pass."""
         count = 1
-        while count < len(self.subjects):
-            earlier = self.subjects[-count - 1]
+        while count < len(self.topics):
+            earlier = self.topics[-count - 1]
             if earlier.kind != self.last.kind or earlier.judged:
                 break
             count += 1
         return count
 
     def listed(self) -> tuple[Topic, ...]:
-        """Those of the awaiting subjects that form one list, leaving out what was done before it."""
-        group = self.subjects[-self.awaiting() :]
+        """Those of the awaiting topics that form one list, leaving out what was done before it."""
+        group = self.topics[-self.awaiting() :]
         return group[max((at for at, each in enumerate(group) if each.link not in LISTING), default=0) :]
 
-    def script(self, subject: Topic) -> str:
+    def script(self, topic: Topic) -> str:
         """Its command, and the scripts that the command stands for."""
-        runs = [said.step for said in subject.steps if said.step.do == "run"]
+        runs = [entry.step for entry in topic.steps if entry.step.do == "run"]
         return " ".join(
-            [subject.command, *(self.project.expand(runs[0].command.split(), runs[0].folder) if runs else ())]
+            [topic.command, *(self.project.expand(runs[0].command.split(), runs[0].folder) if runs else ())]
         )
 
     def trailing(self, wanted: Callable[[Topic], object]) -> tuple[Topic, ...]:
-        """The last subjects, as far back as they are wanted."""
-        return tuple(takewhile(wanted, reversed(self.subjects)))[::-1]
+        """The last topics, as far back as they are wanted."""
+        return tuple(takewhile(wanted, reversed(self.topics)))[::-1]
 
     def dropping(self, count: int) -> Self:
-        return replace(self, subjects=self.subjects[: len(self.subjects) - count])
+        return replace(self, topics=self.topics[: len(self.topics) - count])
 
     def amend_all(self, change: Callable[[Topic], Topic]) -> Self:
         count = self.awaiting()
-        return replace(self, subjects=(*self.subjects[:-count], *map(change, self.subjects[-count:])))
+        return replace(self, topics=(*self.topics[:-count], *map(change, self.topics[-count:])))
 
 
 Meaning = Callable[[ParseState, Captures], ParseState | None]
@@ -173,7 +173,7 @@ class Phrasing:
     example: str
     """A whole item that uses it."""
     after: tuple[Kind, ...] = ()
-    """It says something of the last subject, which must be of one of these kinds."""
+    """It says something of the last topic, which must be of one of these kinds."""
     place: Literal["lead", "order", "start", "link", "anywhere"] = "anywhere"
     """A `start` begins a clause. A `lead` may come before it, an `order` must, and a `link` begins another clause."""
 
@@ -185,5 +185,5 @@ class Table:
     rows: tuple[Phrasing, ...]
 
 
-def unchanged(draft: ParseState, _: Captures) -> ParseState:
-    return draft
+def unchanged(state: ParseState, _: Captures) -> ParseState:
+    return state

@@ -17,7 +17,7 @@ from runner.rules.assembly import Assembly, assemble
 from runner.rules.parse_state import ParseState, SourcedStep, Topic
 from runner.rules.parser import MAX_TOKENS, parse
 from runner.rules.suggestions import suggest
-from runner.rules.surroundings import draft_of
+from runner.rules.surroundings import parse_item
 from runner.rules.tokens import Token, tidy, tokenise
 
 
@@ -78,12 +78,12 @@ def _tokens(text: str) -> list[Token]:
 
 def _read(item: Item, project: Project, base_url: str | None, earlier: pages.Earlier | None, lost: bool) -> ParsedItem:
     tokens = _tokens(item.text)
-    draft = draft_of(item, project, earlier.check if earlier else None)
-    made = assemble(draft, base_url)
-    if reason := _left_to_a_person(item, tokens, draft, project.config):
+    state = parse_item(item, project, earlier.check if earlier else None)
+    made = assemble(state, base_url)
+    if reason := _left_to_a_person(item, tokens, state, project.config):
         return ParsedItem("manual", skip=reason, final=True)
     if made.refused:
-        classification: Classification = "browser" if draft.last.kind == "page" else "cli"
+        classification: Classification = "browser" if state.last.kind == "page" else "cli"
         return ParsedItem(classification, skip=Skip(made.obstacle), final=True)
     if made.check and made.check.uses("browser"):
         homeless = not earlier and not pages.opens_a_page(made.check)
@@ -95,25 +95,25 @@ def _read(item: Item, project: Project, base_url: str | None, earlier: pages.Ear
     if not made.check and not made.obstacle and not (item.details or item.blocks) and cues.is_vague(tokens):
         reason = Skip("it names nothing to do or to look at", "ambiguous")
         return ParsedItem("ambiguous", skip=reason, final=True, suggestion="`<command>` passes")
-    return _unfinished(tokens, made, _classification(tokens, draft, made))
+    return _unfinished(tokens, made, _classification(tokens, state, made))
 
 
-def _left_to_a_person(item: Item, tokens: Sequence[Token], draft: ParseState, config: Config) -> Skip | None:
+def _left_to_a_person(item: Item, tokens: Sequence[Token], state: ParseState, config: Config) -> Skip | None:
     texts = [_tokens(text) for text in (*item.labels, *item.context)]
-    if any(subject.kind in ("unread", "label") or subject.missing for subject in draft.subjects) or draft.labelled:
+    if any(topic.kind in ("unread", "label") or topic.missing for topic in state.topics) or state.labelled:
         texts.append(list(tokens))
     attempt = config.manual == "attempt"
     return next(filter(None, (cues.for_a_person(text, attempt=attempt) for text in texts)), None)
 
 
-def _classification(tokens: Sequence[Token], draft: ParseState, made: Assembly) -> Classification:
+def _classification(tokens: Sequence[Token], state: ParseState, made: Assembly) -> Classification:
     if made.check:
         return made.check.classification
-    for subject in draft.subjects:
-        if subject.kind == "page" and subject.steps:
+    for topic in state.topics:
+        if topic.kind == "page" and topic.steps:
             return "browser"
     guess = cues.guess_classification(tokens)
-    return "cli" if guess == "browser" and draft.subjects and draft.subjects[0].kind == "command" else guess
+    return "cli" if guess == "browser" and state.topics and state.topics[0].kind == "command" else guess
 
 
 def _finished(check: Check, tokens: Sequence[Token]) -> ParsedItem:
@@ -156,19 +156,19 @@ def _no_project() -> Project:
 
 
 def read_login_step(line: str) -> Sequence[Step] | None:
-    draft = parse(line, ParseState(_no_project()).add(Topic("page")))
-    if [subject.kind for subject in draft.subjects] != ["page"]:
+    state = parse(line, ParseState(_no_project()).add(Topic("page")))
+    if [topic.kind for topic in state.topics] != ["page"]:
         return None
-    return [said.step for said in draft.last.steps] or None
+    return [entry.step for entry in state.last.steps] or None
 
 
 def read_expectation(text: str) -> Sequence[Step] | None:
     """Assertions about a command that has already run. None unless every word is read."""
     ran = Topic("command", (SourcedStep(Run(command="step")),), words=text)
-    draft = parse(f"— {text}", ParseState(_no_project(), (ran,)))
-    if len(draft.subjects) != 1 or not draft.last.judged or draft.on_base:
+    state = parse(f"— {text}", ParseState(_no_project(), (ran,)))
+    if len(state.topics) != 1 or not state.last.judged or state.on_base:
         return None
-    steps = [said.step for said in draft.last.steps if not isinstance(said.step, Action)]
-    stated = draft.last.exit not in (None, "success") or not steps or cues.mentions_status(_tokens(text))
-    status = [ExpectExit(outcome=draft.last.exit)] if stated and draft.last.exit is not None else []
+    steps = [entry.step for entry in state.last.steps if not isinstance(entry.step, Action)]
+    stated = state.last.exit not in (None, "success") or not steps or cues.mentions_status(_tokens(text))
+    status = [ExpectExit(outcome=state.last.exit)] if stated and state.last.exit is not None else []
     return [step.replace(claim=0) for step in (*status, *steps) if isinstance(step, Assertion)]

@@ -22,57 +22,57 @@ _INTRODUCES_CODE = (
 )
 
 
-def draft_of(item: Item, project: Project, page: Check | None) -> ParseState:
-    draft = ParseState(project)
+def parse_item(item: Item, project: Project, page: Check | None) -> ParseState:
+    state = ParseState(project)
     boxes = _boxes_above(item)
     for heading in (*item.labels, *item.context):
-        draft = _under(heading, draft, is_box=heading in boxes)
+        state = _under(heading, state, is_box=heading in boxes)
     text = _MANUAL_MARK.sub("", item.text) if project.config.manual == "attempt" else item.text
-    draft = draft.continuing(page)
+    state = state.continuing(page)
     if not (item.blocks and VOCABULARY.covers(_INTRODUCES_CODE, tokenise(tidy(text)))):
-        draft = parse(text, draft)
+        state = parse(text, state)
     for block in item.blocks:
-        draft = _with_block(block, draft)
+        state = _with_block(block, state)
     for detail in item.details:
-        draft = parse(detail, draft)
-    return draft
+        state = parse(detail, state)
+    return state
 
 
 def _boxes_above(item: Item) -> set[str]:
     return {item.parent.text, *_boxes_above(item.parent)} if item.parent else set()
 
 
-def _under(heading: str, draft: ParseState, *, is_box: bool) -> ParseState:
+def _under(heading: str, state: ParseState, *, is_box: bool) -> ParseState:
     """A heading may give a folder, a user or a page. One that sets a condition which is not understood is unread."""
-    read = parse(f"{heading.rstrip(': ')}:", draft)
-    added = read.subjects[len(draft.subjects) :]
-    if all(subject.kind == "page" for subject in added) and not any(subject.judged for subject in added):
+    read = parse(f"{heading.rstrip(': ')}:", state)
+    added = read.topics[len(state.topics) :]
+    if all(topic.kind == "page" for topic in added) and not any(topic.judged for topic in added):
         # A box's own steps come with the page that it leaves.
-        is_run_already = is_box and any(subject.uses_a_page for subject in added)
-        return read.but(subjects=draft.subjects if is_run_already else read.subjects, labelled=False)
+        is_run_already = is_box and any(topic.uses_a_page for topic in added)
+        return read.but(topics=state.topics if is_run_already else read.topics, labelled=False)
     tokens = tuple(tokenise(tidy(heading)))
     harmless = VOCABULARY.covers("(before (merge | merging) | <here> | in ci) [:]", tokens)
     if cues.sets_a_scene(tokens) and not harmless:
-        return draft.add(Topic("unread", words=heading, tokens=tokens))
-    return draft
+        return state.add(Topic("unread", words=heading, tokens=tokens))
+    return state
 
 
-def _with_block(block: Block, draft: ParseState) -> ParseState:
+def _with_block(block: Block, state: ParseState) -> ParseState:
     if block.language == "browser":
         for line in filter(str.strip, block.code.splitlines()):
-            draft = parse(line, draft)
-        return draft
+            state = parse(line, state)
+        return state
     script = _script(block)
     known = block.language in _SHELLS and script and simple_commands(script)
     first = next((line for line in script.splitlines() if line.strip() and not line.lstrip().startswith("#")), "")
-    if not known or (not block.language and spans.likelihood(first, draft.project, draft.folder) != "surely"):
-        return draft.add(Topic("unread", words="the code block"))
-    if "\n" not in script and (added := add_command(draft.but(link=":", told_to_run=True), script)):
+    if not known or (not block.language and spans.likelihood(first, state.project, state.folder) != "surely"):
+        return state.add(Topic("unread", words="the code block"))
+    if "\n" not in script and (added := add_command(state.but(link=":", told_to_run=True), script)):
         read = added
     else:
         # Without -e only the last line of the block could fail.
-        run = Run(command=f"set -e\n{script}" if "\n" in script else script, folder=draft.folder)
-        named = draft.but(subjects=draft.subjects[:-1]) if draft.last.task and len(draft.last.steps) < 2 else draft
+        run = Run(command=f"set -e\n{script}" if "\n" in script else script, folder=state.folder)
+        named = state.but(topics=state.topics[:-1]) if state.last.task and len(state.last.steps) < 2 else state
         read = named.add(Topic("command", (SourcedStep(run),), offered=True))
     read = read.amend(read.last.but(words=read.last.words or "the commands under the item succeed"))
     if stated := _stated_output(block):

@@ -13,55 +13,55 @@ def _checks(*names: str) -> Topic:
     return Topic("ci", (SourcedStep(ExpectCi(names=names)),))
 
 
-def _all(draft: ParseState, _: Captures) -> ParseState:
-    return draft.add(_checks().but(offered=True))
+def _all(state: ParseState, _: Captures) -> ParseState:
+    return state.add(_checks().but(offered=True))
 
 
-def _unspecified(draft: ParseState, found: Captures) -> ParseState:
+def _unspecified(state: ParseState, found: Captures) -> ParseState:
     """ "All checks pass" is about a command if the item gives one."""
-    is_another_claim = "of_ci" in found or (draft.last.judged and draft.link in ("and", ";", "."))
-    if draft.last.kind == "ci" or (draft.last.kind == "command" and not is_another_claim):
-        return draft
-    return draft.add(_checks().but(task="check"))
+    is_another_claim = "of_ci" in found or (state.last.judged and state.link in ("and", ";", "."))
+    if state.last.kind == "ci" or (state.last.kind == "command" and not is_another_claim):
+        return state
+    return state.add(_checks().but(task="check"))
 
 
-def _named(draft: ParseState, found: Captures) -> ParseState | None:
+def _named(state: ParseState, found: Captures) -> ParseState | None:
     name = found.get("text") or found["topics"]
     if name.lower() in ("ci", "the", "all"):
         return None
     if matrix := re.fullmatch(r"([^()]+)\(([\w.-]+(?:/[\w.-]+)+)\)", name):
-        return draft.add(_checks(*(f"{matrix[1]}({leg})" for leg in matrix[2].split("/"))))
-    return draft.add(_checks(name.rpartition("/")[2].removesuffix(".yml").removesuffix(".yaml")))
+        return state.add(_checks(*(f"{matrix[1]}({leg})" for leg in matrix[2].split("/"))))
+    return state.add(_checks(name.rpartition("/")[2].removesuffix(".yml").removesuffix(".yaml")))
 
 
-def _in_ci(draft: ParseState, _: Captures) -> ParseState | None:
+def _in_ci(state: ParseState, _: Captures) -> ParseState | None:
     """A task that passes "in CI" is one of CI's checks. A command must pass here, and CI must be green."""
-    if not draft.last.task and draft.last.judged and draft.last.exit == "success" and draft.last.purposes:
-        return draft.add(_checks().but(judged=True))
-    named = draft.trailing(lambda subject: subject.task)
+    if not state.last.task and state.last.judged and state.last.exit == "success" and state.last.purposes:
+        return state.add(_checks().but(judged=True))
+    named = state.trailing(lambda topic: topic.task)
     if not named or any(len(task.steps) > 1 or task.missing.startswith("the item") for task in named):
         return None
     names = [task.task for task in named if task.task in ("e2e", "integration", "docs")]
     checks = [_checks(*names)] if len(names) == len(named) else [_checks(), *([_checks(*names)] if names else [])]
-    return draft.but(subjects=(*draft.subjects[: -len(named)], *(c.but(judged=draft.last.judged) for c in checks)))
+    return state.but(topics=(*state.topics[: -len(named)], *(c.but(judged=state.last.judged) for c in checks)))
 
 
-def _green(draft: ParseState, _: Captures) -> ParseState:
-    return draft.amend_all(lambda subject: subject.but(judged=True))
+def _green(state: ParseState, _: Captures) -> ParseState:
+    return state.amend_all(lambda topic: topic.but(judged=True))
 
 
-def _on_platforms(draft: ParseState, found: Captures) -> ParseState:
+def _on_platforms(state: ParseState, found: Captures) -> ParseState:
     named = tuple(word for word in re.findall(r"\w+", found["platforms"]) if word in PLATFORMS)
 
-    def narrowed(said: SourcedStep) -> SourcedStep:
-        step = said.step
+    def narrowed(entry: SourcedStep) -> SourcedStep:
+        step = entry.step
         return (
-            replace(said, step=step.replace(platforms=(*step.platforms, *named)))
+            replace(entry, step=step.replace(platforms=(*step.platforms, *named)))
             if isinstance(step, ExpectCi)
-            else said
+            else entry
         )
 
-    return draft.amend(draft.last.but(steps=tuple(map(narrowed, draft.last.steps))))
+    return state.amend(state.last.but(steps=tuple(map(narrowed, state.last.steps))))
 
 
 _PARTS = (

@@ -32,18 +32,18 @@ _MANIFESTS = ("package.json", "pyproject.toml", "Cargo.toml", "go.mod", "Gemfile
 _CAN_JUDGE = {"test", "[", "[[", "time", "timeout", "env"}
 
 
-def add_command(draft: ParseState, command: str, *, loose: bool = False) -> ParseState | None:
+def add_command(state: ParseState, command: str, *, loose: bool = False) -> ParseState | None:
     command = spans.as_command(command)
-    likelihood = spans.likelihood(command, draft.project, draft.folder)
+    likelihood = spans.likelihood(command, state.project, state.folder)
     if not likelihood and not (loose and command in TAKE_FILES):
         return None
     command += " ." if _NEEDS_A_FOLDER.fullmatch(command) else ""
-    run = tool_run(draft, command) if command in ALONE else _run_in(command, draft.folder)
-    offered = not _is_idle(command) and (likelihood == "surely" or draft.told_to_run or " " in command)
-    subject = Topic("command", (SourcedStep(run),), offered=offered, loose=loose or command in ALONE)
+    run = tool_run(state, command) if command in ALONE else _run_in(command, state.folder)
+    offered = not _is_idle(command) and (likelihood == "surely" or state.told_to_run or " " in command)
+    topic = Topic("command", (SourcedStep(run),), offered=offered, loose=loose or command in ALONE)
     if not likelihood or _NEEDS_FILES.fullmatch(command):
-        subject = subject.but(missing=f"the item does not say which files `{command}` is for")
-    return _spelling_out(draft, subject) or draft.add(subject)
+        topic = topic.but(missing=f"the item does not say which files `{command}` is for")
+    return _spelling_out(state, topic) or state.add(topic)
 
 
 def _run_in(command: str, folder: str) -> Run:
@@ -60,146 +60,146 @@ def _is_idle(command: str) -> bool:
     return (is_utility and not purposes(command.partition("&&")[2])) or starts or _ONLY_LOOKS.match(command) is not None
 
 
-def tool_run(draft: ParseState, tool: str) -> Run:
+def tool_run(state: ParseState, tool: str) -> Run:
     """A tool's bare name means the project's own way of running it."""
     for purpose in (*sorted(purposes(tool)), "e2e") if tool != "make" else ():
-        if task := draft.project.task(purpose, draft.folder):
-            script = " ".join([task.command, *draft.project.expand(task.command.split(), task.folder)])
+        if task := state.project.task(purpose, state.folder):
+            script = " ".join([task.command, *state.project.expand(task.command.split(), task.folder)])
             if tool in script.split():
                 return task
-    return Run(command=ALONE[tool], folder=draft.folder)
+    return Run(command=ALONE[tool], folder=state.folder)
 
 
-def _spelling_out(draft: ParseState, given: Topic) -> ParseState | None:
+def _spelling_out(state: ParseState, given: Topic) -> ParseState | None:
     """In "lint is clean (`make lint`)" the command is the task, and takes over what was said of it."""
-    named = draft.trailing(lambda subject: subject.named)
-    if not named or draft.link not in ASIDES or (given.loose and draft.last.loose):
+    named = state.trailing(lambda topic: topic.named)
+    if not named or state.link not in ASIDES or (given.loose and state.last.loose):
         return None
-    if any(unmet(task.about, draft.script(given)) for task in named):
+    if any(unmet(task.about, state.script(given)) for task in named):
         return None
     if any(task.narrow for task in named) and not selects_tests(given.command):
         return None
     does = given.purposes
     covered = [task for task in named if not does or not task.purposes or does & task.purposes]
     covered = [task for task in covered if not other_level(task.task, given.command)]
-    if not covered and (len(named) > 1 or draft.last.task not in _MEANT_LOOSELY):
+    if not covered and (len(named) > 1 or state.last.task not in _MEANT_LOOSELY):
         return None
     covered = covered or list(named)
-    claims = tuple(said for task in covered for said in task.steps if said.step.do not in ("run", "expect_ci"))
+    claims = tuple(entry for task in covered for entry in task.steps if entry.step.do not in ("run", "expect_ci"))
     merged = given.but(
         steps=given.steps + claims, words=covered[-1].words, judged=covered[-1].judged, link=covered[-1].link
     )
-    rest = draft.dropping(len(named))
-    rest = rest.dropping(rest.last.kind == "label" and bool(rest.subjects))
-    return rest.but(subjects=(*rest.subjects, *(task for task in named if task not in covered), merged))
+    rest = state.dropping(len(named))
+    rest = rest.dropping(rest.last.kind == "label" and bool(rest.topics))
+    return rest.but(topics=(*rest.topics, *(task for task in named if task not in covered), merged))
 
 
 _MEANT_LOOSELY = ("build", "typecheck", "lint", "format", "docs")
 """People call a type check a build, and a formatter a linter. Nobody calls either of them the tests."""
 
 
-def _command(draft: ParseState, found: Captures) -> ParseState | None:
+def _command(state: ParseState, found: Captures) -> ParseState | None:
     command = found.get("code") or found["unquoted"]
     first, _, second = command.partition(" / ")
     if second and first.split()[0] == second.split()[0] in TOOLS:
-        begun = add_command(draft, first)
+        begun = add_command(state, first)
         return begun and add_command(begun.but(link="/"), second)
-    added = add_command(draft, command, loose="unquoted" in found or command in TAKE_FILES)
+    added = add_command(state, command, loose="unquoted" in found or command in TAKE_FILES)
     if added and "strict" in found and "--strict" not in added.last.command:
         return _rewritten(added, f"{added.last.command} --strict") if command == "mypy" else None
     return added
 
 
-def _rewritten(draft: ParseState, command: str) -> ParseState | None:
-    run = draft.last.steps[0].step
+def _rewritten(state: ParseState, command: str) -> ParseState | None:
+    run = state.last.steps[0].step
     if not isinstance(run, Run) or not (TAKE_FILES & set(run.command.split()) or _NEEDS_FILES.fullmatch(run.command)):
         return None
-    return draft.amend(
-        draft.last.but(steps=(SourcedStep(run.replace(command=command)), *draft.last.steps[1:]), missing="")
+    return state.amend(
+        state.last.but(steps=(SourcedStep(run.replace(command=command)), *state.last.steps[1:]), missing="")
     )
 
 
-def _on_file(draft: ParseState, found: Captures) -> ParseState | None:
-    words = draft.last.command.removesuffix(" .").split()
-    if draft.awaiting() > 1 or not words or not (words[-1] in (*TAKE_FILES, "check") or words[-1].startswith("-")):
+def _on_file(state: ParseState, found: Captures) -> ParseState | None:
+    words = state.last.command.removesuffix(" .").split()
+    if state.awaiting() > 1 or not words or not (words[-1] in (*TAKE_FILES, "check") or words[-1].startswith("-")):
         return None
-    paths = draft.project.find(found["path"].rstrip("/"))
-    return _rewritten(draft, shlex.join([*words, paths[0] if len(paths) == 1 else found["path"]]))
+    paths = state.project.find(found["path"].rstrip("/"))
+    return _rewritten(state, shlex.join([*words, paths[0] if len(paths) == 1 else found["path"]]))
 
 
-def _on_changed_files(draft: ParseState, _: Captures) -> ParseState | None:
+def _on_changed_files(state: ParseState, _: Captures) -> ParseState | None:
     """All files are checked, and faults that the base has too are those of other files."""
-    if not draft.last.purposes & {"lint", "format", "typecheck"}:
+    if not state.last.purposes & {"lint", "format", "typecheck"}:
         return None
-    return draft.but(on_base="no_new_failures")
+    return state.but(on_base="no_new_failures")
 
 
-def _with_variable(draft: ParseState, found: Captures) -> ParseState | None:
-    run = draft.last.steps[0].step if draft.last.steps else None
-    if not isinstance(run, Run) or draft.awaiting() > 1 or draft.link or re.search(r"[;&|\n]", run.command):
+def _with_variable(state: ParseState, found: Captures) -> ParseState | None:
+    run = state.last.steps[0].step if state.last.steps else None
+    if not isinstance(run, Run) or state.awaiting() > 1 or state.link or re.search(r"[;&|\n]", run.command):
         return None
     given = SourcedStep(run.replace(command=f"{found['assignment']} {run.command}"))
-    return draft.amend(draft.last.but(steps=(given, *draft.last.steps[1:])))
+    return state.amend(state.last.but(steps=(given, *state.last.steps[1:])))
 
 
-def _passes(draft: ParseState, found: Captures) -> ParseState | None:
-    added = add_command(draft, found["code"])
+def _passes(state: ParseState, found: Captures) -> ParseState | None:
+    added = add_command(state, found["code"])
     return added and added.expect()
 
 
-def _via(draft: ParseState, found: Captures) -> ParseState | None:
+def _via(state: ParseState, found: Captures) -> ParseState | None:
     """On its own, "tested with `acme sync`" does not say what was looked for."""
-    is_a_check = draft.link and purposes(found["code"]) - {"install"}
-    return _command(draft.but(link="via"), found) if draft.last.named or is_a_check else None
+    is_a_check = state.link and purposes(found["code"]) - {"install"}
+    return _command(state.but(link="via"), found) if state.last.named or is_a_check else None
 
 
-def folder_named(draft: ParseState, name: str, *, surely: bool = False) -> str | None:
+def folder_named(state: ParseState, name: str, *, surely: bool = False) -> str | None:
     name = name.removeprefix("./")
     if not re.fullmatch(r"\w[\w.@/-]*", name) or ".." in name:
         return None
     path = name.rstrip("/")
-    folders = [found for found in draft.project.find(path) if found not in draft.project.files]
+    folders = [found for found in state.project.find(path) if found not in state.project.files]
     if path in folders or len(folders) == 1:
         return path if path in folders else folders[0]
     return path if surely or ("/" in name and "." not in path.rpartition("/")[2]) else None
 
 
-def _in_folder(draft: ParseState, found: Captures) -> ParseState | None:
+def _in_folder(state: ParseState, found: Captures) -> ParseState | None:
     name = found.get("code") or found.get("word")
-    folder = folder_named(draft, name, surely="called" in found) if name else ""
+    folder = folder_named(state, name, surely="called" in found) if name else ""
     if folder is None:
         return None
-    if draft.last.kind != "command" or (draft.link and draft.link not in ASIDES and draft.last.judged):
-        return draft.but(folder=folder) if draft.link else None
-    return draft.amend_all(lambda subject: _moved(draft, subject, folder))
+    if state.last.kind != "command" or (state.link and state.link not in ASIDES and state.last.judged):
+        return state.but(folder=folder) if state.link else None
+    return state.amend_all(lambda topic: _moved(state, topic, folder))
 
 
-def _of_folder(draft: ParseState, found: Captures) -> ParseState | None:
-    folder = project_named(draft, found["word"])
-    return draft.but(folder=folder) if folder else None
+def _of_folder(state: ParseState, found: Captures) -> ParseState | None:
+    folder = project_named(state, found["word"])
+    return state.but(folder=folder) if folder else None
 
 
-def project_named(draft: ParseState, name: str) -> str | None:
+def project_named(state: ParseState, name: str) -> str | None:
     """The folder of that name, if it is a project of its own."""
-    folder = folder_named(draft, name.lower())
-    return folder if folder and any(f"{folder}/{file}" in draft.project.files for file in _MANIFESTS) else None
+    folder = folder_named(state, name.lower())
+    return folder if folder and any(f"{folder}/{file}" in state.project.files for file in _MANIFESTS) else None
 
 
-def _moved(draft: ParseState, subject: Topic, folder: str) -> Topic:
-    rest = tuple(said for said in subject.steps if said.step.do != "run")
-    if subject.task:
-        run = draft.project.task(subject.task, folder)
-        missing = "" if run else f"no {subject.task} task was found in {folder or 'the project'}"
-        return subject.but(steps=(SourcedStep(run), *rest) if run else rest, missing=missing)
-    if subject.test or not subject.command:
-        return subject
-    return subject.but(steps=(SourcedStep(_run_in(subject.command, folder)), *rest))
+def _moved(state: ParseState, topic: Topic, folder: str) -> Topic:
+    rest = tuple(entry for entry in topic.steps if entry.step.do != "run")
+    if topic.task:
+        run = state.project.task(topic.task, folder)
+        missing = "" if run else f"no {topic.task} task was found in {folder or 'the project'}"
+        return topic.but(steps=(SourcedStep(run), *rest) if run else rest, missing=missing)
+    if topic.test or not topic.command:
+        return topic
+    return topic.but(steps=(SourcedStep(_run_in(topic.command, folder)), *rest))
 
 
-def _starts(draft: ParseState, _: Captures) -> ParseState | None:
-    if not draft.project.starts_server(draft.last.command, draft.folder):
+def _starts(state: ParseState, _: Captures) -> ParseState | None:
+    if not state.project.starts_server(state.last.command, state.folder):
         return None
-    return draft.expect()
+    return state.expect()
 
 
 _CALLED = (
@@ -228,7 +228,7 @@ TABLE = Table(
         ),
         Phrasing(
             "[i | we] <run> [the command] [:]",
-            lambda draft, _: draft.but(told_to_run=True),
+            lambda state, _: state.but(told_to_run=True),
             "Run `acme doctor`",
             place="order",
         ),

@@ -14,72 +14,72 @@ _SUMMARY = re.compile(
 )
 
 
-def _count(draft: ParseState, found: Captures) -> ParseState | None:
-    count, draft = found["n"], draft if draft.link == "(" else as_one_run(draft)
+def _count(state: ParseState, found: Captures) -> ParseState | None:
+    count, state = found["n"], state if state.link == "(" else as_one_run(state)
     if (
         (count != found.get("total", count) and "excuse" not in found)
         or not count
-        or not (judged := succeeds(draft, found))
+        or not (judged := succeeds(state, found))
     ):
         return None
-    group = range(len(draft.subjects) - draft.awaiting(), len(draft.subjects))
-    if draft.last.purposes and "test" not in draft.last.purposes:
-        group = range(len(draft.subjects) - len(draft.trailing(lambda each: each.kind == "command")), group.stop)
-    testing = [index for index in group if "test" in draft.subjects[index].purposes]
-    if not testing and draft.last.purposes and draft.link in LISTING:
+    group = range(len(state.topics) - state.awaiting(), len(state.topics))
+    if state.last.purposes and "test" not in state.last.purposes:
+        group = range(len(state.topics) - len(state.trailing(lambda each: each.kind == "command")), group.stop)
+    testing = [index for index in group if "test" in state.topics[index].purposes]
+    if not testing and state.last.purposes and state.link in LISTING:
         return None
     testing = testing or [group[-1]]
-    if len(testing) > 1 and draft.link != "(":
+    if len(testing) > 1 and state.link != "(":
         return None
-    if "new" in found and not (_has_count(draft) or draft.last.test or selects_tests(draft.last.command)):
+    if "new" in found and not (_has_count(state) or state.last.test or selects_tests(state.last.command)):
         return None
-    subjects = list(judged.subjects)
-    subjects[testing[-1]] = _counted(subjects[testing[-1]], count, adds=draft.link == "+")
-    return draft.but(subjects=tuple(subjects))
+    topics = list(judged.topics)
+    topics[testing[-1]] = _counted(topics[testing[-1]], count, adds=state.link == "+")
+    return state.but(topics=tuple(topics))
 
 
-def _has_count(draft: ParseState) -> bool:
-    return any(isinstance(said.step, ExpectTests) for subject in draft.subjects for said in subject.steps)
+def _has_count(state: ParseState) -> bool:
+    return any(isinstance(entry.step, ExpectTests) for topic in state.topics for entry in topic.steps)
 
 
-def _counted(subject: Topic, count: int, *, adds: bool) -> Topic:
-    last = subject.steps[-1].step if subject.steps else None
+def _counted(topic: Topic, count: int, *, adds: bool) -> Topic:
+    last = topic.steps[-1].step if topic.steps else None
     if adds and isinstance(last, ExpectTests):
-        return subject.but(steps=subject.steps[:-1]).then(ExpectTests(passed=last.passed + count))
-    return subject.then(ExpectTests(passed=count))
+        return topic.but(steps=topic.steps[:-1]).then(ExpectTests(passed=last.passed + count))
+    return topic.then(ExpectTests(passed=count))
 
 
-def _bare_count(draft: ParseState, found: Captures) -> ParseState | None:
-    return _count(draft, found) if draft.aside and "test" in draft.last.purposes and _is_whole(draft, found) else None
+def _bare_count(state: ParseState, found: Captures) -> ParseState | None:
+    return _count(state, found) if state.aside and "test" in state.last.purposes and _is_whole(state, found) else None
 
 
-def _is_whole(draft: ParseState, found: Captures) -> bool:
+def _is_whole(state: ParseState, found: Captures) -> bool:
     """ "All 6 parser tests" are the whole of a command's run, but only a part of a task's."""
-    return "topics" not in found or not draft.last.task
+    return "topics" not in found or not state.last.task
 
 
-def _summary(draft: ParseState, found: Captures) -> ParseState | None:
+def _summary(state: ParseState, found: Captures) -> ParseState | None:
     counted = _SUMMARY.fullmatch(found["text"])
-    return _count(draft, {"n": int(counted[1])}) if counted else None
+    return _count(state, {"n": int(counted[1])}) if counted else None
 
 
-def _coverage(draft: ParseState, found: Captures) -> ParseState | None:
+def _coverage(state: ParseState, found: Captures) -> ParseState | None:
     """The total is that figure, or a higher one. Reports vary, so one that does not show it is no failure."""
-    if "cov" not in draft.last.command:
+    if "cov" not in state.last.command:
         return None
     figure = found["percent"].removesuffix("%")
     higher = [rf"{whole}(?:\.\d+)?" for whole in range(int(float(figure)) + ("." in figure), 101)]
     total = rf"(?i)^(?:TOTAL\b|.*\btotal coverage\b).*[ \t](?:{'|'.join([re.escape(figure), *higher])})%"
-    return draft.expect(ExpectOutput(text=Comparison(matches=total), guessed=True))
+    return state.expect(ExpectOutput(text=Comparison(matches=total), guessed=True))
 
 
-def _remark(draft: ParseState, found: Captures) -> ParseState | None:
+def _remark(state: ParseState, found: Captures) -> ParseState | None:
     """A figure beside a result, such as the time taken, describes the author's run and claims nothing."""
     # That tests were added, or that none was skipped, shows only in the number that passed.
     is_a_claim = "including" in found or found.get("n") == 0 or re.search("new|added", found.get("tally", ""))
-    if is_a_claim and not _has_count(draft):
+    if is_a_claim and not _has_count(state):
         return None
-    return draft if draft.last.judged or draft.aside else None
+    return state if state.last.judged or state.aside else None
 
 
 def _row(pattern: str, meaning: Meaning, example: str) -> Phrasing:

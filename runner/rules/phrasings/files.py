@@ -5,13 +5,13 @@ from runner.rules.parse_state import ParseState, Phrasing, SourcedStep, Table, T
 from runner.rules.patterns import Captures
 
 
-def _about(draft: ParseState, name: str, *, exists: bool = True, text: Comparison | None = None) -> ParseState:
+def _about(state: ParseState, name: str, *, exists: bool = True, text: Comparison | None = None) -> ParseState:
     name = name.rstrip("/")
-    paths = draft.project.find(name)
-    made = any(subject.kind == "command" for subject in draft.subjects)
+    paths = state.project.find(name)
+    made = any(topic.kind == "command" for topic in state.topics)
     missing = ""
     if name in paths or made:
-        path = f"{draft.folder}/{name}" if draft.folder and name not in paths else name
+        path = f"{state.folder}/{name}" if state.folder and name not in paths else name
     elif len(paths) == 1:
         path = paths[0]
     else:
@@ -20,33 +20,33 @@ def _about(draft: ParseState, name: str, *, exists: bool = True, text: Compariso
             missing = f"{len(paths)} files are called {name}"
         elif text and ("/" not in name or text.lacks):
             missing = f"{name} was not found"
-    said = SourcedStep(ExpectFile(path=path, exists=exists, text=text))
-    return draft.add(Topic("file", (said,), judged=True, missing=missing))
+    entry = SourcedStep(ExpectFile(path=path, exists=exists, text=text))
+    return state.add(Topic("file", (entry,), judged=True, missing=missing))
 
 
-def _exists(draft: ParseState, found: Captures) -> ParseState:
-    return _about(draft, found["path"])
+def _exists(state: ParseState, found: Captures) -> ParseState:
+    return _about(state, found["path"])
 
 
-def _made(draft: ParseState, found: Captures) -> ParseState | None:
+def _made(state: ParseState, found: Captures) -> ParseState | None:
     """A file that the tree already has says nothing about the command."""
-    if draft.last.kind != "command" or draft.project.find(found["path"].rstrip("/")):
+    if state.last.kind != "command" or state.project.find(found["path"].rstrip("/")):
         return None
-    return _about(draft.expect(), found["path"])
+    return _about(state.expect(), found["path"])
 
 
-def _gone(draft: ParseState, found: Captures) -> ParseState | None:
-    return None if draft.subjects and draft.last.kind != "file" else _about(draft, found["path"], exists=False)
+def _gone(state: ParseState, found: Captures) -> ParseState | None:
+    return None if state.topics and state.last.kind != "file" else _about(state, found["path"], exists=False)
 
 
-def _holds(draft: ParseState, found: Captures) -> ParseState | None:
-    last = draft.last.steps[-1].step if draft.last.steps else None
+def _holds(state: ParseState, found: Captures) -> ParseState | None:
+    last = state.last.steps[-1].step if state.last.steps else None
     name = found.get("path") or (last.path if isinstance(last, ExpectFile) else None)
     if not name or name.endswith("/"):
         return None
     wanted = Comparison(lacks=found["exact"]) if "not" in found else Comparison(contains=found["exact"])
-    said = _about(draft, name, text=wanted)
-    return said.but(again=lambda later, more: _holds(later, {**found, "exact": more}))
+    claimed = _about(state, name, text=wanted)
+    return claimed.but(again=lambda later, more: _holds(later, {**found, "exact": more}))
 
 
 _FILE = "[the] [file | folder | directory] <path> [file | folder | directory] [<adverb>]*"

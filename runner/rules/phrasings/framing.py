@@ -17,77 +17,77 @@ _STATIC = {"lint", "format", "typecheck"}
 _TASKS = {"integration": "integration", "e2e": "e2e", "fmt": "format", "formatting": "format", "types": "typecheck"}
 
 
-def _label(draft: ParseState, found: Captures) -> ParseState | None:
-    if draft.last.kind == "command" and draft.aside and not draft.last.judged:
+def _label(state: ParseState, found: Captures) -> ParseState | None:
+    if state.last.kind == "command" and state.aside and not state.last.judged:
         return None
-    if folder := project_named(draft, found["heading"]):
-        return draft.but(folder=folder)
+    if folder := project_named(state, found["heading"]):
+        return state.but(folder=folder)
     if unmet(found["heading"], "release strict") or _CLAIMING_LABELS & set(found["heading"].lower().split()):
         return None
-    return draft.add(Topic("label")).but(labelled=True)
+    return state.add(Topic("label")).but(labelled=True)
 
 
-def _note(draft: ParseState, found: Captures) -> ParseState | None:
+def _note(state: ParseState, found: Captures) -> ParseState | None:
     """What is said next is said of the command, so the note must not name another kind of check."""
-    named, does = purposes(found["note"]), draft.last.purposes
+    named, does = purposes(found["note"]), state.last.purposes
     if named and does and not named & does:
         return None
-    if not draft.aside or (draft.last.task and draft.link != "("):
+    if not state.aside or (state.last.task and state.link != "("):
         return None
-    return _consisting_of(draft, [found["note"]])
+    return _consisting_of(state, [found["note"]])
 
 
-def _parts(draft: ParseState, found: Captures) -> ParseState | None:
+def _parts(state: ParseState, found: Captures) -> ParseState | None:
     """Names in brackets say what a check consists of. After tests, longer ones say what is covered: a claim."""
-    last = draft.last
+    last = state.last
     is_umbrella = last.kind == "ci" or len(last.purposes) > 2 or (last.purposes and "test" not in last.purposes)
     parts = found["parts"]
     if len(parts) > 1 and max(len(part.split()) for part in parts) > 1 + bool(is_umbrella):
         return None
-    return None if any(map(spans.is_test_name, parts)) else _consisting_of(draft, parts)
+    return None if any(map(spans.is_test_name, parts)) else _consisting_of(state, parts)
 
 
-def _consisting_of(draft: ParseState, parts: list[str]) -> ParseState | None:
+def _consisting_of(state: ParseState, parts: list[str]) -> ParseState | None:
     """Whoever gives a command knows what it does. A task's command is our choice, and may do less than is listed."""
-    last = draft.last
+    last = state.last
     if last.kind == "ci":
-        return draft
-    script = draft.script(last)
+        return state
+    script = state.script(last)
     if any(unmet(part, script) or other_level(part, script) for part in parts if not last.task):
         return None
     if not last.task or last.missing or last.task == "pre-commit":
         does = last.purposes and last.purposes | purposes(script)
         does |= _STATIC if does & _STATIC else {"typecheck"} if "build" in does else set()
-        return None if does and any(purposes(part) and not purposes(part) & does for part in parts) else draft
-    read: ParseState | None = draft
+        return None if does and any(purposes(part) and not purposes(part) & does for part in parts) else state
+    read: ParseState | None = state
     for part in parts:
         if read and set(part.split()) - _IN_ANY_RUN - set(script.split()) - {last.task, f"{last.task}ing"}:
             read = _also(read, last, part)
     return read
 
 
-def _also(draft: ParseState, whole: Topic, part: str) -> ParseState | None:
+def _also(state: ParseState, whole: Topic, part: str) -> ParseState | None:
     """Runs a part by itself, and holds it to what was said of the whole."""
-    name, beside = part.removeprefix("cargo "), draft.but(link="and")
+    name, beside = part.removeprefix("cargo "), state.but(link="and")
     added = add_command(beside, name) if name in ALONE else add_task(beside, _TASKS[name]) if name in _TASKS else None
     if not added:
         return None
-    clean = tuple(said for said in whole.steps if said.step.do == "expect_clean")
+    clean = tuple(entry for entry in whole.steps if entry.step.do == "expect_clean")
     return added.amend(added.last.but(steps=added.last.steps + clean, judged=whole.judged))
 
 
-def _again(draft: ParseState, found: Captures) -> ParseState | None:
-    listed = draft.link in (",", "and", "+") or "or" in found
-    if not draft.again or not listed or spans.likelihood(found["exact"], draft.project, draft.folder) == "surely":
+def _again(state: ParseState, found: Captures) -> ParseState | None:
+    listed = state.link in (",", "and", "+") or "or" in found
+    if not state.again or not listed or spans.likelihood(found["exact"], state.project, state.folder) == "surely":
         return None
-    return draft.again(draft, found["exact"])
+    return state.again(state, found["exact"])
 
 
-def _either(draft: ParseState, found: Captures) -> ParseState | None:
+def _either(state: ParseState, found: Captures) -> ParseState | None:
     """Neither of two texts is shown; but that one or the other is shown is not the same as both."""
-    step = draft.last.steps[-1].step if draft.last.steps else None
+    step = state.last.steps[-1].step if state.last.steps else None
     denied = getattr(step, "shown", True) is False or getattr(getattr(step, "text", None), "lacks", None)
-    return _again(draft, {**found, "or": ""}) if denied else None
+    return _again(state, {**found, "or": ""}) if denied else None
 
 
 NOTES = Table(
@@ -123,7 +123,7 @@ TABLE = Table(
         ),
         Phrasing(
             "to (<verify> | see) [that]",
-            lambda draft, _: draft.but(link="and"),
+            lambda state, _: state.but(link="and"),
             "Run `make test` to confirm all tests pass",
             after=("command", "page", "request"),
             place="link",

@@ -15,7 +15,7 @@ _STATUS = re.compile(r"(?:HTTP(?:/[\d.]+)? )?([1-5]\d\d)(?: [A-Z][A-Za-z ]*)?")
 _HEADER = re.compile(r"([A-Za-z][A-Za-z0-9-]*)(?:: *(.+))?")
 
 
-def _request(draft: ParseState, found: Captures) -> ParseState | None:
+def _request(state: ParseState, found: Captures) -> ParseState | None:
     if "code" in found:
         written = _REQUEST.fullmatch(found["code"])
         method, url = (written[1], spans.route_in(Token("code", written[2], 0, 0))) if written else ("", None)
@@ -27,30 +27,30 @@ def _request(draft: ParseState, found: Captures) -> ParseState | None:
     if body and _json(body) is None:
         return None
     headers = {"Content-Type": "application/json"} if body else {}
-    return draft.add(Topic("request", (SourcedStep(Request(url=url, method=method, body=body, headers=headers)),)))
+    return state.add(Topic("request", (SourcedStep(Request(url=url, method=method, body=body, headers=headers)),)))
 
 
-def _answering(draft: ParseState) -> ParseState | None:
-    """The draft, if its last subject gets an HTTP response. A route that was only named becomes a request."""
-    last = draft.last
+def _answering(state: ParseState) -> ParseState | None:
+    """The state, if its last topic gets an HTTP response. A route that was only named becomes a request."""
+    last = state.last
     if last.kind == "request":
-        return draft if draft.awaiting() == 1 else None
+        return state if state.awaiting() == 1 else None
     if last.kind == "command":
-        return draft.amend(last.but(exit=None)) if re.match(r"curl [^|]*$", last.command) else None
-    match [said.step for said in last.steps]:
+        return state.amend(last.but(exit=None)) if re.match(r"curl [^|]*$", last.command) else None
+    match [entry.step for entry in last.steps]:
         case [opened] if opened.do == "open":
-            return draft.amend(Topic("request", (SourcedStep(Request(url=opened.url)),), last.words))
+            return state.amend(Topic("request", (SourcedStep(Request(url=opened.url)),), last.words))
     return None
 
 
-def _expect(draft: ParseState, expected: ExpectResponse) -> ParseState | None:
-    answering = _answering(draft)
+def _expect(state: ParseState, expected: ExpectResponse) -> ParseState | None:
+    answering = _answering(state)
     return answering and answering.expect(expected)
 
 
-def _status(draft: ParseState, found: Captures) -> ParseState | None:
+def _status(state: ParseState, found: Captures) -> ParseState | None:
     status = _STATUS.fullmatch(str(found.get("n") or found.get("code")))
-    return _expect(draft, ExpectResponse(status=int(status[1]))) if status else None
+    return _expect(state, ExpectResponse(status=int(status[1]))) if status else None
 
 
 def _json(text: str) -> object:
@@ -63,42 +63,44 @@ def _json(text: str) -> object:
     return None
 
 
-def _body(draft: ParseState, found: Captures) -> ParseState | None:
+def _body(state: ParseState, found: Captures) -> ParseState | None:
     text = found["exact"]
     if _STATUS.fullmatch(text) or (text[0] in "{[" and _json(text) is None) or re.match(r"[\w-]+: ", text):
         return None
-    if draft.link not in ("", "→", "—") and "verb" not in found:
+    if state.link not in ("", "→", "—") and "verb" not in found:
         return None
-    if draft.last.kind == "page" and not found.get("verb", "").startswith("re") and not _is_data(draft.last):
+    if state.last.kind == "page" and not found.get("verb", "").startswith("re") and not _is_data(state.last):
         return None  # What a page "contains" is for a browser to say.
     wanted = (
         Comparison(contains=text) if _json(text) is None else Comparison.model_validate({"json_subset": _json(text)})
     )
-    said = _expect(draft, ExpectResponse(text=wanted))
-    return said and said.but(again=lambda later, more: _body(later, {"exact": more, "verb": "returns"}))
+    claimed = _expect(state, ExpectResponse(text=wanted))
+    return claimed and claimed.but(again=lambda later, more: _body(later, {"exact": more, "verb": "returns"}))
 
 
 def _is_data(page: Topic) -> bool:
-    return any(said.step.do == "open" and re.search(r"/api/|\.(?:txt|xml|json)$", said.step.url) for said in page.steps)
+    return any(
+        entry.step.do == "open" and re.search(r"/api/|\.(?:txt|xml|json)$", entry.step.url) for entry in page.steps
+    )
 
 
-def _is_json(draft: ParseState, _: Captures) -> ParseState | None:
-    return _expect(draft, ExpectResponse(header="Content-Type", text=Comparison(contains="json")))
+def _is_json(state: ParseState, _: Captures) -> ParseState | None:
+    return _expect(state, ExpectResponse(header="Content-Type", text=Comparison(contains="json")))
 
 
-def _header(draft: ParseState, found: Captures) -> ParseState | None:
+def _header(state: ParseState, found: Captures) -> ParseState | None:
     header = _HEADER.fullmatch(found["name"])
     if not header or not ("header" in found or (header[2] and "-" in header[1])):
         return None
     value = header[2] or found.get("exact")
-    return _expect(draft, ExpectResponse(header=header[1], text=Comparison(contains=value) if value else None))
+    return _expect(state, ExpectResponse(header=header[1], text=Comparison(contains=value) if value else None))
 
 
-def _redirect(draft: ParseState, found: Captures) -> ParseState | None:
-    if draft.last.kind == "page":
+def _redirect(state: ParseState, found: Captures) -> ParseState | None:
+    if state.last.kind == "page":
         return None
     place = Comparison(matches=rf"^(?:https?://[^/]+)?{re.escape(found['route'])}/?(?:[?#]|$)")
-    return _expect(draft, ExpectResponse(header="Location", text=place))
+    return _expect(state, ExpectResponse(header="Location", text=place))
 
 
 def _row(pattern: str, meaning: Meaning, example: str) -> Phrasing:

@@ -29,142 +29,140 @@ def _row(pattern: str, meaning: Meaning, example: str) -> Phrasing:
     return Phrasing(pattern, meaning, example, after=("command",))
 
 
-def succeeds(draft: ParseState, _: Captures) -> ParseState | None:
-    if draft.last.exit not in ("success", 0, None):
+def succeeds(state: ParseState, _: Captures) -> ParseState | None:
+    if state.last.exit not in ("success", 0, None):
         return None
-    return draft.amend_all(lambda subject: subject.but(judged=True, exit="success"))
+    return state.amend_all(lambda topic: topic.but(judged=True, exit="success"))
 
 
-def _is_search(subject: Topic) -> bool:
-    last_stage = subject.command.rpartition(" | ")[2]
+def _is_search(topic: Topic) -> bool:
+    last_stage = topic.command.rpartition(" | ")[2]
     return spans.program_of(last_stage) in SEARCHES or last_stage.startswith("git grep")
 
 
-def _of_each(draft: ParseState, change: Callable[[Topic], Topic]) -> ParseState | None:
+def _of_each(state: ParseState, change: Callable[[Topic], Topic]) -> ParseState | None:
     """Says something other than success of a list of commands. In a list of unlike ones, it is unclear of which."""
-    group = draft.listed()
+    group = state.listed()
     if len({spans.program_of(each.command) for each in group}) > 1:
         return None
-    return draft.but(
-        subjects=(*draft.dropping(len(group)).subjects, *(change(each).but(judged=True) for each in group))
-    )
+    return state.but(topics=(*state.dropping(len(group)).topics, *(change(each).but(judged=True) for each in group)))
 
 
-def _clean(draft: ParseState, found: Captures) -> ParseState | None:
-    if _is_search(draft.last) or draft.last.command.startswith(("git status", "git diff")):
-        return _silent(draft, found)
-    said = ExpectClean(no_warnings="warning" in found.get("faults", ""))
-    judged = succeeds(draft, found)
-    return judged and draft.amend_all(lambda subject: subject.then(said).but(judged=True))
+def _clean(state: ParseState, found: Captures) -> ParseState | None:
+    if _is_search(state.last) or state.last.command.startswith(("git status", "git diff")):
+        return _silent(state, found)
+    clean = ExpectClean(no_warnings="warning" in found.get("faults", ""))
+    judged = succeeds(state, found)
+    return judged and state.amend_all(lambda topic: topic.then(clean).but(judged=True))
 
 
-def faultless(draft: ParseState, found: Captures) -> ParseState | None:
+def faultless(state: ParseState, found: Captures) -> ParseState | None:
     """ "No type errors" is a task of its own, unless the command before it would show them."""
     task = _FINDS.get(found.get("fault_kind", ""), "test" if "regression" in found["faults"] else "")
-    does = draft.last.purposes if draft.last.kind == "command" else {"nothing"}
+    does = state.last.purposes if state.last.kind == "command" else {"nothing"}
     if task and does and not does & {task, *(["build"] if task == "typecheck" else [])}:
-        if "fault_kind" not in found or not draft.link:
+        if "fault_kind" not in found or not state.link:
             return None
         tool = found["fault_kind"]
-        draft = (tool in ALONE and add_command(draft, tool)) or add_task(draft, task)
-    if draft.last.kind != "command":
+        state = (tool in ALONE and add_command(state, tool)) or add_task(state, task)
+    if state.last.kind != "command":
         return None
-    if "vulnerabilities" in found["faults"] and not _AUDITS.search(draft.script(draft.last)):
+    if "vulnerabilities" in found["faults"] and not _AUDITS.search(state.script(state.last)):
         return None
-    if "warning" in found["faults"] or _is_search(draft.last):
-        return _clean(draft, found)
-    return succeeds(draft, found)
+    if "warning" in found["faults"] or _is_search(state.last):
+        return _clean(state, found)
+    return succeeds(state, found)
 
 
-def _does(draft: ParseState, found: Captures) -> ParseState | None:
+def _does(state: ParseState, found: Captures) -> ParseState | None:
     """A verb may only repeat what the command is for. In "tests and build pass" or "10/10 runs" it says more."""
-    does, verb = draft.last.purposes, found["doing"]
-    is_listed = bool(draft.link) and draft.link not in ASIDES
+    does, verb = state.last.purposes, found["doing"]
+    is_listed = bool(state.link) and state.link not in ASIDES
     if verb in ("works", "runs", "ran"):
-        is_a_check = does - {"install"} or re.search(r" --(?:help|version)$| -c .import [\w., ]+.$", draft.last.command)
+        is_a_check = does - {"install"} or re.search(r" --(?:help|version)$| -c .import [\w., ]+.$", state.last.command)
         ends_well = found.get("well") in ("successfully", "cleanly", "clean", "green")
-        fits = bool(is_a_check or ends_well) and not (draft.last.judged or is_listed)
+        fits = bool(is_a_check or ends_well) and not (state.last.judged or is_listed)
     elif purpose := next((task for stem, task in _VERBS.items() if verb.startswith(stem)), None):
-        fits = purpose in does or not (is_listed or (draft.aside and does))
+        fits = purpose in does or not (is_listed or (state.aside and does))
     else:
         fits = not is_listed or verb.startswith(("complet", "finish", "exit"))
     if fits and "settled" in found:  # A generator succeeds whether or not it had to rewrite anything.
-        return _clean(draft, found)
-    return succeeds(draft, found) if fits else None
+        return _clean(state, found)
+    return succeeds(state, found) if fits else None
 
 
-def _ends(draft: ParseState, outcome: Exit) -> ParseState | None:
-    last = draft.last
+def _ends(state: ParseState, outcome: Exit) -> ParseState | None:
+    last = state.last
     if last.task or (last.judged and last.exit == "success" and len(last.steps) == 1 and outcome != "success"):
         return None
-    return _of_each(draft, lambda subject: subject.but(exit=outcome))
+    return _of_each(state, lambda topic: topic.but(exit=outcome))
 
 
-def _with_text(draft: ParseState, ended: ParseState | None, found: Captures) -> ParseState | None:
+def _with_text(state: ParseState, ended: ParseState | None, found: Captures) -> ParseState | None:
     if not ended or "exact" not in found:
         return ended
-    return _prints(ended, found) if len(draft.listed()) == 1 else None
+    return _prints(ended, found) if len(state.listed()) == 1 else None
 
 
-def _status(draft: ParseState, found: Captures) -> ParseState | None:
+def _status(state: ParseState, found: Captures) -> ParseState | None:
     status = found["n"] if "n" in found else int(found["code"]) if found["code"].isdecimal() else 256
-    ended = None if status > 255 else succeeds(draft, found) if status == 0 else _ends(draft, status)
-    return _with_text(draft, ended, found)
+    ended = None if status > 255 else succeeds(state, found) if status == 0 else _ends(state, status)
+    return _with_text(state, ended, found)
 
 
-def _fails(draft: ParseState, found: Captures) -> ParseState | None:
-    failed = None if draft.last.test else _ends(draft, "failure")
-    return _with_text(draft, failed, found)
+def _fails(state: ParseState, found: Captures) -> ParseState | None:
+    failed = None if state.last.test else _ends(state, "failure")
+    return _with_text(state, failed, found)
 
 
-def _silent(draft: ParseState, found: Captures) -> ParseState | None:
-    if _is_search(draft.last):
-        return _of_each(draft, lambda subject: subject.but(exit="no_match"))
-    if draft.last.task:
+def _silent(state: ParseState, found: Captures) -> ParseState | None:
+    if _is_search(state.last):
+        return _of_each(state, lambda topic: topic.but(exit="no_match"))
+    if state.last.task:
         return None
-    return _of_each(draft, lambda subject: subject.then(ExpectOutput(text=Comparison(equals=""), stream="stdout")))
+    return _of_each(state, lambda topic: topic.then(ExpectOutput(text=Comparison(equals=""), stream="stdout")))
 
 
-def _no_match(draft: ParseState, found: Captures) -> ParseState | None:
-    return _silent(draft, found) if _is_search(draft.last) else None
+def _no_match(state: ParseState, found: Captures) -> ParseState | None:
+    return _silent(state, found) if _is_search(state.last) else None
 
 
-def _prints(draft: ParseState, found: Captures) -> ParseState | None:
-    text, last = found.get("exact") or found["version"], draft.last
-    if last.task or last.test or draft.awaiting() > 1:
+def _prints(state: ParseState, found: Captures) -> ParseState | None:
+    text, last = found.get("exact") or found["version"], state.last
+    if last.task or last.test or state.awaiting() > 1:
         return None
     if last.exit == "success" and not last.judged and _ERROR_TEXT.search(text):
-        draft = draft.amend(last.but(exit=None))
+        state = state.amend(last.but(exit=None))
     stream = found.get("stream", "output")
     wanted = Comparison(equals=text) if "exactly" in found else Comparison(contains=text)
-    said = draft.expect(ExpectOutput(text=wanted, stream=stream))
-    return said.but(again=lambda later, more: _prints(later, {"exact": more, "stream": stream}))
+    claimed = state.expect(ExpectOutput(text=wanted, stream=stream))
+    return claimed.but(again=lambda later, more: _prints(later, {"exact": more, "stream": stream}))
 
 
-def _gives(draft: ParseState, found: Captures) -> ParseState | None:
+def _gives(state: ParseState, found: Captures) -> ParseState | None:
     text = found.get("exact", "")
-    is_command = spans.likelihood(text, draft.project, draft.folder) == "surely"
-    if draft.link not in ("→", "—") or is_command or spans.has_placeholder(text):
+    is_command = spans.likelihood(text, state.project, state.folder) == "surely"
+    if state.link not in ("→", "—") or is_command or spans.has_placeholder(text):
         return None
-    return _prints(draft, found)
+    return _prints(state, found)
 
 
-def _omits(draft: ParseState, found: Captures) -> ParseState | None:
-    said = _of_each(draft, lambda subject: subject.then(ExpectOutput(text=Comparison(lacks=found["exact"]))))
-    if not said or len(draft.listed()) > 1:
-        return said
-    return said.but(again=lambda later, more: _omits(later, {"exact": more}))
+def _omits(state: ParseState, found: Captures) -> ParseState | None:
+    claimed = _of_each(state, lambda topic: topic.then(ExpectOutput(text=Comparison(lacks=found["exact"]))))
+    if not claimed or len(state.listed()) > 1:
+        return claimed
+    return claimed.but(again=lambda later, more: _omits(later, {"exact": more}))
 
 
-def _tolerates(draft: ParseState, found: Captures) -> ParseState | None:
-    if "new" not in found and not (draft.last.judged or draft.aside):
+def _tolerates(state: ParseState, found: Captures) -> ParseState | None:
+    if "new" not in found and not (state.last.judged or state.aside):
         return None
-    judged = faultless(draft, found) if "new" in found else succeeds(draft, found)
+    judged = faultless(state, found) if "new" in found else succeeds(state, found)
     return judged and judged.but(on_base="no_new_failures")
 
 
-def _fails_on_base(draft: ParseState, found: Captures) -> ParseState | None:
-    judged = succeeds(draft, found)
+def _fails_on_base(state: ParseState, found: Captures) -> ParseState | None:
+    judged = succeeds(state, found)
     return judged and judged.but(on_base="fails")
 
 

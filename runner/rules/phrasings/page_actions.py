@@ -15,56 +15,56 @@ _KEYS = {name.lower(): name for name in _KEY_NAMES} | {"return": "Enter"}
 _CLICKS = {"double": "double-click", "right": "right-click", "hover": "hover", "focus": "focus", "scrol": "scroll to"}
 
 
-def on_page(draft: ParseState) -> ParseState:
-    return draft if draft.last.kind == "page" else draft.add(Topic("page"))
+def on_page(state: ParseState) -> ParseState:
+    return state if state.last.kind == "page" else state.add(Topic("page"))
 
 
-def do(draft: ParseState, *steps: Step) -> ParseState:
-    draft = on_page(draft)
-    return draft.amend(draft.last.then(*steps)).but(again=None)
+def do(state: ParseState, *steps: Step) -> ParseState:
+    state = on_page(state)
+    return state.amend(state.last.then(*steps)).but(again=None)
 
 
-def at_first(draft: ParseState, step: Step) -> ParseState:
-    draft = on_page(draft)
-    return draft.amend(draft.last.but(steps=(SourcedStep(step), *draft.last.steps)))
+def at_first(state: ParseState, step: Step) -> ParseState:
+    state = on_page(state)
+    return state.amend(state.last.but(steps=(SourcedStep(step), *state.last.steps)))
 
 
-def located(draft: ParseState, route: str) -> ParseState | None:
+def located(state: ParseState, route: str) -> ParseState | None:
     """A page that is named after what is done on it is still opened first."""
-    opened = [said.step.url for said in on_page(draft).last.steps if said.step.do == "open"]
+    opened = [entry.step.url for entry in on_page(state).last.steps if entry.step.do == "open"]
     if opened:
-        return draft if opened[-1] == route else None
-    return at_first(draft, act.Open(url=route))
+        return state if opened[-1] == route else None
+    return at_first(state, act.Open(url=route))
 
 
-def _open(draft: ParseState, found: Captures) -> ParseState | None:
-    follows_a_route = draft.last.steps and draft.last.steps[-1].step.do == "open"
-    if "opens" not in found and (follows_a_route or draft.told_to_run):
+def _open(state: ParseState, found: Captures) -> ParseState | None:
+    follows_a_route = state.last.steps and state.last.steps[-1].step.do == "open"
+    if "opens" not in found and (follows_a_route or state.told_to_run):
         return None  # A list of routes, or a chat command such as /help.
-    return do(draft, act.Open(url=found.get("route", "/")))
+    return do(state, act.Open(url=found.get("route", "/")))
 
 
-def _on(draft: ParseState, found: Captures) -> ParseState | None:
+def _on(state: ParseState, found: Captures) -> ParseState | None:
     route = found.get("route", "/")
-    return do(draft, act.Open(url=route)) if draft.link else located(draft, route)
+    return do(state, act.Open(url=route)) if state.link else located(state, route)
 
 
-def _viewport(draft: ParseState, found: Captures) -> ParseState | None:
+def _viewport(state: ParseState, found: Captures) -> ParseState | None:
     size = re.fullmatch(r"(\d{3,4})(?:px|[x×](\d{3,4})(?:px)?)", found.get("word", "390x844").lower())
-    if not size or draft.last.kind not in ("page", "label", "unread"):
+    if not size or state.last.kind not in ("page", "label", "unread"):
         return None
     width, height = (1280, 720) if "desktop" in found else (int(size[1]), int(size[2] or 844))
     step = act.Emulate(width=width, height=height)
-    asserted = any(said.step.do.startswith("expect") for said in on_page(draft).last.steps)
-    if "resize" in found or (draft.link and draft.link != "(" and asserted):
-        return do(draft, step)
-    return None if any(said.step.do == "emulate" for said in draft.last.steps) else at_first(draft, step)
+    asserted = any(entry.step.do.startswith("expect") for entry in on_page(state).last.steps)
+    if "resize" in found or (state.link and state.link != "(" and asserted):
+        return do(state, step)
+    return None if any(entry.step.do == "emulate" for entry in state.last.steps) else at_first(state, step)
 
 
-def _click(draft: ParseState, found: Captures) -> ParseState:
+def _click(state: ParseState, found: Captures) -> ParseState:
     how = next((how for start, how in _CLICKS.items() if found["clicks"].startswith(start)), "click")
     target = found.get("target") or Target(name=found["plain"])
-    return do(draft, *[act.Click(target=target).replace(how=how)] * (1 + ("twice" in found)))
+    return do(state, *[act.Click(target=target).replace(how=how)] * (1 + ("twice" in found)))
 
 
 def _field(found: Captures, role: str) -> Target:
@@ -74,44 +74,44 @@ def _field(found: Captures, role: str) -> Target:
     return target
 
 
-def _fill(draft: ParseState, found: Captures) -> ParseState:
-    return do(draft, act.Fill(target=_field(found, "textbox"), value=found.get("value") or found.get("variable", "")))
+def _fill(state: ParseState, found: Captures) -> ParseState:
+    return do(state, act.Fill(target=_field(found, "textbox"), value=found.get("value") or found.get("variable", "")))
 
 
-def _fill_too(draft: ParseState, found: Captures) -> ParseState | None:
-    return _fill(draft, found) if draft.last.steps and draft.last.steps[-1].step.do == "fill" else None
+def _fill_too(state: ParseState, found: Captures) -> ParseState | None:
+    return _fill(state, found) if state.last.steps and state.last.steps[-1].step.do == "fill" else None
 
 
-def _select(draft: ParseState, found: Captures) -> ParseState:
-    return do(draft, act.Select(target=_field(found, "combobox"), option=found["value"]))
+def _select(state: ParseState, found: Captures) -> ParseState:
+    return do(state, act.Select(target=_field(found, "combobox"), option=found["value"]))
 
 
-def _check(draft: ParseState, found: Captures) -> ParseState | None:
-    if found["target"].role not in ("", "checkbox", "radio") or draft.last.kind in ("command", "request", "file"):
+def _check(state: ParseState, found: Captures) -> ParseState | None:
+    if found["target"].role not in ("", "checkbox", "radio") or state.last.kind in ("command", "request", "file"):
         return None
-    return do(draft, act.SetChecked(target=found["target"], checked=not found["ticks"].startswith("un")))
+    return do(state, act.SetChecked(target=found["target"], checked=not found["ticks"].startswith("un")))
 
 
-def _press(draft: ParseState, found: Captures) -> ParseState | None:
+def _press(state: ParseState, found: Captures) -> ParseState | None:
     if found.get("text", "").lower() in ("delete", "home", "end", "up", "down") and "key" not in found:
         return None  # In quotes, these are more often buttons.
     parts = re.split(r" ?\+ ?", (found.get("text") or found["keys"]).lower())
     if not all(part in _KEYS or len(part) == 1 for part in parts):
         return None
-    return do(draft, act.Press(key="+".join(_KEYS.get(part, part) for part in parts), target=found.get("target")))
+    return do(state, act.Press(key="+".join(_KEYS.get(part, part) for part in parts), target=found.get("target")))
 
 
-def _as_user(draft: ParseState, found: Captures) -> ParseState | None:
+def _as_user(state: ParseState, found: Captures) -> ParseState | None:
     name = (found.get("text") or found.get("topic", "")).lower()
-    changes_user = draft.link and len(draft.last.steps) > 1
-    if changes_user or draft.user or name in ("expected", "documented", "intended", "described", "before"):
+    changes_user = state.link and len(state.last.steps) > 1
+    if changes_user or state.user or name in ("expected", "documented", "intended", "described", "before"):
         return None
-    login = draft.project.config.login
+    login = state.project.config.login
     user = next((user for user in (login.users if login else ()) if user.lower() == name), None)
     if user is None and name in ("guest", "visitor", "anonymous", "signed-out", "logged-out", "unauthenticated"):
-        return on_page(draft).but(signed_out=True)
+        return on_page(state).but(signed_out=True)
     anyone = name in ("user", "signed-in", "logged-in", "authenticated", "regular", "normal", "")
-    return on_page(draft).but(user=user or ("" if anyone else name))
+    return on_page(state).but(user=user or ("" if anyone else name))
 
 
 def _row(pattern: str, meaning: Meaning, example: str) -> Phrasing:
@@ -119,7 +119,7 @@ def _row(pattern: str, meaning: Meaning, example: str) -> Phrasing:
 
 
 def _goes(to: str) -> Meaning:
-    return lambda draft, _: do(draft, act.Navigate(to="reload").replace(to=to))
+    return lambda state, _: do(state, act.Navigate(to="reload").replace(to=to))
 
 
 PLACE = "([the] [page] <route> [page | route] | [the] (home page | homepage))"
@@ -201,7 +201,7 @@ TABLE = Table(
         Phrasing(
             "[when | while] (signed out | logged out | not (signed | logged) in | unauthenticated)"
             " | without (signing | logging) in | in [a | an] (incognito | private) [window]",
-            lambda draft, _: on_page(draft).but(signed_out=True),
+            lambda state, _: on_page(state).but(signed_out=True),
             "When signed out, `/account` redirects to `/login`",
         ),
     ),

@@ -37,25 +37,25 @@ def _kind(steps: Sequence[Step], verb: str, positive: bool) -> ClaimKind:
     return "change" if _CHANGING.search(verb) or (positive and _uses_page(since[-1])) else "state"
 
 
-def _claim(draft: ParseState, found: Captures, step: Step, *, effect: bool = True) -> ParseState | None:
-    if draft.last.kind in ("request", "file", "ci") or (draft.last.kind == "command" and not _serves(draft)):
+def _claim(state: ParseState, found: Captures, step: Step, *, effect: bool = True) -> ParseState | None:
+    if state.last.kind in ("request", "file", "ci") or (state.last.kind == "command" and not _serves(state)):
         return None
-    placed = located(draft, found["at"]) if "at" in found else on_page(draft)
+    placed = located(state, found["at"]) if "at" in found else on_page(state)
     if not placed:
         return None
     verb = " ".join(found.get(name, "") for name in ("adverbs", "not", "be", "shown", "gone", "becomes"))
-    steps = [said.step for said in placed.last.steps]
+    steps = [entry.step for entry in placed.last.steps]
     if steps[-1:] == [step]:
         return placed
     kind = _kind(steps, verb, effect)
     return placed.amend(placed.last.then(step, kind=kind).but(judged=True))
 
 
-def _serves(draft: ParseState) -> bool:
-    return draft.project.starts_server(draft.last.command, draft.folder)
+def _serves(state: ParseState) -> bool:
+    return state.project.starts_server(state.last.command, state.folder)
 
 
-def _visibility(draft: ParseState, found: Captures) -> ParseState | None:
+def _visibility(state: ParseState, found: Captures) -> ParseState | None:
     shown = ("not" in found or "none" in found) == ("gone" in found)
     target: Target = found.get("target") or Target(name=found["exact"])
     if target.name.startswith(("/", "http")):
@@ -66,52 +66,52 @@ def _visibility(draft: ParseState, found: Captures) -> ParseState | None:
     else:
         inside = target.replace(within=found.get("within") or target.within)
         step = expect.ExpectElement(target=inside, state="visible" if shown else "hidden")
-    said = _claim(draft, found, step, effect=shown)
+    claimed = _claim(state, found, step, effect=shown)
     rest = {name: value for name, value in found.items() if name != "target"}
-    return said and said.but(again=lambda later, more: _visibility(later, {**rest, "exact": more}))
+    return claimed and claimed.but(again=lambda later, more: _visibility(later, {**rest, "exact": more}))
 
 
-def _but_not(draft: ParseState, found: Captures) -> ParseState | None:
-    last = draft.last.steps[-1].step if draft.last.steps else None
-    return _visibility(draft, found) if isinstance(last, expect.ExpectText) and last.shown else None
+def _but_not(state: ParseState, found: Captures) -> ParseState | None:
+    last = state.last.steps[-1].step if state.last.steps else None
+    return _visibility(state, found) if isinstance(last, expect.ExpectText) and last.shown else None
 
 
-def _each(draft: ParseState, found: Captures) -> ParseState | None:
-    said: ParseState | None = draft
+def _each(state: ParseState, found: Captures) -> ParseState | None:
+    claimed: ParseState | None = state
     for text in found["texts"]:
-        said = said and _visibility(said, {**found, "exact": text})
-    return said
+        claimed = claimed and _visibility(claimed, {**found, "exact": text})
+    return claimed
 
 
-def _shows(draft: ParseState, found: Captures) -> ParseState | None:
-    if not ("page" in found or draft.last.kind == "page" or draft.earlier_steps):
+def _shows(state: ParseState, found: Captures) -> ParseState | None:
+    if not ("page" in found or state.last.kind == "page" or state.earlier_steps):
         return None
-    return _visibility(draft, found)
+    return _visibility(state, found)
 
 
-def _reads(draft: ParseState, found: Captures) -> ParseState | None:
+def _reads(state: ParseState, found: Captures) -> ParseState | None:
     """In `"Total" shows "$30"` the first may be a label beside the value, so only a proper element will do."""
     within: Target = found["within"]
-    return _visibility(draft, found) if within.role in ("dialog", "row", "table", "alert") or within.css else None
+    return _visibility(state, found) if within.role in ("dialog", "row", "table", "alert") or within.css else None
 
 
-def _state(draft: ParseState, found: Captures) -> ParseState | None:
-    state: str = _STATES.get(found["state"]) or found["state"]
+def _state(state: ParseState, found: Captures) -> ParseState | None:
+    wanted: str = _STATES.get(found["state"]) or found["state"]
     if "not" in found:
-        state = _OPPOSITES.get(state, "")
-    step = expect.ExpectElement(target=found["target"]).replace(state=state)
-    return _claim(draft, found, step, effect=False) if state else None
+        wanted = _OPPOSITES.get(wanted, "")
+    step = expect.ExpectElement(target=found["target"]).replace(state=wanted)
+    return _claim(state, found, step, effect=False) if wanted else None
 
 
-def _value(draft: ParseState, found: Captures) -> ParseState | None:
+def _value(state: ParseState, found: Captures) -> ParseState | None:
     wanted = Comparison(equals=found.get("exact", ""))
-    filled = (said.step.target for said in reversed(draft.last.steps) if said.step.do == "fill")
+    filled = (entry.step.target for entry in reversed(state.last.steps) if entry.step.do == "fill")
     if not (target := found.get("target") or next(filled, None)):
         return None
-    return _claim(draft, found, expect.ExpectProperty(target=target, of="value", text=wanted), effect=False)
+    return _claim(state, found, expect.ExpectProperty(target=target, of="value", text=wanted), effect=False)
 
 
-def _address(draft: ParseState, found: Captures) -> ParseState | None:
+def _address(state: ParseState, found: Captures) -> ParseState | None:
     if "route" in found and "contains" not in found:
         route = re.sub(r"^https?://[^/]+", "", found["route"]) or "/"
         if "://" in found["route"] and not re.match(r"https?://(localhost|127\.0\.0\.1)\b", found["route"]):
@@ -121,17 +121,17 @@ def _address(draft: ParseState, found: Captures) -> ParseState | None:
         wanted = Comparison(contains=found.get("route") or found["exact"])
     else:
         return None
-    return _claim(draft, found, expect.ExpectPage(of="url", text=wanted))
+    return _claim(state, found, expect.ExpectPage(of="url", text=wanted))
 
 
-def _title(draft: ParseState, found: Captures) -> ParseState | None:
-    if not (draft.link or draft.last.kind == "page"):
+def _title(state: ParseState, found: Captures) -> ParseState | None:
+    if not (state.link or state.last.kind == "page"):
         return None
     wanted = Comparison(contains=found["exact"]) if "contains" in found else Comparison(equals=found["exact"])
-    return _claim(draft, found, expect.ExpectPage(of="title", text=wanted), effect=False)
+    return _claim(state, found, expect.ExpectPage(of="title", text=wanted), effect=False)
 
 
-def _count(draft: ParseState, found: Captures) -> ParseState | None:
+def _count(state: ParseState, found: Captures) -> ParseState | None:
     """Which elements are "items" is a guess, so another number of them is a skip."""
     kind = found.get("roles", "").removesuffix("s")
     if "selector" in found or kind == "row":
@@ -139,24 +139,24 @@ def _count(draft: ParseState, found: Captures) -> ParseState | None:
     else:
         target = Target(role=_COUNTED.get(kind, kind), name=found.get("exact", ""))
     step = expect.ExpectCount(target=target, count=found["n"], guessed=kind == "item")
-    return _claim(draft, found, step.replace(how=found.get("bound", "exactly")), effect=False)
+    return _claim(state, found, step.replace(how=found.get("bound", "exactly")), effect=False)
 
 
-def _loads(draft: ParseState, found: Captures) -> ParseState | None:
-    return _claim(draft, found, expect.ExpectLoaded(), effect=False)
+def _loads(state: ParseState, found: Captures) -> ParseState | None:
+    return _claim(state, found, expect.ExpectLoaded(), effect=False)
 
 
-def _fits(draft: ParseState, found: Captures) -> ParseState | None:
-    return _claim(draft, found, expect.ExpectFits(), effect=False)
+def _fits(state: ParseState, found: Captures) -> ParseState | None:
+    return _claim(state, found, expect.ExpectFits(), effect=False)
 
 
-def _after_reload(draft: ParseState, _: Captures) -> ParseState | None:
+def _after_reload(state: ParseState, _: Captures) -> ParseState | None:
     """Said after the claim, the reload still comes before it."""
-    steps = draft.last.steps
-    if draft.link or not steps or not isinstance(steps[-1].step, Assertion):
+    steps = state.last.steps
+    if state.link or not steps or not isinstance(steps[-1].step, Assertion):
         return None
     reloaded = (*steps[:-1], SourcedStep(Navigate(to="reload")), replace(steps[-1], kind="kept"))
-    return draft.amend(draft.last.but(steps=reloaded))
+    return state.amend(state.last.but(steps=reloaded))
 
 
 def _row(pattern: str, meaning: Meaning, example: str) -> Phrasing:
@@ -166,9 +166,9 @@ def _row(pattern: str, meaning: Meaning, example: str) -> Phrasing:
 def _tail(pattern: str, meaning: Meaning, example: str) -> Phrasing:
     """A phrasing that makes sense only once there is a page."""
 
-    def if_on_a_page(draft: ParseState, found: Captures) -> ParseState | None:
-        on_one = draft.last.kind == "page" or (draft.earlier_steps and not draft.subjects)
-        return meaning(draft, found) if on_one else None
+    def if_on_a_page(state: ParseState, found: Captures) -> ParseState | None:
+        on_one = state.last.kind == "page" or (state.earlier_steps and not state.topics)
+        return meaning(state, found) if on_one else None
 
     return Phrasing(pattern, if_on_a_page, example)
 

@@ -31,143 +31,143 @@ _ALIASES = {
 }
 
 
-def _named(draft: ParseState, task: str, run: Run | None, missing: str) -> ParseState:
+def _named(state: ParseState, task: str, run: Run | None, missing: str) -> ParseState:
     steps = (SourcedStep(run),) if run else ()
-    return draft.add(Topic("command", steps, task=task, offered=draft.told_to_run, missing="" if run else missing))
+    return state.add(Topic("command", steps, task=task, offered=state.told_to_run, missing="" if run else missing))
 
 
-def add_task(draft: ParseState, name: str) -> ParseState:
-    return _named(draft, name, draft.project.task(name, draft.folder), f"no {name} task was found")
+def add_task(state: ParseState, name: str) -> ParseState:
+    return _named(state, name, state.project.task(name, state.folder), f"no {name} task was found")
 
 
-def _counted(draft: ParseState, found: Captures) -> ParseState | None:
+def _counted(state: ParseState, found: Captures) -> ParseState | None:
     count = found.get("n")
     if count != found.get("total", count):
         return None
-    return draft.amend(draft.last.then(ExpectTests(passed=count))) if count else draft
+    return state.amend(state.last.then(ExpectTests(passed=count))) if count else state
 
 
-def _refers_back(draft: ParseState, task: str) -> bool:
+def _refers_back(state: ParseState, task: str) -> bool:
     """In "`npm test` — all tests pass", the tests are that command."""
-    last, meant = draft.last, purposes(task)
+    last, meant = state.last, purposes(task)
     if last.kind == "ci":
-        return draft.aside
-    if last.kind != "command" or (last.task and not (draft.aside and last.task == "pre-commit")):
+        return state.aside
+    if last.kind != "command" or (last.task and not (state.aside and last.task == "pre-commit")):
         return False
     if not last.purposes:
-        follows = draft.aside or (not last.judged and draft.told_to_run)
-        return follows and (not last.judged or not draft.project.task(task, draft.folder))
-    if "build" in last.purposes and task == "typecheck" and draft.aside:
+        follows = state.aside or (not last.judged and state.told_to_run)
+        return follows and (not last.judged or not state.project.task(task, state.folder))
+    if "build" in last.purposes and task == "typecheck" and state.aside:
         return True
-    narrower = task in ("integration", "e2e") and not draft.aside and task not in last.command
+    narrower = task in ("integration", "e2e") and not state.aside and task not in last.command
     narrower = narrower or other_level(task, last.command)
-    return bool(last.purposes & meant) and not narrower and (draft.aside or not last.judged)
+    return bool(last.purposes & meant) and not narrower and (state.aside or not last.judged)
 
 
 def _task(name: str) -> Meaning:
-    def meaning(draft: ParseState, found: Captures) -> ParseState | None:
-        if not _refers_back(draft, name):
-            return _counted(add_task(draft, name), found)
-        return _counted(draft, found) if draft.last.kind == "command" or "n" not in found else None
+    def meaning(state: ParseState, found: Captures) -> ParseState | None:
+        if not _refers_back(state, name):
+            return _counted(add_task(state, name), found)
+        return _counted(state, found) if state.last.kind == "command" or "n" not in found else None
 
     return meaning
 
 
-def _docs(draft: ParseState, found: Captures) -> ParseState | None:
+def _docs(state: ParseState, found: Captures) -> ParseState | None:
     """ "Docs build" is a whole claim, as well as the name of a task."""
-    named = _task("docs")(draft, found)
+    named = _task("docs")(state, found)
     return named.amend(named.last.but(offered=True)) if named and named.last.task == "docs" else named
 
 
 def _as_verb(name: str) -> Meaning:
-    return lambda draft, _: None if draft.subjects else add_task(draft, name).expect()
+    return lambda state, _: None if state.topics else add_task(state, name).expect()
 
 
-def _script(draft: ParseState, found: Captures) -> ParseState | None:
+def _script(state: ParseState, found: Captures) -> ParseState | None:
     name: str = _ALIASES.get(found["code"]) or found["code"]
     if not re.fullmatch(r"[a-z][\w:-]*", name) or spans.is_test_name(name):
         return None
-    return add_task(draft, name) if purposes(name) or draft.project.task(name, draft.folder) else None
+    return add_task(state, name) if purposes(name) or state.project.task(name, state.folder) else None
 
 
-def _runs_language(draft: ParseState, command: Topic, language: str) -> bool:
-    return language in _RUN_BY and re.search(rf"\b{_RUN_BY[language]}", draft.script(command)) is not None
+def _runs_language(state: ParseState, command: Topic, language: str) -> bool:
+    return language in _RUN_BY and re.search(rf"\b{_RUN_BY[language]}", state.script(command)) is not None
 
 
-def _describes(draft: ParseState, about: str, task: str) -> bool:
+def _describes(state: ParseState, about: str, task: str) -> bool:
     """Whether "the parser tests", said after a command, are what that command runs."""
-    command = draft.last
+    command = state.last
     if set(spans.stems(about)) & set(spans.stems(command.command)):
         return True
     if task == "test":
         # A selection may be called anything, but a second name is that of other tests.
-        is_second = draft.link in LISTING and any(said.step.do == "expect_tests" for said in command.steps)
+        is_second = state.link in LISTING and any(entry.step.do == "expect_tests" for entry in command.steps)
         is_its_name = selects_tests(command.command) and not is_second
-        return "test" in command.purposes and (is_its_name or _runs_language(draft, command, about))
+        return "test" in command.purposes and (is_its_name or _runs_language(state, command, about))
     return task in command.purposes
 
 
-def _topic(draft: ParseState, found: Captures) -> ParseState | None:
+def _topic(state: ParseState, found: Captures) -> ParseState | None:
     """Which tests "the parser tests" are takes judgement, unless a command, a folder or a tool's name says."""
     about, noun = found.get("about", ""), found.get("noun", "")
     task = "test" if "suite" in found else str(_ALIASES.get(noun, noun))
-    last = draft.last
-    if last.kind == "command" and not last.task and (draft.aside or (not last.judged and draft.told_to_run)):
-        fits = _describes(draft, about, task) and not unmet(about, draft.script(last))
-        return _counted(draft, found) if fits else None
-    run = _suite_of(draft, about, task) if "new" not in found else None
+    last = state.last
+    if last.kind == "command" and not last.task and (state.aside or (not last.judged and state.told_to_run)):
+        fits = _describes(state, about, task) and not unmet(about, state.script(last))
+        return _counted(state, found) if fits else None
+    run = _suite_of(state, about, task) if "new" not in found else None
     what = " ".join(filter(None, [found.get("new"), about, found.get("suite", noun)]))
     missing = f'the item gives no command for "{what}"'
-    named = _named(draft, task if purposes(task) else "topic", run, missing)
+    named = _named(state, task if purposes(task) else "topic", run, missing)
     return _counted(named.amend(named.last.but(about=about)), found)
 
 
-def _thing(draft: ParseState, found: Captures) -> ParseState | None:
-    named = _topic(draft, found)
+def _thing(state: ParseState, found: Captures) -> ParseState | None:
+    named = _topic(state, found)
     return named.expect() if named and "noun" in found else named
 
 
-def _suite_of(draft: ParseState, about: str, task: str) -> Run | None:
+def _suite_of(state: ParseState, about: str, task: str) -> Run | None:
     name = about.removesuffix(" test").removesuffix(" unit")
-    if task == "build" and (name in _THE_PROJECT or (name in ("cargo", "rust") and draft.project.find("Cargo.toml"))):
-        return draft.project.task("build", draft.folder)
+    if task == "build" and (name in _THE_PROJECT or (name in ("cargo", "rust") and state.project.find("Cargo.toml"))):
+        return state.project.task("build", state.folder)
     if task == "test" and name.removesuffix(" e2e") in TEST_RUNNERS:
-        return tool_run(draft, name.removesuffix(" e2e"))
+        return tool_run(state, name.removesuffix(" e2e"))
     if task == "lint" and name == "pre-commit":
-        return draft.project.task(name, draft.folder)
+        return state.project.task(name, state.folder)
     if task == "test" and name in SUITES:
         manifest, command = SUITES[name]
-        whole = draft.project.task("test", draft.folder)
+        whole = state.project.task("test", state.folder)
         if whole and whole.command.startswith(command.split()[0]):
             return whole
-        return Run(command=command) if manifest in draft.project.files else None
-    if task == "test" and (run := _tests_called(draft, name)):
+        return Run(command=command) if manifest in state.project.files else None
+    if task == "test" and (run := _tests_called(state, name)):
         return run
-    folder = folder_named(draft, name) if name and purposes(task) else None
-    if not folder or not draft.project.find(folder):
+    folder = folder_named(state, name) if name and purposes(task) else None
+    if not folder or not state.project.find(folder):
         return None
-    return draft.project.task(task, folder) or (
-        draft.project.tests_in([folder]) if task == "test" and "/" in name else None
+    return state.project.task(task, folder) or (
+        state.project.tests_in([folder]) if task == "test" and "/" in name else None
     )
 
 
-def _tests_called(draft: ParseState, name: str) -> Run | None:
+def _tests_called(state: ParseState, name: str) -> Run | None:
     """The task with the name, as `test:bats` for "the bats tests"; or all tests, if they are in that language."""
     spellings = [name] if re.match(r"tests?[:_-]", name) else [f"test{joint}{name}" for joint in ":-_"]
-    if named := next(filter(None, (draft.project.task(spelling, draft.folder) for spelling in spellings)), None):
+    if named := next(filter(None, (state.project.task(spelling, state.folder) for spelling in spellings)), None):
         return named
-    whole = draft.project.task("test", draft.folder)
-    return whole if whole and _runs_language(draft, Topic("command", (SourcedStep(whole),)), name) else None
+    whole = state.project.task("test", state.folder)
+    return whole if whole and _runs_language(state, Topic("command", (SourcedStep(whole),)), name) else None
 
 
-def _subject_matter(draft: ParseState, found: Captures) -> ParseState | None:
+def _subject_matter(state: ParseState, found: Captures) -> ParseState | None:
     """ "Tests for the parser" are "the parser tests", and only a command or a name can say which those are."""
-    last = draft.last
-    if not last.task or "test" not in last.purposes or draft.link or draft.awaiting() > 1 or unmet(found["topics"], ""):
+    last = state.last
+    if not last.task or "test" not in last.purposes or state.link or state.awaiting() > 1 or unmet(found["topics"], ""):
         return None
-    claims = tuple(said for said in last.steps if said.step.do != "run")
+    claims = tuple(entry for entry in last.steps if entry.step.do != "run")
     missing = f'the item gives no command for the tests of "{found["topics"]}"'
-    return draft.amend(last.but(steps=claims, about=found["topics"], missing=missing, narrow=True))
+    return state.amend(last.but(steps=claims, about=found["topics"], missing=missing, narrow=True))
 
 
 def _row(pattern: str, meaning: Meaning, example: str) -> Phrasing:
@@ -184,7 +184,7 @@ TABLE = Table(
     "ticked. A command beside it says what it is.",
     (
         _row(f"{ALL} [regression] <suite>", _task("test"), "All 88 existing tests pass"),
-        _row("all [<n>] test (files | suites)", lambda draft, _: _task("test")(draft, {}), "All 33 test files pass"),
+        _row("all [<n>] test (files | suites)", lambda state, _: _task("test")(state, {}), "All 33 test files pass"),
         _row(f"{ALL} unit (<suite> | <plus>)", _task("unit"), "Unit tests pass"),
         _row(f"{ALL} integration (<suite> | <plus>)", _task("integration"), "The integration suite is green"),
         _row(f"{ALL} (e2e | end-to-end) [<suite>]", _task("e2e"), "E2E tests pass"),

@@ -17,7 +17,7 @@ _NO_DESCRIPTION = re.compile(
 _STEP_HEADING = re.compile(r"(?im)^#+ +(?:steps?\b|case\b|setup\b|\d+\. )")
 
 
-def _test(draft: ParseState, found: Captures) -> ParseState | None:
+def _test(state: ParseState, found: Captures) -> ParseState | None:
     name = (found.get("code") or found["word"]).removesuffix("()")
     is_a_test = (
         spans.lists_test_files(name)
@@ -25,78 +25,78 @@ def _test(draft: ParseState, found: Captures) -> ParseState | None:
         or (spans.is_test_file(name.partition("::")[0]) and " " not in name)
     )
     may_be_one = "code" in found and ("noun" in found or re.fullmatch(r"(?:\w+::)*\w+_\w+", name))
-    run = _run(draft, name) if is_a_test or may_be_one else None
+    run = _run(state, name) if is_a_test or may_be_one else None
     if not (run or is_a_test) or found.get("n") != found.get("total", found.get("n")):
         return None
-    subject = Topic("command", (SourcedStep(run),) if run else (), test=name, offered=True)
-    subject = subject.but(missing="" if run else f"the test {name} was not found")
-    if joined := _sharing_a_count(draft, name, found):
+    topic = Topic("command", (SourcedStep(run),) if run else (), test=name, offered=True)
+    topic = topic.but(missing="" if run else f"the test {name} was not found")
+    if joined := _sharing_a_count(state, name, found):
         return joined
-    is_labelled = draft.link == ":" and not draft.last.judged
-    narrows = "including" not in found and (draft.last.missing or spans.is_test_file(name) or is_labelled)
-    if draft.aside and "test" in draft.last.purposes and draft.last.task and narrows:
+    is_labelled = state.link == ":" and not state.last.judged
+    narrows = "including" not in found and (state.last.missing or spans.is_test_file(name) or is_labelled)
+    if state.aside and "test" in state.last.purposes and state.last.task and narrows:
         # "Parser tests pass (`test_parser.py`)" is about that file alone.
-        named = draft.last
-        subject = subject.but(steps=(*subject.steps, *(said for said in named.steps if said.step.do != "run")))
-        draft, subject = draft.dropping(1), subject.but(judged=named.judged, offered=named.offered or named.narrow)
-    subject = subject.then(ExpectTests(passed=found["n"])) if found.get("n") else subject
-    return draft.add(subject.but(counted_ahead=any(said.step.do == "expect_tests" for said in subject.steps)))
+        named = state.last
+        topic = topic.but(steps=(*topic.steps, *(entry for entry in named.steps if entry.step.do != "run")))
+        state, topic = state.dropping(1), topic.but(judged=named.judged, offered=named.offered or named.narrow)
+    topic = topic.then(ExpectTests(passed=found["n"])) if found.get("n") else topic
+    return state.add(topic.but(counted_ahead=any(entry.step.do == "expect_tests" for entry in topic.steps)))
 
 
-def _sharing_a_count(draft: ParseState, name: str, found: Captures) -> ParseState | None:
-    last, files = draft.last, f"{draft.last.test} {name}"
-    if not last.counted_ahead or "n" in found or draft.link not in LISTING or not spans.lists_test_files(files):
+def _sharing_a_count(state: ParseState, name: str, found: Captures) -> ParseState | None:
+    last, files = state.last, f"{state.last.test} {name}"
+    if not last.counted_ahead or "n" in found or state.link not in LISTING or not spans.lists_test_files(files):
         return None
-    run = _run(draft, files)
+    run = _run(state, files)
     return (
-        draft.amend(last.but(steps=(SourcedStep(run), *last.steps[1:]), test=files))
+        state.amend(last.but(steps=(SourcedStep(run), *last.steps[1:]), test=files))
         if run and not last.missing
         else None
     )
 
 
-def _run(draft: ParseState, name: str) -> Run | None:
+def _run(state: ParseState, name: str) -> Run | None:
     if spans.lists_test_files(name) or ("::" not in name and " " not in name and spans.is_test_file(name)):
-        return draft.project.tests_in([path.removeprefix("./").rstrip("/") for path in name.split()])
-    return draft.project.test_named(name)
+        return state.project.tests_in([path.removeprefix("./").rstrip("/") for path in name.split()])
+    return state.project.test_named(name)
 
 
-def as_one_run(draft: ParseState) -> ParseState:
+def as_one_run(state: ParseState) -> ParseState:
     """A count after a list of test files is of them all."""
-    files = draft.listed()
+    files = state.listed()
     name = " ".join(file.test for file in files)
     if len(files) < 2 or not all(file.test and len(file.steps) == 1 for file in files):
-        return draft
-    run = _run(draft, name) if spans.lists_test_files(name) else None
-    return draft.dropping(len(files) - 1).amend(files[0].but(steps=(SourcedStep(run),), test=name)) if run else draft
+        return state
+    run = _run(state, name) if spans.lists_test_files(name) else None
+    return state.dropping(len(files) - 1).amend(files[0].but(steps=(SourcedStep(run),), test=name)) if run else state
 
 
-def _gloss(draft: ParseState, found: Captures) -> ParseState | None:
+def _gloss(state: ParseState, found: Captures) -> ParseState | None:
     """Words after a test's name describe that test, if they say so or are recognisably about the same thing."""
-    name, prose = draft.last.test.rpartition("::")[2], found["prose"]
+    name, prose = state.last.test.rpartition("::")[2], found["prose"]
     if not name or spans.is_test_file(name) or _NO_DESCRIPTION.search(prose):
         return None
-    follows_the_name = draft.link in ("—", ":", "(", "→")
+    follows_the_name = state.link in ("—", ":", "(", "→")
     if _DESCRIBING.match(prose):
-        return draft if follows_the_name or not (draft.link or draft.last.judged) else None
+        return state if follows_the_name or not (state.link or state.last.judged) else None
     shared = set(spans.stems(prose)) & set(spans.stems(name))
     # After a verdict, words in brackets are as often a second claim, so they need more in common with the name.
-    is_next = follows_the_name and not draft.last.judged
-    return draft if (is_next and shared) or (draft.aside and draft.link and len(shared) > 1) else None
+    is_next = follows_the_name and not state.last.judged
+    return state if (is_next and shared) or (state.aside and state.link and len(shared) > 1) else None
 
 
-def _scenario(draft: ParseState, found: Captures) -> ParseState | None:
+def _scenario(state: ParseState, found: Captures) -> ParseState | None:
     name = found["path"]
     if not name.endswith(".md"):
         return None
-    paths = draft.project.find(name)
+    paths = state.project.find(name)
     paths = [name] if name in paths else paths
     if len(paths) != 1:
         missing = Topic("scenario", missing=f"the scenario {name} was not found")
-        return draft.add(missing) if "scenario" in name else None
-    if not _STEP_HEADING.search(draft.project.read(paths[0]) or ""):
+        return state.add(missing) if "scenario" in name else None
+    if not _STEP_HEADING.search(state.project.read(paths[0]) or ""):
         return None
-    return draft.add(Topic("scenario", (SourcedStep(ExpectScenario(path=paths[0])),), offered=draft.told_to_run))
+    return state.add(Topic("scenario", (SourcedStep(ExpectScenario(path=paths[0])),), offered=state.told_to_run))
 
 
 TABLE = Table(
@@ -114,7 +114,7 @@ TABLE = Table(
         Phrasing("[the] [scenario] <path> [scenario]", _scenario, "Run `scenarios/checkout.md`", place="start"),
         Phrasing(
             "[<adverb>]* [<be>] <passes>",
-            lambda draft, _: draft.expect(),
+            lambda state, _: state.expect(),
             "`scenarios/checkout.md` passes",
             after=("scenario",),
         ),
