@@ -1,14 +1,23 @@
 """The named assertions: short forms of what people claim most often. `expect` is the general one."""
 
 import json
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 from pydantic import JsonValue
 
 from runner.checks.assertion import Assertion
 from runner.checks.data import Data
+from runner.checks.matcher import as_number
+from runner.checks.outcome import StepFailed
+from runner.checks.source import Source
+from runner.checks.sources.attribute import Attribute
+from runner.checks.sources.count import Count
+from runner.checks.sources.style import Style
+from runner.checks.sources.text import Text
+from runner.checks.sources.value import Value
 from runner.checks.step import Medium
 from runner.checks.target import Target
+from runner.checks.values import Expect
 
 
 class Comparison(Data):
@@ -227,7 +236,27 @@ class ExpectProperty(Assertion):
         return f"the {f'{self.name} ' if self.name else ''}{self.of} of {self.target} {self.text}"
 
 
-class ExpectShift(Assertion):
+class Relative(Assertion):
+    """Short for a `read` before the last action and an assertion against what it kept."""
+
+    needs_same_page: ClassVar[bool] = False
+    """The earlier value counts only if it was read on the page where the assertion is evaluated."""
+
+    @property
+    def earlier(self) -> Source | None:
+        """What to read; None if this step is not relative after all."""
+        raise NotImplementedError
+
+    @property
+    def moves(self) -> bool:
+        """Whether it is false of a value that stays as it was."""
+        return True
+
+    def against(self, earlier: JsonValue) -> "Expect | ExpectCount":
+        raise NotImplementedError
+
+
+class ExpectShift(Relative):
     """An element's text, value, attribute or style against what it was before the last action.
 
     `increases` and `decreases` are about the first number in it.
@@ -239,14 +268,27 @@ class ExpectShift(Assertion):
     of: Literal["text", "value", "attribute", "style"] = "text"
     name: str = ""
 
+    @property
+    def earlier(self) -> Source:
+        source = {"text": Text, "value": Value, "attribute": Attribute, "style": Style}[self.of]
+        fields: dict[str, Any] = {"name": self.name} if self.of in ("attribute", "style") else {}
+        fields |= {"all": True} if self.how == "differs" else {"take": "number"}
+        return source(target=self.target, **fields)
+
+    def against(self, earlier: JsonValue) -> Expect:
+        matcher = {"differs": "differs", "increases": "greater", "decreases": "less"}[self.how]
+        shared = self.model_dump(include=set(Assertion.model_fields))
+        return Expect(value=self.earlier, matcher=matcher, expected=earlier, **shared)
+
     def describe(self) -> str:
         about = f"the {f'{self.name} ' if self.name else ''}{self.of} of {self.target}"
         return f"{about} changes" if self.how == "differs" else f"the number in {about} {self.how}"
 
 
-class ExpectCount(Assertion):
+class ExpectCount(Relative):
     """How many visible elements match. `more` and `fewer` are relative to the count before the last action."""
 
+    needs_same_page = True
     do: Literal["expect_count"] = "expect_count"
     target: Target
     count: int
@@ -255,6 +297,20 @@ class ExpectCount(Assertion):
     @property
     def is_absence(self) -> bool:
         return self.how == "at most" or (self.how == "exactly" and self.count == 0)
+
+    @property
+    def earlier(self) -> Source | None:
+        return Count(target=self.target) if self.how in ("more", "fewer") else None
+
+    @property
+    def moves(self) -> bool:
+        return self.count != 0
+
+    def against(self, earlier: JsonValue) -> "ExpectCount":
+        count = int(as_number(earlier)) + (self.count if self.how == "more" else -self.count)
+        if count < 0:
+            raise StepFailed("unproven", f"there were only {earlier} of {self.target}")
+        return self.replace(count=count, how="exactly")
 
     def describe(self) -> str:
         amount = f"{self.count} {self.how}" if self.how in ("more", "fewer") else f"{self.how} {self.count}"

@@ -9,7 +9,7 @@ from runner.checks import assertions as expect
 from runner.checks import conditions
 from runner.checks.assertion import Assertion
 from runner.checks.data import Data
-from runner.checks.step import Medium
+from runner.checks.step import BaseStep, Medium
 from runner.checks.values import Expect, Read
 
 SCHEMA = 2
@@ -117,6 +117,8 @@ class Check(Data):
     """Sign in first, even where no login wall asks for it."""
     actors: dict[str, Actor] = {}
     """By name. A step that names no actor is the first one's."""
+    service: str = ""
+    """The service that its routes belong to. Empty for the one that owns each."""
     allow_status: tuple[int, ...] = ()
     """The 4xx statuses with which the app is expected to refuse an action. Any other one fails the item."""
     error_pages: tuple[int, ...] = ()
@@ -143,14 +145,14 @@ class Check(Data):
         """The first actor."""
         return next(iter(self.actors.values()), Actor())
 
-    def actor_of(self, step: Step) -> str:
+    def actor_of(self, step: BaseStep) -> str:
         return step.actor or next(iter(self.actors), "")
 
     def for_actor(self, name: str) -> "Check":
         """The part of the Check that one actor's browser needs to know."""
-        if not self.actors:
+        if not (self.actors or any(step.actor for step in self.steps)):
             return self
-        actor = self.actors[name]
+        actor = self.actors.get(name, Actor())
         return self.replace(
             steps=tuple(step for step in self.steps if step.medium != "browser" or self.actor_of(step) == name),
             prelude=tuple(step for step in self.prelude if self.actor_of(step) == name),
@@ -170,6 +172,7 @@ class Check(Data):
         who = f"as {self.user}" if self.user else "signed out" if self.signed_out else "signed in" * self.signed_in
         lines = [
             who,
+            f"on the service {self.service}" if self.service else "",
             *(
                 f"{name}: a browser of their own{f', {actor}' if str(actor) else ''}"
                 for name, actor in self.actors.items()

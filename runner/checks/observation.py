@@ -7,6 +7,8 @@ from runner.checks.data import Data
 from runner.checks.outcome import Outcome
 from runner.checks.target import Target
 
+Before = Literal["unknown", "true", "false", "became true"]
+
 
 class Observation(Data):
     step: Step
@@ -14,7 +16,7 @@ class Observation(Data):
     outcome: Outcome = "ok"
     detail: str = ""
     """What was seen. Unless the outcome is ok, this becomes the item's reason."""
-    before: Literal["unknown", "true", "false", "became true"] = "unknown"
+    before: Before = "unknown"
     """The assertion as sampled before the actions that precede it. `became true` was false first, and then true."""
     note: str = ""
     """Worth telling even though the step held."""

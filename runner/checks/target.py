@@ -23,6 +23,10 @@ class Target(Data):
     ref: str = ""
     """A ref from the latest snapshot. It is replaced by a durable description once it has been used."""
 
+    @property
+    def has_ref(self) -> bool:
+        return bool(self.ref) or (self.within is not None and self.within.has_ref)
+
     def __str__(self) -> str:
         if self == Target(name=self.name) and self.name:
             return f'"{self.name}"'

@@ -71,6 +71,11 @@ class Expect(_OfValue):
         empties = _EMPTY if self.value.take or not MATCHERS[self.matcher].trace else ("",)
         return any(self.compare(Reading(empty)).outcome == "ok" for empty in empties)
 
+    @property
+    def only_finds(self) -> bool:
+        """Once it holds, it goes on holding whatever is added to the value."""
+        return bool(MATCHERS[self.matcher].trace) and not (self.negated or self.each or self.value.take == "last")
+
     def describe(self) -> str:
         matcher = MATCHERS[self.matcher]
         expected = f'"{self.expected}"' if isinstance(self.expected, str) else as_text(self.expected)

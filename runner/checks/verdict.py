@@ -94,7 +94,7 @@ def _gap(claim: Claim, held: Sequence[Observation], planned: int) -> str:
         return ""
     before = {seen.before for seen in held}
     if claim.kind == "change" and not before & {"false", "became true"}:
-        why = "was already true before the action" if "true" in before else "follows no action"
+        why = "was already true before the last action" if "true" in before else "follows no action"
         return f'"{claim.text}" {why}'
     if claim.kind == "kept" and not before & {"true", "became true"}:
         return f'"{claim.text}" was not seen to be true before the action'

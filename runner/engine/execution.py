@@ -1,51 +1,59 @@
 """One execution of a Check. Drafted, explored and replayed steps all go through `advance`."""
 
-import asyncio
-import contextlib
 import re
-import secrets
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 
 from runner.browser import BrowserSession
-from runner.checks.actions import Action, Probe, Request, Run
+from runner.checks.actions import Action, Open, Probe, Request, Run
 from runner.checks.assertion import Assertion
-from runner.checks.assertions import ExpectCount, ExpectLoaded, ExpectShift
-from runner.checks.check import FRESH, Check, Step
-from runner.checks.observation import Observation
+from runner.checks.assertions import Relative
+from runner.checks.check import Check, Step
+from runner.checks.matcher import quote
+from runner.checks.observation import Before, Observation
+from runner.checks.outcome import Outcome, StepFailed
+from runner.checks.reading import Reading
 from runner.checks.results import PlannedBy, Result
+from runner.checks.source import Source
+from runner.checks.sources.kept import Kept
 from runner.checks.step import Medium
+from runner.checks.values import Expect, Read
+from runner.engine.actors import Actors, foreseen_by
+from runner.engine.app_reader import AppReader
+from runner.engine.kept import Values, names_in
 from runner.engine.pages import Pages
-from runner.engine.samples import Baseline, is_relative_count, kind_of, to_sample
+from runner.engine.samples import Samples
 from runner.errors import EnvironmentFault, MissingTool
 from runner.plan.item import Item
 from runner.shell.performer import Commands
 from runner.workspace import Workspace
 
 Performer = Callable[[Step], Awaitable[Observation]]
-_DIAGNOSIS_SECONDS = 10
 _SENDS_DATA = re.compile(r"(?:\b|-X)(?i:post|put|patch|delete)\b|\s(?:-[a-zA-Z]*[dFT]\b|--(?:data|form|json))")
 
 
 class Execution:
     def __init__(
-        self, item: Item, check: Check, site: Workspace, pages: Pages, performers: Mapping[Medium, Performer]
+        self, item: Item, check: Check, workspace: Workspace, pages: Pages, performers: Mapping[Medium, Performer]
     ) -> None:
         self.observations: list[Observation] = []
-        self._item, self._check, self._site, self._pages, self._performers = item, check, site, pages, performers
-        self._label = f"item-{item.index + 1}"
-        self._commands = Commands(site, self._label)
-        self._tab: BrowserSession | None = None
-        self._fresh = "x" + secrets.token_hex(3)
-        self._baseline = Baseline()
-        self._browser_seconds_left = site.config.timeouts.browser
+        self._item, self._check, self._performers = item, check, performers
+        self._app, self._timeouts, self._redact = workspace.app, workspace.config.timeouts, workspace.processes.redactor
+        label = f"item-{item.index + 1}"
+        self._commands = Commands(workspace, label)
+        self._actors = Actors(pages, label, self._timeouts.browser)
+        self._app_reader = AppReader(self._app, self._timeouts.expect)
+        self._values = Values()
+        self._samples = Samples()
+        self._on_empty_page: dict[str, Reading | None] = {}
+        """What each script gave before the app was opened; None if it threw."""
         self._seconds = 0.0
         self._wrote_earlier = False
 
     @property
     def changed_server_data(self) -> bool:
-        wrote = any(_writes(seen.step) for seen in self.observations)
-        return wrote or self._wrote_earlier or (self._tab is not None and self._tab.changed_server_data)
+        in_browser = any(session.changed_server_data for session in self._actors.sessions.values())
+        return in_browser or self._wrote_earlier or any(_writes(seen.step) for seen in self.observations)
 
     async def advance(self, steps: Sequence[Step]) -> bool:
         """Performs steps until one does not go through, and says whether all did."""
@@ -66,19 +74,16 @@ class Execution:
     def revise(self, check: Check) -> None:
         """Goes on with a corrected Check, on the page as it is."""
         self._check, self._wrote_earlier = check, self.changed_server_data
-        if self._tab:
-            self._tab.continue_with(check.map_text(self._freshen), self._label)
+        self._actors.continue_with(check)
 
     async def snapshot(self) -> str:
-        with contextlib.suppress(TimeoutError, EnvironmentFault):
-            async with asyncio.timeout(_DIAGNOSIS_SECONDS):
-                return (await self._tab.snapshot()).replace(self._fresh, FRESH) if self._tab else "No page is open."
-        return "The page does not answer."
+        return self._values.unfill(await self._actors.snapshot())
 
     async def conclude(self, check: Check, planned_by: PlannedBy) -> Result:
         began = time.monotonic()
-        if self._tab:
-            await self._judge_page(self._tab)
+        await self._fail_on_page_errors()
+        if self.observations and not self.observations[-1].ok and check.needs_app:
+            self.observations[-1] = await self._explained(self.observations[-1])
         note = await self._commands.close()
         result = self._item.blank_result().judged(check, self.observations)
         return result.replace(
@@ -89,132 +94,195 @@ class Execution:
 
     async def close(self) -> None:
         await self._commands.close()
-        if self._tab:
-            went_through = len(self.observations) >= len(self._check.steps) and self.observations[-1].ok
-            await self._pages.leave(self._item.index, self._tab, self._fresh, usable=went_through)
+        went_through = len(self.observations) >= len(self._check.steps) and all(seen.ok for seen in self.observations)
+        await self._actors.leave(self._item.index, self._values.fresh, usable=went_through)
 
     async def _observe(self, step: Step, later: Sequence[Step]) -> Observation:
         try:
-            if step.medium == "browser" and not self._tab and (blocked := await self._open_tab()):
-                return blocked.replace(step=step)
+            if step.medium == "browser":
+                await self._take_turn(step)
             if isinstance(step, Action):
                 await self._take_samples(step, later)
+                self._app_reader.begin_action()
                 return await self._perform(step, later)
+            if isinstance(step, Read):
+                return await self._keep(step)
             return await self._evaluate(step, later)
+        except StepFailed as failed:
+            detail = self._redact(failed.detail)
+            return Observation(step=step, outcome=failed.outcome, detail=detail, advice=failed.advice)
         except EnvironmentFault as fault:
             seen = Observation(step=step, outcome="environment", detail=fault.reason, advice=fault.advice)
             return seen.replace(missing_tool=isinstance(fault, MissingTool))
         except TimeoutError:
-            limit = self._site.config.timeouts.browser
-            return Observation(step=step, outcome="timeout", detail=f"the browser item took more than {limit:g} s")
+            detail = f"the browser item took more than {self._timeouts.browser:g} s"
+            return Observation(step=step, outcome="timeout", detail=detail)
 
-    async def _open_tab(self) -> Observation | None:
-        """Gets to the page on which the Check begins, or says what kept it from there."""
-        start = await self._pages.enter(self._check, self._label)
-        self._tab, self._fresh = start.tab, start.fresh or self._fresh
-        for position, step in enumerate(start.to_repeat):
-            if not (seen := await self._perform(step, (*start.to_repeat[position + 1 :], *self._check.steps))).ok:
-                if seen.outcome in ("auth", "environment", "timeout"):
-                    return seen
-                return seen.replace(outcome="unproven", detail=f"the step that it builds on failed: {seen.detail}")
-        return None
+    async def _take_turn(self, step: Step) -> None:
+        """Gets the step's actor a browser, at the page on which the Check begins."""
+        name = self._check.actor_of(step)
+        if name in self._actors.sessions:
+            self._actors.current = self._actors.sessions[name]
+            return
+        start = await self._actors.enter(name, self._check)
+        self._actors.current, self._values.fresh = start.tab, start.fresh or self._values.fresh
+        for one in self._check.for_actor(name).steps:
+            if isinstance(one, Expect) and one.needs_control:
+                self._on_empty_page[repr(one.value)] = await self._read_now(one.value, one)
+        for position, earlier in enumerate(start.to_repeat):
+            seen = await self._perform(earlier, (*start.to_repeat[position + 1 :], *self._check.steps))
+            if seen.outcome in ("auth", "environment", "timeout"):
+                raise StepFailed(seen.outcome, seen.detail, seen.advice)
+            if not seen.ok:
+                raise StepFailed("unproven", f"the step that it builds on failed: {seen.detail}")
 
     async def _take_samples(self, action: Action, later: Sequence[Step]) -> None:
-        if self.observations and isinstance(self.observations[-1].step, Assertion):
-            self._baseline = Baseline()
+        previous = self.observations[-1].step if self.observations else None
+        self._samples.begin(action, follows_assertion=isinstance(previous, Assertion))
+        unread = {step.name for step in later if isinstance(step, Read)}
         is_last = bool(later) and isinstance(later[0], Assertion)
-        for step in to_sample(later, self._check):
-            patient = is_last and kind_of(step, self._check) == "kept" and not self._baseline.was_true(step)
-            if (value := await self._sample(step.map_text(self._freshen), patient)) is not None:
-                self._baseline.add(step, value, self._url, before=action)
+        for step in self._samples.due(later, self._check):
+            if unread and names_in(step) & unread:
+                continue
+            session = self._session_of(step)
+            found: Outcome | Reading | None
+            if step.medium == "command":
+                found = await self._commands.sample(self._values.fill(step))
+            elif not (session and session.url):
+                continue
+            elif isinstance(step, Relative) and step.earlier:
+                found = await self._read_now(step.earlier, step)
+            else:
+                patient = is_last and self._check.kind_of(step) == "kept" and step in _leading_assertions(later)
+                async with self._actors.clock():
+                    found = await session.sample(self._values.fill(step), patient)
+            if found is not None:
+                self._samples.add(step, found, session.url if session else "", before=action)
 
-    async def _sample(self, step: Assertion, patient: bool) -> int | str | None:
-        if step.medium == "command":
-            return {"ok": True, "false": False}.get(await self._commands.sample(step) or "")
-        if not (self._tab and self._url):
-            return None
-        async with self._browser_clock():
-            if isinstance(step, ExpectCount) and is_relative_count(step):
-                return await self._tab.count(step.target)
-            if isinstance(step, ExpectShift):
-                return await self._tab.value(step)
-            outcome = await self._tab.sample(step, patient)
-            return None if outcome in (None, "unproven") else outcome == "ok"
+    async def _keep(self, step: Read) -> Observation:
+        reading = self._values.kept[step.name] = await self._read(step.value, step, wait=True)
+        if reading.private and isinstance(reading.value, str):
+            self._redact.add(reading.value)
+        detail = "" if reading.private else self._values.unfill(self._redact(f"it is {quote(reading.value)}"))
+        return Observation(step=step, detail=detail)
 
     async def _evaluate(self, step: Step, later: Sequence[Step]) -> Observation:
         assert isinstance(step, Assertion)
-        if isinstance(step, ExpectShift) and self._tab:
-            earlier = self._baseline.value_before(step, self._url)
-            with self._tab.comparing_with(earlier if isinstance(earlier, str) else None):
-                return (await self._perform(step, later)).replace(before="false")
-        if not (isinstance(step, ExpectCount) and is_relative_count(step)):
-            seen = await self._perform(step, later)
-            return seen.replace(before=self._baseline.before(step, kind_of(step, self._check), self._url))
-        if not isinstance(count := self._baseline.value_before(step, self._url), int):
-            return Observation(step=step, outcome="unproven", detail=f"{step.target} was not counted before an action")
-        wanted = count + (step.count if step.how == "more" else -step.count)
-        if wanted < 0:
-            return Observation(step=step, outcome="unproven", detail=f"there were only {count} of {step.target}")
-        seen = await self._perform(step.replace(count=wanted, how="exactly"), later)
-        return seen.replace(step=step, before="false" if step.count else "true")
+        if (step.within_seconds or step.for_seconds) and step.medium not in ("browser", "app"):
+            raise StepFailed(
+                "unproven", "only a page, a log or mail can be watched over time; `duration` times a command"
+            )
+        session = self._session_of(step)
+        if isinstance(step, Relative) and step.earlier:
+            earlier = self._samples.value_before(step, session.url if session else "", same_page=step.needs_same_page)
+            if earlier is None:
+                raise StepFailed("unproven", f"{step.earlier} was not read before an action")
+            seen = await self._perform(step.against(earlier.value), later)
+            return seen.replace(step=step.with_targets(seen.step.targets()), before="false" if step.moves else "true")
+
+        seen = await self._perform(step, later)
+        if not seen.ok:
+            return seen
+        before = self._samples.before(step, self._check.kind_of(step), session.url if session else "")
+        if isinstance(step, Expect) and isinstance(step.value, Kept):
+            before = await self._before_of_kept(step)
+        if isinstance(step, Expect) and step.needs_control and step.claim is not None and before != "false":
+            self._require_control(step)
+        self._samples.held(step)
+        return seen.replace(before=before)
+
+    def _require_control(self, step: Expect) -> None:
+        empty = self._on_empty_page.get(repr(step.value))
+        was_tried = repr(step.value) in self._on_empty_page
+        if not was_tried or (empty and self._values.fill(step).compare(empty).outcome == "ok"):
+            raise StepFailed("unproven", f"it was never seen to be false, not even on an empty page: {step}")
+
+    async def _before_of_kept(self, step: Expect) -> Before:
+        """Of two values read on either side of an action, the earlier is compared with itself."""
+        steps = [seen.step for seen in self.observations]
+        names = names_in(step)
+        reads = {one.name: at for at, one in enumerate(steps) if isinstance(one, Read) and one.name in names}
+        if step.claim is not None and any(
+            isinstance(one, Read) and one.value.needs_control and one.name in names for one in steps
+        ):
+            raise StepFailed("unproven", "a script's value needs a control, so `expect` must call the script itself")
+        if not any(isinstance(one, Action) for one in steps[min(reads.values()) : max(reads.values())]):
+            return "unknown"
+        earlier = Values()
+        earlier.kept = dict.fromkeys(reads, self._values.kept[min(reads, key=reads.__getitem__)])
+        return "true" if (await earlier.fill(step).judge(earlier.kept)).outcome == "ok" else "false"
 
     async def _perform(self, step: Step, later: Sequence[Step]) -> Observation:
-        fresh = step.map_text(self._freshen)
+        """The Observation has the step as it was written, with durable targets in place of refs."""
+        filled = self._values.fill(step)
+        if isinstance(filled, Open | Request) and self._check.service and filled.url.startswith("/"):
+            filled = filled.replace(url=await self._app.url(self._check.service) + filled.url)
         if step.medium == "command":
-            seen = await self._commands.perform(fresh, later)
-        elif step.medium == "browser" and self._tab:
-            async with self._browser_clock():
-                seen = await self._tab.perform(fresh, [one.map_text(self._freshen) for one in later])
+            seen = await self._commands.perform(filled, self._values.fill_all(later))
+        elif session := self._session_of(step):
+            foreseen = foreseen_by(self._check.actor_of(step), later, self._check)
+            async with self._actors.clock():
+                seen = await session.perform(filled, self._values.fill_all(foreseen))
+        elif isinstance(filled, Expect):
+            found = await (self._app_reader.judge(filled) if step.medium == "app" else filled.judge(self._values.kept))
+            seen = Observation(step=filled, outcome=found.outcome, detail=self._redact(found.detail))
         else:
-            seen = await self._performers[step.medium](fresh)
-        return seen.replace(step=seen.step.map_text(lambda text: text.replace(self._fresh, FRESH)))
+            seen = await self._performers[step.medium](filled)
+        targets = (
+            used.map_text(self._values.unfill) if written.has_ref else written
+            for written, used in zip(step.targets(), seen.step.targets(), strict=True)
+        )
+        return seen.replace(step=step.with_targets(targets))
 
-    async def _judge_page(self, tab: BrowserSession) -> None:
+    async def _read(self, source: Source, step: Assertion, *, wait: bool) -> Reading:
+        source = self._values.fill(source)
+        if session := self._session_of(step):
+            async with self._actors.clock():
+                return await session.read(source, wait)
+        if source.medium == "command":
+            return await self._commands.read(source)
+        return await (self._app_reader.read(source) if source.medium == "app" else source.get(self._values.kept))
+
+    async def _read_now(self, source: Source, step: Assertion) -> Reading | None:
+        try:
+            return await self._read(source, step, wait=False)
+        except StepFailed as failed:
+            if failed.outcome in ("auth", "environment", "timeout"):
+                raise
+            return None
+
+    def _session_of(self, step: Step | Assertion) -> BrowserSession | None:
+        return self._actors.sessions.get(self._check.actor_of(step)) if step.medium == "browser" else None
+
+    async def _fail_on_page_errors(self) -> None:
         """An error of the page fails the item, however well its flow went."""
-        if self.observations[-1].outcome in ("ok", "missing", "stuck", "false"):
-            await self._fail_on_page_errors(tab)
-        if (last := self.observations[-1]).ok:
+        if not self._actors.sessions or (last := self.observations[-1]).outcome not in (
+            "ok",
+            "missing",
+            "stuck",
+            "false",
+        ):
             return
-        if last.outcome != "auth" and (why := self._site.app.died()):
-            last = last.replace(outcome="environment", detail=why, advice="See the dev server's output in the reason.")
-        with contextlib.suppress(TimeoutError, EnvironmentFault):
-            async with asyncio.timeout(_DIAGNOSIS_SECONDS):
-                evidence, output = await tab.diagnose()
-                last = last.replace(evidence=(*last.evidence, *evidence), output=last.output or output)
-        self.observations[-1] = last
+        error = await self._actors.page_errors()
+        if error and last.ok:
+            self.observations.append(error)
+        elif error and error.outcome == "false" and error.detail not in last.detail:
+            self.observations[-1] = error.replace(detail=f"{last.detail}\n{error.detail}")
 
-    async def _fail_on_page_errors(self, tab: BrowserSession) -> None:
-        step = ExpectLoaded(claim=0)
-        try:
-            async with self._browser_clock():
-                errors = await tab.errors()
-            verdict = Observation(step=step, outcome="false", detail=errors) if errors else None
-        except TimeoutError:
-            verdict = Observation(step=step, outcome="timeout", detail="the page stopped answering")
-        except EnvironmentFault as fault:
-            verdict = Observation(step=step, outcome="environment", detail=fault.reason, advice=fault.advice)
-        last = self.observations[-1]
-        if verdict and last.ok:
-            self.observations.append(verdict)
-        elif verdict and verdict.outcome == "false" and verdict.detail not in last.detail:
-            self.observations[-1] = verdict.replace(detail=f"{last.detail}\n{verdict.detail}")
+    async def _explained(self, seen: Observation) -> Observation:
+        """With what the app's log says and what the page showed."""
+        if self._actors.sessions and seen.outcome != "auth" and (why := self._app.died()):
+            seen = seen.replace(outcome="environment", detail=why, advice="See the dev server's output in the reason.")
+        elif seen.outcome in ("false", "missing", "unproven", "timeout"):
+            diagnosis = await self._app.diagnose(self._app_reader.marks["start"])
+            seen = seen.replace(detail="\n".join(filter(None, [seen.detail, diagnosis.quote])))
+            if diagnosis.advice:
+                seen = seen.replace(outcome="environment", advice=diagnosis.advice)
+        return await self._actors.with_evidence(seen)
 
-    @contextlib.asynccontextmanager
-    async def _browser_clock(self) -> AsyncIterator[None]:
-        """Only time in the browser counts: not the server's start, nor the wait for a model."""
-        began = time.monotonic()
-        try:
-            async with asyncio.timeout(self._browser_seconds_left):
-                yield
-        finally:
-            self._browser_seconds_left -= time.monotonic() - began
 
-    def _freshen(self, text: str) -> str:
-        return text.replace(FRESH, self._fresh)
-
-    @property
-    def _url(self) -> str:
-        return self._tab.url if self._tab else ""
+def _leading_assertions(steps: Sequence[Step]) -> Sequence[Step]:
+    return steps[: next((at for at, step in enumerate(steps) if isinstance(step, Action)), len(steps))]
 
 
 def _writes(step: Step) -> bool:

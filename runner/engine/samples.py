@@ -1,80 +1,94 @@
-"""What was true before the actions, so that a claimed change is seen to happen and a kept thing to have been there."""
+"""The control of a claim: what was true before the actions, so that a change is seen to happen."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import dropwhile, takewhile
-from typing import Literal
 
 from runner.checks.actions import Action
 from runner.checks.assertion import Assertion
-from runner.checks.assertions import ExpectCount, ExpectShift
+from runner.checks.assertions import Relative
 from runner.checks.check import Check, Step
+from runner.checks.observation import Before
+from runner.checks.outcome import Outcome
+from runner.checks.reading import Reading
+from runner.checks.values import Read
 
 
 @dataclass(frozen=True)
 class Sample:
-    value: int | str
-    """A truth value, a count, or what a shift read."""
+    found: Outcome | Reading
+    """How the assertion came out; or, for one that is relative to an earlier value, that value."""
     page: str
-    before_navigation: bool
+    before_cause: bool
 
 
-def is_relative_count(step: Step | Assertion) -> bool:
-    return isinstance(step, ExpectCount) and step.how in ("more", "fewer")
-
-
-def kind_of(step: Assertion, check: Check) -> str:
-    return check.claims[step.claim].kind if step.claim is not None and step.claim < len(check.claims) else "state"
-
-
-def to_sample(later: Sequence[Step], check: Check) -> list[Assertion]:
-    """The assertions that follow this run of actions and depend on what came before it."""
-    following = takewhile(_is_assertion, dropwhile(lambda step: not _is_assertion(step), later))
-    return [
-        step
-        for step in following
-        if isinstance(step, Assertion)
-        and (
-            is_relative_count(step)
-            or isinstance(step, ExpectShift)
-            or (step.lasting and kind_of(step, check) != "state")
-        )
-    ]
-
-
-class Baseline:
-    """The samples taken during one run of actions."""
-
+class Samples:
     def __init__(self) -> None:
-        self._samples: dict[str, list[Sample]] = {}
+        self._run: dict[str, list[Sample]] = {}
+        """Those of the present run of actions."""
+        self._was_true: set[str] = set()
+        """What was true before some action."""
+        self._asserted: set[str] = set()
+        self._reloaded = False
+        """A page was loaded since the last cause."""
 
-    def add(self, step: Assertion, value: int | str, url: str, before: Action) -> None:
-        self._samples.setdefault(repr(step), []).append(Sample(value, _page(url), before.navigates))
+    def due(self, later: Sequence[Step], check: Check) -> list[Assertion]:
+        """What to sample before an action. A thing that is to be kept may be seen at any time before its turn."""
+        following = list(takewhile(_is_assertion, dropwhile(lambda step: not _is_assertion(step), later)))
+        return [
+            step
+            for step in later
+            if isinstance(step, Assertion) and not isinstance(step, Read)
+            if (step in following and (is_relative(step) or (step.lasting and check.kind_of(step) == "change")))
+            or (step.lasting and check.kind_of(step) == "kept" and _key(step) not in self._was_true)
+        ]
 
-    def was_true(self, step: Assertion) -> bool:
-        return any(sample.value for sample in self._samples.get(repr(step), []))
+    def begin(self, action: Action, *, follows_assertion: bool) -> None:
+        if follows_assertion:
+            self._run.clear()
+            self._was_true |= self._asserted
+        self._reloaded = action.navigates or (self._reloaded and action.arranges)
 
-    def before(self, step: Assertion, kind: str, url: str) -> Literal["unknown", "true", "false", "became true"]:
-        samples = self._samples.get(repr(step), [])
-        if kind == "change":
-            samples = _before_causes(samples)
-        # That a thing was not on some other page along the way says nothing.
-        pages = {_page(url), *(sample.page for sample in samples[-1:])}
-        values = {bool(sample.value) for sample in samples if sample.page in pages}
-        if len(values) == 2:
-            return "became true"
-        return "unknown" if not values else "true" if True in values else "false"
+    def add(self, step: Assertion, found: Outcome | Reading, url: str, before: Action) -> None:
+        self._run.setdefault(_key(step), []).append(Sample(found, _page(url), not before.arranges))
+        if found == "ok":
+            self._was_true.add(_key(step))
 
-    def value_before(self, step: Assertion, url: str) -> int | str | None:
-        samples = self._samples.get(repr(step), [])
+    def held(self, step: Assertion) -> None:
+        """The Check has asserted it, which is as good as a sample for the actions to come."""
+        self._asserted.add(_key(step))
+
+    def before(self, step: Assertion, kind: str, url: str) -> Before:
+        if kind == "kept" and _key(step) in self._was_true:
+            return "true"
+        samples = self._comparable(step, url)
+        if not samples:
+            return "unknown"
+        # Behind a dialog it is in doubt, and the look before the dialog opened tells better.
+        definite = [sample.found for sample in samples if sample.found != "unproven"]
+        if not definite or definite[-1] != "ok":
+            return "false"
+        # What was typed before "Save" is on the page already. That it survives a load is the change.
+        return "became true" if self._reloaded and any(found != "ok" for found in definite) else "true"
+
+    def value_before(self, step: Assertion, url: str, *, same_page: bool) -> Reading | None:
+        samples = [sample for sample in self._comparable(step, url) if not same_page or sample.page == _page(url)]
+        return next((sample.found for sample in reversed(samples) if isinstance(sample.found, Reading)), None)
+
+    def _comparable(self, step: Assertion, url: str) -> list[Sample]:
+        """Going to a page is the cause only if nothing else is. And what some page along the way lacked says little."""
+        samples = self._run.get(_key(step), [])
+        samples = [sample for sample in samples if sample.before_cause] or samples
         here = [sample for sample in samples if sample.page == _page(url)]
-        if isinstance(step, ExpectShift):  # Going to the next page may be the very change that is claimed.
-            here = here or samples
-        return _before_causes(here)[-1].value if here else None
+        return here or [sample for sample in samples if sample.page == samples[-1].page]
 
 
-def _before_causes(samples: list[Sample]) -> list[Sample]:
-    return [sample for sample in samples if not sample.before_navigation] or samples
+def is_relative(step: Assertion | Step) -> bool:
+    return isinstance(step, Relative) and step.earlier is not None
+
+
+def _key(step: Assertion) -> str:
+    return repr(step.replace(claim=None, guessed=False))
 
 
 def _is_assertion(step: Step) -> bool:
