@@ -270,10 +270,11 @@ class ExpectShift(Relative):
 
     @property
     def earlier(self) -> Source:
-        source = {"text": Text, "value": Value, "attribute": Attribute, "style": Style}[self.of]
-        fields: dict[str, Any] = {"name": self.name} if self.of in ("attribute", "style") else {}
+        sources: dict[str, type[Source]] = {"text": Text, "value": Value, "attribute": Attribute, "style": Style}
+        fields: dict[str, Any] = {"target": self.target}
+        fields |= {"name": self.name} if self.of in ("attribute", "style") else {}
         fields |= {"all": True} if self.how == "differs" else {"take": "number"}
-        return source(target=self.target, **fields)
+        return sources[self.of](**fields)
 
     def against(self, earlier: JsonValue) -> Expect:
         matcher = {"differs": "differs", "increases": "greater", "decreases": "less"}[self.how]

@@ -86,7 +86,7 @@ class Actors:
 
 def foreseen_by(name: str, later: Sequence[Step], check: Check) -> list[Step]:
     """The later steps that an actor's session may look ahead to. What follows another's action is not yet due."""
-    steps = []
+    steps: list[Step] = []
     for step in later:
         is_own = step.medium != "browser" or check.actor_of(step) == name
         if not is_own and isinstance(step, Action):

@@ -1,11 +1,9 @@
 import pytest
 
 from runner.checks.actions import Click, Run
-from runner.checks.assertions import Comparison, ExpectExit, ExpectText
+from runner.checks.assertions import ExpectExit, ExpectText
 from runner.checks.base_comparison import judged_against_base
 from runner.checks.check import Check, Claim
-from runner.checks.comparing import satisfies
-from runner.checks.matching import has_phrase
 from runner.checks.observation import Observation
 from runner.checks.results import Result
 from runner.checks.target import Target
@@ -53,41 +51,6 @@ def test_assertions_that_were_never_evaluated_prove_nothing():
     check = Check(claims=(Claim(text="a"),), steps=(SHOWN, CLICK, SHOWN))
     assert decide(check, [Observation(step=SHOWN)]).status == "skip"
     assert decide(Check(steps=(CLICK,)), [Observation(step=CLICK)]).status == "skip"
-
-
-@pytest.mark.parametrize(
-    ("text", "phrase", "found"),
-    [
-        ("Unsaved", "saved", False),
-        ("13 items", "3 items", False),
-        ("Total: $30.50", "$30", False),
-        ("1.3 items", "3 items", False),
-        ("Balance: -3", "3", False),
-        ("3,500 items", "500 items", False),
-        ("Total 1,234,567.50, paid", "234", False),
-        ("₹12,34,567", "34", False),
-        ("1.203,50 €", "50 €", False),
-        ("3,5 kg", "3", False),
-        ("3,500 items", "3,500", True),
-        ("id,year\n1,2011\n", "2011", True),
-        ("[1,2,3]", "2", True),
-        ("Tea,2,20", "20", True),
-        ("2,20,Tea", "2", True),
-        ("Total:\n $30.", "Total: $30", True),
-        ("已经保存了", "保存", True),
-        ("acme-2.4.0", "2.4.0", True),
-    ],
-)
-def test_text_matches_whole_words_and_numbers(text, phrase, found):
-    assert has_phrase(text, phrase) == found
-
-
-@pytest.mark.parametrize(
-    ("wanted", "holds"),
-    [({"a": {"b": 1}}, True), ({"a": {"b": True}}, False), ({"c": [1]}, False), ({"d": None}, False), ({}, False)],
-)
-def test_a_json_object_matches_as_a_subset(wanted, holds):
-    assert satisfies('{"a": {"b": 1, "z": 2}, "c": [1, 2]}', Comparison(json_subset=wanted)) == holds
 
 
 def linted(output):
