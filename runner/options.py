@@ -56,7 +56,7 @@ ALL: tuple[Decorator, ...] = (
         "--fix",
         type=click.Choice(["push", "suggest", "off"]),
         default="push",
-        help="Push verified fixes, only show them, or neither repair nor retry.",
+        help="Push verified fixes, only show them, or attempt none.",
     ),
     click.option(
         "--recheck",

@@ -86,6 +86,10 @@ class RunResults(Data):
     pr: int | None = None
     head_sha: str | None = None
     """The commit of which the results are true: the last fix, where fixes were pushed."""
+    merge_sha: str | None = None
+    """The head's merge into the base, where that was tested in its place."""
+    heading: str | None = None
+    """The configured heading of the plan, for a job that publishes these results and has no checkout."""
     repo: str | None = None
     plan_digest: str = ""
     started_at: str = ""

@@ -7,10 +7,11 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from runner.checks.results import Usage
+from runner.commands.checkout import on_head
 from runner.commands.commenting import COMMENT_LIMIT, comment, optional_pull
 from runner.commands.documents import Documents
 from runner.commands.job import Job, despite_cancellation
-from runner.commands.pull import on_head, require_open
+from runner.commands.pull import require_open
 from runner.errors import RunnerError
 from runner.github.trust import require_trust
 from runner.openspec.applying import ApplyError, apply_results, split_ids

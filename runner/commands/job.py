@@ -67,17 +67,23 @@ class Job:
             return git
         raise RunnerError(f"{self.root} is not a git checkout. Run actions/checkout first, or pass -C.")
 
-    async def config(self) -> "Config":
-        """The config of the checkout as it is now. From now on, login values and `.env` files are redacted."""
+    async def config(self, text: str | None = None) -> "Config":
+        """From `text`, or else the checkout as it is now. From now on, login values and `.env` files are redacted."""
         from runner.config import Config, parse_config
 
-        path = await self._config_path()
-        config = parse_config(read_document(path), str(self.settings.config or DEFAULT_CONFIG)) if path else Config()
+        if text is None and (path := await self._config_path()):
+            text = read_document(path)
+        config = Config() if text is None else parse_config(text, str(self.settings.config or DEFAULT_CONFIG))
         for email, password in config.login.variables() if config.login else ():
             self.processes.redactor.add(self.environ.get(password or ""))
             self.processes.redactor.add_private(self.environ.get(email or ""))
         await learn_secrets(self.processes, self.root)
         return config
+
+    async def config_mentions(self, key: str, text: str | None) -> bool:
+        if text is None and (path := await self._config_path()):
+            text = read_document(path)
+        return key in (text or "")
 
     async def api(self, repo: str | None = None) -> Api:
         api_url = self.environ.get("GITHUB_API_URL") or (
@@ -104,24 +110,23 @@ class Job:
             return CANCELLED
         return ""
 
+    def config_paths(self, top: Path) -> list[Path]:
+        """Where the config may be, in order: in the project's folder, or at the top of the repository."""
+        name = self.settings.config or DEFAULT_CONFIG
+        if name != DEFAULT_CONFIG:
+            return [self.root / name]
+        return [folder / spelling for folder in (self.root, top) for spelling in (name, name.with_suffix(".yaml"))]
+
     async def _config_path(self) -> Path | None:
-        if self.settings.config:
-            path = self.root / self.settings.config
-            if not path.exists() and self.settings.config != DEFAULT_CONFIG:
-                raise RunnerError(f"There is no config at {path}. Correct --config, or leave it out.")
-            if path.exists() and not path.is_symlink():
-                return path
         git = await find_repository(self.processes, self.root)
         top = git.root if git else self.root
-        name = self.settings.config or DEFAULT_CONFIG
-        for path in (
-            folder / spelling for folder in (self.root, top) for spelling in (name, name.with_suffix(".yaml"))
-        ):
-            if path.exists():
-                if not inside(top, path):
-                    raise RunnerError(f"{name} is a link that leaves the checkout. Make it a file.")
-                return path
-        return None
+        path = next((path for path in self.config_paths(top) if path.exists()), None)
+        is_named = self.settings.config not in (None, DEFAULT_CONFIG)
+        if is_named and not path:
+            raise RunnerError(f"There is no config at {self.config_paths(top)[0]}. Correct --config, or leave it out.")
+        if path and not inside(top, path) and (path.is_symlink() or not is_named):
+            raise RunnerError(f"{path} is a link that leaves the checkout. Make it a file.")
+        return path
 
     async def _token(self) -> str:
         token = self.environ.get("GITHUB_TOKEN") or self.environ.get("GH_TOKEN")

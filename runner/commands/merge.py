@@ -1,5 +1,6 @@
 """Publishes the results of other jobs. They are untrusted data, and nothing in them runs."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from runner.commands.pull import find_pull
 from runner.commands.stored_results import read_results
 from runner.errors import RunnerError
 from runner.github.pulls import Pull
-from runner.plan.parsing import Plan
+from runner.plan.parsing import Plan, parse_plan
 from runner.report.comment import render_report
 
 _REPORTED = "These results were reported by the PR's own job, which ran the PR's code. This job ran nothing."
@@ -34,7 +35,9 @@ async def report(job: Job, folders: Sequence[Path], reference: str | None, expec
     if reported.head_sha != pull.head_sha or not reported.items or not pull.is_open:
         job.console.print(f"The results are empty, or PR #{pull.number} has moved on since. Nothing to publish.")
         return 0
-    heading, plan = await plan_of(job, api, pull)
+    heading, plan = reported.heading, parse_plan(pull.body, reported.heading)
+    if plan.digest != reported.plan_digest:
+        heading, plan = await plan_of(job, api, pull)
     publication = Publication(job, api, pull, _rebuilt(job, reported, pull, plan), heading)
     try:
         if not job.settings.dry_run:
@@ -59,6 +62,7 @@ def _rebuilt(job: Job, reported: RunResults, pull: Pull, plan: Plan) -> RunResul
     """Takes only the verdicts from the other job. Items, links and times are the PR's and the event's own."""
     verdicts = {result.key: result for result in reported.items}
     items = [_bound(item.blank_result(), verdicts[item.key]) for item in plan.items if item.key in verdicts]
+    merge = reported.merge_sha if re.fullmatch(r"[0-9a-f]{40,64}", reported.merge_sha or "") else None
     results = RunResults(
         pr=pull.number,
         repo=pull.base_repo,
@@ -66,7 +70,8 @@ def _rebuilt(job: Job, reported: RunResults, pull: Pull, plan: Plan) -> RunResul
         plan_digest=reported.plan_digest,
         started_at=job.event.at("workflow_run", "run_started_at") or job.started_at,
         run_url=job.event.at("workflow_run", "html_url") or job.actions.run_url,
-        notes=(_REPORTED,),
+        merge_sha=merge,
+        notes=(_REPORTED, *([f"It ran on the merge commit `{merge[:7]}`."] if merge else [])),
         items=tuple(items),
     )
     return results.map_text(job.processes.redactor)

@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from runner.commands.job import Job
-from runner.commands.pull import Head, find_pull, on_head, require_open
+from runner.commands.pull import find_pull, require_open
+from runner.commands.pull_config import committed_config
 from runner.commands.ticks import read_ticks
 from runner.github.api import Api
 from runner.github.comments import Comments
@@ -23,6 +24,8 @@ async def run_pull(job: Job, reference: str | None) -> int:
         return _nothing_to_run(job, "The event is for a closed PR. Nothing to run.")
     if is_the_events and job.event.is_bots_ticking:
         return _nothing_to_run(job, "A bot changed only the boxes. Nothing to run.")
+    if not reference and job.event.is_for_merge_queue:
+        return _nothing_to_run(job, "The event is for the merge queue. Each PR's plan ran before it joined the queue.")
     api, pull = await find_pull(job, reference)
     heading, plan = await plan_of(job, api, pull)
     if not plan.items:
@@ -36,9 +39,10 @@ async def run_pull(job: Job, reference: str | None) -> int:
         return _all_checked(job, f"PR #{pull.number}", pull)
     await require_trust(api, pull, job.event, job.settings, plan.digest, _listing(plan))
     require_open(job, pull)
-    async with on_head(job, api, pull) as head:
-        from runner.commands.run_pull import PullRun
+    from runner.commands.checkout import on_head
+    from runner.commands.run_pull import PullRun
 
+    async with on_head(job, api, pull) as head:
         return await PullRun(job, head, plan, heading, due).run()
 
 
@@ -78,24 +82,12 @@ async def explain(job: Job, reference: str | None, path: Path | None, as_json: b
 async def plan_of(job: Job, api: Api, pull: Pull) -> tuple[str | None, Plan]:
     """The configured heading, where it matters, and the plan."""
     plan = parse_plan(pull.body)
-    if plan.standard_heading or not any(box in pull.body for box in ("[ ]", "[x]", "[X]")):
+    if plan.standard_heading or not (plan.items or plan.other_checklists):
         return None, plan
-    heading = await _configured_heading(job, await Head.of(job, api, pull))
-    return heading, parse_plan(pull.body, heading)
-
-
-async def _configured_heading(job: Job, head: Head) -> str | None:
-    """From the PR's head commit, without checking it out: the PR is not trusted yet."""
-    from runner.config import parse_config
-
-    await head.remote.fetch(head.sha)
-    name = job.settings.config or DEFAULT_CONFIG
-    for path in (folder / file for folder in (job.root, head.git.root) for file in (name, name.with_suffix(".yaml"))):
-        if path.is_relative_to(head.git.root):
-            text = await head.git.optional("cat-file", "blob", f"{head.sha}:{path.relative_to(head.git.root)}")
-            if text is not None:
-                return parse_config(text.removeprefix("\ufeff"), str(name)).heading
-    return (await job.config()).heading
+    text = await committed_config(job, api, pull)
+    # Loading the config's schema would take longer than all the rest of a run that has nothing to do.
+    heading = (await job.config(text)).heading if await job.config_mentions("heading", text) else None
+    return heading, parse_plan(pull.body, heading) if heading else plan
 
 
 def _is_due(job: Job, item: Item) -> bool:
@@ -114,10 +106,16 @@ def _listing(plan: Plan) -> str:
 
 def _why_empty(plan: Plan, name: str) -> str:
     if plan.has_plain_bullets:
-        return f"The test plan of {name} has bullets without boxes. Write each item as `- [ ] …`. Nothing to run."
-    if plan.found:
-        return f"The test plan of {name} has no items. Write each as a box, `- [ ] …`. Nothing to run."
-    return f"{name} has no ## Test plan section. Nothing to run."
+        why = f"The test plan of {name} has bullets without boxes. Write each item as `- [ ] …`."
+    elif plan.found:
+        why = f"The test plan of {name} has no items. Write each as a box, `- [ ] …`."
+    else:
+        why = f"{name} has no ## Test plan section."
+    if titles := [title for title in plan.other_checklists if title][:3]:
+        settings = " or ".join(f"`heading: {title}`" for title in titles)
+        return f"{why} Nothing to run. To run a checklist under another heading, add {settings} to {DEFAULT_CONFIG}."
+    advice = " To run its checklist, put that heading above it." if plan.other_checklists else ""
+    return f"{why} Nothing to run.{advice}"
 
 
 def _all_checked(job: Job, name: str, pull: Pull | None = None) -> int:

@@ -1,20 +1,20 @@
-"""Finding the pull request, getting onto its head, and pushing to it."""
+"""Finding the pull request, and pushing to it."""
 
-import contextlib
-import logging
 import re
-from collections.abc import AsyncIterator
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from runner.commands.job import Job
 from runner.errors import RunnerError
 from runner.github.api import Api, ApiError
 from runner.github.pulls import Pull, get_pull, open_pulls_of
-from runner.system.git import Git, listed
+from runner.system.git import Git
 from runner.system.remote import PushRejected, Remote
 
-log = logging.getLogger(__name__)
+if TYPE_CHECKING:
+    from runner.config import Config
 
 _URL_PATH = re.compile(r"/([\w.-]+/[\w.-]+)/pulls?/(\d{1,9})(?:[/.].*)?$")
 
@@ -52,20 +52,41 @@ def require_open(job: Job, pull: Pull) -> None:
         raise RunnerError(f"PR #{pull.number} is closed. Pass --allow-closed to run it all the same, without fixes.")
 
 
+def remote_of(git: Git, api: Api) -> Remote:
+    return Remote(git, f"{api.server_url}/{api.repo}.git", api.token)
+
+
+async def merge_commit(git: Git, pull: Pull) -> str | None:
+    """HEAD, if it merges the PR's present head into the base, as what Actions checks out for `pull_request` does."""
+    header = (await git.optional("cat-file", "commit", "HEAD") or "").partition("\n\n")[0]
+    parents = re.findall(r"^parent (\w+)$", header, re.MULTILINE)  # A shallow clone hides them from `rev-parse`.
+    return await git.head() if parents[1:] == [pull.head_sha] else None
+
+
 @dataclass
 class Head:
-    """The checkout while it is on a PR's head."""
+    """The checkout while it holds a PR's commit."""
 
     api: Api
     pull: Pull
     git: Git
     remote: Remote
+    config: "Config" = field(init=False)
     pushed: str | None = None
+    merge: str | None = None
+    """The PR's merge commit, where that is tested in the head's place."""
+    left_out: Sequence[str] = ()
+    """Files that the commit does not hold, and that are set aside."""
+    notes: list[str] = field(default_factory=list)
+    """For the report: how the checkout differs from the commit."""
 
-    @classmethod
-    async def of(cls, job: Job, api: Api, pull: Pull) -> "Head":
-        git = await job.checkout()
-        return cls(api, pull, git, Remote(git, f"{api.server_url}/{api.repo}.git", api.token))
+    def stay_on(self, merge: str, why: str) -> None:
+        self.merge = merge
+        self.notes.append(f"It ran on the merge commit `{merge[:7]}`, since {why}")
+
+    @property
+    def push_obstacle(self) -> str | None:
+        return self.pull.push_obstacle or ("the merge commit was tested, and not the head" if self.merge else None)
 
     @property
     def sha(self) -> str:
@@ -77,43 +98,10 @@ class Head:
             now = await get_pull(self.api, self.pull.number)
         except ApiError as error:
             raise PushRejected(str(error)) from error
-        if obstacle := now.push_obstacle:
+        if obstacle := now.push_obstacle or self.push_obstacle:
             raise PushRejected(obstacle)
         await self.remote.push(now.head_ref, self.pull.head_sha, commit)
         self.pushed = commit
-
-
-@contextlib.asynccontextmanager
-async def on_head(job: Job, api: Api, pull: Pull) -> AsyncIterator[Head]:
-    """Call it only for a trusted PR. Branches are never reset: the head is checked out detached."""
-    head = await Head.of(job, api, pull)
-    git = head.git
-    if changed := await git.tracked_changes():
-        raise RunnerError(
-            f"The working tree has uncommitted changes ({listed(changed)}). Commit or stash them, or use --plan."
-        )
-    was_at = await git.optional("rev-parse", "--verify", "--quiet", "HEAD")
-    branch = None if job.settings.in_actions else await git.branch()
-    if was_at != pull.head_sha:
-        await head.remote.fetch(pull.head_sha)
-        await _switch(git, "--detach", pull.head_sha)
-        if branch == pull.head_ref:
-            log.info("Your branch differs from the PR's head. Testing the head, %s.", pull.head_sha[:7])
-    try:
-        yield head
-    finally:
-        if was_at and not job.settings.in_actions:
-            await _switch(git, *([branch] if branch else ["--detach", was_at]))
-            if head.pushed and (branch, was_at) == (pull.head_ref, pull.head_sha):
-                await git.attempt("merge", "--ff-only", "--quiet", head.pushed)
-        elif head.pushed:
-            await _switch(git, "--detach", head.pushed)
-
-
-async def _switch(git: Git, *target: str) -> None:
-    await git("-c", "core.hooksPath=/dev/null", "checkout", "--quiet", "--no-overwrite-ignore", *target, "--")
-    if (git.root / ".gitmodules").exists() and not (await git.attempt("submodule", "update", "--recursive")).ok:
-        log.warning("The submodules could not be moved to the commits that the checkout names.")
 
 
 def _parse_reference(job: Job, reference: str) -> tuple[str | None, int]:

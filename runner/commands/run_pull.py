@@ -29,6 +29,7 @@ from runner.github.pulls import patches
 from runner.plan.item import Item
 from runner.plan.parsing import Plan
 from runner.system.evidence import Evidence
+from runner.system.git import listed
 from runner.system.remote import PushRejected
 
 if TYPE_CHECKING:
@@ -45,7 +46,7 @@ class PullRun:
         self._job, self._head, self._plan, self._heading, self._due = job, head, plan, heading, due
         self._api, self._pull = head.api, head.pull
         self._evidence = Evidence(job.processes)
-        self._notes: list[str] = []
+        self._notes = list(head.notes)
         self._patches: Mapping[str, str] | None = None
         self._repairs: Repairs | None = None
         self._interruption = ""
@@ -53,7 +54,7 @@ class PullRun:
 
     async def run(self) -> int:
         job, pull = self._job, self._pull
-        config = await job.config()
+        config = self._head.config
         subject = ChangeInfo(pull.number, pull.title, pull.body, self._diff)
         async with contextlib.AsyncExitStack() as cleanup:
             runner = await cleanup.enter_async_context(
@@ -92,14 +93,25 @@ class PullRun:
 
     async def _run_and_repair(self, runner: PlanRunner, last: Sequence[Item]) -> None:
         await runner.run([item for item in self._due if item not in last])
+        await self._require_same_commit(runner)
         self._notes += await compare_with_base(self._job, self._head, runner)
         is_failing = any(result.status == "fail" for result in runner.results.values())
-        if is_failing and self._job.settings.fix != "off" and self._pull.is_open:
+        if is_failing:
             from runner.repair.loop import Repairs
 
             obstacle = await self._push_obstacle()
             self._repairs = Repairs(runner, self._head.git, self._job.deadline, obstacle, self._ticked_earlier)
-            await self._repairs.run()
+            await self._repairs.run(only_retry=self._job.settings.fix == "off" or not self._pull.is_open)
+
+    async def _require_same_commit(self, runner: PlanRunner) -> None:
+        """What a command changes is undone after it. But a person may also act while a browser item runs."""
+        if self._job.settings.in_actions:
+            return
+        if await self._head.git.head() != self._pull.head_sha:
+            decided = [runner.plan[index] for index, result in runner.results.items() if result.status != "skip"]
+            runner.skip(decided, Skip("the checkout moved to another commit during the run. Run it again"))
+        elif changed := await self._head.git.tracked_changes():
+            self._notes.append(f"The app, or someone at the machine, changed {listed(changed)} during the run.")
 
     async def _push_obstacle(self) -> str | None:
         """Why fixes are only suggested."""
@@ -110,7 +122,7 @@ class PullRun:
             return ""
         if await is_fix_commit(self._head.git, self._pull.head_sha):
             return "the head is already a fix of the runner's, and it does not chase its own commits"
-        return self._pull.push_obstacle
+        return self._head.push_obstacle
 
     async def _settle(self, repairs: "Repairs") -> None:
         """Pushes the fixes, or takes them back."""
@@ -147,12 +159,17 @@ class PullRun:
 
     def _results(self, runner: PlanRunner) -> RunResults:
         cut_short = [f"Not everything was done: {self._interruption}."] if self._interruption else []
+        items = tuple(runner.results_of(self._due, self._interruption))
+        left_out = [f"Set aside, since the commit does not hold them: {listed(self._head.left_out)}."]
+        may_be_missed = self._head.left_out and any(item.status == "fail" for item in items)
         results = blank_results(self._job, self._pull).replace(
             head_sha=self._head.sha,
+            merge_sha=self._head.merge,
+            heading=self._heading,
             plan_digest=self._plan.digest,
             usage=runner.modelled.usage,
-            notes=(*cut_short, *self._notes),
-            items=tuple(runner.results_of(self._due, self._interruption)),
+            notes=(*cut_short, *self._notes, *(left_out if may_be_missed else [])),
+            items=items,
         )
         return results.map_text(self._job.processes.redactor)
 

@@ -51,6 +51,11 @@ class Event:
         return "closed" in states
 
     @property
+    def is_for_merge_queue(self) -> bool:
+        """A queue sends `merge_group`, and `push` for its temporary branch. Neither names a PR."""
+        return self.name == "merge_group" or str(self.at("ref")).startswith("refs/heads/gh-readonly-queue/")
+
+    @property
     def is_bots_ticking(self) -> bool:
         """With an App's token, the runner's own ticks start the workflow again."""
         before, after = self.at("changes", "body", "from"), self.at("pull_request", "body")

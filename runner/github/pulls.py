@@ -20,6 +20,7 @@ class Pull:
     head_repo: str | None
     """None where the fork was deleted."""
     base_sha: str
+    base_ref: str
     base_repo: str
     default_branch: str
 
@@ -37,6 +38,7 @@ class Pull:
             head_ref=head["ref"],
             head_repo=(head["repo"] or {}).get("full_name"),
             base_sha=base["sha"],
+            base_ref=base["ref"],
             base_repo=base["repo"]["full_name"],
             default_branch=base["repo"]["default_branch"],
         )

@@ -3,8 +3,10 @@
 import hashlib
 import json
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from runner.checks.results import Result
+if TYPE_CHECKING:
+    from runner.checks.results import Result
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,8 @@ class Item:
     def key(self) -> str:
         return self.digest[:16]
 
-    def blank_result(self) -> Result:
+    def blank_result(self) -> "Result":
+        from runner.checks.results import Result  # Slow to load, and a run with nothing to do needs none.
+
         parent = self.context[-1] if self.context else None
         return Result(text=self.text, raw_line=self.raw_line, parent=parent, key=self.key, was_checked=self.checked)

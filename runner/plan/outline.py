@@ -8,9 +8,11 @@ from itertools import accumulate
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
+from runner.errors import RunnerError
 from runner.plan.headings import is_emphasised, is_footer, names_the_plan
 from runner.plan.item import Block
 
+MAX_DEPTH = 25
 LINE = 7
 """The level of a line that stands in for a heading: below all six real ones."""
 
@@ -44,8 +46,14 @@ class Outline:
         self._lines = re.findall(r"[^\r\n]*(?:\r\n|\r|\n|$)", document)
         self._starts = [0, *accumulate(map(len, self._lines))]
         # Only blocks are parsed: inline rules are slow on hostile text, and items keep their Markdown anyway.
-        parser = MarkdownIt("commonmark", {"maxNesting": 60}).enable("table").disable(["inline", "reference"])
-        self._tree = SyntaxTreeNode(parser.parse(document))
+        parser = MarkdownIt("commonmark", {"maxNesting": 2 * MAX_DEPTH + 10})
+        tokens = parser.enable("table").disable(["inline", "reference"]).parse(document)
+        # Past its own limit the parser drops the rest of the document without a word. A list takes two of its levels.
+        if deep := next((token.map for token in tokens if token.level > 2 * MAX_DEPTH + 1 and token.map), None):
+            raise RunnerError(
+                f"Line {deep[0] + 1} is nested more than {MAX_DEPTH} levels deep, which is the limit. Flatten the list."
+            )
+        self._tree = SyntaxTreeNode(tokens)
         self._last: Bullet | None = None
         self._in_comment = False
 

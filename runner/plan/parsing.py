@@ -24,6 +24,8 @@ class Plan:
     standard_heading: bool = False
     """It is headed "Test plan", so that no configured heading could take its place."""
     has_plain_bullets: bool = False
+    other_checklists: tuple[str, ...] = ()
+    """Where it has no items: the titles that the document's boxes stand under, with "" for none."""
 
     @property
     def digest(self) -> str:
@@ -35,7 +37,7 @@ def parse_plan(document: str, heading: str | None = None, *, whole_if_unheaded: 
         raise RunnerError(f"The plan has more than {MAX_PLAN_CHARACTERS:,} characters, which is the limit. Split it.")
     entries = Outline(document).entries()
     boxless = None
-    for matcher in headings.matchers(heading):
+    for matcher in headings.matchers(heading, in_file=whole_if_unheaded):
         if any(isinstance(entry, Title) and matcher(entry.text, entry.level < LINE) for entry in entries):
             plan = _plan(list(_sections(entries, matcher)), document, matcher is headings.names_the_plan)
             if plan.items or plan.standard_heading:
@@ -43,7 +45,7 @@ def parse_plan(document: str, heading: str | None = None, *, whole_if_unheaded: 
             boxless = boxless or plan
     if whole_if_unheaded:
         return _plan(list(_Section(level=0).read(entries)), document, standard_heading=False)
-    return boxless or Plan()
+    return replace(boxless or Plan(), other_checklists=_titles_of_boxes(entries))
 
 
 def parse_plan_file(document: str, heading: str | None = None) -> Plan:
@@ -51,13 +53,24 @@ def parse_plan_file(document: str, heading: str | None = None) -> Plan:
     return parse_plan(document.replace("\u00a0", " "), heading, whole_if_unheaded=True)
 
 
+def _titles_of_boxes(entries: Sequence[Title | Bullet]) -> tuple[str, ...]:
+    title, titles = Title(""), []
+    for entry in entries:
+        if isinstance(entry, Bullet):
+            titles += [headings.as_setting(title.text)] * (entry.box is not None)
+        elif entry.level < LINE or (title.level == LINE and _is_label(entry)):
+            title = entry
+    return tuple(dict.fromkeys(titles))
+
+
 def _sections(entries: Sequence[Title | Bullet], matcher: headings.Matcher) -> Iterator[Labelled]:
-    remaining = iter(entries)
     section = None
-    for entry in remaining:
+    for entry in entries:
         if isinstance(entry, Title) and matcher(entry.text, entry.level < LINE):
             if not (section and section.level < entry.level):
                 section = _Section(entry.level, entry.text)
+            elif not headings.names_the_plan(entry.text):  # Such as "Manual testing" under "Testing".
+                yield from section.read([entry])
         elif section and section.ends_at(entry):
             section = None
         elif section:

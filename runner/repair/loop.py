@@ -50,12 +50,12 @@ class Repairs:
     def has_fixes(self) -> bool:
         return bool(self._fixes)
 
-    async def run(self) -> None:
+    async def run(self, *, only_retry: bool) -> None:
         try:
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(self._deadline - time.monotonic()):
-                    await retry_failures(self._runner, self._has_time_for)
-                    if failures := self._repairable():
+                    await retry_failures(self._runner, self._has_time_for, mending=not only_retry)
+                    if not only_retry and (failures := self._repairable()):
                         await self._repair_all(failures)
         except RunnerError as error:
             log.warning("Repairs stopped: %s", error)

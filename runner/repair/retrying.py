@@ -17,13 +17,13 @@ def can_rerun(result: Result) -> bool:
     return result.check is not None and not (result.check.uses("ci") or result.check.on_base)
 
 
-async def retry_failures(runner: PlanRunner, has_time_for: Callable[[float], bool]) -> None:
+async def retry_failures(runner: PlanRunner, has_time_for: Callable[[float], bool], *, mending: bool) -> None:
     mended: list[str] = []
     for index in sorted(runner.results):
         first = runner.results[index]
         if first.status != "fail" or not can_rerun(first) or not has_time_for(first.duration_ms / 1000):
             continue
-        if remedy := await _mend(runner, first):
+        if mending and (remedy := await _mend(runner, first)):
             mended.append(remedy)
         if first.cause == "environment" and not mended:
             continue

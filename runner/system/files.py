@@ -34,12 +34,17 @@ def read_document(path: Path) -> str:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise RunnerError(f"{path} is larger than {MAX_FILE_BYTES // 1_000_000} MB, which is the limit.")
-        return path.read_bytes().decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise RunnerError(f"{path}, line {line}: this is not UTF-8 text. Save the file as UTF-8.") from error
+        return decode_document(path.read_bytes(), str(path))
     except OSError as error:
         raise RunnerError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def decode_document(content: bytes, name: str) -> str:
+    try:
+        return content.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise RunnerError(f"{name}, line {line}: this is not UTF-8 text. Save the file as UTF-8.") from error
 
 
 def write_atomically(path: Path, content: str | bytes) -> None:

@@ -1,6 +1,9 @@
 """Git in a checkout. It runs as any other child, because the checkout's config and hooks can run programs."""
 
 import os
+import shlex
+import shutil
+import sys
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -68,10 +71,13 @@ class Git:
     async def has(self, commit: str) -> bool:
         return (await self.attempt("cat-file", "-e", f"{commit}^{{commit}}")).ok
 
+    async def submodule_paths(self) -> list[str]:
+        entries = await self.paths("ls-files", "--stage") if (self.root / ".gitmodules").exists() else []
+        return [entry.partition("\t")[2] for entry in entries if entry.startswith(SUBMODULE)]
+
     async def submodules(self) -> list["Git"]:
         """Those that are checked out, one level down."""
-        entries = await self.paths("ls-files", "--stage") if (self.root / ".gitmodules").exists() else []
-        folders = [self.root / entry.partition("\t")[2] for entry in entries if entry.startswith(SUBMODULE)]
+        folders = [self.root / path for path in await self.submodule_paths()]
         return [Git(self.processes, folder) for folder in folders if (folder / ".git").exists()]
 
     async def tracked_changes(self) -> list[str]:
@@ -111,7 +117,23 @@ class Git:
 
 async def find_repository(processes: Processes, folder: Path) -> Git | None:
     top = await Git(processes, folder).optional("rev-parse", "--show-toplevel")
-    return Git(processes, Path(top)) if top else None
+    if not top:
+        return None
+    git = Git(processes, Path(top))
+    await _stand_in_for_lfs(git)
+    return git
+
+
+async def _stand_in_for_lfs(git: Git) -> None:
+    """If the checkout's config names a Git LFS program that is not there, every git call gets a stand-in."""
+    env = git.processes.env
+    settings = await git.optional("config", "--get-regexp", r"^filter\.lfs\.(process|clean)$") or ""
+    programs = [words[1] for line in settings.splitlines() if len(words := line.split()) > 1]
+    stand_in = shlex.join([sys.executable, "-I", "-S", str(Path(__file__).with_name("lfs_filter.py"))])
+    if programs and stand_in not in settings and not shutil.which(programs[-1], path=env.get("PATH")):
+        count = int(env.get("GIT_CONFIG_COUNT") or 0)
+        env[f"GIT_CONFIG_KEY_{count}"], env[f"GIT_CONFIG_VALUE_{count}"] = "filter.lfs.process", stand_in
+        env["GIT_CONFIG_COUNT"] = str(count + 1)
 
 
 def listed(paths: Collection[str]) -> str:

@@ -1,8 +1,10 @@
 import json
+import shutil
 
 import pytest
 
 from tests.support.job import plan
+from tests.support.repository import write
 from tests.support.scripts import BAD, MARK, SCRIPTS
 
 
@@ -39,3 +41,14 @@ def test_they_speak_only_for_the_pr_and_commit_that_the_event_names(job, github,
     job.push({"later.txt": ""})
     assert "moved on" in job.call("report", uploaded.parent).log
     assert "[x]" not in github.body and github.comments == []
+
+
+def test_the_second_workflow_needs_no_checkout_to_find_a_plan_under_another_heading(job, github):
+    github.fork, github.read_only, github.permissions = True, True, {}
+    project = {"web/.github/pr-test-runner.yml": "heading: Sign-off", "web/ok.sh": SCRIPTS["ok.sh"]}
+    job.open("## Sign-off\n- [ ] `./ok.sh` passes\n", project).run("-C", "web", "--out", job.root / "artifact")
+    github.read_only = False
+    shutil.rmtree(job.checkout("workflow_run").dir)
+    write(job.dir, {"empty": ""})
+    assert job.call("report", job.root / "artifact").code == 0
+    assert "[x]" in github.body

@@ -36,7 +36,7 @@ def test_on_a_persons_machine_unpushed_work_survives(job, github):
 
 
 def test_the_heading_comes_from_the_prs_own_config(job, github):
-    job.open(f"## QA steps\n- [ ] {OK}\n", SCRIPTS | {CONFIG: "heading: QA steps"}, event="workflow_dispatch")
+    job.open(f"## Sign-off\n- [ ] {OK}\n", SCRIPTS | {CONFIG: "heading: Sign-off"}, event="workflow_dispatch")
     assert job.run(f"{github.url}/{github.repo}/pull/7/files#diff").statuses == ["pass"]
     assert "[x]" in github.body
 

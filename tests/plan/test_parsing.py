@@ -41,8 +41,8 @@ def test_the_ways_of_heading_a_plan(title):
 
 
 def test_test_plan_is_preferred_then_the_configured_heading_then_testing():
-    testing, configured, standard = "## Testing\n- [ ] a\n", "## QA steps\n- [ ] b\n", "## Test plan\n- [ ] c\n"
-    assert texts(testing + configured + standard, heading="QA steps") == ["c"]
+    testing, configured, standard = "## Testing\n- [ ] a\n", "## Sign-off\n- [ ] b\n", "## Test plan\n- [ ] c\n"
+    assert texts(testing + configured + standard, heading="Sign-off") == ["c"]
     assert texts(testing + configured, heading="qa steps") == ["b"]
     assert texts(testing + configured) == ["a"]
     assert not parse_plan(configured).found
@@ -159,3 +159,49 @@ def test_no_break_spaces_lose_no_item_of_a_file():
     document = "## Test plan\n- [ ] one\n  - [x] two\n".replace(" ", "\u00a0")
     one, two = parse_plan_file(document).items
     assert [(item.text, item.checked) for item in (one, two)] == [("one", False), ("two", True)] and two.parent == one
+
+
+@pytest.mark.parametrize(
+    "title",
+    [
+        "## Verification",
+        "### ✅ Validation steps",
+        "**How has this been tested?**",
+        "Steps to verify:",
+        "## Testing & Verification",
+        "## Review & Testing Checklist for Human",
+        "## QA",
+    ],
+)
+def test_the_usual_other_headings_are_run(title):
+    assert texts(f"## Checklist\n- [ ] signed off\n\n{title}\n- [ ] a\n\n## Tasks\n- [ ] b\n") == ["a"]
+
+
+def test_a_usual_heading_inside_another_is_a_label():
+    (item,) = parse_plan("## Verification\n### Manual testing\n- [ ] a\n").items
+    assert item.labels == ("Manual testing",)
+
+
+def test_a_file_is_all_plan_although_a_part_is_headed_tests():
+    assert len(parse_plan_file("## Build\n- [ ] a\n## Tests\n- [ ] b\n").items) == 2
+
+
+def test_checklists_that_are_not_the_plan_are_named():
+    plan = parse_plan("- [ ] a\n## Test data\n- [ ] b\n\nSome words:\n- [ ] c\n## Notes\n- plain\n")
+    assert (plan.items, plan.other_checklists) == ((), ("", "Test data"))
+
+
+def nested(depth):
+    return "## Test plan\n" + "".join(f"{'  ' * level}- [ ] a\n" for level in range(depth)) + "- [ ] last\n"
+
+
+def test_nesting_up_to_the_limit_loses_nothing():
+    assert len(texts(nested(25))) == 26
+
+
+@pytest.mark.parametrize(
+    "document", [nested(26), nested(400), "- " * 5000 + "x\n" + nested(1), ">" * 5000 + nested(1)], ids=range(4)
+)
+def test_deeper_nesting_is_refused(document):
+    with pytest.raises(RunnerError, match="more than 25 levels"):
+        parse_plan(document)

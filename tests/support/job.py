@@ -148,16 +148,42 @@ class Job:
         git(self.author, "push", "--quiet", self.github.bare, self.github.branch)
         return sha
 
-    def checkout(self, event="pull_request", **payload):
-        """What actions/checkout and the Actions runner leave for a new job; `payload` is added to the event."""
+    def push_to_base(self, files):
+        """Something else is merged after the PR's branch was cut."""
+        git(self.author, "switch", "--quiet", self.github.default_branch)
+        commit(self.author, files, "Merge another change")
+        git(self.author, "push", "--quiet", self.github.bare, self.github.default_branch)
+        git(self.author, "switch", "--quiet", self.github.branch)
+
+    def checkout(self, event="pull_request", *, sparse=(), submodules=False, **payload):
+        """What actions/checkout and the Actions runner leave for a new job; `payload` is added to the event.
+
+        `sparse` and `submodules` are checkout's inputs. It keeps no credentials, as `persist-credentials: false` asks.
+        """
         github = self.github
-        ref = self._merge_ref() if event == "pull_request" else f"refs/heads/{github.default_branch}"
+        is_on_merge = event in ("pull_request", "merge_group")
+        ref = self._merge_ref(event) if is_on_merge else f"refs/heads/{github.default_branch}"
         if not self.dir.exists():
             git(self.root, "init", "--quiet", self.dir)
             git(self.dir, "remote", "add", "origin", f"{github.url}/{github.repo}")
-        git(self.dir, "fetch", "--quiet", "--depth=1", github.bare.as_uri(), ref)
-        target = ["--detach"] if event == "pull_request" else ["-B", github.default_branch]
-        git(self.dir, "checkout", "--quiet", "--force", *target, "FETCH_HEAD")
+        with_access = ("-c", f"url.{github.bare.as_uri()}.insteadOf={github.url}/{github.repo}")
+        if sparse:
+            git(github.bare, "config", "uploadpack.allowFilter", "true")
+            git(self.dir, "sparse-checkout", "set", "--cone", *sparse)
+        git(
+            self.dir,
+            *with_access,
+            "fetch",
+            "--quiet",
+            "--depth=1",
+            *["--filter=blob:none"] * bool(sparse),
+            "origin",
+            ref,
+        )
+        target = ["--detach"] if is_on_merge else ["-B", github.default_branch]
+        git(self.dir, *with_access, "checkout", "--quiet", "--force", *target, git(self.dir, "rev-parse", "FETCH_HEAD"))
+        if submodules:
+            git(self.dir, "-c", "protocol.file.allow=always", "submodule", "update", "--init", "--force", "--depth=1")
         event_json = json.dumps(self.event(event) | payload)
         write(self.root, {"actions/event.json": event_json, "actions/output": "", "actions/summary": ""})
         self.env |= self._access() | {
@@ -188,6 +214,10 @@ class Job:
             issue = {"number": github.number, "pull_request": {"url": github.pull()["url"]}}
             comment = {"body": "/test-plan", "user": payload["sender"]}
             return payload | {"action": "created", "issue": issue, "comment": comment}
+        if name == "merge_group":
+            group = {"head_ref": self._queue_ref(), "head_sha": git(github.bare, "rev-parse", self._queue_ref())}
+            group |= {"base_ref": f"refs/heads/{github.default_branch}", "base_sha": github.sha(github.default_branch)}
+            return payload | {"action": "checks_requested", "merge_group": group}
         if name == "workflow_run":
             run = {"id": RUN_ID - 1, "event": "pull_request", "head_sha": github.sha(), "head_branch": github.branch}
             run["head_repository"] = github.repository(github.head_repo)
@@ -199,12 +229,17 @@ class Job:
         url = self.github.url
         return {"GITHUB_TOKEN": self.github.token, "GITHUB_API_URL": url, "GITHUB_SERVER_URL": url}
 
-    def _merge_ref(self):
+    def _merge_ref(self, event):
         bare, base, head = self.github.bare, self.github.default_branch, self.github.branch
-        merge = git(bare, "commit-tree", "-p", base, "-p", head, "-m", "Merge", f"{head}^{{tree}}")
-        ref = f"refs/pull/{self.github.number}/merge"
+        tree = git(bare, "merge-tree", "--write-tree", base, head)
+        merge = git(bare, "commit-tree", "-p", base, "-p", head, "-m", "Merge", tree)
+        ref = self._queue_ref() if event == "merge_group" else f"refs/pull/{self.github.number}/merge"
         git(bare, "update-ref", ref, merge)
         return ref
+
+    def _queue_ref(self):
+        base = self.github.default_branch
+        return f"refs/heads/gh-readonly-queue/{base}/pr-{self.github.number}-{self.github.sha(base)}"
 
     def start(self, *arguments):
         """Starts `pr-test-runner ARGUMENTS` in the checkout, and returns at once."""
