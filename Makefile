@@ -8,7 +8,7 @@ demo:
 	$(BIN)/pr-test-runner run -C examples/demo --plan plan.md --out "$(CURDIR)/pr-test-results" --fail-on never
 
 test:
-	@scripts/install python browser node mise openapi
+	@scripts/install python browser node mise databases openapi
 	$(BIN)/pytest --numprocesses auto --dist worksteal --ignore tests/action
 
 test-action:

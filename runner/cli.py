@@ -143,6 +143,15 @@ def export(folder: Path, **given: Any) -> int:
 
 @cli.command()
 @options.add(*options.COMMON)
+def doctor(**given: Any) -> int:
+    """Set up, start and open the app, sign in, and print the config that was worked out."""
+    from runner.commands import doctor as flow
+
+    return _perform(flow.doctor, given)
+
+
+@cli.command()
+@options.add(*options.COMMON)
 def init(**given: Any) -> int:
     """Write a workflow and a config for this repository. Overwrites nothing."""
     from runner.commands import init as flow

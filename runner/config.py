@@ -1,16 +1,32 @@
 """The config file of the checkout."""
 
+import graphlib
+import json
+import posixpath
+from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
 import yaml
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, ValidationError, model_validator
 
 from runner.errors import RunnerError
 
 MAX_CONFIG_BYTES = 256_000
+MAX_CONFIG_DEPTH = 20
+MAX_CONFIG_VALUES = 20_000
 
 Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Text = Annotated[str, StringConstraints(min_length=1)]
+Route = Annotated[str, StringConstraints(pattern=r"^/\S*$")]
+Name = Annotated[str, StringConstraints(pattern=r"^[\w.-]+$")]
+
+
+def _as_text(value: object) -> object:
+    """YAML reads `DEBUG: true` as a boolean, and `KEY:` as null."""
+    return str(value).lower() if isinstance(value, bool) else "" if value is None else value
+
+
+Variables = dict[Name, Annotated[str, BeforeValidator(_as_text, json_schema_input_type=str | float | bool | None)]]
 
 
 class _Section(BaseModel):
@@ -35,16 +51,38 @@ class _Section(BaseModel):
 class Server(_Section):
     command: Text | None = None
     """Starts the app. Default: `mise run dev` if that task exists, else from the manifests."""
+    directory: Text | None = None
+    """The folder in which `command` runs, within the project's."""
     port: Annotated[int, Field(gt=0, lt=65536)] | None = None
     """The port that it listens on, exported as `PORT`. Default: detected."""
+    ready: Route | None = None
+    """A route that answers below 400 once the app is ready. Default: `/`, with any status but 502, 503 and 504."""
+    env: Variables = {}
+    """Variables for `command` and for its migrations."""
     on_busy_port: Literal["reclaim", "move"] | None = None
     """`reclaim` kills what holds the port, and is the default under Actions. Elsewhere `move` takes a free one."""
     reset: Text | None = None
-    """Restores the app's data before an item is run again."""
+    """Restores the app's data before an item is run again. Default: the runner restores the databases it made."""
     stop: Text | None = None
     """Stops the app. With it, `command` may return at once, and the port is never reclaimed."""
     headers_env: dict[str, str] = {}
     """Headers sent to the app's own origin, each with the variable that holds its value."""
+
+
+class Service(Server):
+    routes: tuple[Route, ...] = ()
+    """The path prefixes that it serves. The service without `routes` gets the rest."""
+    needs: tuple[Name, ...] = ()
+    """The services that must be ready before it starts."""
+
+
+class Database(_Section):
+    start: tuple[Literal["postgres", "redis"], ...] | None = None
+    """The throwaway servers to start; `[]` for none. Default: those that the project needs and the job lacks."""
+    migrate: Text | Literal[False] | None = None
+    """Migrates the database before the app starts, whoever made it. Default: detected, for the runner's own only."""
+    seed: Text | Literal[False] | None = None
+    """Fills the database after that, once, whoever made it. Default: detected, for the runner's own only."""
 
 
 class Credentials(_Section):
@@ -108,7 +146,12 @@ class Config(_Section):
     """Installs dependencies, once, before the first item that needs them. Default: from the lock file."""
     commands: dict[str, Text] = {}
     """What "tests pass" or "lint is clean" mean: `test`, `lint`, `typecheck`, `build`… Default: from the manifests."""
+    env: Variables = {}
+    """Variables for set-up, the app and every command. They replace those of `.env.example`."""
     server: Server = Field(default_factory=Server)
+    services: dict[Name, Service] = {}
+    """Instead of `server`, for an app of several processes. Each takes the keys of `server` too."""
+    database: Database = Field(default_factory=Database)
     login: Login | None = None
     fixers: tuple[Fixer, ...] = ()
     """Commands that are tried, before the model, to repair a failed item."""
@@ -125,6 +168,16 @@ class Config(_Section):
     """`attempt` lets a model try "Manual: …" items, and skip those that need a person."""
     timeouts: Timeouts = Field(default_factory=Timeouts)
 
+    @property
+    def servers(self) -> list[Server]:
+        return list(self.services.values()) or [self.server]
+
+    def with_ports_moved(self) -> "Config":
+        """For a second checkout, which must not take a port from anything."""
+        move = {"on_busy_port": "move"}
+        services = {name: service.model_copy(update=move) for name, service in self.services.items()}
+        return self.model_copy(update={"server": self.server.model_copy(update=move), "services": services})
+
 
 def parse_config(text: str, name: str) -> Config:
     if len(text) > MAX_CONFIG_BYTES:
@@ -133,9 +186,10 @@ def parse_config(text: str, name: str) -> Config:
     # the no-break spaces of text that was copied from a web page for spaces.
     text = "\n".join(line.replace("\u00a0", " ").rstrip(" \t") for line in text.splitlines())
     try:
+        _refuse_excess(text, name)
         tree = yaml.compose(text, yaml.SafeLoader)
         _refuse_repeated_keys(tree, name)
-        return Config.model_validate(yaml.safe_load(text) or {})
+        config = Config.model_validate(yaml.safe_load(text) or {})
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         where = f"{name}, line {mark.line + 1}" if mark else name
@@ -146,6 +200,51 @@ def parse_config(text: str, name: str) -> Config:
             for found in error.errors()
         )
         raise RunnerError("\n".join(problems)) from error
+    for path, problem in _contradictions(config):
+        raise RunnerError(f"{name}, line {_line_of(tree, path)}: {problem}")
+    return config
+
+
+def _refuse_excess(text: str, name: str) -> None:
+    """Reads the flat stream of events: PyYAML builds its tree by recursion, and aliases multiply what it holds."""
+    sizes: dict[str | None, int] = {}
+    open_collections: list[tuple[str | None, int]] = []
+    values = 0
+    for event in yaml.parse(text, yaml.SafeLoader):
+        values += sizes.get(event.anchor, 1) if isinstance(event, yaml.AliasEvent) else 1
+        if isinstance(event, yaml.CollectionStartEvent):
+            open_collections.append((event.anchor, values))
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, before = open_collections.pop()
+            sizes[anchor] = values - before
+        where = f"{name}, line {event.start_mark.line + 1 if event.start_mark else 1}"
+        if len(open_collections) > MAX_CONFIG_DEPTH:
+            raise RunnerError(f"{where}: this is nested more than {MAX_CONFIG_DEPTH} deep, which is the limit.")
+        if values > MAX_CONFIG_VALUES:
+            raise RunnerError(f"{where}: the config holds more than {MAX_CONFIG_VALUES:,} values, which is the limit.")
+
+
+def _contradictions(config: Config) -> Iterator[tuple[tuple[str, ...], str]]:
+    """What no single key shows, each with the path of the key to mend."""
+    services = config.services
+    if services and config.server.model_fields_set:
+        yield ("server",), "`server` and `services` cannot both be given. Move the keys of `server` into a service."
+    for name, server in {"": config.server, **services}.items():
+        path = ("services", name) if name else ("server",)
+        if posixpath.normpath(server.directory or "").partition("/")[0] in ("", ".."):
+            yield (*path, "directory"), f"`{server.directory}` is outside the project. Give a folder within it."
+    owners: dict[int | str, str] = {}
+    for name, service in services.items():
+        for need in set(service.needs) - set(services):
+            yield ("services", name, "needs"), f"there is no service `{need}`. The services are: {', '.join(services)}."
+        for key, value in [("port", service.port), *(("routes", route) for route in service.routes)]:
+            if value and owners.setdefault(value, name) != name:
+                yield ("services", name, key), f"`{owners[value]}` has {value} too. Give it to one service only."
+    try:
+        graphlib.TopologicalSorter({name: service.needs for name, service in services.items()}).prepare()
+    except graphlib.CycleError as error:
+        circle = error.args[1]
+        yield ("services", circle[0], "needs"), f"{' → '.join(circle)} need each other, so none can start first."
 
 
 def _describe(kind: str, path: tuple[int | str, ...], message: str) -> str:
@@ -153,6 +252,12 @@ def _describe(kind: str, path: tuple[int | str, ...], message: str) -> str:
     return {
         "extra_forbidden": f"unknown key `{key}`. The keys are listed in docs/configuration.md.",
         "model_type": f"`{key}` should hold `key: value` lines.",
+        "dict_type": f"`{key}` should hold `key: value` lines.",
+        "string_pattern_mismatch": (
+            f"`{key}` should be a path, such as /api."
+            if {"routes", "ready"} & set(path[-2:])
+            else f"`{key.removesuffix('.[key]')}` is no valid name. Use letters, digits, `_` and `-`."
+        ),
         "tuple_type": f"`{key}` should be a list.",
     }.get(kind, f"`{key}`: {message}.")
 
@@ -177,3 +282,9 @@ def _refuse_repeated_keys(node: yaml.Node | None, name: str, depth: int = 0) -> 
                 raise RunnerError(f"{name}, line {key.start_mark.line + 1}: `{key.value}` is given twice.")
             seen.add(str(key.value))
             _refuse_repeated_keys(value, name, depth + 1)
+
+
+def config_schema() -> str:
+    """The JSON Schema, for editors."""
+    schema = {"$schema": "https://json-schema.org/draft/2020-12/schema", **Config.model_json_schema()}
+    return json.dumps(schema | {"title": "pr-test-runner config"}, indent=2, ensure_ascii=False) + "\n"

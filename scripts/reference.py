@@ -10,7 +10,7 @@ from jinja2 import Template
 from pydantic import BaseModel
 
 from runner.cli import cli
-from runner.config import Config
+from runner.config import Config, Server
 
 ROOT = Path(__file__).parents[1]
 
@@ -48,12 +48,14 @@ def _option(option: click.Option) -> tuple[str, str, str]:
 
 def _keys(section: type[BaseModel], prefix: str = "") -> Iterator[tuple[str, str, str]]:
     for name, field in section.model_fields.items():
-        if field.description:
+        if field.description and not (prefix.startswith("services") and name in Server.model_fields):
             default = f"`{field.default}`" if isinstance(field.default, str | int | float) else ""
             yield prefix + name, default, field.description
         for inner in (field.annotation, *get_args(field.annotation)):
             if isinstance(inner, type) and issubclass(inner, BaseModel) and name != "users":
-                yield from _keys(inner, f"{prefix}{name}{'[]' if field.description else ''}.")
+                yield from _keys(
+                    inner, f"{prefix}{name}{'.NAME' if name == 'services' else '[]' if field.description else ''}."
+                )
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ from runner.agent.validate.frozen import keep_frozen
 from runner.agent.validate.guesses import KnownText
 from runner.agent.validate.normalise import normalise, with_probes_watched
 from runner.agent.validate.scripts import why_refused
-from runner.app.detect import find_launch
+from runner.app.detect import find_services
 from runner.checks.actions import Open
 from runner.checks.check import Check, Step
 from runner.checks.observation import Observation
@@ -80,7 +80,7 @@ class Planner:
         """By item index. Drafts that code objects to are sent back once."""
         diff = await self._subject.diff()
         self._seen.add(diff.values())
-        has_app = self._base_url or find_launch(self._project).command
+        has_app = self._base_url or find_services(self._project)[0].command
         in_browser = has_app and any(task.reading.classification != "cli" for task in tasks)
         pages = [await self._visit(Visit(url=url)) for url in routes_named_by(tasks)] if in_browser else []
         prompt = Briefing(self._subject, self._project, self._checkout, self._client.redact).write(

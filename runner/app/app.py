@@ -1,4 +1,4 @@
-"""The app under test: started when an item first needs it, and never confused with another server."""
+"""The app under test: each service started when an item first needs it, and never confused with another server."""
 
 import asyncio
 import logging
@@ -6,23 +6,25 @@ from dataclasses import dataclass
 from functools import cached_property
 from urllib.parse import urlsplit
 
-import psutil
-
-from runner.app import hosts, ports
-from runner.app.detect import Launch, find_launch
-from runner.app.logs import Logs, ServiceLogs, explaining_lines
+from runner.app import hosts
+from runner.app.detect import find_services
+from runner.app.diagnosis import advice_for
+from runner.app.logs import Logs, ServiceLogs
 from runner.app.mail import Mail, MailSink
-from runner.app.process import ServerProcess
-from runner.app.reuse import serves_checkout
+from runner.app.service import Service, owner
+from runner.app.supervisor import Supervisor
 from runner.errors import EnvironmentFault
 from runner.project.detect.facts import Project
+from runner.project.error_lines import explaining_lines
 from runner.project.setup.environment import Environment
 from runner.settings import Settings
+from runner.system import ports
 from runner.system.processes import Processes
 
 log = logging.getLogger(__name__)
 
-_FAILED = "dev server failed to start"
+_LOG_DELAY = 0.05
+"""Seconds. A server may log an error after it has answered."""
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,7 @@ class Mark:
 
     log: int = 0
     mail: int = 0
+    mail_connections: int = 0
 
 
 @dataclass(frozen=True)
@@ -44,176 +47,142 @@ class Diagnosis:
 class App:
     def __init__(self, project: Project, environment: Environment, processes: Processes, settings: Settings) -> None:
         self._project, self._environment, self._processes = project, environment, processes
-        self._config = project.config.server
         self.base_url = (settings.base_url or "").rstrip("/")
-        self._reclaims = (self._config.on_busy_port or ("reclaim" if settings.in_actions else "move")) == "reclaim"
-        self._serving: ServerProcess | None = None
-        self._adopted: list[psutil.Process] = []
-        self._may_adopt = True
-        self._port = 0
-        self._ready = False
-        self._failure: EnvironmentFault | None = None
-        self._lock = asyncio.Lock()
-        self._logs, self._mail = ServiceLogs(processes.redactor), MailSink()
-        values = {header: processes.env.get(name, "").strip() for header, name in self._config.headers_env.items()}
+        self._logs, self._mail = ServiceLogs(processes.redactor), MailSink(project, processes.env)
+        self._supervisor = Supervisor(project, environment, processes, self._logs, self._mail, settings.in_actions)
+        named = {header: name for server in project.config.servers for header, name in server.headers_env.items()}
+        values = {header: processes.env.get(name, "").strip() for header, name in named.items()}
         self.headers = {header: value for header, value in values.items() if value}
         for value in self.headers.values():
             processes.redactor.add(value)
 
-    @property
-    def port(self) -> int:
-        if self.base_url:
-            address = urlsplit(self.base_url)
-            return address.port or (443 if address.scheme == "https" else 80)
-        return self._port or self._launch.port
-
-    @property
-    def running(self) -> bool:
-        return self._ready and self.died() is None
+    @cached_property
+    def _services(self) -> list[Service]:
+        return find_services(self._project)
 
     @property
     def services(self) -> tuple[str, ...]:
-        """The names that `url` and `logs_since` take."""
-        return ("web",)
+        """The names that `url` and `logs_since` take, the main service's first."""
+        return tuple(service.name for service in self._services)
 
-    async def url_for(self, route: str) -> str:
-        """The origin of the service that owns a route, such as `/api/orders`."""
-        return await self.url()
+    @property
+    def port(self) -> int:
+        """The main service's."""
+        return hosts.origin_of(self._origin(self._services[0]))[2] or 80
 
-    def owns(self, url: str) -> bool:
-        """Whether a URL addresses one of the app's services."""
-        return hosts.origin_of(url) == hosts.origin_of(self._origin)
-
-    def mark(self) -> Mark:
-        return Mark(self._logs.position, len(self._mail.messages))
-
-    def logs_since(self, mark: Mark, service: str = "") -> Logs | None:
-        """None where the runner did not start the app, and so cannot see what it prints."""
-        return None if self.base_url or self._adopted else self._logs.since(mark.log, service)
-
-    def mail_since(self, mark: Mark) -> list[Mail] | None:
-        """None where the app's mail does not go to the runner."""
-        return self._mail.messages[mark.mail :] if self._mail.port and not self._adopted else None
-
-    async def diagnose(self, mark: Mark) -> Diagnosis:
-        """What the services' logs say of a 4xx or 5xx that was answered after the mark."""
-        await asyncio.sleep(0.05)
-        lines = explaining_lines(self._logs.since(mark.log).text)
-        return Diagnosis("\n".join(["The server's log says:", *lines]) if lines else "")
+    @property
+    def running(self) -> bool:
+        return bool(self._supervisor.origins) and self.died() is None
 
     async def url(self, service: str = "") -> str:
         """The origin of a service, by default the main one. A start that failed is not tried again until `stop`."""
         if self.base_url:
             return self.base_url
-        async with self._lock:
-            if self._failure:
-                raise self._failure
-            if not self.running:
-                await self._end()
-                try:
-                    await self._start()
-                except EnvironmentFault as fault:
-                    await self._end()
-                    self._failure = EnvironmentFault(f"{_FAILED}: {fault.reason}", fault.advice)
-                    raise self._failure from fault
-                self._ready = True
-        return self._origin
+        if service and service not in self.services:
+            known = ", ".join(self.services)
+            raise EnvironmentFault(f"the app has no service `{service}`", f"Name one of its services: {known}.")
+        return await self._supervisor.start(self._services[self.services.index(service) if service else 0])
+
+    async def url_for(self, route: str, is_page: bool = False) -> str:
+        """The origin of the service that owns a route, such as `/api/orders`, or that a URL names by its port."""
+        if self.base_url:
+            return self.base_url
+        if port := next(iter(hosts.local_ports(route.partition("?")[0])), None):
+            known = (each for each in self._services if port in {*each.known_ports, urlsplit(self._origin(each)).port})
+            return await self.url(next(known, self._services[0]).name)
+        return await self.url(owner(self._services, route, is_page).name)
+
+    async def url_for_command(self, command: str) -> str:
+        """The main service's origin, once it runs, and so does each service whose port the command names."""
+        named = set(hosts.local_ports(command))
+        for service in (service for service in self._services[1:] if service.known_ports & named):
+            await self.url(service.name)
+        return await self.url()
+
+    def owns(self, url: str) -> bool:
+        """Whether a URL addresses one of the app's services, by any name of loopback."""
+        scheme, host, port = hosts.origin_of(url)
+        if self.base_url:
+            return (scheme, host, port) == hosts.origin_of(self.base_url)
+        own = {urlsplit(origin).port for origin in self._supervisor.origins.values()}
+        return scheme in ("http", "https") and host in ("localhost", "127.0.0.1", "::1") and port in own
 
     def rewrite(self, text: str) -> str:
-        """In a URL or a command, replaces proxy names and the ports by which the app is known with its origin."""
-        known = {self.port, *self._launch.known_ports}
-        return hosts.rewrite(text, self._origin, known, self._project.config.allow_hosts)
+        """In a URL or a command, replaces proxy names and the ports by which services are known with their origins."""
+        origins = {port: self._origin(each) for each in reversed(self._services) for port in each.known_ports}
+        origins |= {urlsplit(origin).port or 0: origin for origin in self._supervisor.origins.values()}
+        return hosts.rewrite(text, self._origin(self._services[0]), origins, self._project.config.allow_hosts)
 
     def stranger(self, text: str) -> str | None:
         """Why a rewritten URL or command must not be used: it would reach a local server that is not the app."""
         allowed = self._project.config.allow_hosts
         for port in hosts.local_ports(text):
             is_allowed = any(host == "localhost" or host.endswith(f":{port}") for host in allowed)
-            is_app = port == self.port and (self._ready or bool(self.base_url))
-            if is_allowed or is_app or not ports.is_busy(port):
-                continue
-            if not (self._serving and (self._serving.is_delegated or port in self._serving.listening())):
+            is_app = (self.base_url and port == self.port) or self._supervisor.listens_on(port)
+            if not is_allowed and not is_app and ports.is_busy(port):
                 advice = f"add `localhost:{port}` to `allow_hosts` if that is meant"
                 return f"port {port} belongs to a server that this run did not start; {advice}"
         return None
 
     def died(self) -> str | None:
-        if not all(process.is_running() for process in self._adopted):
-            return "the dev server that was already running has ended"
-        if self._ready and self._serving and self._serving.has_ended:
-            return f"the dev server {self._serving.ending}"
-        return None
+        return self._supervisor.died()
+
+    def mark(self) -> Mark:
+        return Mark(self._logs.position, len(self._mail.messages), self._mail.connections)
+
+    def logs_since(self, mark: Mark, service: str = "") -> Logs | None:
+        """None where the runner did not start the service, and so cannot see what it prints."""
+        is_unknown = bool(service) and service not in self.services
+        is_hidden = self.base_url or is_unknown or self._supervisor.hides_log(service)
+        return None if is_hidden else self._logs.since(mark.log, service)
+
+    def mail_since(self, mark: Mark) -> list[Mail] | None:
+        """None unless the app is known to send its mail to the runner, so that an empty list is a true absence."""
+        if self.base_url:
+            return None
+        sent = self._mail.messages[mark.mail :]
+        # A client that connects and sends nothing has most likely insisted on TLS.
+        has_given_up = self._mail.connections > mark.mail_connections
+        return (
+            sent if sent or (self._mail.is_used and not has_given_up and not self._supervisor.hides_log("")) else None
+        )
+
+    async def diagnose(self, mark: Mark) -> Diagnosis:
+        """What the services' logs say of a step that failed after the mark."""
+        await asyncio.sleep(_LOG_DELAY)
+        quotes, advice = [], ""
+        for service in self._services:
+            output = self._logs.since(mark.log, service.name).text
+            if lines := explaining_lines(output):
+                quotes += [f"The {'server' if len(self._services) == 1 else service.name}'s log says:", *lines]
+                advice = advice or advice_for(self._project, self._environment, service, output)
+        quotes += [f"Before the app started, {fault.reason}" for fault in self._environment.databases.problems[:1]]
+        return Diagnosis("\n".join(quotes), advice)
 
     async def stop(self) -> None:
-        """A later `url` starts it afresh."""
-        self._failure, self._may_adopt = None, False
+        """A later `url` starts it afresh, on the same databases."""
+        await self._supervisor.stop()
+
+    async def close(self) -> None:
+        await self._supervisor.stop()
         self._mail.stop()
-        await self._end()
+        await self._environment.close()
 
     async def reset(self) -> bool:
-        """Restores the app's data. False if the config does not say how."""
-        if not self._config.reset:
-            return False
-        env = await self._environment.ready(self._config.reset) | {"PORT": str(self.port), "BASE_URL": self._origin}
-        timeout = self._project.config.timeouts.command
-        done = await self._processes.run(self._config.reset, cwd=self._project.root, env=env, timeout=timeout)
-        if not done.ok:
-            raise EnvironmentFault(
-                f"server.reset failed: {done.output.last_lines()}", "Check `server.reset` in the config."
-            )
+        """Restores the app's data. False if the config does not say how, and the databases are not all the runner's."""
+        resets = [(service, service.settings.reset) for service in self._services if service.settings.reset]
+        if not resets:
+            return not self.base_url and await self._environment.databases.restore()
+        for service, command in resets:
+            origin, folder = self._origin(service), service.settings.directory or ""
+            env = await self._environment.ready(command, folder) | dict(service.env)
+            env |= {"PORT": str(hosts.origin_of(origin)[2]), "BASE_URL": origin}
+            timeout = self._project.config.timeouts.command
+            done = await self._processes.run(command, cwd=self._project.root / folder, env=env, timeout=timeout)
+            if not done.ok:
+                key = f"{service.key}.reset"
+                raise EnvironmentFault(f"{key} failed: {done.output.last_lines()}", f"Check `{key}` in the config.")
         return True
 
-    @cached_property
-    def _launch(self) -> Launch:
-        return find_launch(self._project)
-
-    @property
-    def _origin(self) -> str:
-        return self.base_url or f"http://localhost:{self.port}"
-
-    async def _start(self) -> None:
-        launch, self._port = self._launch, self.port
-        if await self._adopt():
-            return
-        if launch.command is None:
-            raise EnvironmentFault(
-                "no command that starts the app was found", "Set `server.command` in the config, or pass `base-url`."
-            )
-        env = await self._environment.ready(launch.command, launch.folder)
-        await self._clear_port()
-        self._serving = ServerProcess(launch, self._port, self._processes)
-        try:
-            await self._mail.start()
-            await self._serving.start(self._mail.variables | env, self._logs.writer("web"))
-        except EnvironmentFault as fault:
-            cause = self._environment.fault_in_output(launch.command, fault.reason, launch.folder)
-            raise EnvironmentFault(fault.reason, cause.advice if cause else fault.advice) from fault
-        self._port = self._serving.port
-
-    async def _adopt(self) -> bool:
-        if not self._may_adopt or not ports.is_busy(self._port):
-            return False
-        holders = ports.holders(self._port)
-        if holders and all(serves_checkout(p, self._project) for p in holders) and await ports.answers(self._port):
-            log.info("Using the server that this checkout already runs: %s", ports.describe(holders))
-            self._adopted = holders
-        return bool(self._adopted)
-
-    async def _clear_port(self) -> None:
-        if not ports.is_busy(self._port):
-            return
-        holder = ports.describe(ports.holders(self._port))
-        if self._reclaims and not self._config.stop:
-            log.info("Reclaiming port %d from %s", self._port, holder)
-            if await ports.reclaim(self._port):
-                return
-        busy, self._port = self._port, ports.free_port()
-        log.info("Port %d is held by %s, so the dev server moves to port %d", busy, holder, self._port)
-
-    async def _end(self) -> None:
-        serving, was_ready = self._serving, self._ready
-        self._serving, self._ready, self._adopted = None, False, []
-        if serving:
-            await serving.stop()
-        if serving and was_ready:
-            await ports.freed(self._port, patience=1)
+    def _origin(self, service: Service) -> str:
+        return self.base_url or self._supervisor.origin_of(service)

@@ -1,181 +1,160 @@
-"""How the project's dev server is started, and on which port it is expected."""
+"""The services that make up the app: those of the config, or else those that the project's files suggest."""
 
-import re
-import shlex
-from collections.abc import Iterator
-from dataclasses import dataclass
+import functools
+from dataclasses import replace
 
-from runner.app.hosts import local_ports
+from runner import config
+from runner.app import wiring
+from runner.app.commands import BACK_NAMES, FRONT_NAMES, described, fans_out, find_commands, in_folder
+from runner.app.service import Service
 from runner.project.detect.facts import Project
-from runner.project.detect.files import parent, relative, strings
-from runner.project.detect.frameworks import SERVICE_PORTS, framework_of, port_in, with_port
-from runner.project.detect.node import Package
-from runner.project.detect.programs import MANIFESTS
-from runner.project.detect.python import PythonProject
-from runner.project.detect.task_runners import FILES
-from runner.project.detect.tasks import java_tool
+from runner.project.detect.files import join
+from runner.project.detect.frameworks import with_port
 
 FALLBACK_PORT = 3000
-COMPOSE_FILES = ("docker-compose.yml", "docker-compose.yaml", "compose.yml", "compose.yaml")
-_NAMES_PORT = re.compile(r"\bport\b[ :=*`]{1,5}(\d{4,5})\b", re.IGNORECASE)
-_ABOUT_DEV_SERVER = re.compile(r"\b(dev|development|app|open|visit|browser|frontend|web)\b", re.IGNORECASE)
-_LIKELY_APPS = ("web", "app", "frontend", "client", "ui", "site", "www")
 
 
-@dataclass(frozen=True)
-class Launch:
-    project: Project
-    command: str | None
-    folder: str
-    port: int
-    own_port: int | None
-    """Where the command listens when it is told nothing, if that is known."""
-    known_ports: frozenset[int]
-    """The ports by which items may refer to the app."""
+@functools.lru_cache(maxsize=4)
+def find_services(project: Project) -> list[Service]:
+    """The main service comes first, and is always there. Its command is None if no way to start it is known."""
+    given = project.config
+    if given.services:
+        needed = {name for service in given.services.values() for name in service.needs}
+        names = sorted(
+            given.services, key=lambda n: (bool(given.services[n].routes), n in needed, n not in FRONT_NAMES)
+        )
+        main, *others = (_configured(project, name, given.services[name]) for name in names)
+        return [_as_main(project, main, others), *(_with_own_port(project, other, []) for other in others)]
+    if given.server.command or given.server.directory:
+        return [_as_main(project, _configured(project, "web", given.server), [])]
+    found = _named_apart(find_commands(project)) or [Service("web", None)]
+    main = min(found, key=lambda service: _rank(project, service, found))
+    others = [each for each in found if each is not main and (each.role != "unknown" or each.folder == main.folder)]
+    main = replace(main, settings=given.server, env=given.server.env)
+    return _wired(project, _as_main(project, main, others), others)
 
-    def on(self, port: int) -> str:
-        """The command that serves on this port."""
-        assert self.command
-        as_configured = port == self.project.config.server.port and self.project.config.server.command
-        if as_configured or port == self.own_port:
-            return self.command
-        return with_port(self.project.scripts, self.project, self.command, self.folder, port)
+
+def command_on(project: Project, service: Service, port: int) -> str:
+    """The command that serves on this port."""
+    assert service.command
+    is_as_configured = service.settings.command and port == service.settings.port
+    if is_as_configured or port == service.own_port or service.role == "worker":
+        return service.command
+    if service.command.removeprefix("yarn ").startswith("nx ") and service.role == "front":
+        return f"{service.command} --port {port}"
+    return with_port(project.scripts, project, service.command, service.folder, port)
 
 
-def find_launch(project: Project) -> Launch:
-    configured = project.config.server
-    command, folder = (configured.command, "") if configured.command else next(_commands(project), (None, ""))
-    own = _own_ports(project, command, folder) if command else []
-    documented = _documented_ports(project, folder)
+def _configured(project: Project, name: str, given: config.Server) -> Service:
+    folder = join("", given.directory or "")
+    detected = [described(project, name, given.command, folder)] if given.command else in_folder(project, folder)
+    service = replace(
+        next(iter(detected), Service(name, None, folder, folder)), name=name, settings=given, env=given.env
+    )
+    if isinstance(given, config.Service):
+        service = replace(service, routes=given.routes, needs=given.needs, key=f"services.{name}")
+    is_said_to_listen = given.port or given.ready or service.routes
+    return replace(service, role="back") if is_said_to_listen and service.role != "front" else service
+
+
+def _rank(project: Project, service: Service, found: list[Service]) -> tuple[bool, ...]:
+    """What a person would open: the pages of a front end, unless that only builds assets for another server."""
+    has_pages = service.role == "front" and not _serves_assets(project, service)
+    is_at_top = service.folder == service.home == "" and service.role != "worker"
+    is_side_project = (
+        service.home != "" and service.name not in FRONT_NAMES and any(_is_whole_app(project, each) for each in found)
+    )
+    return (
+        service.role == "worker",
+        is_side_project,
+        not has_pages,
+        service.name != "web",
+        not is_at_top,
+        service.role == "front" and not has_pages,
+    )
+
+
+def _is_whole_app(project: Project, service: Service) -> bool:
+    return (
+        service.home == ""
+        and service.role in ("front", "back")
+        and not _serves_assets(project, service)
+        and bool(project.find("templates") or project.find("views") or service.role == "front")
+    )
+
+
+def _serves_assets(project: Project, front: Service) -> bool:
+    settings = wiring.proxy_settings(project, front)
+    is_for_backend = "manifest:" in settings or "laravel" in settings or "vite-plugin-ruby" in settings
+    return front.role == "front" and is_for_backend and not project.first(front.home, "index.html")
+
+
+def _as_main(project: Project, service: Service, others: list[Service]) -> Service:
+    """Items and READMEs that name a port without saying whose mean the main service's."""
+    service = replace(service, role="unknown") if service.role == "worker" else service
+    own = wiring.own_ports(project, service) if service.command else []
+    if service.command and not own and not service.settings.port and not fans_out(project, service):
+        own = wiring.ports_in_code(project, service)[:1]
+    documented = wiring.documented_ports(project, service.folder)
     # A README also mentions ports of other things. One that the command is known to use is the app's.
-    detected = [*(port for port in documented if port in own), *documented, *_proxied_ports(project), *own]
-    port = configured.port or next(iter(detected), FALLBACK_PORT)
+    detected = [*(port for port in documented if port in own), *documented, *wiring.upstream_ports(project), *own]
+    if others:
+        taken = {port for other in others for port in (other.settings.port, *wiring.own_ports(project, other))}
+        detected = own or [port for port in detected if port not in taken]
+    port = service.settings.port or next(iter(detected), FALLBACK_PORT)
     own_port = port if port in own else next(iter(own), None)
-    return Launch(project, command, folder, port, own_port, frozenset({port, *detected[:1], *own[:1]}))
+    return replace(service, port=port, own_port=own_port, known_ports=frozenset({port, *detected[:1], *own[:1]}))
 
 
-def _commands(project: Project) -> Iterator[tuple[str, str]]:
-    """Each way to start an app, with its folder, the likeliest first."""
-    if "dev" in project.scripts.recipes("mise", project.first("", *FILES["mise"])):
-        yield "mise run dev", ""
-    names = [name for group in MANIFESTS.values() for name in group]
-    folders = sorted(project.folders_with(*names), key=lambda f: (bool(f), f.rpartition("/")[2] not in _LIKELY_APPS))
-    for folder in dict.fromkeys(["", *folders]):
-        for find in (_django, _rails, _package_script, _python_app, _recipe, _procfile, _compiled):
-            if command := find(project, folder):
-                yield command, folder
-    if page := project.first("", "index.html", "public/index.html", "docs/index.html"):
-        yield "python3 -m http.server --bind 127.0.0.1", parent(page)
+def _with_own_port(project: Project, service: Service, called: list[int]) -> Service:
+    """`called` are the ports at which the main service looks for others."""
+    if service.role == "worker" or not service.command:
+        return service
+    told = wiring.own_ports(project, service)
+    own = told or ([] if service.settings.port else wiring.ports_in_code(project, service))
+    port = service.settings.port or next(iter([*(port for port in own if port in called), *own]), None)
+    return replace(
+        service, port=port, own_port=port if port in own else None, known_ports=frozenset(filter(None, [port]))
+    )
 
 
-def _package_script(project: Project, folder: str) -> str | None:
-    if not project.first(folder, "package.json"):
-        return None
-    package = Package(project, folder)
-    commands = [package.run(name) for name in ("dev", "start", "serve", "develop") if name in package.scripts]
-    known = [command for command in commands if _own_ports(project, command, folder)]
-    # A library's `dev` script only watches and compiles.
-    watches = re.compile(r"(tsc|tsup|rollup|vite build|tailwindcss|esbuild)\b[^&|;]*$")
-    others = [command for command in commands if not watches.match(package.scripts[command.rpartition(" ")[2]])]
-    return next(iter([*(command for command in others[:1] if command.endswith("dev")), *known, *others]), None)
+def _wired(project: Project, main: Service, others: list[Service]) -> list[Service]:
+    """Works out which of the others the main service needs, where it expects them, and which paths are theirs."""
+    called = wiring.called_ports(project, main, others) if others else []
+    others = [_with_own_port(project, other, called) for other in others]
+    backs = [other for other in others if other.role in ("back", "unknown")]
+    unanswered = [port for port in called if port not in {other.port for other in others}]
+    wired, needs = [], []
+    for other in others:
+        if backs == [other] and other.port not in called and unanswered and main.role == "front":
+            other = replace(other, port=unanswered[0], known_ports=other.known_ports | {unanswered[0]})
+        if any(host.endswith(f":{other.port}") for host in project.config.allow_hosts):
+            continue  # The workflow starts that one itself.
+        if other.port == main.port:
+            other = replace(other, port=None, known_ports=frozenset())
+        is_listed_with_it = other.folder == main.folder and other.role != "front"
+        is_its_back_end = (other in backs and other.name in BACK_NAMES) or (
+            len(backs) == 1 and other.role == "back" and main.home != ""
+        )
+        if (
+            is_listed_with_it
+            or is_its_back_end
+            or (other.role == "back" and other.port in called)
+            or _serves_assets(project, other)
+        ):
+            needs.append(other.name)
+            if other.role in ("back", "unknown"):
+                routes, shared = wiring.routes_of(project, other, main)
+                other = replace(other, routes=routes, shared_routes=shared)
+        if other.role != "worker" or other.name in needs:
+            wired.append(replace(other, key=f"services.{other.name}", env=project.config.server.env))
+    return [replace(main, needs=tuple(needs), key=f"services.{main.name}" if wired else "server"), *wired]
 
 
-def _django(project: Project, folder: str) -> str | None:
-    if not project.first(folder, "manage.py"):
-        return None
-    settings = (path for path in project.under(folder) if "settings" in path and path.endswith(".py"))
-    engines = set(re.findall(r"db\.backends\.(\w+)", project.text("", *settings)))
-    is_new = engines == {"sqlite3"} and not any((project.root / folder).glob("*.sqlite3"))
-    return f"{'python3 manage.py migrate --noinput && ' if is_new else ''}python3 manage.py runserver"
-
-
-def _rails(project: Project, folder: str) -> str | None:
-    if project.first(folder, "bin/rails"):
-        return "bin/rails server"
-    return "bundle exec rackup" if project.first(folder, "config.ru") else None
-
-
-def _python_app(project: Project, folder: str) -> str | None:
-    if not PythonProject(project, folder).dependencies & {"flask", "fastapi", "streamlit"}:
-        return None
-    for name in ("app.py", "main.py", "wsgi.py", "server.py", "app/main.py", "app/__init__.py", "src/main.py"):
-        text, module = project.text(folder, name), name.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
-        if app := re.search(r"^(\w+)[^=\n]*= *FastAPI\(", text, re.M):
-            return f"uvicorn {module}:{app[1]}"
-        if "Flask(" in text:
-            return f"flask --app {module} run"
-        if "import streamlit" in text:
-            return f"streamlit run {name} --server.headless true"
-    return None
-
-
-def _recipe(project: Project, folder: str) -> str | None:
-    for program in ("just", "make"):
-        recipes = project.scripts.recipes(program, project.first(folder, *FILES[program]))
-        for name in (name for name in ("dev", "serve", "server", "run", "start") if name in recipes):
-            # `make dev` as often installs the tools for development.
-            if name.startswith("serve") or not re.search(r"\b(install|sync)\b", " ".join(recipes[name].lines)):
-                return f"{program} {name}"
-    return None
-
-
-def _procfile(project: Project, folder: str) -> str | None:
-    found = re.search(r"^web: *(.+)", project.text(folder, "Procfile.dev", "Procfile"), re.M)
-    return found[1].strip() if found else None
-
-
-def _compiled(project: Project, folder: str) -> str | None:
-    if re.search(r"^(axum|actix-web|rocket|warp)\b", project.text(folder, "Cargo.toml"), re.M):
-        return "cargo run" if project.first(folder, "src/main.rs") else None
-    if "springframework.boot" in project.text(folder, *MANIFESTS["java"]):
-        tool, is_maven = java_tool(project, folder)
-        return f"{tool} {'spring-boot:run' if is_maven else 'bootRun'}"
-    main = project.first(folder, "go.mod") and project.first(folder, "main.go", "cmd/server/main.go", "cmd/web/main.go")
-    if main and re.search(r"net/http|gin-gonic|labstack/echo|gofiber", project.read(main) or ""):
-        return f"go run {shlex.quote('./' + relative(parent(main), folder))}".removesuffix("/.")
-    return None
-
-
-def _own_ports(project: Project, command: str, folder: str) -> list[int]:
-    """Where the servers that the command starts listen by themselves, the likeliest app's first."""
-    ports = []
-    calls = project.scripts.calls(command, folder)
-    for call in sorted(calls, key=lambda call: call.folder.rpartition("/")[2] not in _LIKELY_APPS):
-        if framework := framework_of(call):
-            settings = project.text(
-                call.folder, *(f"{n}.config.{e}" for n in ("vite", "astro") for e in ("ts", "js", "mjs", "mts"))
-            )
-            in_settings = re.search(r"\bserver: *\{[^}]*?\bport: *(\d{2,5})", settings)
-            ports.append(port_in(" ".join(call.words)) or (int(in_settings[1]) if in_settings else framework.port))
-    texts = [command, *(script.text for call in calls for script in project.scripts.behind(call))]
-    assigned = [int(port) for text in texts for port in re.findall(r"(?:\bPORT(?:=|:-)|--port[= ])(\d{2,5})\b", text)]
-    assigned = [port for port in assigned if port not in SERVICE_PORTS and port < 65536]
-    given = port_in(command)
-    return [given] if given else assigned if len(ports) <= 1 and assigned else ports
-
-
-def _documented_ports(project: Project, folder: str) -> list[int]:
-    lines = [
-        line
-        for place in dict.fromkeys(["", folder])
-        for line in project.text(place, "CLAUDE.md", "README.md", "readme.md", "AGENTS.md").splitlines()
-    ]
-    mentions = [(port, line) for line in lines for port in (*local_ports(line), *map(int, _NAMES_PORT.findall(line)))]
-    mentions.sort(key=lambda mention: not _ABOUT_DEV_SERVER.search(mention[1]))
-    return [port for port, _ in mentions if port not in SERVICE_PORTS and 1024 <= port < 65536]
-
-
-def _proxied_ports(project: Project) -> list[int]:
-    """The proxy's upstream, never its public name: that would lead to whichever checkout the proxy knows."""
-    upstreams = re.findall(r"reverse[_-]proxy\b[^\n]*?:(\d{2,5})\b", project.text("", "Caddyfile", *COMPOSE_FILES))
-    published = published_ports(project) if re.search(r"\bcompose\b", project.config.server.command or "") else []
-    return [port for port in (*published, *map(int, upstreams)) if 0 < port < 65536]
-
-
-def published_ports(project: Project) -> list[int]:
-    """The ports of this machine on which Docker Compose offers the app, those of services that it builds first."""
-    services = project.table(project.first("", *COMPOSE_FILES), "services").values()
-    ordered = sorted((each for each in services if isinstance(each, dict)), key=lambda service: "build" not in service)
-    mappings = (mapping for service in ordered for mapping in strings(service.get("ports")))
-    ports = (int(found[1]) for mapping in mappings if (found := re.search(r"(\d{2,5})\}?:\d+(/tcp)?$", mapping)))
-    return [port for port in ports if port not in SERVICE_PORTS]
+def _named_apart(services: list[Service]) -> list[Service]:
+    named: dict[str, Service] = {}
+    for service in services:
+        names = (service.name, f"{service.name}-{service.role}", f"{service.name}-{len(named)}")
+        name = next(name for name in names if name not in named)
+        named[name] = replace(service, name=name)
+    return list(named.values())

@@ -2,7 +2,7 @@
 
 import ipaddress
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from urllib.parse import urlsplit
 
 _PROXY_ENDINGS = (".local", ".test", ".localhost")
@@ -43,16 +43,17 @@ def local_ports(text: str) -> list[int]:
     return [port for port in ports if 0 < port < 65536]
 
 
-def rewrite(text: str, origin: str, ports: Collection[int], kept: Collection[str] = ()) -> str:
-    """In a URL or a command, replaces proxy names, and loopback with one of the app's `ports`, by `origin`."""
+def rewrite(text: str, main: str, origins: Mapping[int, str], kept: Collection[str] = ()) -> str:
+    """In a URL or a command, replaces an address with the origin that its port stands for, or else with `main`."""
     may_be_bare = _FETCHES.search(text) is not None
 
     def replace(found: re.Match[str]) -> str:
         scheme, host, port = (found["scheme"] or "").lower(), found["host"].lower(), found["port"]
         if not is_app_host(host) or host in kept or f"{host}:{port}" in kept:
             return found[0]
-        if is_loopback(host) and port and int(port) not in ports:
+        if is_loopback(host) and port and int(port) not in origins:
             return found[0]
+        origin = origins.get(int(port or 0), main)
         if scheme:
             return origin.replace("http", "ws", 1) if scheme.startswith("ws") else origin
         # Without a scheme, `settings.local` is more likely a file, and `localhost` a word.
@@ -62,6 +63,6 @@ def rewrite(text: str, origin: str, ports: Collection[int], kept: Collection[str
         is_plain = origin.startswith("http://") and found.start() > 0
         return origin.removeprefix("http://") if is_plain else origin
 
-    if urlsplit(origin).path:  # an app below a path: its own URLs must not gain that path twice
-        return origin.join(_ADDRESS.sub(replace, part) for part in text.split(origin))
+    if urlsplit(main).path:  # an app below a path: its own URLs must not gain that path twice
+        return main.join(_ADDRESS.sub(replace, part) for part in text.split(main))
     return _ADDRESS.sub(replace, text)

@@ -2,8 +2,18 @@
 
 import asyncio
 import logging
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
+
+from runner.app.service import Service
+from runner.project.detect import env_files
+from runner.project.detect.facts import Project
+from runner.project.detect.programs import COMPOSE_FILES
+from runner.project.setup.variables import SENDS_DJANGO_MAIL
+from runner.system import ports
 
 _MOST_MESSAGES = 500
 _LARGEST_MESSAGE = 10 * 1024 * 1024
@@ -12,7 +22,9 @@ _LARGEST_MESSAGE = 10 * 1024 * 1024
 _HOSTS = ("SMTP_HOST", "SMTP_SERVER", "SMTP_ADDRESS", "MAIL_HOST", "MAIL_SERVER", "EMAIL_HOST", "EMAIL_SERVER_HOST")
 _PORTS = ("SMTP_PORT", "MAIL_PORT", "EMAIL_PORT", "EMAIL_SERVER_PORT")
 _URLS = ("SMTP_URL", "EMAIL_URL", "EMAIL_SERVER", "MAIL_URL", "MAILER_DSN")
-ADDRESS_VARIABLES = (*_HOSTS, *_URLS)
+_ENCRYPTION = re.compile(r"(SMTP|E?MAIL)_(USE_)?(TLS|SSL|SECURE|STARTTLS|SSL_TLS)")
+_CATCHER_PORT = 1025
+"""Where Mailpit, MailHog and their kin listen, and so where a project's code may send without asking."""
 
 
 @dataclass(frozen=True)
@@ -28,34 +40,64 @@ class Mail:
 
 
 class MailSink:
-    def __init__(self) -> None:
+    def __init__(self, project: Project, environ: Mapping[str, str]) -> None:
         self.messages: list[Mail] = []
-        self.port = 0
+        self.connections = 0
+        self._project = project
+        given = {*environ, *project.config.env, *(name for server in project.config.servers for name in server.env)}
+        self._is_wanted = not given & {*_HOSTS, *_URLS}
+        """Not where the job or the config names a mail server."""
+        self._wraps_django = False
+        self._port = 0
         self._server: asyncio.Server | None = None
 
-    async def start(self, port: int = 0) -> None:
-        """A restart takes the same port, which the app's variables hold."""
-        if self._server:
-            return
-        self._server = await asyncio.get_running_loop().create_server(self._session, "127.0.0.1", self.port or port)
-        self.port = self._server.sockets[0].getsockname()[1]
+    async def start(self) -> None:
+        if self._is_wanted and not self._server:
+            has_catcher = re.search(rf"\b{_CATCHER_PORT}\b", self._project.text("", *COMPOSE_FILES, "README.md"))
+            port = _CATCHER_PORT if has_catcher and not ports.is_busy(_CATCHER_PORT) else 0
+            self._server = await asyncio.get_running_loop().create_server(self._session, "127.0.0.1", port)
+            self._port = self._server.sockets[0].getsockname()[1]
 
     def stop(self) -> None:
         if self._server:
             self._server.close()
-            self._server = None
+
+    def variables(self, service: Service, env: Mapping[str, str]) -> dict[str, str]:
+        """They replace those of a `.env` too, so that no item sends real mail."""
+        if not self._server:
+            return {}
+        self._wraps_django |= env.get("DJANGO_SETTINGS_MODULE") == "pr_test_runner_settings"
+        declared = env_files.declared(self._project, service.home)
+        # In some projects, EMAIL_SERVER is a host name.
+        urls = [name for name in _URLS if "://" in (declared.get(name) or "://")]
+        return {
+            **dict.fromkeys((*_HOSTS, *_URLS), "127.0.0.1"),
+            **dict.fromkeys((*_PORTS, "SMTP_SINK_PORT"), str(self._port)),
+            **dict.fromkeys(urls, f"smtp://127.0.0.1:{self._port}"),
+            **{name: "false" for name, value in declared.items() if value and _ENCRYPTION.fullmatch(name)},
+        }
 
     @property
-    def variables(self) -> dict[str, str]:
-        return {
-            **dict.fromkeys(_HOSTS, "127.0.0.1"),
-            **dict.fromkeys(_PORTS, str(self.port)),
-            **dict.fromkeys(_URLS, f"smtp://127.0.0.1:{self.port}"),
-        }
+    def is_used(self) -> bool:
+        """Whether mail has come, or the app's code reads where to send it from what the runner has set."""
+        return bool(self.messages) or (self._server is not None and self._reads_address)
+
+    @cached_property
+    def _reads_address(self) -> bool:
+        code = "\n".join(self._project.sources("").values())
+        if re.search(
+            r"\b(sendgrid|resend|mailgun|postmark|anymail|client-ses)\b|backends\.(locmem|dummy|file)", code, re.I
+        ):
+            return False
+        reads = re.search(
+            rf"\b(env|environ|getenv|ENV|settings|config)\b\W{{1,3}}(get\W+)?({'|'.join((*_HOSTS, *_URLS))})\b", code
+        )
+        return bool(reads or (self._wraps_django and SENDS_DJANGO_MAIL.search(code)))
 
     def _session(self) -> asyncio.BaseProtocol:
         from aiosmtpd.smtp import SMTP, AuthResult
 
+        self.connections += 1
         logging.getLogger("mail.log").disabled = True  # aiosmtpd's own, which would print to stderr
         return SMTP(
             self,

@@ -1,19 +1,24 @@
-"""One life of the server command: from its start, through proof that the port is its own, to its end."""
+"""One life of a service's command: from its start, through proof that the port is its own, to its end."""
 
 import asyncio
 import contextlib
 import logging
-import re
 import secrets
 import time
 from collections.abc import Callable, Mapping
 
 import psutil
 
-from runner.app import hosts, ports
-from runner.app.detect import Launch
+from runner.app import hosts
+from runner.app.commands import fans_out
+from runner.app.detect import command_on
+from runner.app.probe import WARMING_UP, probe
+from runner.app.service import Service
 from runner.errors import EnvironmentFault
+from runner.project.detect.facts import Project
 from runner.project.detect.frameworks import SERVICE_PORTS
+from runner.project.error_lines import summary
+from runner.system import ports
 from runner.system.processes import Child, Processes, kill_marked
 
 log = logging.getLogger(__name__)
@@ -23,59 +28,80 @@ _LOOK_AROUND = 0.25
 _SETTLED = 2.0
 """Seconds for which a server must listen elsewhere, and only there, before a guessed port is given up."""
 _SETTLED_IF_RECOGNISED = 20.0
-"""A recognised server is more likely slow to start than misread, and the other port that of its API."""
+"""A command that starts several servers is more likely slow than misread, and the other port that of its API."""
+_MAY_NOT_LISTEN = 4.0
+"""Seconds after which a process that nothing shows to be a server is taken for a worker."""
 _FIRST_RANDOM_PORT = 32768
 _STOP_TIMEOUT = 60
-_BROKEN_CODE = re.compile(r"\b(Syntax|Indentation|Name|Type|Reference|Attribute)Error\b|error\[E\d+\]|error TS\d+")
 
 
-class ServerProcess:
+class ServiceProcess:
     _child: Child
 
-    def __init__(self, launch: Launch, port: int, processes: Processes) -> None:
-        self.port = port
-        self._launch, self._project, self._processes = launch, launch.project, processes
-        self._config = launch.project.config.server
-        self._command = launch.on(port)
-        calls = self._project.scripts.calls(self._command, launch.folder)
-        self.is_delegated = bool(self._config.stop) or any(c.program.startswith(("docker", "podman")) for c in calls)
+    def __init__(self, project: Project, service: Service, port: int, processes: Processes) -> None:
+        self.service, self.port = service, port
+        self.origin = f"http://localhost:{port}"
+        self.command = command_on(project, service, port)
+        self._project, self._processes, self._stop_command = project, processes, service.settings.stop
+        calls = project.scripts.calls(self.command, service.folder)
+        self.is_delegated = bool(self._stop_command) or any(c.program.startswith(("docker", "podman")) for c in calls)
         """Something other than the command's own processes, such as Docker, holds the port."""
+        self._fans_out = fans_out(project, service)
         self._env: dict[str, str] = {}
         self._earlier_ports: set[int] = set()
         self._listeners: list[psutil.Process] = []
 
     @property
+    def code(self) -> int | None:
+        return self._child.code if self._env else None
+
+    @property
     def has_ended(self) -> bool:
-        return self._child.code is not None and not (self._child.code == 0 and self._config.stop)
+        """A worker that ends well has done its work."""
+        may_return = self._stop_command or self.service.role == "worker"
+        return self.code is not None and not (self.code == 0 and may_return)
 
     @property
     def ending(self) -> str:
-        return f"exited with status {self._child.code}{self._last_words}"
+        return f"exited with status {self.code}{self._last_words}"
 
-    async def start(self, env: Mapping[str, str], on_output: Callable[[bytes], None]) -> None:
-        """Returns once it listens. The port must be free beforehand."""
-        log.info("Starting the dev server on port %d: %s", self.port, self._command)
+    @property
+    def output(self) -> str:
+        return self._child.output.text if self._env else ""
+
+    async def start(self, env: Mapping[str, str], on_output: Callable[[bytes], None], must_listen: bool) -> None:
+        """Returns once it is ready. The port must be free beforehand."""
+        service = self.service
+        where = "" if service.role == "worker" else f" on port {self.port}"
+        log.info(
+            "Starting %s%s: %s", "the dev server" if service.key == "server" else service.name, where, self.command
+        )
         if account := self._processes.account:
             self._earlier_ports = ports.ports_of_user(account.uid)
-        quiet = {"CI": "true", "BROWSER": "none", "PYTHONUNBUFFERED": "1"}
-        variables = {**quiet, **env, "PORT": str(self.port), _MARK: secrets.token_hex(8)}
-        self._child = await self._processes.start(
-            self._command, cwd=self._project.root / self._launch.folder, env=variables, on_output=on_output
-        )
+        variables = {"CI": "true", "BROWSER": "none", "PYTHONUNBUFFERED": "1", **env, _MARK: secrets.token_hex(8)}
+        # Of several servers behind one command, the first to read PORT would take it from the one that is meant.
+        if not (self._fans_out and self.port == service.own_port and not service.settings.port):
+            variables["PORT"] = str(self.port)
+        folder = self._project.root / service.folder
+        self._child = await self._processes.start(self.command, cwd=folder, env=variables, on_output=on_output)
         self._env = variables
-        if not await self._comes_up():
+        deadline = time.monotonic() + self._project.config.timeouts.server
+        if service.role != "worker" and await self._listens(deadline, must_listen):
+            await self._becomes_ready(deadline, must_listen)
+        if self.has_ended:
             await self._child.stop()
-            raise EnvironmentFault(f"`{self._command}` {self.ending}", self._advice)
+            raise EnvironmentFault(f"`{self.command}` {self.ending}")
 
     async def stop(self) -> None:
         if not self._env:
             return
         family = [*ports.descendants(self._child.pid), *self._listeners]
         try:
-            if command := self._config.stop:
-                done = await self._processes.run(command, cwd=self._project.root, env=self._env, timeout=_STOP_TIMEOUT)
+            if command := self._stop_command:
+                folder = self._project.root / (self.service.settings.directory or "")
+                done = await self._processes.run(command, cwd=folder, env=self._env, timeout=_STOP_TIMEOUT)
                 if not done.ok:
-                    log.warning("server.stop failed: %s", done.output.last_lines())
+                    log.warning("%s.stop failed: %s", self.service.key, done.output.last_lines())
             await self._child.stop()
         finally:
             ports.kill(family)
@@ -87,48 +113,82 @@ class ServerProcess:
             return ports.ports_of_user(account.uid) - self._earlier_ports
         return ports.ports_of(ports.descendants(self._child.pid))
 
-    async def _comes_up(self) -> bool:
-        timeout = self._project.config.timeouts.server
+    async def _listens(self, deadline: float, must_listen: bool) -> bool:
         began = looked = unchanged_since = time.monotonic()
         elsewhere: set[int] = set()
         while not self.has_ended:
-            if ports.accepts(self.port) and await self._holds_port():
+            if ports.accepts(self.port) and self._holds_port():
                 return True
             now = time.monotonic()
             if now - looked > _LOOK_AROUND:
                 looked, before, elsewhere = now, elsewhere, self.listening() - {self.port}
                 unchanged_since = unchanged_since if elsewhere == before else now
-                if now - unchanged_since > (_SETTLED_IF_RECOGNISED if self._launch.own_port else _SETTLED):
+                if now - unchanged_since > (_SETTLED_IF_RECOGNISED if self._fans_out else _SETTLED):
                     await self._follow(elsewhere)
-            if now - began > timeout:
+            if not must_listen and now - unchanged_since > _MAY_NOT_LISTEN:
+                return False
+            if now > deadline or (not elsewhere and now - began > 1 and self._waits_for_edits):
                 listens = f"; it listens on {', '.join(map(str, sorted(elsewhere)))}" if elsewhere else ""
+                waited = f" within {self._project.config.timeouts.server:g} s" if now > deadline else ""
+                advice = f"Set `{self.service.key}.port: {min(elsewhere)}` in the config." if elsewhere else ""
                 raise EnvironmentFault(
-                    f"nothing answered on port {self.port} within {timeout:g} s{listens}{self._last_words}",
-                    "Make the server listen on `$PORT`, set `server.port`, or raise `timeouts.server`.",
+                    f"nothing answered on port {self.port}{waited}{listens}{self._last_words}", advice
                 )
             # The pause grows with the wait, so it adds about a hundredth to it.
             await asyncio.sleep(min(0.005 + (now - began) / 100, 0.1))
         return False
 
+    async def _becomes_ready(self, deadline: float, speaks_http: bool) -> None:
+        """A server that compiles listens long before it answers. Without `ready`, items see what it says at last."""
+        route, timeouts = self.service.settings.ready, self._project.config.timeouts
+        began, seen = time.monotonic(), "nothing"
+        while not self.has_ended:
+            try:
+                answer = await probe(self.port, route or "/", timeouts.navigation if speaks_http else 1)
+            except TimeoutError:
+                answer = None
+                if not route and not self.is_delegated:
+                    return
+            if answer:
+                self.origin, seen = answer.origin, str(answer.status)
+                if answer.status < 400 if route else answer.status not in WARMING_UP:
+                    return
+            # Docker's proxy accepts connections before the container does. Any other may not speak HTTP at all.
+            elif not route and not self.is_delegated and ports.accepts(self.port):
+                return
+            if time.monotonic() > deadline:
+                if answer and not route:
+                    return
+                raise EnvironmentFault(
+                    f"{route or '/'} answered {seen} for {timeouts.server:g} s{self._last_words}",
+                    ""
+                    if answer and answer.status >= 500
+                    else f"Correct `{self.service.key}.ready`, or raise `timeouts.server`.",
+                )
+            await asyncio.sleep(min(0.05 + (time.monotonic() - began) / 10, 0.5))
+
     async def _follow(self, listening: set[int]) -> None:
         """A detected port is a guess, which gives way to where the server turns out to speak HTTP."""
-        announced = set(hosts.local_ports(self._child.output.text))
-        if self._config.port or self.port != self._launch.port or self.port in announced or self.is_delegated:
+        announced, service = set(hosts.local_ports(self.output)), self.service
+        has_moved = service.port not in (None, self.port)
+        if service.settings.port or has_moved or self.port in announced or self.is_delegated:
             return
         # Build tools open random ports for their own use, and say nothing of them.
-        candidates = (
-            listening & announced or {port for port in listening if port < _FIRST_RANDOM_PORT}
-        ) - SERVICE_PORTS
-        if len(candidates) == 1 and await ports.answers(min(candidates)):
-            (self.port,) = candidates
-            log.info("The dev server listens on port %d", self.port)
+        fixed = {port for port in listening if port < _FIRST_RANDOM_PORT}
+        candidates = (listening & announced or fixed or (listening if service.port is None else set())) - SERVICE_PORTS
+        with contextlib.suppress(TimeoutError):
+            if len(candidates) == 1 and await probe(min(candidates), "/", 3):
+                (self.port,) = candidates
+                log.info("It listens on port %d", self.port)
 
-    async def _holds_port(self) -> bool:
+    def _holds_port(self) -> bool:
         """The port was free a moment ago, but another program may have been quicker to take it."""
-        if self.is_delegated:
-            return await ports.answers(self.port)
         # The session is far quicker to list than the whole family, and nearly always holds the server.
-        if self.port in ports.ports_of(ports.session(self._child.pid)) or self.port in self.listening():
+        if (
+            self.is_delegated
+            or self.port in ports.ports_of(ports.session(self._child.pid))
+            or self.port in self.listening()
+        ):
             return True
         holders = ports.holders(self.port)
         with contextlib.suppress(psutil.Error):
@@ -141,21 +201,16 @@ class ServerProcess:
             return False
         raise EnvironmentFault(
             f"port {self.port} was taken by {ports.describe(holders)}",
-            "If the command has another program serve the app, set `server.stop`.",
+            f"If the command has another program serve the app, set `{self.service.key}.stop`.",
         )
 
     @property
-    def _last_words(self) -> str:
-        lines = self._child.output.last_lines()
-        return f":\n{lines}" if lines else ""
+    def _waits_for_edits(self) -> bool:
+        """nodemon and `node --watch` outlive a server that has crashed."""
+        last = self._child.output.last_lines(1)
+        return not self._fans_out and ("app crashed - waiting" in last or last.startswith("Failed running "))
 
     @property
-    def _advice(self) -> str:
-        """None where the code is at fault: advice raises the banner, which blames the environment."""
-        if self._child.code == 0:
-            return "If the command starts the app in the background, set `server.stop`."
-        if _BROKEN_CODE.search(self._last_words):
-            return ""
-        if self.port != self._launch.port and "in use" in self._last_words:
-            return f"Free port {self._launch.port}, or make the server listen on `$PORT`."
-        return "Make that command work in a fresh checkout, or set `server.command` in the config."
+    def _last_words(self) -> str:
+        lines = summary(self.output)
+        return f":\n{lines}" if lines else ""

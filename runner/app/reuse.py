@@ -5,10 +5,10 @@ from pathlib import Path
 
 import psutil
 
-from runner.app import ports
 from runner.project.detect.facts import Project
 from runner.project.detect.frameworks import framework_of
 from runner.project.detect.scripts import Call
+from runner.system import ports
 
 
 def serves_checkout(process: psutil.Process, project: Project) -> bool:

@@ -6,17 +6,19 @@ import re
 import shlex
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import yaml
 
-from runner.app.detect import COMPOSE_FILES, find_launch, published_ports
+from runner.app.describe import as_config, from_root
+from runner.app.detect import find_services
+from runner.app.service import Service
+from runner.app.wiring import published_ports
 from runner.commands.job import Job
-from runner.config import Config
+from runner.config import Config, config_schema
 from runner.engine.session import inspect_project
 from runner.errors import RunnerError
 from runner.project.detect.facts import Project
-from runner.project.detect.programs import MANIFESTS
+from runner.project.detect.programs import COMPOSE_FILES, MANIFESTS
 from runner.report.templates import render
 from runner.settings import DEFAULT_CONFIG
 from runner.system.files import inside, read_inside
@@ -36,8 +38,8 @@ _OWN_TOOLCHAINS = {
 @dataclass(frozen=True)
 class _Findings:
     tasks: dict[str, str]
-    server: str | None
-    port: int
+    services: list[Service]
+    app_config: str
     compose_port: int | None
     """Set if Docker Compose is the only known way to start the app."""
     compose_services: list[str]
@@ -73,43 +75,36 @@ async def init(job: Job) -> int:
         other_spelling if other_spelling.exists() else config: render(
             "init/config.yml.j2", schema=schema.name, **values
         ),
-        schema: json.dumps(config_schema(), indent=2, ensure_ascii=False) + "\n",
+        schema: config_schema(),
     }
     written = {os.path.relpath(path, top): _create(top, path, text) for path, text in files.items()}
     job.console.print(render("init/summary.txt.j2", written=written, found=found).rstrip())
     return 0
 
 
-def config_schema() -> dict[str, Any]:
-    schema = Config.model_json_schema()
-    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema, "title": "pr-test-runner config"}
-
-
 def _examine(project: Project) -> _Findings:
     runs = {name: run for name in _TASKS if (run := project.task(name))}
-    launch = find_launch(project)
+    app = [service for service in find_services(project) if service.command]
     services = project.table(project.first("", *COMPOSE_FILES), "services")
     built = [name for name, service in services.items() if isinstance(service, dict) and "build" in service]
-    commands = [(run.command, run.folder) for run in runs.values()] + [(launch.command or "", launch.folder)]
+    commands = [(run.command, run.folder) for run in runs.values()] + [
+        (each.command or "", each.folder) for each in app
+    ]
     calls = (call for command in commands for call in project.scripts.calls(*command))
     needs = [name for name, sign in _OWN_TOOLCHAINS.items() if any(re.search(sign, file) for file in project.files)]
     if services or any(call.program.startswith("docker") for call in calls):
         needs.insert(0, "Docker")
-    is_composed = bool(built) and launch.command is None
+    is_composed = bool(built) and not app
     return _Findings(
-        tasks={name: _from_root(run.command, run.folder) for name, run in runs.items()},
-        server=launch.command and _from_root(launch.on(launch.port), launch.folder),
-        port=launch.port,
+        tasks={name: from_root(run.command, run.folder) for name, run in runs.items()},
+        services=app,
+        app_config=as_config(project),
         compose_port=next(iter(published_ports(project)), None) if is_composed else None,
         compose_services=[] if is_composed else [name for name in services if name not in built],
         machine_need=" and ".join(needs),
         setup="composer install" if project.first("", "composer.json") else None,
         uses_python=bool(project.folders_with(*MANIFESTS["python"])),
     )
-
-
-def _from_root(command: str, folder: str) -> str:
-    return f"cd {shlex.quote(folder)} && {command}" if folder else command
 
 
 def _workflow_in_use(top: Path) -> Path | None:

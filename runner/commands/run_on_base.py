@@ -68,7 +68,7 @@ async def _base_session(job: Job, head: Head, session: Session) -> AsyncIterator
         if not root.is_dir():
             raise RunnerError(f"It has no folder {root.relative_to(top)}.")
         config = session.site.config
-        config = config.model_copy(update={"server": config.server.model_copy(update={"on_busy_port": "move"})})
+        config = config.with_ports_moved()
         settings = replace(job.settings, working_directory=root)
         async with open_session(root, settings, config, job.processes, Evidence(job.processes), undo=True) as base:
             yield base

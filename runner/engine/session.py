@@ -107,7 +107,7 @@ class Session:
         if self._launch:
             self._launch.cancel()
             await asyncio.wait([self._launch])
-        await asyncio.gather(self.browser.close(), self.site.app.stop())
+        await asyncio.gather(self.browser.close(), self.site.app.close())
         await self.tidy()
 
     async def _launch_quietly(self) -> None:

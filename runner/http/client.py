@@ -42,7 +42,7 @@ class Requests:
 
         is_route = not re.match(r"https?://|[\w.-]+:\d|localhost\b", step.url)
         route = f"/{step.url.lstrip('/')}"
-        origin = await self._app.url_for(route) if is_route else await self._app.url()
+        origin = await self._app.url_for(route if is_route else step.url)
         url = origin + route if is_route else self._app.rewrite(step.url)
         timeout = self._config.timeouts.navigation
         try:

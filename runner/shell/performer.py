@@ -113,7 +113,7 @@ class Commands:
         if why := self._refusal(step):
             return unproven(f"not run: {why}"), ""
         if isinstance(step, Request):
-            await (self._app.url() if "://" in step.url else self._app.url_for(step.url))
+            await self._app.url_for(step.url)
             await self._begin()
             self._last = response = await self._requests.send(step)
             return StepOutcome(detail=str(response)), f"{response}\n{response.excerpt(_SHOWN)}"

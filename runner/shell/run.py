@@ -43,7 +43,7 @@ class CommandRunner:
         self._folder(step)
         env = await self.environment.ready(step.command, step.folder)
         if step.needs_server and not step.serves:
-            env |= {"BASE_URL": await self.app.url(), "PORT": str(self.app.port)}
+            env |= {"BASE_URL": await self.app.url_for_command(step.command), "PORT": str(self.app.port)}
         return env
 
     async def run(self, step: Run, env: dict[str, str]) -> CommandResult:

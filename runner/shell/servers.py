@@ -6,10 +6,10 @@ import time
 from collections.abc import Mapping
 from pathlib import Path
 
-from runner.app import ports
 from runner.checks.outcome import StepFailed
 from runner.config import Config
 from runner.errors import EnvironmentFault
+from runner.system import ports
 from runner.system.processes import Child, Completed, Processes, kill_marked
 
 _MARK = "SERVING_ITEM_ID"

@@ -5,9 +5,9 @@ import shutil
 import pytest
 
 from runner.errors import EnvironmentFault
+from runner.project.detect.versions import pinned_tools
 from runner.project.setup import needs
 from runner.project.setup.environment import Environment
-from runner.project.setup.toolchains import pinned_tools
 from runner.system.git import Git
 from runner.system.processes import Account
 from runner.system.worktree import WorkTree
@@ -97,11 +97,13 @@ def test_what_the_jobs_python_lacks_goes_to_a_virtualenv_outside_the_checkout(
     make_project, processes, tmp_path, requirement
 ):
     write(
-        tmp_path / "bin", {"uv": '#!/bin/sh\necho "$@" >> ../calls; [ $1 = pip ] || python3 -m venv --without-pip $3'}
+        tmp_path / "bin", {"uv": '#!/bin/sh\necho "$@" >> ../calls; [ $1 = pip ] || python3 -m venv --without-pip $5'}
     )
     project = make_project({"requirements.txt": requirement})
     (prefix,) = outputs(project, processes, "python3 -c 'import sys; print(sys.prefix)'")
-    assert (tmp_path / "calls").read_text() == f"venv --seed {prefix}\npip install -r requirements.txt\n"
+    assert (
+        tmp_path / "calls"
+    ).read_text() == f"venv --seed --python python3 {prefix}\npip install -r requirements.txt\n"
     assert not prefix.startswith(str(project.root))
 
 
@@ -158,19 +160,15 @@ def test_only_the_machines_lacks_are_faults(make_project, processes, command, ou
     assert found.reason.startswith(fault) and found.advice if fault else found is None
 
 
-def test_mending_makes_an_ignored_env_file_and_seeds_once(make_project, processes):
-    files = {".gitignore": "/.env\n", ".env.example": "SHOP_KEY=1\n", "web/.env.example": "SHOP_KEY=2\n"}
-    project = make_project(files, login={"seed": "echo >> seeded"})
-    git(project.root, "init")
+def test_mending_seeds_once(make_project, processes):
+    project = make_project({}, login={"seed": "echo >> seeded"})
 
     async def main():
         environment = Environment(project, processes)
-        failures = ["assert 1 == 2", *["KeyError: 'SHOP_KEY'", "no such table: users"] * 2]
-        return [await environment.mend(output) for output in failures]
+        return [await environment.mend(output) for output in ["assert 1 == 2", *["no such table: users"] * 2]]
 
-    assert asyncio.run(main()) == [None, "copied .env.example to .env", "ran the seed", None, None]
+    assert asyncio.run(main()) == [None, "ran the seed", None]
     assert (project.root / "seeded").read_text() == "\n"
-    assert not (project.root / "web/.env").exists()
 
 
 @pytest.mark.parametrize(

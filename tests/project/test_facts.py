@@ -5,7 +5,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from runner.app.detect import find_launch
+from runner.app.detect import find_services
 from runner.project.setup import needs
 from runner.project.setup.toolchains import pinned_tools
 
@@ -205,7 +205,7 @@ def test_malformed_manifests_yield_commands_or_nothing(make_project, manifest, t
     files = dict.fromkeys(["package.json", "a/package.json", "pnpm-workspace.yaml"], json.dumps(manifest))
     project = make_project(files | dict.fromkeys(["Makefile", "justfile", "mise.toml", "pyproject.toml"], text))
     commands = [run.command for name in ("test", "install", "a") if (run := project.task(name))]
-    commands += filter(None, [find_launch(project).command])
+    commands += filter(None, (service.command for service in find_services(project)))
     for command in [*commands, "make", "just", "yarn test"]:
         assert command.strip()
         assert {need.home for need in needs.dependencies(project, project.scripts.calls(command, ""))} <= {"", "a"}

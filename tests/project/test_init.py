@@ -19,9 +19,9 @@ WITH_DATABASE = {"my app/manage.py": "", "my app/compose.yaml": "services: {db: 
 @pytest.mark.parametrize(
     ("files", "folder", "step", "server"),
     [
-        (VITE, ".", "uses: org/pr-test-runner@v1", None),
+        (VITE, ".", "uses: org/pr-test-runner@v1", 5173),
         (COMPOSED, ".", "run: pr-test-runner run", 8080),
-        (WITH_DATABASE, "my app", "run: docker compose up --wait db", None),
+        (WITH_DATABASE, "my app", "run: docker compose up --wait db", 8000),
     ],
 )
 def test_init_writes_a_sound_workflow_and_config(job, files, folder, step, server):

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from runner.app.detect import find_launch
+from runner.app.detect import command_on, find_services
 from runner.app.hosts import rewrite
 
 
@@ -47,18 +47,19 @@ WEB = {
     ],
 )
 def test_the_port_and_the_way_to_move_it_are_detected(make_project, files, port, moved):
-    launch = find_launch(make_project(files))
-    assert (launch.port, launch.on(7)) == (port, moved)
+    project = make_project(files)
+    main = find_services(project)[0]
+    assert (main.port, command_on(project, main, 7)) == (port, moved)
 
 
 def test_the_port_of_a_database_is_never_taken_for_the_apps(make_project):
     command = "./wait --port 5432 && API=http://localhost:4000 DB_PORT=6543 npm run dev"
-    assert find_launch(make_project(dev("vite"), server={"command": command})).port == 5173
+    assert find_services(make_project(dev("vite"), server={"command": command}))[0].port == 5173
 
 
 def test_a_configured_command_is_run_as_written(make_project):
-    launch = find_launch(make_project(dev("vite") | README, server={"command": "npm run dev", "port": 5000}))
-    assert launch.on(launch.port) == "npm run dev"
+    project = make_project(dev("vite") | README, server={"command": "npm run dev", "port": 5000})
+    assert command_on(project, find_services(project)[0], 5000) == "npm run dev"
 
 
 @pytest.mark.parametrize(
@@ -78,4 +79,4 @@ def test_a_configured_command_is_run_as_written(make_project):
     ],
 )
 def test_only_the_apps_addresses_are_rewritten(text, expected):
-    assert rewrite(text, "http://localhost:7", {3000}, kept=["mail.test"]) == (expected or text)
+    assert rewrite(text, "http://localhost:7", {3000: "http://localhost:7"}, kept=["mail.test"]) == (expected or text)

@@ -10,11 +10,11 @@ import urllib.request
 import psutil
 import pytest
 
-from runner.app import ports
 from runner.app.app import App
 from runner.errors import EnvironmentFault
 from runner.project.setup.environment import Environment
 from runner.settings import Settings
+from runner.system import ports
 from runner.system.processes import Account
 from tests.support.job import wait_until
 from tests.support.repository import free_port, write

@@ -3,10 +3,10 @@ from pathlib import Path
 
 import pytest
 
-from runner.app import ports
 from runner.checks.actions import Request, Run
 from runner.checks.assertions import Comparison, ExpectExit, ExpectOutput, ExpectResponse
 from runner.errors import EnvironmentFault
+from runner.system import ports
 from tests.support.repository import free_port
 
 FILES = {"app.py": Path(__file__).with_name("app.py").read_text(), "Makefile": "smoke:\n\tcurl $$BASE_URL/boom\n"}

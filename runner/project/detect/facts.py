@@ -74,7 +74,7 @@ class Project(Tree):
         return [script.text for script in self.scripts.behind(call)] if call else []
 
     def starts_server(self, command: str, folder: str = "") -> bool:
-        if command == self.config.server.command and not self.config.server.stop:
+        if any(command == server.command and not server.stop for server in self.config.servers):
             return True
         return is_server(self.scripts, self, command, folder)
 

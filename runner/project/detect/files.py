@@ -2,6 +2,7 @@
 
 import json
 import posixpath
+import re
 import tomllib
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -18,6 +19,12 @@ _ASIDE = frozenset(
         *("test", "tests", "testdata", "vendor", "third_party", "node_modules", "docs", "bench", "benchmarks"),
     }
 )
+_SOURCE = re.compile(r"\.([cm]?[jt]sx?|vue|svelte|astro|py|rb|go|prisma|ini)$|(^|/)config/[^/]+\.(ya?ml|json)$")
+_NOT_THE_APP = re.compile(
+    r"[._](test|spec|min|d|cy|stories)\.\w+$|(^|/)(test_[^/]*|(dist|build|static|public|e2e)/.*)$"
+)
+_LIKELY_SETTINGS = re.compile(r"config|settings|env|main|index|server|app\.|\bdb\b|database|schema|urls|route")
+_MOST_SOURCES, _LARGEST_SOURCE = 400, 100_000
 
 
 class Tree:
@@ -27,6 +34,7 @@ class Tree:
         self.root = root
         self.files = files
         self._parsed: dict[str, Any] = {}
+        self._sources: dict[str, dict[str, str]] = {}
 
     def read(self, path: str) -> str | None:
         return read_inside(self.root, path)
@@ -51,11 +59,22 @@ class Tree:
     def folders_with(self, *names: str) -> list[str]:
         """Outermost first, leaving out examples, fixtures and vendored code."""
         folders = {parent(path) for name in names for path in self._by_name.get(name, ())}
-        own = (folder for folder in folders if not any(p in _ASIDE or p.startswith(".") for p in folder.split("/")))
+        own = (folder for folder in folders if not _is_aside(folder))
         return sorted(own, key=lambda folder: (bool(folder), folder.count("/"), folder))
 
     def under(self, folder: str) -> Iterator[str]:
         return (path for path in self.files if contains(folder, path))
+
+    def sources(self, folder: str) -> dict[str, str]:
+        """The app's code in a folder, by path. In a large one, the files likeliest to hold settings and routes."""
+        if folder not in self._sources:
+            inner = {path: relative(path, folder) for path in self.under(folder) if _SOURCE.search(path)}
+            own = [
+                path for path, rest in inner.items() if not _is_aside(parent(rest)) and not _NOT_THE_APP.search(rest)
+            ]
+            own.sort(key=lambda path: (not _LIKELY_SETTINGS.search(inner[path]), path.count("/")))
+            self._sources[folder] = {path: (self.read(path) or "")[:_LARGEST_SOURCE] for path in own[:_MOST_SOURCES]}
+        return self._sources[folder]
 
     def value(self, path: str | None, *keys: str) -> Any:
         """What a JSON, TOML or YAML file holds under these keys; None if nothing."""
@@ -120,6 +139,10 @@ def upwards(folder: str) -> Iterator[str]:
         yield folder
         folder = parent(folder)
     yield ""
+
+
+def _is_aside(folder: str) -> bool:
+    return any(name in _ASIDE or name.startswith(".") for name in folder.split("/"))
 
 
 def _parse(path: str, text: str) -> Any:

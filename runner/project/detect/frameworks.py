@@ -17,29 +17,34 @@ class Framework:
     """Empty if it takes the port from PORT alone."""
     reloads: bool = False
     """It serves the files as they are now, however long ago it was started."""
+    is_front: bool = False
+    """It serves the pages of a front end, which may call another service."""
 
 
 _FRAMEWORKS = (
-    Framework(r"vite preview", 4173),
-    Framework(r"vite( dev| serve|$|(?= -(?!v|-version|h|-help)))", 5173, reloads=True),
-    Framework(r"(react-router|remix vite:|vitepress) ?dev", 5173, reloads=True),
-    Framework(r"next( dev|$|(?= -(?!v|-version|h|-help)))", 3000, reloads=True),
-    Framework(r"next start|docusaurus (start|serve)|nux[ti] (dev|preview)", 3000),
-    Framework(r"astro (dev|preview)", 4321),
-    Framework(r"ng serve", 4200, reloads=True),
-    Framework(r"gatsby develop", 8000),
-    Framework(r"webpack serve|webpack-dev-server|vue-cli-service serve|http-server|eleventy .*--serve", 8080),
-    Framework(r"parcel(?! build| watch)", 1234),
+    Framework(r"vite preview", 4173, is_front=True),
+    Framework(r"vite( dev| serve|$|(?= -(?!v|-version|h|-help)))", 5173, reloads=True, is_front=True),
+    Framework(r"(react-router|remix vite:|vitepress) ?dev", 5173, reloads=True, is_front=True),
+    Framework(r"next( dev|$|(?= -(?!v|-version|h|-help)))", 3000, reloads=True, is_front=True),
+    Framework(r"next start|docusaurus (start|serve)|nux[ti] (dev|preview)", 3000, is_front=True),
+    Framework(r"astro (dev|preview)", 4321, is_front=True),
+    Framework(r"ng serve", 4200, reloads=True, is_front=True),
+    Framework(r"gatsby develop", 8000, is_front=True),
+    Framework(
+        r"webpack serve|webpack-dev-server|vue-cli-service serve|http-server|eleventy .*--serve", 8080, is_front=True
+    ),
+    Framework(r"parcel(?! build| watch)", 1234, is_front=True),
     Framework(r"storybook dev", 6006),
     Framework(r"wrangler dev", 8787),
-    Framework(r"react-scripts start|craco start|nest start|serve", 3000, ""),
+    Framework(r"react-scripts start|craco start|serve", 3000, "", is_front=True),
+    Framework(r"nest start", 3000, ""),
     Framework(r"(manage\.py|django-admin) runserver", 8000, "{}"),
     Framework(r"flask( .*)? run", 5000),
     Framework(r"uvicorn|fastapi (dev|run)", 8000),
     Framework(r"gunicorn", 8000, ""),
     Framework(r"streamlit run", 8501, "--server.port {}"),
     Framework(r"mkdocs serve", 8000, "--dev-addr localhost:{}"),
-    Framework(r"http\.server", 8000, "{}"),
+    Framework(r"http\.server", 8000, "{}", is_front=True),
     Framework(r"rails (server|s)|puma", 3000),
     Framework(r"rackup", 9292),
     Framework(r"jekyll serve", 4000),

@@ -1,7 +1,9 @@
 """A folder with a package.json: its package manager, workspace, scripts and programs."""
 
+import json
 import re
 import shlex
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
@@ -98,14 +100,34 @@ class Package:
 
     @property
     def manager_version(self) -> str:
-        """As declared, or else one that can read the lock file."""
+        """As declared, or else the one that wrote the lock file. Empty if any will do."""
         if version := self._declared_manager[1]:
             return version
         lock = (self.tree.read(self.lock_file) or "")[:500] if self.lock_file else ""
         if self.manager == "yarn":
             return "4" if "__metadata" in lock else "1"
-        old = re.match(r"lockfileVersion: '?([56])\.", lock)
-        return {"5": "7", "6": "8"}[old[1]] if old else "latest"
+        if self.manager != "pnpm":
+            return ""
+        if old := re.match(r"lockfileVersion: '?([56])\.", lock):
+            return {"5": "7", "6": "8"}[old[1]]
+        # pnpm 9 and 10 write the same format, but 10 runs build scripts only where its settings say so.
+        top = self.workspace
+        settings = self.tree.table(self.tree.first(top.folder, "pnpm-workspace.yaml"))
+        is_newer = (set(settings) - {"packages", "catalog", "catalogs"}) or self.tree.value(
+            top.manifest, "pnpm", "onlyBuiltDependencies"
+        )
+        engine = self.tree.string(top.manifest, "engines", "pnpm")
+        return (
+            "10"
+            if is_newer
+            or re.match(r"\D*1\d", engine)
+            or "Checksum: sha256" in (self.tree.read(self.lock_file or "") or "")
+            else "9"
+        )
+
+    @property
+    def declares_manager(self) -> bool:
+        return bool(self._declared_manager[1])
 
     @property
     def install(self) -> str:
@@ -116,6 +138,9 @@ class Package:
             flag = {"npm": "--no-package-lock", "bun": "--no-save"}.get(self.manager, "--no-lockfile")
             return f"{self.manager} install {flag}"
         return "npm ci" if self.manager == "npm" else f"{self.manager} install --frozen-lockfile"
+
+    def scripts_like(self, pattern: str) -> list[str]:
+        return [name for name in self.scripts if fnmatchcase(name, pattern)]
 
     def run(self, script: str) -> str:
         if script == "test" and self.manager != "bun":  # `bun test` is Bun's own test runner
@@ -149,6 +174,26 @@ class Package:
 def package_at(tree: Tree, folder: str) -> Package | None:
     manifest = tree.nearest(folder, "package.json", "pnpm-workspace.yaml")
     return Package(tree, parent(manifest)) if manifest else None
+
+
+def unbuilt_libraries(tree: Tree, folders: Sequence[str]) -> list[tuple[str, str]]:
+    """The `build` command and folder of each workspace package that these import from its output, inner ones first."""
+    builds: dict[tuple[str, str], None] = {}
+    seen = set(folders)
+
+    def visit(package: Package) -> None:
+        for library in package.workspace.members:
+            if library.name in package.dependencies and library.folder not in seen:
+                seen.add(library.folder)
+                visit(library)
+                entries = json.dumps([tree.value(library.manifest, key) for key in ("main", "module", "exports")])
+                paths = (join(library.folder, path) for path in re.findall(r'"([\w./-]+)/[\w*.-]+\.[cm]?js"', entries))
+                if "build" in library.scripts and any(not tree.first("", path) for path in paths if path):
+                    builds[library.run("build"), library.folder] = None
+
+    for package in filter(None, (package_at(tree, folder) for folder in folders)):
+        visit(package)
+    return list(builds)
 
 
 def _matches(path: str, pattern: str) -> bool:

@@ -10,6 +10,8 @@ MANIFESTS = {
 }
 """By language. The languages have the names that mise gives their toolchains."""
 
+COMPOSE_FILES = ("docker-compose.yml", "docker-compose.yaml", "compose.yml", "compose.yaml")
+
 RUNTIMES = {"node": "node", "python": "python3", "rust": "cargo", "go": "go", "ruby": "ruby", "java": "java"}
 
 PYTHON_TOOLS = frozenset(

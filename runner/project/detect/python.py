@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
-from runner.project.detect.files import Tree, join, parent, strings
+from runner.project.detect.files import Tree, join, parent, relative, strings
 from runner.project.detect.programs import MANIFESTS
 
 _LOCK_FILES = {"uv.lock": "uv", "poetry.lock": "poetry", "pdm.lock": "pdm", "Pipfile.lock": "pipenv"}
@@ -25,6 +25,7 @@ _OWN_SETTINGS = {
     "pyright": ("pyrightconfig.json",),
     "pytest": ("pytest.ini", "conftest.py", "tests/conftest.py"),
 }
+_ENTRY_FILES = ("app.py", "main.py", "wsgi.py", "asgi.py", "server.py", "run.py", "api.py", "__init__.py")
 _NAME = re.compile(r"\s*([A-Za-z0-9][\w.-]*)\s*(?:$|[\[(<>=!~@#\\])")
 _PIN = re.compile(r"\s*([A-Za-z0-9][\w.-]*)(?:\[[^\]]*\])?\s*==\s*([\w.]+)(?!\S)")
 _TEST_FILE = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|tests)\.py$")
@@ -151,3 +152,41 @@ class PythonProject:
 def python_at(tree: Tree, folder: str) -> PythonProject:
     """Loose scripts and tests, with no manifest, count as a project at the root."""
     return PythonProject(tree, parent(tree.nearest(folder, *MANIFESTS["python"]) or ""))
+
+
+@dataclass(frozen=True)
+class WebApp:
+    framework: str
+    """`flask`, `fastapi` or `streamlit`."""
+    target: str
+    """As the framework's command takes it: a module, with the app's name or factory, or a file."""
+    is_factory: bool = False
+
+
+def web_app(tree: Tree, folder: str) -> WebApp | None:
+    """The app that a folder's own code makes, the one in the likeliest file first."""
+    project = python_at(tree, folder)
+    if project.folder != folder or not project.dependencies & {"flask", "fastapi", "streamlit", "flask-sqlalchemy"}:
+        return None
+    own = (path for path in tree.sources(folder) if path.endswith(".py"))
+    files = [relative(path, folder) for path in own if python_at(tree, parent(path)).folder == folder]
+    files.sort(key=lambda file: (file.rpartition("/")[2] not in _ENTRY_FILES, file.count("/"), "__init__" in file))
+    named = re.search(
+        r"^(?:export )?FLASK_APP *= *[\"']?([\w./:-]+)", tree.text(folder, ".flaskenv", ".env.example"), re.M
+    )
+    if named and "flask" in project.dependencies:
+        return WebApp("flask", named[1])
+    for file in files:
+        text = tree.sources(folder)[join(folder, file)]
+        is_in_source_root = file.startswith("src/") and project.is_package and not tree.first(folder, "src/__init__.py")
+        module = file.removeprefix("src/" if is_in_source_root else "").removesuffix(".py").removesuffix("/__init__")
+        module = module.replace("/", ".")
+        made = re.search(r"^(\w+)[^=\n]*= *(?:\w+\.)?(FastAPI|Flask|(?:create|get|make)_app\w*)\(", text, re.M)
+        factory = re.search(r"^def ((?:create|make)_app)\(", text, re.M)
+        if "fastapi" in project.dependencies and (found := made or factory) and "Flask(" not in text:
+            return WebApp("fastapi", f"{module}:{found[1]}", is_factory=not made)
+        if made or factory or "Flask(" in text:
+            return WebApp("flask", module)
+        if "import streamlit" in text:
+            return WebApp("streamlit", file)
+    return None

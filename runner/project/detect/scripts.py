@@ -14,6 +14,17 @@ from runner.system import shell_syntax
 _FOLDER_OPTIONS = ("-C", "--dir", "--cwd", "--prefix", "--directory", "--project", "--working-directory")
 _MEMBER_OPTIONS = ("--filter", "-F", "--workspace")
 _FILE_OPTIONS = ("-f", "--file", "--justfile")
+_CONCURRENTLY_OPTIONS = (
+    "-n",
+    "--names",
+    "-c",
+    "--prefix-colors",
+    "-p",
+    "--prefix",
+    "-s",
+    "--success",
+    "--restart-tries",
+)
 _ALL_MEMBERS = {"-r", "--recursive", "-ws", "--workspaces", "foreach", "workspaces"}
 _NPM_SHORTHANDS = {"test": "test", "t": "test", "start": "start", "stop": "stop", "restart": "restart"}
 _BUILT_IN = {"install", "i", "ci", "add", "exec", "dlx", "x", "pack", "audit"}
@@ -156,12 +167,14 @@ class _Arguments:
             option, _, value = word.partition("=")
             if word == "--":
                 break
-            if option in _FOLDER_OPTIONS:
+            if option in _FOLDER_OPTIONS and call.program != "concurrently":
                 self.folder = join(self.folder, value or next(words, ""))
             elif option in member_options:
                 self.members.append(value or next(words, ""))
             elif option in file_options:
                 self.file = join(self.folder, value or next(words, ""))
+            elif call.program == "concurrently" and word in _CONCURRENTLY_OPTIONS:
+                next(words, "")
             elif word.startswith("-") or (call.program == "yarn" and word in _ALL_MEMBERS):
                 self.flags.add(option)
             elif word == "workspace" and call.program == "yarn":

@@ -26,7 +26,7 @@ _VIRTUALENVS = (".venv", "venv")
 
 class Dependencies:
     def __init__(self, project: Project, tool_path: ToolPath, toolchains: Toolchains, install: Install) -> None:
-        self._project, self._shop, self._toolchains, self._install = project, tool_path, toolchains, install
+        self._project, self._path, self._toolchains, self._install = project, tool_path, toolchains, install
         self._virtualenvs: dict[str, Path] = {}
 
     async def provide(self, need: Need, afresh: bool) -> bool:
@@ -38,11 +38,11 @@ class Dependencies:
         return await self._ruby(need.home)
 
     async def _ruby(self, home: str) -> bool:
-        if (await self._shop.run("bundle check", home)).ok:
+        if (await self._path.run("bundle check", home)).ok:
             return False
         frozen = {"BUNDLE_FROZEN": "true"} if self._project.first(home, "Gemfile.lock") else {}
-        if self._shop.processes.account:
-            self._shop.variables["BUNDLE_PATH"] = str(self._shop.scratch / "gems")
+        if self._path.processes.account:
+            self._path.variables["BUNDLE_PATH"] = str(self._path.scratch / "gems")
         await self._install("bundle install", home, frozen)
         return True
 
@@ -95,11 +95,11 @@ class Dependencies:
 
     async def _are_installed(self, names: set[str], virtualenv: Path | None) -> bool:
         python = str(virtualenv / "bin/python") if virtualenv else "python3"
-        return not names or (await self._shop.run([python, "-c", _ARE_INSTALLED, *sorted(names)])).ok
+        return not names or (await self._path.run([python, "-c", _ARE_INSTALLED, *sorted(names)])).ok
 
     async def _python_by_manager(self, python: PythonProject) -> None:
         await self._toolchains.program(python.manager, python.folder)
-        if not self._shop.has(python.manager) and python.manager != "pipenv" and python.declared:
+        if not self._path.has(python.manager) and python.manager != "pipenv" and python.declared:
             await self._python_by_pip(python, self._new_virtualenv(), set())
             return
         if python.manager == "uv":
@@ -112,7 +112,7 @@ class Dependencies:
         }[python.manager]
         extras = "".join(f" --extras {extra}" for extra in python.extras) if python.manager == "poetry" else ""
         await self._install(install + extras, python.folder, {})
-        located = await self._shop.run(locate, python.folder)
+        located = await self._path.run(locate, python.folder)
         if located.ok:
             self._virtualenvs[python.folder] = Path(located.stdout.raw.strip())
 
@@ -121,7 +121,7 @@ class Dependencies:
         if place.exists() and not os.access(place / "bin/python", os.X_OK):
             # uv would replace it, and the job's later steps still need it.
             place = self._new_virtualenv()
-            self._shop.variables["UV_PROJECT_ENVIRONMENT"] = str(place)
+            self._path.variables["UV_PROJECT_ENVIRONMENT"] = str(place)
         options = [*(f"--extra {extra}" for extra in python.extras), *(f"--group {group}" for group in python.groups)]
         options += ["--all-packages"] if self._project.table(python.pyproject, "tool", "uv", "workspace") else []
         await self._install(" ".join(["uv sync --frozen --inexact", *options]), python.folder, {})
@@ -133,15 +133,15 @@ class Dependencies:
         if python.is_package:
             wanted += ["-e", f".[{','.join(python.extras)}]" if python.extras else "."]
         wanted += [line for line in python.declared if not python.name or not line.startswith(f"{python.name}[")]
-        has_uv, path = self._shop.has("uv"), shlex.quote(str(place))
+        has_uv, path = self._path.has("uv"), shlex.quote(str(place))
         steps = (
             []
             if (place / "bin/python").exists()
-            else [f"uv venv --seed {path}" if has_uv else f"python3 -m venv {path}"]
+            else [f"uv venv --seed --python python3 {path}" if has_uv else f"python3 -m venv {path}"]
         )
         steps += [f"{'uv' if has_uv else f'{path}/bin/python -m'} pip install {shlex.join(wanted)}"] if wanted else []
         await self._install(" && ".join(steps), python.folder, {"VIRTUAL_ENV": str(place)})
         self._virtualenvs[python.folder] = place
 
     def _new_virtualenv(self) -> Path:
-        return self._shop.processes.scratch_folder() / "venv"
+        return self._path.processes.scratch_folder() / "venv"

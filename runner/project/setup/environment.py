@@ -1,27 +1,31 @@
-"""Makes the checkout ready for a command: toolchains, dependencies and PATH, each once and only when needed."""
+"""Makes the checkout ready for a command: toolchains, dependencies, databases and variables, each on demand."""
 
 import asyncio
 import contextlib
 import logging
 import os
-from collections.abc import Iterator, Mapping
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
 from runner.errors import EnvironmentFault
+from runner.project.data.databases import Databases
 from runner.project.detect.facts import Project
 from runner.project.detect.files import upwards
-from runner.project.detect.node import MANAGERS
+from runner.project.detect.migrations import Migrator, find_generators, find_migrators
+from runner.project.detect.node import MANAGERS, unbuilt_libraries
 from runner.project.detect.programs import MANIFESTS
 from runner.project.detect.python import python_at
 from runner.project.detect.scripts import Call, folder_of
-from runner.project.setup import needs, recovery
+from runner.project.setup import needs
 from runner.project.setup.dependencies import Dependencies
 from runner.project.setup.diagnosis import find_fault
 from runner.project.setup.needs import Need
 from runner.project.setup.own_programs import write_own_programs
 from runner.project.setup.tool_path import ToolPath
 from runner.project.setup.toolchains import Toolchains
+from runner.project.setup.variables import Variables
 from runner.system.processes import Completed, Processes
 from runner.system.worktree import WorkTree
 
@@ -31,14 +35,26 @@ _CONFIGURED = Need("setup", "")
 # What these run decides which dependencies are needed, so they must be there before anything is installed.
 _RUNNERS = (*MANAGERS, "uv", "poetry", "pdm", "pipenv")
 
+_STALE_DEPENDENCIES = re.compile(
+    r"Cannot find (module|package) '[^./]|ModuleNotFoundError|Failed to resolve import \"[^./]|Can't resolve '[^./]"
+    r"|Bundler::GemNotFound|Could not find gem|NODE_MODULE_VERSION|ERR_PNPM_OUTDATED|: (command )?not found"
+)
+_UNSEEDED = re.compile(
+    r"no such table|relation \S+ does not exist|Table \S+ doesn't exist|unapplied migration|\b(un)?seed", re.IGNORECASE
+)
+_DATABASE_CLIENTS = ("psql", "pg_dump", "pg_isready", "redis-cli")
+
 
 class Environment:
     def __init__(self, project: Project, processes: Processes, tree: WorkTree | None = None) -> None:
         """With `tree`, tracked files that set-up changes are put back."""
         self._project, self._processes, self._tree = project, processes, tree
-        self._shop = ToolPath(project.root, processes, project.config.timeouts.command)
-        self._toolchains = Toolchains(project, self._shop)
-        self._dependencies = Dependencies(project, self._shop, self._toolchains, self._install)
+        self._path = ToolPath(project.root, processes, project.config.timeouts.command)
+        self._toolchains = Toolchains(project, self._path)
+        self._dependencies = Dependencies(project, self._path, self._toolchains, self._install)
+        self._project_variables = Variables(project, processes)
+        self.databases = Databases(project, processes, self._toolchains)
+        self._built: set[tuple[str, str]] = set()
         self._outcomes: dict[Need, EnvironmentFault | None] = {}
         self._fresh: set[tuple[str, str]] = set()
         self._seeded = False
@@ -48,22 +64,36 @@ class Environment:
     async def ready(self, command: str, folder: str = "") -> dict[str, str]:
         """The variables to run the command with. A set-up that failed is not tried again: its fault is repeated."""
         async with self._lock:
-            setup = self._project.config.setup
-            if setup and self._is_due(_CONFIGURED):
-                with self._remembered(_CONFIGURED):
-                    await self._provide_tools(self._project.scripts.calls(setup, ""))
-                    await self._install(setup, "", {})
             self._folder = folder
             calls = self._project.scripts.calls(command, folder)
-            await self._provide_tools(calls)
-            for need in [] if setup else needs.dependencies(self._project, calls):
-                if self._is_due(need):
-                    with self._remembered(need):
-                        await self._provide(need, afresh=False)
-            for call in calls:
-                if not self._has(call.words[0], call.folder):
-                    await self._toolchains.program(call.words[0], call.folder)
-            return self._variables(calls, folder)
+            env = await self._prepare(calls, folder)
+            if needs.runs_tests(calls):
+                # Tests make their own tables, unless they are given an empty server that they know nothing of.
+                await self._prepare_data(calls, {}, migrates=bool(self.databases.postgres), may_seed=False)
+                self.databases.used_by_tests = True
+            return env
+
+    async def ready_to_serve(self, command: str, folder: str, own: Mapping[str, str]) -> dict[str, str]:
+        """As `ready`, for a service with variables of its own. Its database is then migrated and seeded."""
+        async with self._lock:
+            calls = self._project.scripts.calls(command, folder)
+            env = await self._prepare(calls, folder, own)
+            config = self._project.config
+            # Where the project's own commands seed, a second seed would add every record twice, or fail.
+            configured = [config.setup, config.login and config.login.seed, *(each.reset for each in config.servers)]
+            words = (word for call in calls for word in call.words)
+            seeds_itself = any("seed" in text for text in (*filter(None, configured), *words))
+            await self._prepare_data(calls, own, migrates=True, may_seed=not seeds_itself)
+            return env
+
+    async def close(self) -> None:
+        await self.databases.close()
+        await self._project_variables.close()
+
+    @property
+    def mismatches(self) -> list[str]:
+        """Each toolchain that is not in the version that the project wants."""
+        return list(self._toolchains.mismatches.values())
 
     def fault_in(self, command: str, done: Completed) -> EnvironmentFault | None:
         return None if done.ok else self.fault_in_output(command, done.output.text, self._folder)
@@ -74,17 +104,77 @@ class Environment:
     async def mend(self, output: str) -> str | None:
         """Does, once each, what may cure a failure with this output. Says what it did, if anything."""
         async with self._lock:
-            done = await recovery.copy_env_files(self._project, self._shop, output)
-            if done:  # set-up may have failed for want of that file
-                self._outcomes = {need: fault for need, fault in self._outcomes.items() if not fault}
+            done = []
             try:
-                if recovery.STALE_DEPENDENCIES.search(output) and await self._reinstall():
+                if _STALE_DEPENDENCIES.search(output) and await self._reinstall():
                     done.append("installed the dependencies again")
-                if recovery.UNSEEDED.search(output) and await self._seed():
+                if _UNSEEDED.search(output) and await self._seed():
                     done.append("ran the seed")
             except EnvironmentFault as fault:
                 log.warning("%s", fault.reason)
         return " and ".join(done) or None
+
+    async def _prepare(self, calls: list[Call], folder: str, own: Mapping[str, str] | None = None) -> dict[str, str]:
+        """`own` is given for a service, which counts as the project's code whatever it is written in."""
+        setup, used = self._project.config.setup, needs.languages(self._project, calls)
+        is_own_code = own is not None or bool(used)
+        if is_own_code or setup or any(call.program in _DATABASE_CLIENTS for call in calls):
+            await self.databases.start()  # First, since an install script may migrate whatever it is pointed at.
+        if setup and self._is_due(_CONFIGURED):
+            with self._remembered(_CONFIGURED):
+                await self._provide_tools(self._project.scripts.calls(setup, ""))
+                await self._install(setup, "", {})
+        await self._provide_tools(calls)
+        for need in [] if setup else needs.dependencies(self._project, calls):
+            if self._is_due(need):
+                with self._remembered(need):
+                    await self._provide(need, afresh=False)
+        for call in calls:
+            if not self._has(call.words[0], call.folder):
+                await self._toolchains.program(call.words[0], call.folder)
+        if not is_own_code:
+            return self.databases.variables | self._project.config.env | self._tool_variables(calls, folder)
+        await self._project_variables.satisfy_env_file(calls)
+        folders = list(dict.fromkeys([folder, *(place for _, place in used)]))
+        env = self._settings(folders, needs.runs_tests(calls)) | dict(own or {}) | self._tool_variables(calls, folder)
+        if own is not None or self.databases.postgres:
+            env |= self._project_variables.for_django(calls, env, postgres=bool(self.databases.postgres))
+        return env
+
+    async def _prepare_data(self, calls: list[Call], own: Mapping[str, str], migrates: bool, may_seed: bool) -> None:
+        """Generates, builds and migrates what lies in the same projects and workspaces as the code that is called."""
+        project = self._project
+        used = needs.languages(project, calls)
+        homes = {(language, needs.home_of(project, language, folder)) for language, folder in used}
+
+        def is_related(command: str, folder: str) -> bool:
+            theirs = needs.languages(project, project.scripts.calls(command, folder))
+            return any((language, needs.home_of(project, language, place)) in homes for language, place in theirs)
+
+        async def run(command: str, folder: str) -> Completed:
+            env = await self._prepare(project.scripts.calls(command, folder), folder, own)
+            return await self._path.run(command, folder, env)
+
+        packages = [folder for language, folder in used if language == "node"]
+        builds = [*find_generators(project), *unbuilt_libraries(project, packages)] if packages else []
+        for command, folder in [] if project.config.setup else builds:
+            if (command, folder) not in self._built and is_related(command, folder):
+                self._built.add((command, folder))
+                log.info("Setting up%s: %s", f" {folder}" if folder else "", command)
+                self.databases.note_failure(command, await run(command, folder))
+        if migrates:
+            migrators = [each for each in self._migrators if is_related(each.apply, each.folder)]
+            with self.databases.sqlite.made_for_app():
+                await self.databases.migrate(migrators, run, may_seed)
+
+    @cached_property
+    def _migrators(self) -> list[Migrator]:
+        return find_migrators(self._project)
+
+    def _settings(self, folders: Sequence[str], for_tests: bool = False) -> dict[str, str]:
+        examples = self._project_variables.from_examples(folders, for_tests)
+        examples = {name: value for name, value in examples.items() if name not in self.databases.withheld}
+        return examples | self.databases.variables | self._project.config.env
 
     async def _provide_tools(self, calls: list[Call]) -> None:
         for language, folder in needs.languages(self._project, calls):
@@ -115,8 +205,9 @@ class Environment:
 
     async def _install(self, command: str, folder: str, env: Mapping[str, str]) -> None:
         log.info("Setting up%s: %s", f" {folder}" if folder else "", command)
+        variables = self._settings([folder]) | self._path.env(self._programs(folder))
         async with self._tree.tracked_files_restored("set-up") if self._tree else contextlib.nullcontext():
-            done = await self._shop.run(command, folder, self._shop.env(self._programs(folder)) | dict(env))
+            done = await self._path.run(command, folder, variables | dict(env))
         if not done.ok:
             ending = "timed out" if done.timed_out else f"exited with status {done.code}"
             cause = self.fault_in_output(command, done.output.text, folder)
@@ -133,15 +224,15 @@ class Environment:
 
     def _has(self, program: str, folder: str) -> bool:
         return (
-            "/" in program or program in self._project.own_programs or self._shop.has(program, self._programs(folder))
+            "/" in program or program in self._project.own_programs or self._path.has(program, self._programs(folder))
         )
 
-    def _variables(self, calls: list[Call], folder: str) -> dict[str, str]:
+    def _tool_variables(self, calls: list[Call], folder: str) -> dict[str, str]:
         used = needs.languages(self._project, calls)
         folders = dict.fromkeys([*(place for _, place in used), folder])
         first = [path for place in folders for path in self._programs(place)]
         own = [self._own_programs] if any(call.words[0] in self._project.own_programs for call in calls) else []
-        env = self._shop.env([*own, *first])
+        env = self._path.env([*own, *first])
         for place in (place for language, place in used if language == "python"):
             source = self._project.root / python_at(self._project, place).folder / "src"
             if virtualenv := self._dependencies.virtualenv(place):

@@ -16,6 +16,10 @@ _SELF_SUFFICIENT = re.compile(
     r"(node|npm|pnpm|yarn|bun|python3?|uv|ruby) (--version|-v|-V)$"
     r"|python3? -m (venv|http\.server|json\.tool|py_compile)\b"
 )
+_RUNS_TESTS = re.compile(
+    r"(python3? (-m )?)?(pytest|unittest|\S*manage\.py test)\b|(jest|vitest|mocha|ava|rspec)\b|(rails|bun|go) test\b"
+    r"|(node|tsx) .*--test\b|coverage run"
+)
 _NAMED_VIRTUALENV = re.compile(r"(?<![\w/.-])(?:\./)?(\.?venv)/bin/")
 
 
@@ -48,6 +52,10 @@ def dependencies(project: Project, calls: Sequence[Call]) -> list[Need]:
             need = Need(language, home, *details)
             wanted[need] = wanted.get(need, True) and not _INSTALLS.match(line)
     return [need for need, is_wanted in wanted.items() if is_wanted]
+
+
+def runs_tests(calls: Sequence[Call]) -> bool:
+    return any(_RUNS_TESTS.match(" ".join([call.program, *call.words[1:]])) for call in calls)
 
 
 def home_of(project: Project, language: str, folder: str) -> str | None:

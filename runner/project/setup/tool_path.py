@@ -24,6 +24,9 @@ class ToolPath:
             # Corepack would otherwise wait for an answer, and write to package.json.
             "COREPACK_ENABLE_DOWNLOAD_PROMPT": "0",
             "COREPACK_ENABLE_AUTO_PIN": "0",
+            # Turborepo would withhold the database's address from its tasks, and Nx's daemon outlives a run.
+            "TURBO_ENV_MODE": "loose",
+            "NX_DAEMON": "false",
         }
         self._path = processes.env.get("PATH", os.defpath).split(os.pathsep)
         self._tools: dict[str, tuple[list[str], dict[str, str]]] = {}
@@ -40,7 +43,10 @@ class ToolPath:
         return variables | self.variables | {"PATH": os.pathsep.join(dict.fromkeys(folders))}
 
     def has(self, program: str, first: Sequence[Path] = ()) -> bool:
-        return shutil.which(program, path=self.env(first)["PATH"]) is not None
+        return self.which(program, first) is not None
+
+    def which(self, program: str, first: Sequence[Path] = ()) -> str | None:
+        return shutil.which(program, path=self.env(first)["PATH"])
 
     def use(self, tool: str, folders: Sequence[str | Path], variables: Mapping[str, str] | None = None) -> None:
         """Replaces what was chosen for the tool before: two folders of a project may pin different versions."""

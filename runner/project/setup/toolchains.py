@@ -1,129 +1,153 @@
-"""Compilers, interpreters and package managers that the machine lacks: from mise, npm or uv."""
+"""Compilers, interpreters and package managers in the versions that the project wants: from mise, npm or uv."""
 
 import json
 import logging
 import re
 from pathlib import Path
 
-from runner.project.detect.files import Tree, strings, upwards
+from runner.project.detect.files import Tree
 from runner.project.detect.node import package_at
 from runner.project.detect.programs import MISE_TOOLS, PYTHON_TOOLS, RUNTIMES
-from runner.project.detect.task_runners import MISE_FILES
+from runner.project.detect.versions import Wanted, allows, pinned_tools, wanted_version
 from runner.project.setup.diagnosis import missing_tool
 from runner.project.setup.tool_path import ToolPath
 
 log = logging.getLogger(__name__)
 
-_ALIASES = {"nodejs": "node", "golang": "go"}
-_VERSION_FILES = {
-    "node": (".nvmrc", ".node-version"),
-    "python": (".python-version",),
-    "ruby": (".ruby-version",),
-    "java": (".java-version",),
-    "rust": ("rust-toolchain",),
-    "go": (".go-version",),
-    "bun": (".bun-version",),
-}
-# Where a manifest says, or implies, which version it needs.
-_IMPLIED = (
-    ("rust", "rust-toolchain.toml", r"""^channel *= *["'](.+?)["']"""),
-    ("go", "go.mod", r"^toolchain go(\S+)"),
-    ("go", "go.mod", r"^go (\d+\.\d+)"),
-    ("ruby", "Gemfile", r"""^ruby ["'][~>= ]*([\d.]+)"""),
-    ("java", "pom.xml", r"<(?:java\.version|maven\.compiler\.(?:release|source))>(?:1\.)?(\d+)<"),
-    ("java", "build.gradle", r"JavaLanguageVersion\.of\((\d+)"),
-    ("java", "build.gradle.kts", r"(?:JavaLanguageVersion\.of|jvmToolchain)\((\d+)"),
-    ("node", "package.json", r'"node": *"[\^~]?(\d+)[\d.x]*"'),
-)
-_UNPINNED = {"node": "lts", "java": "21"}
 _FROM_NPM = {"pnpm": "pnpm", "pnpx": "pnpm", "yarn": "yarn", "bun": "bun", "bunx": "bun"}
-
-
-def pinned_tools(tree: Tree, folder: str) -> dict[str, str]:
-    """Versions by mise's name for the tool. An inner folder overrides an outer one, and mise's files the others."""
-    pins: dict[str, str] = {}
-    for place in reversed(list(upwards(folder))):
-        for tool, file, pattern in reversed(_IMPLIED):
-            if found := re.search(pattern, tree.text(place, file), re.M):
-                pins[tool] = found[1]
-        for tool, files in _VERSION_FILES.items():
-            if found := re.search(r"^\s*(?:v|ruby-)?(\w[\w./*-]*)\s*(?:#|$)", tree.text(place, *files), re.M):
-                pins[tool] = found[1].replace("lts/*", "lts").replace("lts/", "lts-")
-        listed = re.findall(r"^ *([\w:/@.-]+)[ \t]+([^\s#]+)", tree.text(place, ".tool-versions"), re.M)
-        for tool, given in tree.table(tree.first(place, *MISE_FILES), "tools").items():
-            listed += [(tool, v) for v in strings(given.get("version") if isinstance(given, dict) else given)[:1]]
-        pins |= {_ALIASES.get(tool, tool): version for tool, version in listed if version != "system"}
-    return pins
+# Their names on conda-forge, which serves where a tool's own download site cannot be reached.
+_ON_CONDA = {"node": "nodejs", "python": "python"}
+_PARTS_OF_A_LINE = {"node": 1, "python": 2, "ruby": 2}
 
 
 class Toolchains:
-    """In the container the project's pins decide. Elsewhere the job's own tools do, and only gaps are filled."""
-
     def __init__(self, tree: Tree, tool_path: ToolPath) -> None:
-        self._tree, self._shop = tree, tool_path
-        self._pins_decide = tool_path.processes.account is not None
+        self._tree, self._path = tree, tool_path
+        self._env = tool_path.processes.env
+        self._in_container = tool_path.processes.account is not None
+        self._wanted: dict[tuple[str, str], Wanted] = {}
+        self.mismatches: dict[str, str] = {}
+        """By language, where the version in use is not the one that the project wants."""
 
     async def language(self, language: str, folder: str) -> None:
         program = RUNTIMES[language]
-        version = pinned_tools(self._tree, folder).get(language)
-        self._shop.use(language, [])
-        if not self._shop.has(program):
-            await self._through_mise(program, language, version or _UNPINNED.get(language, "latest"), folder)
-        elif self._pins_decide and version and not await self._has_version(program, version):
-            await self._through_mise(program, language, version, folder)
+        if (language, folder) not in self._wanted:
+            self._wanted[language, folder] = wanted_version(self._tree, language, folder)
+        wanted = self._wanted[language, folder]
+        self._path.use(language, [])
+        if not self._path.has(program):
+            await self._through_mise(program, language, wanted.version, folder)
+            return
+        found = await self._unfit_version(language, wanted)
+        if found and not await self._through_mise(program, language, wanted.version, folder):
+            mismatch = f"{language} {found} is used, but {wanted.source} asks for {wanted.allowed or wanted.version}"
+            if self.mismatches.get(language) != mismatch:
+                log.warning(
+                    "%s, which %s",
+                    mismatch,
+                    "mise could not install" if self._path.has("mise") else "mise would install",
+                )
+            self.mismatches[language] = mismatch
 
     async def program(self, program: str, folder: str) -> None:
         """Provides it if there is a known way. Otherwise the command is left to fail in its own words."""
-        if self._shop.has(program):
+        if self._path.has(program) and program not in ("pnpm", "yarn"):
             return
         pins = pinned_tools(self._tree, folder)
         tool = MISE_TOOLS.get(program) or _FROM_NPM.get(program, program)
         pinned = next((name for name in pins if re.split("[:/]", name)[-1] == tool), None)
-        if pinned and self._shop.has("mise"):
+        if pinned and self._path.has("mise"):
             await self._through_mise(program, pinned, pins[pinned], folder)
         elif program in _FROM_NPM:
             await self._through_npm(tool, folder)
-        elif program in PYTHON_TOOLS and self._shop.has("uv"):
-            tools = self._shop.scratch / "uv-tools"
+        elif program in PYTHON_TOOLS and self._path.has("uv"):
+            tools = self._path.scratch / "uv-tools"
             env = {"UV_TOOL_DIR": str(tools), "UV_TOOL_BIN_DIR": str(tools / ".bin")}
             await self._install(program, ["uv", "tool", "install", program], env, tools / ".bin")
-        elif program in MISE_TOOLS and self._shop.has("mise"):
+        elif program in MISE_TOOLS and self._path.has("mise"):
             await self._through_mise(program, tool, "latest", folder)
 
-    async def _has_version(self, program: str, version: str) -> bool:
-        done = await self._shop.once([program, "version" if program == "go" else "--version"])
-        return re.search(rf"(?<![\d.]){re.escape(version)}(?!\d)", done.output.text) is not None
+    async def from_conda(self, package: str) -> Path | None:
+        """The folder of the package's programs; None if mise is missing, or cannot install it."""
+        wanted = f"conda:{package}"
+        if not self._path.has("mise") or await self._mise_install(wanted, ""):
+            return None
+        folders = await self._path.once(["mise", "bin-paths", wanted])
+        return next(map(Path, folders.stdout.raw.splitlines()), None)
 
-    async def _through_mise(self, program: str, tool: str, version: str, folder: str) -> None:
-        if not self._shop.has("mise"):
-            return
+    async def _unfit_version(self, language: str, wanted: Wanted) -> str | None:
+        """The version on PATH, unless it will do."""
+        program = RUNTIMES[language]
+        # The image's Node is Playwright's, and as new as that happens to be.
+        is_accidental = self._in_container and language == "node"
+        is_in_job = self._in_container or self._env.get("GITHUB_ACTIONS") == "true"
+        must_match = wanted.is_pinned or is_accidental or (is_in_job and not wanted.is_default and not wanted.allowed)
+        if not (must_match or wanted.allowed) or (not self._in_container and self._was_chosen(language)):
+            return None
+        done = await self._path.once([program, "version" if program == "go" else "--version"])
+        found = next(iter(re.findall(r"\d+(?:\.\d+)+", done.output.text)), "of an unknown version")
+        if not must_match:
+            return None if allows(wanted.allowed, found) else found
+        if not (self._in_container or wanted.version[0].isdigit()):
+            return None
+        parts = wanted.version.split(".")[: None if self._in_container else _PARTS_OF_A_LINE[language]]
+        return None if found.split(".")[: len(parts)] == parts else found
+
+    def _was_chosen(self, language: str) -> bool:
+        """By a `setup-*` step or an active environment. Go, Rust and Java pins are minimums, or apply themselves."""
+        place = Path(self._path.which(RUNTIMES[language]) or "")
+        chosen = filter(None, map(self._env.get, ("RUNNER_TOOL_CACHE", "VIRTUAL_ENV", "CONDA_PREFIX")))
+        return language not in _PARTS_OF_A_LINE or any(map(place.is_relative_to, chosen))
+
+    async def _through_mise(self, program: str, tool: str, version: str, folder: str) -> bool:
+        """Raises if it fails and the program is missing altogether."""
+        if not self._path.has("mise"):
+            return False
         wanted = f"{tool}@{version}"
-        done = await self._shop.once(["mise", "where", wanted], folder)
-        if not done.ok:
-            done = await self._shop.once(["mise", "install", wanted], folder, announce=f"Installing {wanted} with mise")
-        if done.ok:
-            done = await self._shop.once(["mise", "env", "--json", wanted], folder)
-        if done.ok:
+        failure = await self._mise_install(wanted, folder)
+        if failure and tool in _ON_CONDA and version[0].isdigit():
+            line = f"conda:{_ON_CONDA[tool]}@{'.'.join(version.split('.')[: _PARTS_OF_A_LINE[tool]])}"
+            if not await self._mise_install(line, folder):
+                wanted, failure = line, ""
+        if failure and not self._path.has(program):
+            raise missing_tool(program, f"mise could not install {wanted}: {failure}")
+        if not failure:
             # Its PATH would bring along every other pinned tool, over the job's own.
-            folders = await self._shop.once(["mise", "bin-paths", wanted], folder)
-            self._shop.use(tool, folders.stdout.raw.splitlines(), json.loads(done.stdout.data))
-        elif self._shop.has(program):
-            log.warning("mise could not install %s, so the image's own %s is used", wanted, program)
-        else:
-            raise missing_tool(program, f"mise could not install {wanted}: {done.output.last_lines(3)}")
+            env = await self._path.once(["mise", "env", "--json", wanted], folder)
+            folders = await self._path.once(["mise", "bin-paths", wanted], folder)
+            self._path.use(tool, folders.stdout.raw.splitlines(), json.loads(env.stdout.data) if env.ok else {})
+        return not failure
+
+    async def _mise_install(self, wanted: str, folder: str) -> str:
+        """Why it failed; empty if it is installed."""
+        done = await self._path.once(["mise", "where", wanted], folder)
+        if not done.ok:
+            done = await self._path.once(["mise", "install", wanted], folder, announce=f"Installing {wanted} with mise")
+        return "" if done.ok else done.output.last_lines(3) or "it failed"
 
     async def _through_npm(self, manager: str, folder: str) -> None:
         await self.language("node", folder)
         package = package_at(self._tree, folder)
-        version = package.manager_version if package and package.manager == manager else "latest"
-        name = "@yarnpkg/cli-dist" if manager == "yarn" and version[0] in "23456789" else manager
-        prefix = self._shop.scratch / manager
-        command = ["npm", "install", "--global", "--prefix", str(prefix), f"{name}@{version}"]
-        if self._shop.has("npm"):
+        version = package.manager_version if package and package.manager == manager else ""
+        self._path.use(manager, [])
+        if place := self._path.which(manager):
+            # Corepack follows `packageManager`. Without that, it takes the newest.
+            if "corepack" in str(Path(place).resolve()):
+                will_do = bool(package and package.declares_manager)
+            else:
+                found = (await self._path.once([manager, "--version"], folder)).stdout.raw.strip()
+                majors = {found.partition(".")[0], version.partition(".")[0]}
+                will_do = len(majors) == 1 or majors == {"9", "10"}  # They share a lock format.
+            if will_do or not version:
+                return
+        name = "@yarnpkg/cli-dist" if manager == "yarn" and version[:1] not in ("", "1") else manager
+        prefix = self._path.scratch / f"{manager}-{version}"
+        command = ["npm", "install", "--global", "--prefix", str(prefix), f"{name}@{version or 'latest'}"]
+        if self._path.has("npm"):
             await self._install(manager, command, {}, prefix / "bin")
 
     async def _install(self, program: str, command: list[str], env: dict[str, str], programs: Path) -> None:
-        done = await self._shop.once(command, env=env, announce=f"Installing {program}")
+        done = await self._path.once(command, env=env, announce=f"Installing {command[-1]}")
         if not done.ok:
             raise missing_tool(program, f"`{command[0]}` could not install it: {done.output.last_lines(3)}")
-        self._shop.use(program, [programs])
+        self._path.use(program, [programs])

@@ -50,18 +50,6 @@ def accepts(port: int) -> bool:
     return False
 
 
-async def answers(port: int) -> bool:
-    """Docker's proxy accepts connections before the container does, so only a reply counts."""
-    with contextlib.suppress(OSError):
-        async with asyncio.timeout(_PATIENCE):
-            reader, writer = await asyncio.open_connection("localhost", port)
-            with contextlib.closing(writer):
-                writer.write(f"HEAD / HTTP/1.1\r\nHost: localhost:{port}\r\nConnection: close\r\n\r\n".encode())
-                status = (await reader.read(12)).split()
-                return len(status) == 2 and status[1] not in (b"502", b"503", b"504")
-    return False
-
-
 def ports_of(processes: Iterable[psutil.Process]) -> set[int]:
     ports = set()
     for process in processes:

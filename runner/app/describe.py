@@ -1,0 +1,64 @@
+"""What was detected, written as the config that would say the same."""
+
+import shlex
+from typing import Any
+
+import yaml
+
+from runner.app.commands import fans_out
+from runner.app.detect import command_on, find_services
+from runner.app.service import Service
+from runner.project.detect.databases import database_needs
+from runner.project.detect.facts import Project
+from runner.project.detect.migrations import find_migrators
+
+
+def as_config(project: Project) -> str:
+    """The `server` or `services` block; empty if no way to start the app is known."""
+    services = find_services(project)
+    if not services[0].command:
+        return ""
+    keys = {service.name: _keys(project, service) for service in services}
+    block = {"services": keys} if len(services) > 1 or project.config.services else {"server": keys[services[0].name]}
+    return yaml.dump(block, Dumper=_Dumper, sort_keys=False, width=10_000, allow_unicode=True) + _database(project)
+
+
+def from_root(command: str, folder: str) -> str:
+    return f"cd {shlex.quote(folder)} && {command}" if folder else command
+
+
+def _keys(project: Project, service: Service) -> dict[str, Any]:
+    # A configured port is never given up, so one that is only a guess stays out.
+    is_known = service.settings.port or (service.own_port and not fans_out(project, service))
+    port = service.port if is_known else None
+    command = command_on(project, service, port) if port and service.command else service.command
+    keys = {"directory": service.folder, "command": command, "port": port, "routes": service.routes}
+    keys |= {"needs": service.needs}
+    return {key: value for key, value in keys.items() if value} | service.settings.model_dump(exclude_defaults=True)
+
+
+def _database(project: Project) -> str:
+    """As comments: in force, `migrate` and `seed` would also be run on a database that the runner did not make."""
+    migrators = find_migrators(project)
+    found = {
+        "start": tuple(need.kind for need in database_needs(project)),
+        "migrate": " && ".join(
+            f"({from_root(m.apply, m.folder)})" if migrators[1:] else from_root(m.apply, m.folder) for m in migrators
+        ),
+        "seed": next((from_root(each.seed, each.folder) for each in migrators if each.seed), ""),
+    }
+    given = project.config.database.model_dump(exclude_defaults=True)
+    block = given or {key: value for key, value in found.items() if value}
+    text = yaml.dump({"database": block}, Dumper=_Dumper, sort_keys=False, width=10_000, allow_unicode=True)
+    if given or not block:
+        return text if given else ""
+    return "# Detected, and done only to databases that the runner makes:\n" + "".join(
+        f"# {line}\n" for line in text.splitlines()
+    )
+
+
+class _Dumper(yaml.SafeDumper):
+    """Writes a tuple on one line."""
+
+
+_Dumper.add_representer(tuple, lambda dumper, items: dumper.represent_sequence("tag:yaml.org,2002:seq", items, True))

@@ -1,0 +1,73 @@
+"""Tells from a service's log whether the set-up is at fault, and what mends it. In doubt, it is the code."""
+
+import re
+
+from runner.app.describe import from_root
+from runner.app.service import Service
+from runner.project.detect import env_files
+from runner.project.detect.facts import Project
+from runner.project.setup.environment import Environment
+
+_BROKEN_CODE = re.compile(
+    r"\b(Syntax|Indentation|Name|Type|Reference|Attribute|Import|ZeroDivision)Error\b|error\[E\d+\]|error TS\d+"
+    r"|Cannot find module '[./]"
+)
+_NO_TABLE = re.compile(
+    r"no such (table|column)|(relation|column|table) \S+ does not exist|Table \S+ doesn't exist|PendingMigrationError"
+)
+_VARIABLE = r"['\"`]?([A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+)\b['\"`]?"
+_UNSET = (
+    rf"os\.py\W+line \d+, in __getitem__\n(?:.*\n){{1,2}}KeyError: {_VARIABLE}",
+    rf"<frozen os>\W+line \d+, in __getitem__\nKeyError: {_VARIABLE}",
+    rf"(?:[Mm]issing|Set the|[Ee]nvironment variable(?: not found)?)"
+    rf"(?: required)?(?: env\w*)?(?: var\w*)?:? {_VARIABLE}",
+    rf"{_VARIABLE} (?:environment variable |env var\w* )?"
+    r"(?:is (?:not set|not defined|missing|required)|must be set|not found)",
+    rf"^{_VARIABLE}\n +Field required",
+)
+_UNREACHABLE_HOST = re.compile(r"(?:ENOTFOUND|EAI_AGAIN|could not translate host name) \"?([\w.-]+)")
+
+
+def advice_for(project: Project, environment: Environment, service: Service, output: str) -> str:
+    """Empty unless the output shows that the set-up is at fault."""
+    databases = environment.databases
+    is_code = re.search(r"ReferenceError|NameError", output)
+    for pattern in () if is_code else _UNSET:
+        found = re.search(pattern, output, re.MULTILINE)
+        if found and not env_files.declared(project, service.home).get(found[1]):
+            return f"Add `env: {{{found[1]}: VALUE}}` to the config. If it is a secret, pass it from the workflow."
+    if _NO_TABLE.search(output) and databases.unmigrated:
+        migrator = databases.unmigrated[0]
+        command = from_root(migrator.apply, migrator.folder)
+        return f"Add `database: {{migrate: {command}}}` to the config: the runner did not make this database."
+    if "Invalid HTTP_HOST header" in output:
+        return "Add `localhost` to ALLOWED_HOSTS, or set the variable that fills it under `env` in the config."
+    cause = environment.fault_in_output(service.command or "", output, service.folder)
+    if lack := next((problem for problem in databases.problems if problem.advice), None):
+        return lack.advice if cause or re.search(r"DATABASE|postgres|redis|ECONNREFUSED", output, re.IGNORECASE) else ""
+    if cause:
+        return cause.advice
+    if found := _UNREACHABLE_HOST.search(output):
+        return (
+            f"The app calls `{found[1]}`, which this machine cannot reach. Set its address under `env` in the config."
+        )
+    return ""
+
+
+def advice_for_start(
+    project: Project, environment: Environment, service: Service, output: str, code: int | None
+) -> str:
+    """A start that fails is more likely the set-up's fault, unless the output shows broken code."""
+    if advice := advice_for(project, environment, service, output):
+        return advice
+    if environment.mismatches:
+        return f"{environment.mismatches[0]}. Put that version on PATH, or install mise."
+    if _BROKEN_CODE.search(output) or environment.databases.problems:
+        return ""
+    if code == 0:
+        return f"If the command starts the app in the background, set `{service.key}.stop`."
+    if code is None:
+        return f"Make the server listen on `$PORT`, set `{service.key}.port`, or raise `timeouts.server`."
+    if "in use" in output and service.port:
+        return f"Free port {service.port}, or make the server listen on `$PORT`."
+    return f"Make that command work in a fresh checkout, or set `{service.key}.command` in the config."

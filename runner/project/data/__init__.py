@@ -1,0 +1,1 @@
+"""Databases that the runner makes for one run, and throws away."""

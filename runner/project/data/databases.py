@@ -1,0 +1,209 @@
+"""Starts the databases that a project needs, migrates and seeds them, and puts their data back.
+
+Without a word in the config, nothing here writes to a database that the runner did not make.
+"""
+
+import logging
+import shutil
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+
+from runner.errors import EnvironmentFault
+from runner.project.data.servers import DatabaseServer, Postgres, Redis
+from runner.project.data.sqlite import SqliteFiles
+from runner.project.detect import env_files
+from runner.project.detect.databases import DatabaseNeed, database_needs, uses_sqlite
+from runner.project.detect.facts import Project
+from runner.project.detect.migrations import Migrator
+from runner.project.detect.programs import MANIFESTS
+from runner.project.error_lines import summary
+from runner.project.setup.toolchains import Toolchains
+from runner.system import ports
+from runner.system.processes import Completed, Processes
+
+log = logging.getLogger(__name__)
+
+Run = Callable[[str, str], Awaitable[Completed]]
+"""Runs a command of the project in a folder, with the app's variables."""
+
+_SERVERS: dict[str, type[Postgres | Redis]] = {"postgres": Postgres, "redis": Redis}
+
+
+class Databases:
+    def __init__(self, project: Project, processes: Processes, toolchains: Toolchains) -> None:
+        self._project, self._processes, self._toolchains = project, processes, toolchains
+        self._config = project.config.database
+        self.servers: list[DatabaseServer] = []
+        self.problems: list[EnvironmentFault] = []
+        """What went wrong on the way. The app may work without it, so it is only told when something then fails."""
+        self.unmigrated: list[Migrator] = []
+        """Those that were not run, since the database is not the runner's."""
+        self.withheld: set[str] = set()
+        """Variables that an example must not fill: they would lead the app to a database on the developer's machine."""
+        self.used_by_tests = False
+        self.sqlite = SqliteFiles(project.root, processes)
+        self._in_actions = processes.env.get("GITHUB_ACTIONS") == "true"
+        self._unseeded: list[Migrator] = []
+        self._given: list[DatabaseNeed] = []
+        self._has_started = self._is_saved = self._is_seeded = False
+        self._migrated: dict[Migrator, float] = {}
+
+    @property
+    def postgres(self) -> Postgres | None:
+        return next((server for server in self.servers if isinstance(server, Postgres)), None)
+
+    @property
+    def variables(self) -> dict[str, str]:
+        return {name: value for server in self.servers for name, value in server.variables.items()}
+
+    async def start(self) -> None:
+        if self._has_started:
+            for server in (server for server in self.servers if not server.is_running):
+                await server.start()
+            return
+        self._has_started = True
+        self.sqlite.note_foreign()
+        for need in database_needs(self._project, self._config.start):
+            if self._config.start is None and (source := self._giver(need)):
+                log.info("Using the %s that %s gives", _SERVERS[need.kind].title, source)
+                self._given.append(need)
+                continue
+            try:
+                kind = _SERVERS[need.kind]
+                self.servers.append(kind(need, await self._programs(kind), self._processes))
+                await self.servers[-1].start()
+            except EnvironmentFault as fault:
+                self.servers = [server for server in self.servers if server.is_running]
+                self._given.append(need)
+                self.withheld |= set() if self._in_actions else set(need.locators)
+                self._note(fault)
+
+    async def migrate(self, migrators: list[Migrator], run: Run, may_seed: bool) -> None:
+        """Runs each migrator once, and again when its migrations have changed."""
+        if isinstance(self._config.migrate, str):
+            migrators = [Migrator("", self._config.migrate)]
+        changed_at = self._migrations_changed_at() if migrators else 0
+        for migrator in migrators if self._config.migrate is not False else []:
+            if self._migrated.get(migrator) == changed_at:
+                continue
+            if migrator in self._migrated:
+                await self.restore()  # What is saved next must not hold what items have added.
+            is_new = migrator not in self._migrated and not self.sqlite.filled()
+            if await self._apply(migrator, run) and is_new and migrator.seed:
+                self._unseeded.append(migrator)
+            self._migrated[migrator], self._is_saved = changed_at, False
+        if self._config.seed and not self._is_seeded:
+            log.info("Seeding the database: %s", self._config.seed)
+            if not (done := await run(self._config.seed, "")).ok:
+                raise _failure(self._config.seed, done)
+            self._is_seeded = True
+        while self._unseeded and may_seed and self._config.seed is None:
+            migrator = self._unseeded.pop(0)
+            log.info("Seeding the database: %s", migrator.seed)
+            self.note_failure(migrator.seed, await run(migrator.seed, migrator.folder))
+
+    async def save(self, afresh: bool) -> None:
+        """Makes the data as it is now that which `restore` goes back to, unless that is settled and not `afresh`."""
+        if afresh or not self._is_saved:
+            self._is_saved = all([await each.save() for each in self._stores])
+
+    async def restore(self) -> bool:
+        """Whether the app's data is back as it was saved. Not so if any of it is in a database of someone else's."""
+        self.used_by_tests = False
+        if not self._is_saved or not (self.servers or self.sqlite.own()):
+            return False
+        restored = all([await each.restore() for each in self._stores])
+        has_records = bool(self.postgres or self.sqlite.own())
+        return restored and has_records and not self._given and not self.sqlite.foreign
+
+    async def close(self) -> None:
+        for server in self.servers:
+            await server.stop()
+        self.sqlite.discard()
+
+    def note_failure(self, command: str, done: Completed) -> None:
+        if not done.ok:
+            self._note(_failure(command, done))
+
+    @property
+    def _stores(self) -> list[DatabaseServer | SqliteFiles]:
+        return [*self.servers, self.sqlite]
+
+    def _giver(self, need: DatabaseNeed) -> str | None:
+        """Who has already given the project such a database, if anyone."""
+        project, names = self._project, need.locators
+        configured = {name for env in (project.config.env, *(s.env for s in project.config.servers)) for name in env}
+        if name := next((name for name in names if self._processes.env.get(name) or name in configured), None):
+            return f"the variable {name}"
+        folders = project.folders_with(*(name for group in MANIFESTS.values() for name in group))
+        files = [path for folder in dict.fromkeys(["", *folders]) for path in env_files.in_use(project, folder)]
+        naming = [path for path in files if any(map(env_files.read(project, path, {}).get, names))]
+        if ignored := next((path for path in naming if not project.first("", path)), None):
+            return ignored
+        commands = [project.config.setup, *(server.command for server in project.config.servers)]
+        calls = (call for command in commands if command for call in project.scripts.calls(command, ""))
+        if any(call.program.startswith(("docker", "podman", "pg_ctl", "redis-server")) for call in calls):
+            return "the config's own command"
+        # On a developer's machine, what listens there holds their data. In a job, the workflow started it for this.
+        is_its_default = bool(naming) or not any(need.variables.values())
+        return "the workflow" if self._in_actions and is_its_default and ports.is_busy(need.address.port) else None
+
+    async def _programs(self, kind: type[DatabaseServer]) -> Path:
+        on_path = shutil.which(kind.program, path=self._processes.env.get("PATH"))
+        packaged = sorted(path for place in kind.places for path in Path("/").glob(f"{place}/{kind.program}"))
+        if packaged or on_path:
+            return packaged[-1].parent if packaged else Path(on_path or "").parent
+        if folder := await self._toolchains.from_conda(kind.conda_package):
+            return folder
+        raise EnvironmentFault(
+            f"the project needs {kind.title}, which is not installed",
+            f"Install the package `{kind.apt_package}` or mise, or give the job a {kind.title} and pass its URL.",
+        )
+
+    async def _apply(self, migrator: Migrator, run: Run) -> bool:
+        """Whether the database is now up to date. The app is left to show whether it can do without."""
+        if not self._config.migrate:
+            is_due = await self._is_due(migrator, run)
+            if is_due is None:
+                log.info("Not running `%s`: the runner did not make that database", migrator.apply)
+                self.unmigrated.append(migrator)
+            if not is_due:
+                return is_due is not None
+        log.info("Migrating the database: %s", migrator.apply)
+        done = await run(migrator.apply, migrator.folder)
+        if self._config.migrate and not done.ok:
+            raise _failure(migrator.apply, done)
+        self.note_failure(migrator.apply, done)
+        return done.ok
+
+    async def _is_due(self, migrator: Migrator, run: Run) -> bool | None:
+        """None unless the migrator is known to work on one of the runner's own databases."""
+        postgres = self.postgres
+        if any(need.kind == "postgres" for need in self._given) or (self.sqlite.foreign and not postgres):
+            return None
+        if not migrator.status:
+            if postgres is None:
+                return uses_sqlite(self._project, migrator.folder, self._processes.env) or None
+            is_reached = bool(postgres.need.locators) or postgres.address.port == postgres.need.address.port
+            return (is_reached and not postgres.need.names_remote_host) or None
+        # Settings can be computed in any way, so the framework is asked, and watched for where it goes to answer.
+        connections = await postgres.connections() if postgres else 0
+        done = await run(migrator.status, migrator.folder)
+        if not (postgres and await postgres.connections() > connections) and (
+            self.sqlite.foreign or not self.sqlite.own()
+        ):
+            return None
+        return not done.ok or migrator.is_current not in done.output.raw
+
+    def _note(self, fault: EnvironmentFault) -> None:
+        log.warning("%s", f"{fault.reason[0].upper()}{fault.reason[1:]}\n{fault.advice}".strip())
+        self.problems.append(fault)
+
+    def _migrations_changed_at(self) -> float:
+        paths = (self._project.root / path for path in self._project.files if "migrat" in path or "schema" in path)
+        return max((path.lstat().st_mtime for path in paths if path.exists()), default=0)
+
+
+def _failure(command: str, done: Completed) -> EnvironmentFault:
+    """Without advice: a migration or a seed that fails is most likely the pull request's doing."""
+    return EnvironmentFault(f"`{command}` failed:\n{summary(done.output.text)}")

@@ -1,0 +1,206 @@
+"""Which database servers a project needs, and through which variables it is told their address."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import Literal
+from urllib.parse import parse_qsl, quote, unquote, urlencode
+
+from runner.project.detect import env_files
+from runner.project.detect.files import Tree
+from runner.project.detect.node import Package
+from runner.project.detect.programs import COMPOSE_FILES, MANIFESTS
+from runner.project.detect.python import PythonProject
+
+Kind = Literal["postgres", "redis"]
+USUAL_PORTS: dict[Kind, int] = {"postgres": 5432, "redis": 6379}
+_DRIVERS: dict[Kind, set[str]] = {
+    "postgres": {
+        "pg",
+        "postgres",
+        "pg-promise",
+        "slonik",
+        "asyncpg",
+        "psycopg",
+        "psycopg2",
+        "psycopg2-binary",
+        "pg8000",
+    },
+    "redis": {"redis", "ioredis", "bull", "bullmq", "django-redis", "rq", "arq", "sidekiq"},
+}
+_SCHEMES: dict[Kind, str] = {"postgres": r"postgres(?:ql)?(?:\+\w+)?", "redis": r"rediss?"}
+_SUBJECTS: dict[Kind, str] = {"postgres": "POSTGRES(?:QL)?|PG|DB|DATABASE|SQL", "redis": "REDIS"}
+_PARTS = {
+    "url": "URL|URI|DSN|CONNECTION_?STRING|URL_NON_POOLING|URL_UNPOOLED",
+    "host": "HOST|HOSTNAME|SERVER",
+    "port": "PORT",
+    "user": "USER|USERNAME",
+    "password": "PASS|PASSWORD",
+    "name": "NAME|DB|DATABASE",
+}
+_OF_ANOTHER = re.compile(r"MONGO|MYSQL|MARIA|MSSQL|ORACLE|FIREBASE|TURSO|INFLUX|CLICKHOUSE|SUPABASE|PUBLIC|VITE_")
+_OTHER_DATABASE = re.compile(r"sqlite|mysql|libsql", re.IGNORECASE)
+_URL = (
+    r"(?P<scheme>{})://(?:(?P<user>[^:@/\s'\"`]*)(?::(?P<password>[^@\s'\"`]*))?@)?"
+    r"(?P<host>[^:/?\s'\"`]*)(?::(?P<port>\d{{1,5}})|:[^/\s'\"`]*)?(?:/(?P<name>[\w-]*)[^?\s'\"`]*)?(?:\?(?P<query>[^\s'\"`]*))?"
+)
+
+
+@dataclass(frozen=True)
+class Address:
+    port: int
+    user: str
+    password: str
+    name: str
+
+
+@dataclass(frozen=True)
+class DatabaseNeed:
+    kind: Kind
+    variables: Mapping[str, str]
+    """Those that hold its address or a part of it, with the value that the project's files give, if any."""
+    literals: tuple[str, ...]
+    """The URLs that its code spells out."""
+
+    @property
+    def address(self) -> Address:
+        """Where the project expects it. A part that no variable holds may be written in the code, so it is kept."""
+        urls = [found for text in (*self.variables.values(), *self.literals) if (found := self._url(text))]
+        parts = {part: value for name, value in self.variables.items() if value and (part := _part(self.kind, name))}
+
+        def first(part: str, default: str) -> str:
+            given = (parts.get(part, ""), *(unquote(url[part] or "") for url in urls))
+            return next((value for value in given if re.fullmatch(r"[\w.@!#%+=-]{1,60}", value)), default)
+
+        port = first("port", "")
+        port_number = int(port) if port.isdecimal() and 1024 <= int(port) < 65536 else USUAL_PORTS[self.kind]
+        return Address(port_number, first("user", "postgres"), first("password", ""), first("name", "app"))
+
+    @property
+    def names(self) -> set[str]:
+        """Every database that it mentions, such as one for tests."""
+        urls = filter(None, map(self._url, (*self.variables.values(), *self.literals)))
+        return {self.address.name, *(url["name"] for url in urls if url["name"])}
+
+    @property
+    def locators(self) -> list[str]:
+        """The variables that say where it is, as against who signs in."""
+        return [name for name in self.variables if _part(self.kind, name) in ("url", "host", None)]
+
+    @property
+    def names_remote_host(self) -> bool:
+        """A URL in the code may win over any variable. A name without a dot is a Compose service."""
+        hosts = (url["host"] for url in map(self._url, self.literals) if url)
+        return any(re.fullmatch(r"[\w-]+(\.[\w-]+)+", host) and host not in ("127.0.0.1", "0.0.0.0") for host in hosts)
+
+    def values_for(self, address: Address) -> dict[str, str]:
+        """Its variables, pointing at a server on loopback."""
+        parts = {"host": "127.0.0.1", "port": str(address.port)}
+        if self.kind == "postgres":
+            parts |= {"user": address.user, "password": address.password, "name": address.name}
+        else:
+            parts |= {"user": "", "password": ""}
+        values = {}
+        for name, given in self.variables.items():
+            part = _part(self.kind, name) or "url"
+            if part == "url":
+                values[name] = self._url_for(address, given)
+            elif part in parts:
+                values[name] = parts[part]
+        return values
+
+    def _url_for(self, address: Address, given: str) -> str:
+        old = self._url(given)
+        if self.kind == "redis":
+            return f"redis://127.0.0.1:{address.port}/{old['name'] if old and (old['name'] or '').isdecimal() else 0}"
+        # The scheme names SQLAlchemy's driver, and `schema` is Prisma's. TLS and pooling are the real server's.
+        like = old or next(filter(None, map(self._url, self.literals)), None)
+        query = urlencode([pair for pair in parse_qsl(old["query"] or "") if pair[0] == "schema"] if old else [])
+        account = f"{quote(address.user, safe='')}:{quote(address.password, safe='')}".rstrip(":")
+        place = f"127.0.0.1:{address.port}/{(old and old['name']) or address.name}"
+        return f"{like['scheme'] if like else 'postgresql'}://{account}@{place}?{query}".rstrip("?")
+
+    def _url(self, text: str) -> re.Match[str] | None:
+        return re.match(_URL.format(_SCHEMES[self.kind]), text)
+
+
+def database_needs(tree: Tree, configured: tuple[Kind, ...] | None = None) -> list[DatabaseNeed]:
+    """A driver alone is no need: many projects list one for production, and develop on SQLite."""
+    folders = tree.folders_with(*(name for names in MANIFESTS.values() for name in names)) or [""]
+    declared = {name: value for folder in folders for name, value in env_files.declared(tree, folder).items()}
+    dependencies = {name for folder in folders for name in _dependencies(tree, folder)}
+    images = " ".join(_compose_images(tree))
+    needs = []
+    for kind in USUAL_PORTS if configured is None else configured:
+        url = re.compile(_URL.format(_SCHEMES[kind]))
+        in_files = {name: value for name, value in declared.items() if url.match(value)}
+        has_driver = bool(dependencies & _DRIVERS[kind]) or (kind == "postgres" and "prisma" in dependencies)
+        if not (in_files or has_driver or configured):
+            continue
+        code = "\n".join(text for folder in folders for text in tree.sources(folder).values())
+        code = re.sub(r"^\s*(#|//|\*).*", "", code, flags=re.MULTILINE)
+        names = dict.fromkeys(
+            [*declared, *re.findall(r"(?:env\w*\W{1,3}|ENV\W{1,3}|['\"]|^ +)([A-Z][A-Z0-9_]{3,})\b", code, re.M)]
+        )
+        variables = {name: declared.get(name, "") for name in names if _part(kind, name)} | in_files
+        of_others = {name for name, value in variables.items() if _is_of_another(kind, name, value)}
+        variables = {name: value for name, value in variables.items() if name not in of_others}
+        literals = tuple(dict.fromkeys(found[0] for found in url.finditer(code)))
+        if kind == "redis":
+            is_needed = bool(in_files or literals or "redis" in images or any(variables.values()))
+        elif providers := re.findall(r"(?:provider *=|dialect:) *[\"'](postgres|sqlite|mysql|mongo|turso)", code):
+            is_needed = "postgres" in providers
+        else:
+            has_alternative = bool(of_others) or bool(_OTHER_DATABASE.search(code)) or "prisma" in dependencies
+            is_needed = bool(in_files) or not has_alternative or ("postg" in images and any(variables.values()))
+        if is_needed or configured:
+            usual = {"postgres": "DATABASE_URL", "redis": "REDIS_URL"}[kind]
+            needs.append(DatabaseNeed(kind, variables or ({usual: ""} if configured else {}), literals))
+    return needs
+
+
+def uses_sqlite(tree: Tree, folder: str, environ: Mapping[str, str]) -> bool:
+    """Whether a project's database is sure to be a file within the checkout."""
+    variables = {**env_files.declared(tree, folder), **environ}
+    addresses = [
+        value
+        for name, value in variables.items()
+        if value and re.search(r"(DATABASE|DB)\w*_(URL|URI|HOST|PATH|FILE)", name)
+    ]
+    is_local = all(
+        re.fullmatch(r"(file:|sqlite:/{0,3})?(\./)?\w[\w/.-]*\.(db|sqlite3?)(\?.*)?", each) for each in addresses
+    )
+    code = "\n".join([*tree.sources(folder).values(), *_dependencies(tree, folder)])
+    is_remote = re.search(
+        r"\b(mysql|mongodb|libsql|postgres(ql)?)(\+\w+)?://|[\"'](mysql2?|pg|postgres(ql)?)[\"']", code
+    )
+    return is_local and not is_remote and bool(re.search(r"sqlite|libsql", code, re.IGNORECASE))
+
+
+def _part(kind: Kind, name: str) -> str | None:
+    """Which part of an address a variable holds, by its name."""
+    if _OF_ANOTHER.search(name) or (kind == "postgres" and "REDIS" in name):
+        return None
+    if kind == "postgres" and name in ("DIRECT_URL", "POSTGRES_PRISMA_URL"):
+        return "url"
+    subject = rf"(?:\w+_)?(?:{_SUBJECTS[kind]})_?"
+    return next((part for part, endings in _PARTS.items() if re.fullmatch(rf"{subject}(?:{endings})", name)), None)
+
+
+def _is_of_another(kind: Kind, name: str, value: str) -> bool:
+    """Such as `DATABASE_URL=file:dev.db`. A placeholder or an empty value may be for any database."""
+    is_address = re.match(r"[\w+]+:[/.\w]|\S+\.(db|sqlite3?)$", value)
+    return _part(kind, name) == "url" and bool(is_address) and not re.match(f"{_SCHEMES[kind]}:", value)
+
+
+def _dependencies(tree: Tree, folder: str) -> set[str]:
+    gems = re.findall(r"^\s*gem [\"']([\w-]+)", tree.text(folder, "Gemfile"), re.MULTILINE)
+    modules = re.findall(r"jackc/pgx|lib/pq|go-redis", tree.text(folder, "go.mod"))
+    in_go = {"redis" if "redis" in module else "pg" for module in modules}
+    return {*Package(tree, folder).dependencies, *PythonProject(tree, folder).dependencies, *gems, *in_go}
+
+
+def _compose_images(tree: Tree) -> Iterator[str]:
+    for service in tree.table(tree.first("", *COMPOSE_FILES), "services").values():
+        if isinstance(service, dict):
+            yield str(service.get("image", ""))

@@ -1,0 +1,61 @@
+"""A project's `.env` files, and the examples that stand in for those it lacks."""
+
+import io
+import re
+from collections.abc import Mapping
+
+from runner.project.detect.files import Tree, join, upwards
+
+_EXAMPLES = (
+    *("example.env", "sample.env", ".example.env", ".sample.env", "env.example", "env.sample"),
+    *(".env-example", ".env-sample", ".env_example", ".env.dist", ".env.template", ".env.sample", ".env.example"),
+    *(".env.development.example", ".env.dev.example", ".env.local.sample", ".env.local.example"),
+)
+_IN_USE = (".env", ".flaskenv", ".env.development", ".env.local", ".env.development.local")
+"""In the order in which they override each other."""
+
+
+def read(tree: Tree, path: str, environ: Mapping[str, str]) -> dict[str, str]:
+    """`${NAME}` is filled from `environ`. python-dotenv would use the runner's own, which holds its token."""
+    text = tree.read(path)
+    if not text:
+        return {}
+    from dotenv.parser import parse_stream
+    from dotenv.variables import parse_variables
+
+    values: dict[str, str] = {}
+    for line in parse_stream(io.StringIO(text.replace("\u00a0", " ").replace("\0", ""))):
+        if line.key and line.value is not None and re.fullmatch(r"[A-Za-z_]\w*", line.key):
+            known = {**values, **environ}
+            values[line.key] = "".join(part.resolve(known) for part in parse_variables(line.value))
+    return values
+
+
+def in_use(tree: Tree, folder: str) -> list[str]:
+    """The files that the folder has, whether or not git ignores them. An empty one does not count."""
+    return [path for name in _IN_USE if tree.read(path := join(folder, name))]
+
+
+def examples(tree: Tree, folder: str) -> list[str]:
+    """None if the folder has a `.env` or `.env.local`."""
+    found = [path for name in _EXAMPLES if (path := tree.first(folder, name))]
+    return [] if found and any(path.endswith((".env", ".local")) for path in in_use(tree, folder)) else found
+
+
+def stand_ins(tree: Tree, folder: str, environ: Mapping[str, str], for_tests: bool = False) -> dict[str, str]:
+    """What the examples in and around a folder say, less what a file in use says: a variable would override that."""
+    values: dict[str, str] = {}
+    for place in reversed(list(upwards(folder))):
+        for path in examples(tree, place):
+            values |= read(tree, path, environ)
+        for path in [*in_use(tree, place), *([join(place, ".env.test")] if for_tests else [])] if values else []:
+            taken = read(tree, path, environ)
+            values = {name: value for name, value in values.items() if name not in taken}
+    return values
+
+
+def declared(tree: Tree, folder: str) -> dict[str, str]:
+    """All that the examples and the files in use say, in and around a folder."""
+    places = reversed(list(upwards(folder)))
+    paths = (path for place in places for path in (*examples(tree, place), *in_use(tree, place)))
+    return {name: value for path in paths for name, value in read(tree, path, {}).items()}

@@ -1,0 +1,137 @@
+"""The commands that migrate and seed a project's database."""
+
+import re
+import shlex
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from runner.project.detect.facts import Project
+from runner.project.detect.files import parent, relative
+from runner.project.detect.node import Package
+from runner.project.detect.programs import MANIFESTS
+from runner.project.detect.python import PythonProject, python_at, web_app
+
+_MIGRATING_SCRIPTS = (
+    *("db:migrate", "migrate", "migrate:latest", "migrate:up", "migration:run", "migrations:run", "db:migrate:latest"),
+    *("db:push", "db:init", "db:setup"),
+)
+_SEEDING_SCRIPTS = ("db:seed", "seed", "seed:run", "seed:db", "prisma:seed", "db:seed:all", "seed:dev")
+_SEEDING_COMMAND = re.compile(
+    r"(seed|populate)(_?(db|data|database|demo|dev|demo_data))?|(load|create)_(demo|sample)_data"
+)
+# These need an engine, reach a hosted database, or ask questions.
+_UNFIT = re.compile(r"\b(docker|podman|wrangler|supabase|turso|vercel|heroku|fly|prod|production|remote)\b")
+
+
+@dataclass(frozen=True)
+class Migrator:
+    folder: str
+    apply: str
+    status: str = ""
+    """Asks the framework, and changes nothing. It fails, or prints `due`, if migrations are due."""
+    is_current: str = ""
+    """What `status` prints when none is due, if its exit status does not tell."""
+    seed: str = ""
+
+
+def find_migrators(project: Project) -> list[Migrator]:
+    folders = project.folders_with(*MANIFESTS["python"], "package.json", "Gemfile", "alembic.ini")
+    found = [each for folder in folders for find in (_python, _rails, _node) if (each := find(project, folder))]
+    # A workspace's top often has scripts that only pass the work on to a package.
+    return [each for each in found if not any(_delegates(project, each, other) for other in found if other is not each)]
+
+
+def find_generators(project: Project) -> Iterator[tuple[str, str]]:
+    """Commands that write the database client which the app imports, each with its folder."""
+    for folder in project.folders_with("package.json"):
+        if (option := _prisma_schema(project, folder)) is not None:
+            yield Package(project, folder).execute(f"prisma generate{option}"), folder
+
+
+def _python(project: Project, folder: str) -> Migrator | None:
+    if project.first(folder, "manage.py") and "django" in project.text(folder, "manage.py").lower():
+        files = (p for p in project.under(folder) if parent(p).endswith("management/commands") and p.endswith(".py"))
+        names = [path.rpartition("/")[2].removesuffix(".py") for path in files]
+        seed = next((f"python3 manage.py {name}" for name in names if _SEEDING_COMMAND.fullmatch(name)), "")
+        seed = seed or _seed_script(project, folder)
+        return Migrator(folder, "python3 manage.py migrate --noinput", "python3 manage.py migrate --check", seed=seed)
+    if project.first(folder, "alembic.ini") or project.table(
+        PythonProject(project, folder).pyproject, "tool", "alembic"
+    ):
+        return Migrator(folder, "alembic upgrade heads", "alembic current", "(head)", _seed_script(project, folder))
+    app = web_app(project, folder)
+    if not app or app.framework != "flask":
+        return None
+    flask, code = f"flask --app {app.target}", "\n".join(project.sources(folder).values())
+    commands = re.findall(r"\.command\((?:name=)?[\"']([\w-]+)[\"']|\.cli\.command\(\)\s+def (\w+)", code)
+    names = [given or function.replace("_", "-") for given, function in commands]
+    seed = next((f"{flask} {name}" for name in names if _SEEDING_COMMAND.fullmatch(name.replace("-", "_"))), "")
+    seed = seed or _seed_script(project, folder)
+    if "flask-migrate" in python_at(project, folder).dependencies and project.first(folder, "migrations/env.py"):
+        return Migrator(folder, f"{flask} db upgrade heads", f"{flask} db current", "(head)", seed)
+    create = next((name for name in names if re.fullmatch(r"(init|create)[-_]?(db|tables)", name)), None)
+    return Migrator(folder, f"{flask} {create}", seed=seed) if create else None
+
+
+def _seed_script(project: Project, folder: str) -> str:
+    names = ("seed.py", "seed_data.py", "seed_db.py", "initial_data.py")
+    path = project.first(folder, *(f"{place}{name}" for place in ("", "app/", "scripts/") for name in names))
+    return f"python3 -m {relative(path, folder).removesuffix('.py').replace('/', '.')}" if path else ""
+
+
+def _rails(project: Project, folder: str) -> Migrator | None:
+    if not (project.first(folder, "bin/rails") and project.first(folder, "config/database.yml")):
+        return None
+    # `db:prepare` loads the schema and the seeds into an empty database, and migrates any other.
+    return Migrator(folder, "bin/rails db:prepare", "bin/rails db:abort_if_pending_migrations")
+
+
+def _node(project: Project, folder: str) -> Migrator | None:
+    if not project.first(folder, "package.json"):
+        return None
+    package = Package(project, folder)
+
+    def script(names: tuple[str, ...]) -> str:
+        fit = (name for name in names if name in package.scripts and not _UNFIT.search(package.scripts[name]))
+        return next(map(package.run, fit), "")
+
+    seed = script(_SEEDING_SCRIPTS)
+    if (option := _prisma_schema(project, folder)) is not None:
+        has_migrations = any(path.endswith("/migration.sql") for path in project.under(folder))
+        apply = package.execute(f"prisma {'migrate deploy' if has_migrations else 'db push'}{option}")
+        settings = project.text(folder, "prisma.config.ts", "prisma.config.js")
+        if project.string(package.manifest, "prisma", "seed") or re.search(r"\bseed:", settings):
+            seed = package.execute("prisma db seed")
+        return Migrator(folder, apply, seed=seed)
+    if project.first(folder, *(f"drizzle.config.{ending}" for ending in ("ts", "js", "mjs", "json"))):
+        if re.search(r"d1-http|aws-data-api", project.text(folder, "drizzle.config.ts", "drizzle.config.js")):
+            return None
+        has_migrations = any(path.endswith(("meta/_journal.json", "/migration.sql")) for path in project.under(folder))
+        apply = script(_MIGRATING_SCRIPTS[:2]) or package.execute("drizzle-kit migrate")
+        return Migrator(folder, apply if has_migrations else package.execute("drizzle-kit push --force"), seed=seed)
+    if apply := script(_MIGRATING_SCRIPTS):
+        return Migrator(folder, apply, seed=seed)
+    if "knex" in package.dependencies and project.first(folder, "knexfile.js", "knexfile.ts"):
+        return Migrator(folder, package.execute("knex migrate:latest"), seed=seed)
+    return None
+
+
+def _prisma_schema(project: Project, folder: str) -> str | None:
+    """The option that names the package's schema: empty where Prisma finds it alone, and None if there is none."""
+    if "prisma" not in Package(project, folder).programs:
+        return None
+    own = (p for p in project.under(folder) if p.endswith(".prisma"))
+    schema = next((p for p in own if parent(project.nearest(parent(p), "package.json") or "") == folder), None)
+    if schema is None:
+        return None
+    is_told = project.first(folder, "prisma.config.ts") or project.string(
+        f"{folder}/package.json".lstrip("/"), "prisma", "schema"
+    )
+    is_usual = relative(schema, folder).startswith(("prisma/", "schema.prisma"))
+    return "" if is_told or is_usual else f" --schema {shlex.quote(relative(schema, folder))}"
+
+
+def _delegates(project: Project, migrator: Migrator, other: Migrator) -> bool:
+    calls = project.scripts.calls(migrator.apply, migrator.folder)
+    is_workspace_top = any(member.folder == other.folder for member in Package(project, migrator.folder).members)
+    return migrator.folder != other.folder and (is_workspace_top or any(call.folder == other.folder for call in calls))

@@ -1,0 +1,114 @@
+"""The variables that a developer would have put in `.env`, given without writing that file."""
+
+import re
+import secrets
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from runner.project.detect import env_files
+from runner.project.detect.facts import Project
+from runner.project.detect.files import join
+from runner.project.detect.scripts import Call
+from runner.system.files import inside
+from runner.system.processes import Processes
+
+# Tools set the first for themselves, and the runner sets the second for each service.
+_NEVER_FROM_EXAMPLES = ("NODE_ENV", "PORT", "PATH", "HOME")
+# The app only signs its own sessions with these, so any value works. A key of another service cannot be made up.
+_SIGNING_KEY = re.compile(
+    r"((DJANGO|FLASK|APP|JWT|AUTH|NEXTAUTH|BETTER_AUTH|SESSION|COOKIE|PAYLOAD|(JWT_)?(ACCESS|REFRESH)(_TOKEN)?|TOKEN)_)?"
+    r"SECRET(_KEY(_BASE)?)?|JWT_KEY|NUXT_SESSION_PASSWORD"
+)
+_PLACEHOLDER = re.compile(r"$|[<*.]|x{3}|your|change|replace|generate|todo", re.IGNORECASE)
+_NAMES_ENV_FILE = re.compile(r"(?:--env-file[= ]|^(?:source|\.) |^env-cmd -f )((?:\.\.?/)*\.env(?:\.local)?)(?!\S)")
+
+_DJANGO_SETTINGS = '''\
+"""The project's settings, pointed at the database and the mail server that pr-test-runner started."""
+import importlib, os
+
+_own = importlib.import_module({module!r})
+globals().update({{name: value for name, value in vars(_own).items() if name.isupper()}})
+_default = globals().get("DATABASES", {{}}).get("default", {{}})
+if {postgres!r} and "postg" in _default.get("ENGINE", ""):
+    _default.update({{key: os.environ["PG" + key] for key in ("HOST", "PORT", "USER", "PASSWORD")}})
+    _default["NAME"] = os.environ["PGDATABASE"]
+    _default.get("OPTIONS", {{}}).pop("sslmode", None)
+_backend = globals().get("EMAIL_BACKEND", ".smtp.")
+if "SMTP_SINK_PORT" in os.environ and "MAILERS" not in globals() and (".smtp." in _backend or ".console." in _backend):
+    EMAIL_HOST, EMAIL_PORT = "127.0.0.1", int(os.environ["SMTP_SINK_PORT"])
+    EMAIL_USE_TLS = EMAIL_USE_SSL = False
+    if ".console." in _backend:
+        EMAIL_BACKEND = __name__ + ".console_and_smtp"
+
+        def console_and_smtp(**options):
+            from django.core.mail.backends import console, smtp
+
+            class Backend(smtp.EmailBackend):
+                def send_messages(self, messages):
+                    console.EmailBackend().send_messages(messages)
+                    return super().send_messages(messages)
+
+            return Backend(**options)
+'''
+SENDS_DJANGO_MAIL = re.compile(
+    r"django\.core\.mail|EMAIL_BACKEND|EMAIL_HOST|contrib\.auth\.urls|PasswordResetView|allauth"
+)
+
+
+class Variables:
+    def __init__(self, project: Project, processes: Processes) -> None:
+        self._project, self._processes = project, processes
+        self._signing_key = secrets.token_hex(32)
+        self._settings: dict[tuple[str, bool], Path] = {}
+        self._placeholders: list[Path] = []
+
+    def from_examples(self, folders: Sequence[str], for_tests: bool = False) -> dict[str, str]:
+        """The job's own variables win, as they would over a `.env`."""
+        environ = self._processes.env
+        values: dict[str, str] = {}
+        # A workspace's `dev` script may load the top's `.env` for its packages, which the runner starts one by one.
+        if any(folders) and "dotenv" in self._project.string("package.json", "scripts", "dev"):
+            for path in env_files.in_use(self._project, ""):
+                values |= env_files.read(self._project, path, environ)
+        for folder in folders:
+            values |= env_files.stand_ins(self._project, folder, environ | self._project.config.env, for_tests)
+        return {
+            name: self._signing_key if _SIGNING_KEY.fullmatch(name) and _PLACEHOLDER.match(value) else value
+            for name, value in values.items()
+            if name not in environ and name not in _NEVER_FROM_EXAMPLES
+        }
+
+    def for_django(self, calls: Sequence[Call], env: Mapping[str, str], postgres: bool) -> dict[str, str]:
+        """Django's settings are code, often with the addresses written in, so a module outside the tree wraps them."""
+        scripts = (join(call.folder, word) for call in calls for word in call.words[:2] if word.endswith("manage.py"))
+        script = next(scripts, None)
+        text = (self._project.read(script) or "") if script else ""
+        default = re.search(r"setdefault\(\s*[\"']DJANGO_SETTINGS_MODULE[\"'],\s*[\"']([\w.]+)[\"']\s*,?\s*\)", text)
+        if not script or not default or "configurations" in text:
+            return {}
+        code = self._project.sources(script.rpartition("/")[0]).values()
+        if not postgres and not any(map(SENDS_DJANGO_MAIL.search, code)):
+            return {}
+        given = {**self._processes.env, **env}
+        key = (given.get("DJANGO_SETTINGS_MODULE") or default[1], postgres)
+        if key not in self._settings:
+            source = _DJANGO_SETTINGS.format(module=key[0], postgres=postgres)
+            self._settings[key] = self._processes.scratch_file("pr_test_runner_settings.py", source)
+        path = ":".join(filter(None, [given.get("PYTHONPATH"), str(self._settings[key].parent)]))
+        return {"DJANGO_SETTINGS_MODULE": self._settings[key].stem, "PYTHONPATH": path}
+
+    async def satisfy_env_file(self, calls: Sequence[Call]) -> None:
+        """`node --env-file=.env` refuses to start without the file. An empty one is there until `close`."""
+        for call in calls:
+            named = _NAMES_ENV_FILE.search(" ".join(call.words))
+            path = named and inside(self._project.root, join(call.folder, named[1]))
+            if path and not path.exists() and (await self._run("touch", path)):
+                self._placeholders.append(path)
+
+    async def close(self) -> None:
+        for path in self._placeholders:
+            await self._run("find", path, "-type", "f", "-empty", "-delete")
+
+    async def _run(self, *command: str | Path) -> bool:
+        """As the user that owns the checkout."""
+        return (await self._processes.run(command, cwd=self._project.root, timeout=10)).ok

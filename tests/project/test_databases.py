@@ -1,0 +1,226 @@
+import contextlib
+import json
+import socket
+import sqlite3
+
+import pytest
+
+from runner.app.app import Mark
+from runner.errors import EnvironmentFault
+from runner.project.detect.databases import Address, database_needs
+from runner.project.detect.migrations import find_migrators
+from tests.project.apps import get, server, text
+from tests.support.repository import free_port, write
+
+PSQL = """\
+    sql = "INSERT INTO teas (name) VALUES ('new') RETURNING id" if path == "/add" else "SELECT name FROM teas"
+    done = subprocess.run(["psql", "-qAtc", sql, os.environ["SHOP_DB"]], capture_output=True, text=True)
+    print(done.stderr, flush=True)
+    return 500 if done.returncode else 200, " ".join(done.stdout.split())
+"""
+SCRIPTS = {
+    "dev": "python3 app.py",
+    "db:migrate": "psql $SHOP_DB -c 'CREATE TABLE teas (id serial, name text)'",
+    "db:seed": "psql $SHOP_DB -c \"INSERT INTO teas (name) VALUES ('green')\"",
+}
+
+
+def package(*dependencies, **scripts):
+    return json.dumps({"scripts": scripts, "dependencies": dict.fromkeys(dependencies, "*")})
+
+
+def on_postgres(port):
+    example = f"SHOP_DB=postgres://shop:tea@localhost:{port}/shop?sslmode=require"
+    return {"app.py": server(PSQL), "package.json": package(**SCRIPTS), ".env.example": example}
+
+
+@contextlib.contextmanager
+def untouched_server():
+    """Stands for someone's database, to which nothing may connect."""
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        yield listener.getsockname()[1]
+        listener.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            listener.accept()
+
+
+def test_postgres_is_started_migrated_seeded_and_restored_beside_the_developers_own(with_app):
+    async def story(app):
+        seen = [await text(app, route) for route in ("/", "/add", "/")]
+        assert await app.reset()
+        return [*seen, await text(app), await text(app, "/add")]
+
+    with untouched_server() as port:
+        shown = with_app(on_postgres(port), story, server={"port": free_port()})
+    assert shown == ["green", "2", "green new", "green", "2"]
+
+
+@pytest.mark.parametrize("giver", ["job", "ignored file"])
+def test_a_database_that_is_given_is_neither_replaced_nor_migrated(with_app, processes, tmp_path, giver):
+    async def story(app):
+        return await text(app), await app.reset()
+
+    with untouched_server() as port:
+        url = f"postgres://me@127.0.0.1:{port}/mine"
+        if giver == "job":
+            processes.env["SHOP_DB"] = url
+        else:
+            write(tmp_path / "checkout", {".env": f"SHOP_DB={url}"})
+        files = on_postgres(port) | {"app.py": server("return 200, os.environ.get('SHOP_DB')")}
+        assert with_app(files, story, server={"port": free_port()}) == (url if giver == "job" else "None", False)
+
+
+def test_redis_is_started_and_its_keys_are_restored(with_app):
+    counts = "return 200, subprocess.getoutput('redis-cli -u $CACHE_URL %s n' % ('incr' if path == '/add' else 'get'))"
+    files = {"app.py": server(counts), ".env.example": f"CACHE_URL=redis://redis:{free_port()}/2"}
+
+    async def story(app):
+        counted = [await text(app, "/add"), await text(app, "/add")]
+        await app.reset()
+        return [*counted, await text(app, "/add")]
+
+    config = {
+        "server": {"command": "python3 app.py", "port": free_port()},
+        "database": {"seed": "redis-cli -u $CACHE_URL set n 5"},
+    }
+    assert with_app(files, story, **config) == ["6", "7", "6"]
+
+
+def test_a_configured_migration_that_fails_stops_the_start(with_app):
+    config = {
+        "server": {"command": "python3 app.py", "port": free_port()},
+        "database": {"migrate": "echo no such column; false"},
+    }
+    with pytest.raises(EnvironmentFault, match="failed:\nno such column") as caught:
+        with_app({"app.py": server()}, text, **config)
+    assert not caught.value.advice
+
+
+DJANGO = {
+    "manage.py": """\
+        import os, sys
+        os.environ.setdefault("DJANGO_SETTINGS_MODULE", "settings")
+        from django.core.management import execute_from_command_line
+        execute_from_command_line(sys.argv)
+    """,
+    "settings.py": """\
+        SECRET_KEY, DEBUG, ALLOWED_HOSTS, ROOT_URLCONF, INSTALLED_APPS = "x", True, ["127.0.0.1"], "urls", ["teas"]
+        DATABASES = {"default": {"ENGINE": "django.db.backends.sqlite3", "NAME": "db.sqlite3"}}
+        EMAIL_BACKEND = "django.core.mail.backends.console.EmailBackend"
+        MIDDLEWARE = ["django.middleware.common.CommonMiddleware"]
+    """,
+    "urls.py": """\
+        from django.core.mail import send_mail
+        from django.db import connection
+        from django.http import HttpResponse
+        from django.urls import path
+        def add(request):
+            connection.cursor().execute("INSERT INTO teas VALUES ('new')")
+            return HttpResponse(send_mail("Added", "", "shop@x.test", ["a@x.test"]))
+        def teas(request):
+            return HttpResponse(connection.cursor().execute("SELECT group_concat(name) FROM teas").fetchone())
+        urlpatterns = [path("", teas), path("add", add)]
+    """,
+    "teas/__init__.py": "",
+    "teas/migrations/__init__.py": "",
+    "teas/migrations/0001_teas.py": """\
+        from django.db import migrations
+        class Migration(migrations.Migration):
+            operations = [migrations.RunSQL("CREATE TABLE teas (name text)")]
+    """,
+    "teas/management/commands/seed.py": """\
+        from django.core.management import BaseCommand
+        from django.db import connection
+        class Command(BaseCommand):
+            def handle(self, **options):
+                connection.cursor().execute("INSERT INTO teas VALUES ('green')")
+    """,
+}
+
+
+@pytest.fixture
+def runserver():
+    return {"command": "python3 manage.py runserver --noreload $PORT", "port": free_port()}
+
+
+def test_django_gets_a_database_of_its_own_where_an_empty_file_was_left(with_app, runserver, tmp_path):
+    write(tmp_path / "checkout", {"db.sqlite3": ""})
+
+    async def story(app):
+        await get(app, "/add")
+        changed, mail = await text(app), app.mail_since(Mark())
+        assert await app.reset()
+        return changed, await text(app), [each.subject for each in mail]
+
+    assert with_app(DJANGO, story, server=runserver) == ("green,new", "green", ["Added"])
+    assert (tmp_path / "checkout/db.sqlite3").read_bytes() == b""
+
+
+def test_a_developers_sqlite_file_is_left_alone_and_the_advice_says_how_to_migrate_it(with_app, runserver, tmp_path):
+    file = tmp_path / "checkout/db.sqlite3"
+    file.parent.mkdir()
+    with contextlib.closing(sqlite3.connect(file)) as mine:
+        mine.execute("CREATE TABLE mine (x)")
+    before = file.read_bytes()
+
+    async def story(app):
+        await get(app, "/")
+        return await app.diagnose(Mark())
+
+    found = with_app(DJANGO, story, server=runserver)
+    assert "no such table: teas" in found.quote
+    assert "`database: {migrate: python3 manage.py migrate --noinput}`" in found.advice
+    assert file.read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("files", "variables"),
+    [
+        ({"requirements.txt": "psycopg2", "app.py": "os.getenv('DATABASE_URL') or 'sqlite:///a.db'"}, None),
+        ({"package.json": package("pg"), ".env.example": "DATABASE_URL=file:dev.db"}, None),
+        ({"package.json": package("prisma"), "prisma/schema.prisma": 'provider = "mysql"'}, None),
+        (
+            {"package.json": package("prisma"), "prisma/schema.prisma": 'provider = "postgresql" env("DATABASE_URL")'},
+            {"DATABASE_URL": "postgresql://u:p@127.0.0.1:7/n"},
+        ),
+        (
+            {"api/requirements.txt": "", "api/.env.sample": "DSN=postgresql+asyncpg://a:b@db/shop?ssl=1&schema=s"},
+            {"DSN": "postgresql+asyncpg://u:p@127.0.0.1:7/shop?schema=s"},
+        ),
+        (
+            {"requirements.txt": "psycopg", "db.py": "os.environ['DBHOST'], os.getenv('DBPASS'), 'MONGO_DB_HOST'"},
+            {"DBHOST": "127.0.0.1", "DBPASS": "p"},
+        ),
+    ],
+)
+def test_the_need_for_postgres_and_its_variables_are_detected(make_project, files, variables):
+    found = [need.values_for(Address(7, "u", "p", "n")) for need in database_needs(make_project(files))]
+    assert found == ([variables] if variables else [])
+
+
+FLASK = {"requirements.txt": "Flask\nFlask-Migrate", "shop.py": "app = create_app()", "migrations/env.py": ""}
+PRISMA = {"package.json": package("prisma"), "prisma/schema.prisma": ""}
+DRIZZLE = {"package.json": package("drizzle-kit", **{"db:seed": "tsx seed.ts"}), "drizzle.config.ts": ""}
+
+
+@pytest.mark.parametrize(
+    ("files", "apply", "seed"),
+    [
+        (FLASK, "flask --app shop db upgrade heads", ""),
+        ({"alembic.ini": "", "app/initial_data.py": ""}, "alembic upgrade heads", "python3 -m app.initial_data"),
+        (PRISMA, "prisma db push", ""),
+        (
+            PRISMA | {"prisma/migrations/1/migration.sql": "", "prisma.config.ts": "seed: 'x'"},
+            "prisma migrate deploy",
+            "prisma db seed",
+        ),
+        (DRIZZLE, "drizzle-kit push --force", "npm run db:seed"),
+        (DRIZZLE | {"drizzle/meta/_journal.json": ""}, "drizzle-kit migrate", "npm run db:seed"),
+        ({"Gemfile": "", "bin/rails": "", "config/database.yml": ""}, "bin/rails db:prepare", ""),
+        ({"package.json": package(migrate="wrangler d1 migrations apply --remote")}, None, None),
+    ],
+)
+def test_migrations_and_seeds_are_detected(make_project, files, apply, seed):
+    assert [(each.apply, each.seed) for each in find_migrators(make_project(files))] == (
+        [(apply, seed)] if apply else []
+    )
