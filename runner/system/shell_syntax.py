@@ -46,6 +46,10 @@ class Call:
     branch: tuple[str, ...] = ()
     """The patterns of the `case` branch that holds it."""
     function: str = ""
+    conditional: bool = False
+    """It is in a branch of an `if` or a `case`, or after `||`, so it may not run."""
+    repeated: bool = False
+    """It is in the body of a loop, of which only the last turn's status is kept."""
 
 
 @functools.lru_cache(maxsize=512)
@@ -117,7 +121,11 @@ def _within(node: Node, place: Call) -> Call:
         case "negated_command":
             return replace(place, negated=not place.negated)
         case "case_item":
-            return replace(place, branch=tuple(map(_word, node.children_by_field_name("value"))))
+            return replace(place, branch=tuple(map(_word, node.children_by_field_name("value"))), conditional=True)
+        case "if_statement":
+            return replace(place, conditional=True)
+        case "for_statement" | "c_style_for_statement" | "while_statement":
+            return replace(place, repeated=True)
         case "function_definition":
             return replace(place, function=_text(node.named_children[0]))
     return place
@@ -160,8 +168,8 @@ def _list(node: Node, place: Call) -> Iterator[Call]:
     # Lists nest to the left. A loop, unlike recursion, copes with a chain of any length.
     operands = []
     while node.type == "list":
-        operands.append((node.named_children[-1], place))
         is_or = any(child.type == "||" for child in node.children)
+        operands.append((node.named_children[-1], replace(place, conditional=True) if is_or else place))
         place = replace(
             place, writes=(), reads=False, before_and=not is_or, hidden_by="||" if is_or else place.hidden_by
         )
