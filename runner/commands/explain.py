@@ -88,6 +88,6 @@ def _account(reading: ParsedItem) -> list[str]:
             check.on_base, ""
         ),
         str(reading.skip or ""),
-        f"Try: {reading.suggestion}" if reading.suggestion else "",
+        reading.advice,
     ]
     return [line for line in lines if line]

@@ -100,10 +100,7 @@ class PlanRunner:
             result = await self.session.run(item, reading.check, "rules")
         else:
             result = self._blank(item).skipped(reading.skip or Skip("it has no step to run"))
-        if result.skip_kind == "unproven" and reading.suggestion:
-            hint = f"With no model, a wording like this would run: {reading.suggestion}"
-            return result.replace(reason=f"{result.reason.rstrip('.')}. {hint}")
-        return result
+        return reading.advise(result)
 
     def _blank(self, item: Item) -> Result:
         return item.blank_result().replace(classification=self._readings[item.index].classification)

@@ -25,11 +25,12 @@ _ERROR_PAGES = {
 }
 _STATUS = re.compile(r"(?<![\w$€£#.,])4(?:0[0-9]|1[0-8]|2[2-9])(?![\w%]|[.,]\d)")
 _LEAVES = re.compile(
-    r"\b(disappear|vanish|dismiss|clos|hid(e|ing)|fad|clear|remov|go(es)? away|gone|no longer"
-    r"|until|loading|spinner)|\.\.\.|…",
+    r"\b(disappear|vanish|dismiss|clos|hid(e|ing)|fad|clear|remov|go(es)? away|gone|no longer|until|loading|spinner)",
     re.IGNORECASE,
 )
-_PASSING = re.compile(r"\b(while|during|briefly|spinner|skeleton|in flight|loading|saving)\b|\.\.\.|…", re.I)
+_PASSING = re.compile(r"\b(while(?! (signed|logged))|during|briefly|spinner|skeleton|in flight|loading|saving)\b", re.I)
+_PROGRESS = re.compile(r"^\W*(loading|saving)\b|\.\.\.$|…$", re.IGNORECASE)
+_QUOTED = re.compile(r'"[^"]*"|“[^”]*”|`[^`]*`')
 _LETTER_CASE = re.compile(r"capital|\b(upper|lower|title|sentence)[- ]?case|\bcasing\b", re.IGNORECASE)
 _SIGNED_IN = re.compile(r"(?<!not )\b(logged|signed)[- ]in\b|\bafter (logging|signing) in\b", re.IGNORECASE)
 
@@ -47,9 +48,14 @@ def with_implied_fields(check: Check) -> Check:
     named = {status for status, words in _ERROR_PAGES.items() if re.search(words, affirmed, re.IGNORECASE)}
     named |= {int(status) for status in _STATUS.findall(affirmed)}
     claims = "\n".join(claim.text for claim in check.claims)
+    # "Signed in as Ada" is shown to a user, but "You must be signed in" to a visitor.
+    is_signed_in = _SIGNED_IN.search(_QUOTED.sub("", claims)) or any(
+        isinstance(step, ExpectText) and _SIGNED_IN.match(step.text) for step in present
+    )
+    match_case = bool(_LETTER_CASE.search(_QUOTED.sub("", claims)))
     return check.replace(
-        steps=tuple(_qualified(step, check, bool(_LETTER_CASE.search(claims))) for step in check.steps),
-        signed_in=check.signed_in or (not check.signed_out and bool(_SIGNED_IN.search(claims))),
+        steps=tuple(_qualified(step, check, match_case) for step in check.steps),
+        signed_in=check.signed_in or (not check.signed_out and bool(is_signed_in)),
         allow_status=tuple(sorted({*check.allow_status, *(REFUSALS if is_refused else ())})),
         error_pages=tuple(sorted({*check.error_pages, *named})),
     )
@@ -58,16 +64,22 @@ def with_implied_fields(check: Check) -> Check:
 def _qualified(step: Step, check: Check, match_case: bool) -> Step:
     if not (isinstance(step, Assertion) and step.medium == "browser"):
         return step
+    # A verb inside the app's own text, as in "Could not remove", says nothing of how long that text stays.
+    prose = _QUOTED.sub("", _claim_of(step, check))
+    is_progress = isinstance(step, ExpectText) and bool(_PROGRESS.search(step.text))
     if step.is_absence:  # What a change takes away was there before, so it may linger in any case.
-        transient = check.kind_of(step) != "change" and bool(_LEAVES.search(_words(step, check)))
+        transient = check.kind_of(step) != "change" and (is_progress or bool(_LEAVES.search(prose)))
     else:
-        transient = not isinstance(step, ExpectLoaded) and bool(_PASSING.search(_words(step, check)))
+        transient = not isinstance(step, ExpectLoaded) and (is_progress or bool(_PASSING.search(prose)))
     return step.replace(
         transient=step.transient or (transient and step.lasting),
         match_case=step.match_case or (match_case and isinstance(step, ExpectText)),
     )
 
 
+def _claim_of(step: Assertion, check: Check) -> str:
+    return check.claims[step.claim].text if step.claim is not None and 0 <= step.claim < len(check.claims) else ""
+
+
 def _words(step: Assertion, check: Check) -> str:
-    claim = check.claims[step.claim].text if step.claim is not None and 0 <= step.claim < len(check.claims) else ""
-    return f"{claim}\n{step.text if isinstance(step, ExpectText) else ''}"
+    return f"{_claim_of(step, check)}\n{step.text if isinstance(step, ExpectText) else ''}"

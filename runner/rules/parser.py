@@ -91,4 +91,9 @@ def _unread(state: ParseState, text: str, tokens: Sequence[Token], at: int, end:
         at = tokens.index(earlier[0])
         state = state.but(topics=state.topics[:-1])
     clause = tuple(tokens[at:end])
-    return state.add(Topic("unread", words=words_of(text, clause), tokens=clause)).but(link="")
+    return state.add(Topic("unread", words=_balanced(words_of(text, clause)), tokens=clause)).but(link="")
+
+
+def _balanced(words: str) -> str:
+    """A closing bracket is a link, and so no part of the clause that it ends."""
+    return words + ")" * (words.count("(") > words.count(")"))

@@ -1,13 +1,14 @@
 """How the rules read a plan: each item with its headings, its parent, its sub-bullets and its code."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from runner.checks.actions import Action, Run
 from runner.checks.assertion import Assertion
 from runner.checks.assertions import ExpectExit
 from runner.checks.check import Check, Classification, Step
+from runner.checks.results import Result
 from runner.checks.verdict import Skip
 from runner.config import Config
 from runner.plan.item import Item
@@ -37,6 +38,21 @@ class ParsedItem:
     def complete(self) -> bool:
         return self.check is not None and bool(self.check.claims) and not self.check.unchecked
 
+    @property
+    def advice(self) -> str:
+        """What would get the item decided, in a run that has no model."""
+        if self.complete or self.final:
+            return ""
+        if self.suggestion:
+            return f"This wording would run: {self.suggestion}"
+        return "Set `model-api-key` to have a model check it."
+
+    def advise(self, result: Result) -> Result:
+        """The result of the rules alone, with the advice if it is unproven."""
+        if result.skip_kind != "unproven" or not self.advice:
+            return result
+        return result.replace(reason=f"{result.reason.rstrip('.')}. {self.advice}")
+
 
 def read_plan(items: Sequence[Item], project: Project, base_url: str | None = None) -> list[ParsedItem]:
     readings: dict[int, ParsedItem] = {}
@@ -46,12 +62,21 @@ def read_plan(items: Sequence[Item], project: Project, base_url: str | None = No
     for item in items:
         place = (item.context, item.labels)
         earlier, lost = _page_before(item, above.get(place), readings)
-        readings[item.index] = _read(item, project, base_url, earlier, lost)
-        if item.index in parents and readings[item.index].classification == "ambiguous":
-            readings[item.index] = ParsedItem("cli", skip=Skip("it only heads the items under it"), final=True)
-        ordered.append(readings[item.index])
-        above[place] = item
+        reading = _read(item, project, base_url, earlier, lost)
+        if item.index in parents and reading.classification == "ambiguous":
+            reading = ParsedItem("cli", skip=Skip("it only heads the items under it"), final=True)
+        elif not (reading.complete or reading.final):
+            reading = replace(reading, suggestion=_suggestion(item, reading, project, earlier))
+        ordered.append(reading)
+        readings[item.index], above[place] = reading, item
     return ordered
+
+
+def _suggestion(item: Item, reading: ParsedItem, project: Project, earlier: pages.Earlier | None) -> str:
+    def is_complete(text: str) -> bool:
+        return _read(replace(item, text=text), project, None, earlier, lost=True).complete
+
+    return suggest(item.text, reading.classification, is_complete)
 
 
 def _page_before(
@@ -88,14 +113,14 @@ def _read(item: Item, project: Project, base_url: str | None, earlier: pages.Ear
     if made.check and made.check.uses("browser"):
         homeless = not earlier and not pages.opens_a_page(made.check)
         if homeless and (lost or item.context or not pages.can_start_at_the_root(made.check, item.text)):
-            return _unfinished(tokens, Assembly(obstacle="the item does not say which page it is about"), "browser")
+            return _unfinished(Assembly(obstacle="the item does not say which page it is about"), "browser")
         made.check = pages.placed(made.check, earlier, project.config)
     if made.check and not made.check.unchecked:
-        return _finished(made.check, tokens)
+        return _finished(made.check)
     if not made.check and not made.obstacle and not (item.details or item.blocks) and cues.is_vague(tokens):
         reason = Skip("it names nothing to do or to look at", "ambiguous")
-        return ParsedItem("ambiguous", skip=reason, final=True, suggestion="`<command>` passes")
-    return _unfinished(tokens, made, _classification(tokens, state, made))
+        return ParsedItem("ambiguous", skip=reason, final=True)
+    return _unfinished(made, _classification(tokens, state, made))
 
 
 def _left_to_a_person(item: Item, tokens: Sequence[Token], state: ParseState, config: Config) -> Skip | None:
@@ -116,18 +141,15 @@ def _classification(tokens: Sequence[Token], state: ParseState, made: Assembly) 
     return "cli" if guess == "browser" and state.topics and state.topics[0].kind == "command" else guess
 
 
-def _finished(check: Check, tokens: Sequence[Token]) -> ParsedItem:
-    if check.claims:
-        return ParsedItem(check.classification, check)
-    skip = Skip("the item is an action with no expectation; say what should be true afterwards")
-    return ParsedItem(check.classification, check, skip, suggestion=suggest(tokens, check.classification, check))
+def _finished(check: Check) -> ParsedItem:
+    skip = None if check.claims else Skip("the item is an action with no expectation")
+    return ParsedItem(check.classification, check, skip)
 
 
-def _unfinished(tokens: Sequence[Token], made: Assembly, classification: Classification) -> ParsedItem:
-    unread = "; ".join(f'"{words}"' for words in made.unread if words)
-    why = made.obstacle or (f"the rules cannot check {unread}" if unread else "the rules cannot read this wording")
-    check = made.check if made.check and made.check.claims else None
-    return ParsedItem(classification, check, Skip(why), suggestion=suggest(tokens, classification, check))
+def _unfinished(made: Assembly, classification: Classification) -> ParsedItem:
+    unread = " and ".join(f"“{words}”" for words in made.unread if words)
+    why = made.obstacle or f"no rule covers {unread or 'this wording'}"
+    return ParsedItem(classification, made.check if made.check and made.check.claims else None, Skip(why))
 
 
 def read_browser_lines(lines: Sequence[str], project: Project) -> list[ParsedItem]:
@@ -135,19 +157,18 @@ def read_browser_lines(lines: Sequence[str], project: Project) -> list[ParsedIte
     readings: list[ParsedItem] = []
     before: Check | None = None
     for line in lines:
-        tokens = _tokens(line)
         made = assemble(parse(line, ParseState(project).continuing(before)), None)
         check = made.check
         if not check or check.unchecked or any(step.medium not in ("browser", "command") for step in check.steps):
-            readings.append(_unfinished(tokens, Assembly(unread=made.unread, obstacle=made.obstacle), "browser"))
+            readings.append(_unfinished(Assembly(unread=made.unread, obstacle=made.obstacle), "browser"))
             continue
         if check.commands:
-            readings.append(_unfinished(tokens, Assembly(obstacle="a command belongs in a shell block"), "browser"))
+            readings.append(_unfinished(Assembly(obstacle="a command belongs in a shell block"), "browser"))
             continue
         if check.uses("browser"):
             check = check.replace(literal=True) if before else pages.placed(check, None, project.config)
             before = check
-        readings.append(_finished(check, tokens))
+        readings.append(_finished(check))
     return readings
 
 

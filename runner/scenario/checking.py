@@ -92,10 +92,7 @@ class Checker:
                 result = await self._session.run(item, check, "rules")
         else:
             result = item.blank_result().judged(check, ())
-        if result.status == "skip" and check.unchecked and reading.suggestion:
-            hint = f"With no model, a wording like this would run: {reading.suggestion}"
-            return result.replace(reason=f"{result.reason}. {hint}")
-        return result
+        return reading.advise(result) if check.unchecked else result
 
     async def _by_model(self, item: Item, reading: ParsedItem) -> Result | None:
         """None if there is neither a model nor a cached Check."""

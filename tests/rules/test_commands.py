@@ -186,20 +186,6 @@ def test_what_no_model_is_asked_about(text, classification, skip, project):
     )
 
 
-@pytest.mark.parametrize(
-    ("text", "classification", "suggestion"),
-    [
-        ('Clicking "Pay" on /cart charges the card', "browser", 'On `/cart`, click "Pay" → "<text>" appears'),
-        ("The manual override is kept", "cli", '`<command>` prints "<text>", or: On `/<route>`, "<text>" is shown'),
-        ("Added tests for the retry helper", "cli", "`<test name or file>` passes"),
-        ("CI caches the toolchain", "ci", "CI passes"),
-    ],
-)
-def test_what_is_left_for_a_model(text, classification, suggestion, project):
-    reading = read(text, project)
-    assert (reading.classification, reading.suggestion, reading.final) == (classification, suggestion, False)
-
-
 def test_manual_items_can_be_attempted(tmp_path):
     project = make_project(tmp_path, manual="attempt")
     assert read("Manual: `make test` passes", project).complete

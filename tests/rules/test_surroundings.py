@@ -67,7 +67,7 @@ def test_a_box_may_give_only_the_screen(project):
         ("In `web/`:", "run `npm test` in web; the command succeeds"),
         ("### After merge", "manual verification: after merge"),
         ("**Manual**", "manual verification"),
-        ("With Redis stopped:", 'unproven: the rules cannot check "With Redis stopped'),
+        ("With Redis stopped:", "unproven: no rule covers “With Redis stopped"),
     ],
 )
 def test_headings(above, outcome, project):
@@ -128,6 +128,6 @@ def test_explain_says_how_each_item_is_read_and_runs_nothing(job):
         (True, "The [bold] sidebar collapses", "manual", [], False),
     ]
     table = job.call("explain", "--plan", "plan.md").stdout
-    for part in ("run `touch ran`", "[bold]", "Try: On `/<route>`", "a person", "can decide 1 of 3 items"):
+    for part in ("run `touch ran`", "[bold]", "model-api-key", "a person", "can decide 1 of 3 items"):
         assert part in table
     assert not (job.dir / "ran").exists()

@@ -39,7 +39,7 @@ def test_every_check_that_is_named_runs(text, commands, project):
         ),
         (
             "`acme a` and `acme b` print nothing",
-            f"run `acme a`; {OK}; its stdout is empty; run `acme b`; {OK}; its stdout is empty",
+            f"run `acme a`; {OK}; its output is empty; run `acme b`; {OK}; its output is empty",
         ),
         ("Run `make build`, then `acme -x` fails", f"run `make build`; {OK}; run `acme -x`; the command fails"),
         ("The client is up to date (`acme gen`)", f"run `acme gen`; {OK}; it changes no file"),

@@ -5,7 +5,9 @@ from runner.rules.parse_state import ParseState, Phrasing, SourcedStep, Table, T
 from runner.rules.patterns import Captures
 
 
-def _about(state: ParseState, name: str, *, exists: bool = True, text: Comparison | None = None) -> ParseState:
+def _about(
+    state: ParseState, name: str, *, exists: bool = True, text: Comparison | None = None, written: bool = False
+) -> ParseState:
     name = name.rstrip("/")
     paths = state.project.find(name)
     made = any(topic.kind == "command" for topic in state.topics)
@@ -20,7 +22,7 @@ def _about(state: ParseState, name: str, *, exists: bool = True, text: Compariso
             missing = f"{len(paths)} files are called {name}"
         elif text and ("/" not in name or text.lacks):
             missing = f"{name} was not found"
-    entry = SourcedStep(ExpectFile(path=path, exists=exists, text=text))
+    entry = SourcedStep(ExpectFile(path=path, exists=exists, text=text, written=written))
     return state.add(Topic("file", (entry,), judged=True, missing=missing))
 
 
@@ -29,10 +31,10 @@ def _exists(state: ParseState, found: Captures) -> ParseState:
 
 
 def _made(state: ParseState, found: Captures) -> ParseState | None:
-    """A file that the tree already has says nothing about the command."""
-    if state.last.kind != "command" or state.project.find(found["path"].rstrip("/")):
+    if state.last.kind != "command":
         return None
-    return _about(state.expect(), found["path"])
+    text = Comparison(contains=found["exact"]) if "exact" in found else None
+    return _about(state.expect(), found["path"], text=text, written=True)
 
 
 def _gone(state: ParseState, found: Captures) -> ParseState | None:
@@ -70,7 +72,7 @@ TABLE = Table(
             place="start",
         ),
         Phrasing(
-            f"[<adverb>]* (creates | produces | generates | writes | emits) [a] {_FILE}"
+            f"[<adverb>]* (creates | produces | generates | writes | emits) [a] {_FILE} [(containing | with) <exact>]"
             f" | {_FILE} <be> (created | generated | produced | written)",
             _made,
             "`npm run build` creates `dist/index.html`",

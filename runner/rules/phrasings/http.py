@@ -85,7 +85,7 @@ def _is_data(page: Topic) -> bool:
 
 
 def _is_json(state: ParseState, _: Captures) -> ParseState | None:
-    return _expect(state, ExpectResponse(header="Content-Type", text=Comparison(contains="json")))
+    return _expect(state, ExpectResponse(is_json=True))
 
 
 def _header(state: ParseState, found: Captures) -> ParseState | None:
@@ -99,8 +99,7 @@ def _header(state: ParseState, found: Captures) -> ParseState | None:
 def _redirect(state: ParseState, found: Captures) -> ParseState | None:
     if state.last.kind == "page":
         return None
-    place = Comparison(matches=rf"^(?:https?://[^/]+)?{re.escape(found['route'])}/?(?:[?#]|$)")
-    return _expect(state, ExpectResponse(header="Location", text=place))
+    return _expect(state, ExpectResponse(redirects_to=found["route"]))
 
 
 def _row(pattern: str, meaning: Meaning, example: str) -> Phrasing:
@@ -137,7 +136,7 @@ TABLE = Table(
             _body,
             '`curl localhost:3000/api/health` returns `{"status": "ok"}`',
         ),
-        _row(f"{_IT} (<answers> [with] | with) <json>", _is_json, "`/api/health` returns JSON"),
+        _row(f"{_IT} (<answers> [with] | with | is) [valid] <json>", _is_json, "`/api/health` returns JSON"),
         _row(f"{_IT} (redirects | redirect | redirecting) to <route>", _redirect, "`GET /old` redirects to `/new`"),
     ),
 )

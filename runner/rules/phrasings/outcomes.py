@@ -50,7 +50,7 @@ def _of_each(state: ParseState, change: Callable[[Topic], Topic]) -> ParseState 
 
 def _clean(state: ParseState, found: Captures) -> ParseState | None:
     if _is_search(state.last) or state.last.command.startswith(("git status", "git diff")):
-        return _silent(state, found)
+        return _silent(state, {"stream": "stdout"})
     clean = ExpectClean(no_warnings="warning" in found.get("faults", ""))
     judged = succeeds(state, found)
     return judged and state.amend_all(lambda topic: topic.then(clean).but(judged=True))
@@ -120,7 +120,8 @@ def _silent(state: ParseState, found: Captures) -> ParseState | None:
         return _of_each(state, lambda topic: topic.but(exit="no_match"))
     if state.last.task:
         return None
-    return _of_each(state, lambda topic: topic.then(ExpectOutput(text=Comparison(equals=""), stream="stdout")))
+    silence = ExpectOutput(text=Comparison(equals=""), stream=found.get("stream", "output"))
+    return _of_each(state, lambda topic: topic.then(silence))
 
 
 def _no_match(state: ParseState, found: Captures) -> ParseState | None:
@@ -148,10 +149,11 @@ def _gives(state: ParseState, found: Captures) -> ParseState | None:
 
 
 def _omits(state: ParseState, found: Captures) -> ParseState | None:
-    claimed = _of_each(state, lambda topic: topic.then(ExpectOutput(text=Comparison(lacks=found["exact"]))))
+    absence = ExpectOutput(text=Comparison(lacks=found["exact"]), stream=found.get("stream", "output"))
+    claimed = _of_each(state, lambda topic: topic.then(absence))
     if not claimed or len(state.listed()) > 1:
         return claimed
-    return claimed.but(again=lambda later, more: _omits(later, {"exact": more}))
+    return claimed.but(again=lambda later, more: _omits(later, {**found, "exact": more}))
 
 
 def _tolerates(state: ParseState, found: Captures) -> ParseState | None:
@@ -239,7 +241,7 @@ OUTPUT = Table(
         ),
         _row(
             f"[it] {_OUTPUT} ([<prints> | finds | produces | with] (nothing | no output | empty [output])"
-            " | <be> (empty | silent))",
+            " | <be> (empty | silent)) [(on | to) <stream>] | silently",
             _silent,
             "`gofmt -l .` prints nothing",
         ),
