@@ -43,7 +43,7 @@ def test_the_ways_of_heading_a_plan(title):
 def test_test_plan_is_preferred_then_the_configured_heading_then_testing():
     testing, configured, standard = "## Testing\n- [ ] a\n", "## Sign-off\n- [ ] b\n", "## Test plan\n- [ ] c\n"
     assert texts(testing + configured + standard, heading="Sign-off") == ["c"]
-    assert texts(testing + configured, heading="qa steps") == ["b"]
+    assert texts(testing + configured, heading="sign-off") == ["b"]
     assert texts(testing + configured) == ["a"]
     assert not parse_plan(configured).found
 
