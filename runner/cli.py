@@ -142,6 +142,11 @@ def export(folder: Path, **given: Any) -> int:
 
 
 @cli.command()
+@click.option(
+    "--trusted-authors",
+    metavar="NAMES",
+    help="Coding agents whose PRs may run: `claude`, `codex`, `copilot`, `cursor`, `devin`, `jules`, or any login.",
+)
 @options.add(*options.COMMON)
 def doctor(**given: Any) -> int:
     """Set up, start and open the app, sign in, and print the config that was worked out."""

@@ -4,6 +4,7 @@ name: Test plan
 on:
   pull_request:
     types: [opened, synchronize, reopened, edited]
+  merge_group: # passes at once, so that a required check does not block a merge queue
 
 permissions: {}
 
@@ -11,7 +12,7 @@ jobs:
   test-plan:
     runs-on: ubuntu-latest
     concurrency:
-      group: test-plan-${{ github.event.pull_request.number }}
+      group: test-plan-${{ github.event.pull_request.number || github.ref }}
       cancel-in-progress: true
     permissions:
       contents: write # push fixes
@@ -30,6 +31,7 @@ jobs:
           restore-keys: test-plan-${{ github.event.pull_request.number }}-
       - uses: org/pr-test-runner@v1
         with:
+          # trusted-authors: claude[bot], Copilot # the coding agents whose pull requests may run
           recheck: all
           cache-dir: .pr-test-runner-cache
           model-api-key: ${{ secrets.ANTHROPIC_API_KEY }} # optional

@@ -20,7 +20,8 @@ from runner.openspec.knowledge import with_findings, with_lessons
 from runner.openspec.results import ChangeResults
 from runner.openspec.views import summary, terminal_summary
 from runner.report.comment import SUMMARY_LIMIT
-from runner.system.evidence import Evidence, clear_earlier_results
+from runner.system.evidence import Evidence
+from runner.system.results_folder import clear_earlier_results
 
 if TYPE_CHECKING:
     from runner.openspec.running import ChangeRun

@@ -17,6 +17,7 @@ from runner.commands.job import Job
 from runner.config import Config, config_schema
 from runner.engine.session import inspect_project
 from runner.errors import RunnerError
+from runner.github.trust import AGENTS
 from runner.project.detect.facts import Project
 from runner.project.detect.programs import COMPOSE_FILES, MANIFESTS
 from runner.report.templates import render
@@ -60,6 +61,8 @@ async def init(job: Job) -> int:
     options = {"working-directory": folder} if folder != "." else {}
     if config != root / DEFAULT_CONFIG:
         options["config"] = str(job.settings.config)
+    if trusted := [AGENTS.get(name.lower(), name) for name in job.settings.trusted_authors]:
+        options["trusted-authors"] = ",".join(trusted)
     values = {
         "found": found,
         "options": options,
@@ -78,7 +81,7 @@ async def init(job: Job) -> int:
         schema: config_schema(),
     }
     written = {os.path.relpath(path, top): _create(top, path, text) for path, text in files.items()}
-    job.console.print(render("init/summary.txt.j2", written=written, found=found).rstrip())
+    job.console.print(render("init/summary.txt.j2", written=written, found=found, trusted=trusted).rstrip())
     return 0
 
 

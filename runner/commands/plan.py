@@ -13,8 +13,8 @@ from runner.github.trust import require_trust
 from runner.plan.item import Item
 from runner.plan.parsing import Plan, parse_plan, parse_plan_file
 from runner.settings import DEFAULT_CONFIG
-from runner.system.evidence import clear_earlier_results
 from runner.system.files import read_document
+from runner.system.results_folder import clear_earlier_results
 
 
 async def run_pull(job: Job, reference: str | None) -> int:

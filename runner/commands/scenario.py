@@ -5,7 +5,6 @@ import json
 import logging
 import re
 import secrets
-import shutil
 import time
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -23,6 +22,7 @@ from runner.scenario.records import ScenarioRecord, unusable
 from runner.scenario.views import merged_report, overall, results_table
 from runner.system.evidence import Evidence
 from runner.system.git import Git
+from runner.system.results_folder import clear_earlier_results
 
 if TYPE_CHECKING:
     from runner.engine.cache import CheckCache
@@ -63,6 +63,8 @@ async def run(job: Job, files: Sequence[Path], run_id: str | None) -> int:
     records: list[ScenarioRecord] = []
     interruption = ""
     for number, (file, scenario) in enumerate(found.items(), 1):
+        name = run_id if len(found) == 1 else f"{run_id}-{number}-" + re.sub(r"[^\w.-]+", "-", Path(file).stem)[:40]
+        clear_earlier_results(job.out / name)
         evidence = Evidence(job.processes)
         if isinstance(scenario, RunnerError):
             record = unusable(file, str(scenario))
@@ -70,7 +72,6 @@ async def run(job: Job, files: Sequence[Path], run_id: str | None) -> int:
             record = unusable(file, f"Not run: {interruption}.", scenario.name)
         else:
             record, interruption = await _run_one(job, scenario, evidence, cache)
-        name = run_id if len(found) == 1 else f"{run_id}-{number}-" + re.sub(r"[^\w.-]+", "-", Path(file).stem)[:40]
         records.append(record.replace(file=file, run_id=name, commit=commit or ""))
         _deliver(job, records[-1].map_text(job.processes.redactor), evidence)
     cache.save()
@@ -92,6 +93,7 @@ async def report(job: Job, dirs: Sequence[Path], pr: str | None, expect: str | N
     summary = merged_report(records, notes, job.actions.run_url, SUMMARY_LIMIT)
     stored = {"schema": 1, "scenarios": [record.model_dump(mode="json") for record in records]}
     reports = {"summary.md": summary, "scenarios.json": json.dumps(stored, indent=1, ensure_ascii=False) + "\n"}
+    clear_earlier_results(job.out)
     Evidence(job.processes).deliver(job.out, reports)
     job.console.print(summary.partition("\n<details>")[0])
     job.actions.summary(summary)
@@ -129,10 +131,6 @@ async def _run_one(job: Job, scenario: Scenario, evidence: Evidence, cache: "Che
 
 def _deliver(job: Job, record: ScenarioRecord, evidence: Evidence) -> None:
     folder = job.out / record.run_id
-    if (folder / "evidence.json").is_file() and not folder.is_symlink():  # of an earlier run with this id
-        shutil.rmtree(folder / "evidence", ignore_errors=True)
-        for stale in folder.glob("step-*.json"):
-            stale.unlink()
     evidence.deliver(folder, record.files())
     job.console.print("\n" + results_table(record, shown_path(job.root, folder / "evidence.json")) + "\n")
     job.actions.summary(results_table(record, rendered=True))

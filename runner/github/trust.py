@@ -9,6 +9,16 @@ from runner.github.event import Event
 from runner.github.pulls import Pull
 from runner.settings import Settings
 
+# The logins under which the apps of coding agents open pull requests.
+AGENTS = {
+    "claude": "claude[bot]",
+    "codex": "chatgpt-codex-connector[bot]",
+    "copilot": "Copilot",
+    "cursor": "cursor[bot]",
+    "devin": "devin-ai-integration[bot]",
+    "jules": "google-labs-jules[bot]",
+}
+
 
 def approval_digest(pull: Pull, plan_digest: str) -> str:
     return hashlib.sha256(f"{pull.head_sha}\n{plan_digest}".encode()).hexdigest()[:32]

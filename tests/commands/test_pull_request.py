@@ -69,9 +69,9 @@ def test_what_stops_a_run_is_named_and_runs_nothing(job, github):
     job.open(plan(MARK), SCRIPTS)
     assert "not a PR" in job.run("seven").log
     assert job.run("--fix", "sometimes").code == 3
-    write(job.dir, {"README.md": "my edit", "results.json": "mine", "evidence/notes": "mine"})
-    dirty = job.run("--out", ".")
-    assert (job.dir / "evidence/notes").exists()
+    write(job.dir, {"README.md": "my edit", "results.json": "mine"})
+    assert "would overwrite" in job.run("--out", ".").log
+    dirty = job.run()
     assert dirty.code == 3 and "README.md" in dirty.log and (job.dir / "README.md").read_text() == "my edit"
     github.state = "closed"
     assert "--allow-closed" in job.run().log

@@ -48,3 +48,10 @@ def test_init_overwrites_nothing(job):
     assert not (job.dir / WORKFLOW).exists()
     assert f"Kept {CONFIG}" in outcome.stdout
     assert "npm run dev, on port 5173" in outcome.stdout
+
+
+def test_the_agents_that_are_named_are_trusted(job):
+    job.local({"README.md": ""}).call("init", "--trusted-authors", "Claude, devin my-agent[bot]")
+    workflow = yaml.safe_load((job.dir / ".github/workflows/test-plan.yml").read_text())
+    (inputs,) = [step["with"] for step in workflow["jobs"]["test-plan"]["steps"] if "pr-test-runner@" in step["uses"]]
+    assert inputs["trusted-authors"] == "claude[bot],devin-ai-integration[bot],my-agent[bot]"
