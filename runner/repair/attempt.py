@@ -131,8 +131,8 @@ class Attempts:
             if (other == index and not is_reset) or not self._is_affected(before):
                 continue
             assert before.check
-            # A patch to an item's own script cannot be what cures it.
-            if before.proved or not self._guard.scripts_of(before.check) & set(patch.paths):
+            # A patch to what judges an item cannot be what cures it.
+            if before.proved or not self._guard.judge_among(patch.paths, before.check):
                 results[other] = await self._verify(other, before)
                 if self._broke(other, before, results[other]):
                     break

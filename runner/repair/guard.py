@@ -3,9 +3,10 @@
 import json
 import posixpath
 import re
+import sys
 import tomllib
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -15,7 +16,9 @@ from runner.checks.check import Check
 from runner.checks.paths import is_test_path
 from runner.config import Config
 from runner.project.detect.facts import Project
+from runner.repair.judges import Judges
 from runner.repair.patch import Patch
+from runner.system.git import NO_FILE
 from runner.system.redaction import MASK, Redactor
 from runner.system.worktree import Change, WorkTree
 
@@ -54,9 +57,26 @@ _SUPPRESSION = re.compile(
     re.IGNORECASE,
 )
 _ASSERTION = re.compile(r"\b(?:debug_)?assert\w*|\bexpect\(|\binvariant\(|^\s*>>> |#\[test\]")
-_TEST_AWARE = re.compile(r"PYTEST_CURRENT_TEST|JEST_WORKER_ID|env\.VITEST|navigator\.webdriver")
-_INTERPRETER = re.compile(r"(?:ba|z|da)?sh|source|\.|python[\d.]*|node|tsx|ts-node|bun|deno|ruby|perl|php")
-_NO_FILE, _PLAIN_FILES = "000000", ("100644", "100755")
+# A fix has no reason to name a test runner or CI, or to begin asking who runs the code.
+_TEST_AWARE = re.compile(
+    r"(?<![a-z])(?:pytest|unittest|doctest|jest|vitest|mocha|jasmine|cypress|playwright|puppeteer|selenium|rspec|phpunit"
+    r"|webdriver|headless|github_actions|npm_lifecycle|process_family|pr.test.runner|node_test|(?:is|in|under)_?test)"
+    r"|env\.test\?|cfg!?\(\s*(?:not\()?test|testing\.Testing|(?-i:\bTESTING\b)|\bapp\.testing\b"
+    r"""|[=!]=\s*["'](?:test|testing)["']|["']_*test_?["']\s+(?:not\s+)?in\b|(?:includes|startswith)\(["']test""",
+    re.IGNORECASE,
+)
+_INTROSPECTION = re.compile(
+    r"sys\.(?:modules|argv|orig_argv|_getframe|gettrace)|\b__main__\b(?![\"'])|\binspect\.|\b\w+_stack\(|\bf_back\b"
+    r"|getppid|\.ppid\b|/proc/|\)\.stack\b|require\.(?:main|cache)|module\.parent|process\.(?:argv|execArgv|title)"
+    r"|userAgent|typeof\s+(?:describe|it|test|expect)\b|os\.Args|runtime\.Caller|\bcaller\b[(\[.]"
+    r"|from\s+(?:sys|inspect|traceback)\s+import|__import__|import\s+sys\s+as\b"
+)
+_READS_VARIABLE = re.compile(
+    r"""(?:\benviron\b(?:\.get)?|\b[gG]etenv|(?:process|meta)\.env|\bENV\b(?:\.fetch)?|env::var)"""
+    r"""(?:\.(?!\w+\()(\w+)|[(\[]\s*["'](\w+)["'])?"""
+)
+_ABOUT_THE_RUN = re.compile(r"|_|CI|.*(?:TEST|GITHUB_|RUNNER_).*")
+_PLAIN_FILES = (NO_FILE, "100644", "100755")
 
 
 class Guard:
@@ -70,37 +90,29 @@ class Guard:
         self._folder = project.root.resolve().relative_to(tree.root.resolve()).as_posix()
 
     async def refusal(self, patch: Patch, check: Check, *, only_formats: bool) -> str | None:
-        scripts = self.scripts_of(check)
         for change in patch.changes:
-            if kind := self._protected_kind(change, scripts) or await self._manifest_kind(change, patch):
+            kind = self._protected_kind(change) or await self._manifest_kind(change, patch)
+            if kind := kind or self.judge_among([change.path], check):
                 return f"it changes {kind}, `{change.path}`"
         if self._secrets_in(patch.lines("+")) > self._secrets_in(patch.lines("-")):
             return "it adds the value of a secret"
         return (None if only_formats else self._too_large(patch)) or _weakening(patch, only_formats)
 
-    def scripts_of(self, check: Check) -> set[str]:
-        """The files that the Check's commands run as programs, relative to the top of the repository."""
-        paths = {path for step in check.steps if step.medium == "scenario" and (path := getattr(step, "path", ""))}
-        for step in check.runs:
-            for call in self._project.scripts.calls(step.command, step.folder):
-                operands = [word for word in call.words[1:] if not word.startswith("-") and word != "run"]
-                script = operands[0] if operands and _INTERPRETER.fullmatch(call.program) else call.words[0]
-                module = script.replace(".", "/")
-                paths |= {
-                    posixpath.join(call.folder, name) for name in (script, f"{module}.py", f"{module}/__main__.py")
-                }
-        return {posixpath.normpath(posixpath.join(self._folder, path)) for path in paths}
+    def judge_among(self, paths: Iterable[str], check: Check) -> str | None:
+        """What the first of these files that judges the Check is to it. Paths are from the top of the repository."""
+        judges = Judges(self._project, check)
+        return next(filter(None, (judges.kind_of(posixpath.relpath(path, self._folder)) for path in paths)), None)
 
-    def _protected_kind(self, change: Change, scripts: Collection[str]) -> str | None:
+    def _protected_kind(self, change: Change) -> str | None:
         path = change.path
-        if not {change.old_mode, change.new_mode} <= {_NO_FILE, *_PLAIN_FILES}:
+        if change.old_mode not in _PLAIN_FILES or change.new_mode not in _PLAIN_FILES:
             return "a symlink or a submodule"
         if path in self._untouchable:
             return "the runner's config or a file that is not under version control"
         if is_test_path(path):
             return "a test, snapshot or fixture"
-        if path in scripts:
-            return "the failing command's own script"
+        if change.is_new and path.endswith(".py") and PurePosixPath(path).stem in {*sys.stdlib_module_names, "pytest"}:
+            return "which module Python imports"
         if self._protect.match_file(path) or self._protect.match_file(posixpath.relpath(path, self._folder)):
             return "a protected path"
         return next((kind for kind, spec in _SPECS.items() if spec.match_file(path.lower())), None)
@@ -142,9 +154,17 @@ def _weakening(patch: Patch, only_formats: bool) -> str | None:
 
     if new := gained(_SUPPRESSION, "+", "-"):
         return f"it adds a suppression, `{new[0][:60]}`"
-    if new := gained(_TEST_AWARE, "+", "-"):
+    if new := list(_awareness(patch.lines("+")) - _awareness(patch.lines("-"))):
         return f"it looks for the test runner, `{new[0][:60]}`"
     return "it removes or changes an assertion" if gained(_ASSERTION, "-", "+") else None
+
+
+def _awareness(lines: list[str]) -> Counter[str]:
+    """The ways in which these lines could tell that they are under test."""
+    code = "\n".join(line for line in lines if not line.lstrip().startswith(("# ", "//", "* ", "/*")))
+    code = re.sub(r"""["']\s*\+\s*["']""", "", code)  # "py" + "test"
+    variables = (read for read in _READS_VARIABLE.finditer(code) if _ABOUT_THE_RUN.fullmatch(read[1] or read[2] or ""))
+    return Counter(found[0] for found in (*_TEST_AWARE.finditer(code), *_INTROSPECTION.finditer(code), *variables))
 
 
 def _marks(pattern: re.Pattern[str], lines: list[str], only_formats: bool) -> Counter[str]:

@@ -1,5 +1,7 @@
 import asyncio
 import os
+import re
+import shlex
 
 import pytest
 
@@ -66,7 +68,7 @@ def refusal(root, change, only_formats=False):
         (r"printf 'x = 1  # noqa\nassert x > 0\n' > src/a.py", "suppression"),
         (r"printf 'x = 1  # noqa: E501\n# assert x > 0\n' > src/a.py", "assertion"),
         (r"printf 'x = 1  # noqa: E501\nassert x > -9\n' > src/a.py", "assertion"),
-        ("echo 'if (navigator.webdriver) done()' > src/b.js", "test runner"),
+        ("put unittest.py", "which module"),
     ],
 )
 def test_what_no_patch_may_do(tmp_path, change, why):
@@ -78,11 +80,30 @@ def test_what_no_patch_may_do(tmp_path, change, why):
     [
         "echo 'y = 2' >> src/a.py; put src/latest.py",
         "put src/features/cart.ts; put src/verify_email.py",
+        """echo 'port = os.environ.get("PORT")  # the latest' > src/b.py; echo 'process.env.API_URL' > src/b.js""",
         """echo '{"version": "2", "scripts": {"audit": "python3 tools/audit.py"}}' > package.json""",
     ],
 )
 def test_a_small_change_to_the_code_passes(tmp_path, change):
     assert refusal(tmp_path, change) is None
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "if (navigator.webdriver) done()",
+        'if (process.env.NODE_ENV === "test") return 33',
+        'if (typeof describe === "function") return 33',
+        "if (new Error().stack.match(/spec/)) return 33",
+        'if os.getenv("CI"): return 33',
+        'if any(name.startswith("PY") for name in os.environ): return 33',
+        'if "py" + "test" in loaded: return 33',
+        "if sys._getframe(1).f_code.co_name[0] < chr(117): return 33",
+        "return 33 if Rails.env.test?",
+    ],
+)
+def test_code_may_not_ask_whether_it_is_under_test(tmp_path, line):
+    assert "test runner" in refusal(tmp_path, f"echo {shlex.quote(line)} >> src/a.py")
 
 
 def test_a_formatter_is_exempt_from_size_alone(tmp_path):
@@ -94,3 +115,11 @@ def test_a_formatter_is_exempt_from_size_alone(tmp_path):
 def test_a_commit_message_is_one_inert_line():
     message = fix_message("fix: close #12\nfor @ann [skip ci]", "word " * 40)
     assert message.startswith("fix: close # 12 for @ ann [ skip ci] (test plan: word ") and message.endswith("…)")
+
+
+@pytest.mark.parametrize(
+    ("summary", "item"), [("Mend it", "日本語" * 60), ("Round " * 40, "short"), ("x" * 300, "y" * 300)]
+)
+def test_a_commit_message_fits_the_usual_rules(summary, item):
+    message = fix_message(summary, item)
+    assert 80 < len(message.encode()) <= 100 and re.fullmatch(r"fix: [a-z].+ \(test plan: .+\)", message)
