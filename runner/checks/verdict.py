@@ -48,12 +48,12 @@ def decide(check: Check, observations: Sequence[Observation]) -> Verdict:
         return _verdict_of(stopped, check)
     if not check.claims and not check.unchecked:
         return _unproven("the item is an action with no expectation; say what should be true afterwards")
-    held, gaps = [], [f'not checked: "{words}"' for words in check.unchecked]
+    held, gaps = [], [f"not checked: “{words}”" for words in check.unchecked]
     for index, claim in enumerate(check.claims):
         if gap := _gap(claim, _about(index, observations), _planned(index, check)):
             gaps.append(gap)
         else:
-            held.append(f'"{claim.text}"')
+            held.append(f"“{claim.text}”")
     if gaps:
         return _unproven("; ".join([*([f"{' and '.join(held)} held"] if held else []), *gaps]))
     return Verdict("pass", "; ".join(dict.fromkeys(seen.note for seen in observations if seen.note)))
@@ -89,15 +89,15 @@ def _planned(claim: int, check: Check) -> int:
 def _gap(claim: Claim, held: Sequence[Observation], planned: int) -> str:
     """Why assertions that all held still do not prove the claim."""
     if not held or len(held) < planned:
-        return f'not checked: "{claim.text}"'
+        return f"not checked: “{claim.text}”"
     if claim.kind == "state" or any(isinstance(seen.step, Assertion) and not seen.step.lasting for seen in held):
         return ""
     before = {seen.before for seen in held}
     if claim.kind == "change" and not before & {"false", "became true"}:
         why = "was already true before the last action" if "true" in before else "follows no action"
-        return f'"{claim.text}" {why}'
+        return f"“{claim.text}” {why}"
     if claim.kind == "kept" and not before & {"true", "became true"}:
-        return f'"{claim.text}" was not seen to be true before the action'
+        return f"“{claim.text}” was not seen to be true before the action"
     return ""
 
 

@@ -47,6 +47,7 @@ def test_a_whole_value_is_there(text, phrase):
         ("1.3 items", "3 items"),
         ("Balance: -3", "3"),
         ("Inactive", "Active"),
+        ("7,5000", "500"),
         ("all is well", "error"),
     ],
 )

@@ -44,7 +44,7 @@ def test_only_an_evaluated_claim_can_fail_an_item():
 
 def test_an_unchecked_claim_is_a_skip_that_says_what_held():
     reason = verdict(check={"unchecked": ("feels fast",)}).reason
-    assert reason == 'unproven: "it shows" held; not checked: "feels fast"'
+    assert reason == "unproven: “it shows” held; not checked: “feels fast”"
 
 
 def test_assertions_that_were_never_evaluated_prove_nothing():
