@@ -3,6 +3,7 @@
 import graphlib
 import json
 import posixpath
+import re
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
@@ -14,6 +15,11 @@ from runner.errors import RunnerError
 MAX_CONFIG_BYTES = 256_000
 MAX_CONFIG_DEPTH = 20
 MAX_CONFIG_VALUES = 20_000
+_STRAY_CHARACTERS = {
+    "\t": "it has a tab. Indent with spaces.",
+    "`": "it has a backtick. Remove the Markdown around the text, or put the value in quotes.",
+}
+_IN_CURLY_QUOTES = re.compile(r"“([^“”]*)”|‘([^‘’]*)’")
 
 Seconds = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 Text = Annotated[str, StringConstraints(min_length=1)]
@@ -179,6 +185,14 @@ class Config(_Section):
         return self.model_copy(update={"server": self.server.model_copy(update=move), "services": services})
 
 
+class _Loader(yaml.SafeLoader):
+    def construct_scalar(self, node: yaml.ScalarNode | yaml.MappingNode) -> Any:
+        """An editor that curls quotes leaves YAML with a plain value that has them in it."""
+        value = super().construct_scalar(node)
+        found = isinstance(node, yaml.ScalarNode) and not node.style and _IN_CURLY_QUOTES.fullmatch(value)
+        return found[1] or found[2] or "" if found else value
+
+
 def parse_config(text: str, name: str) -> Config:
     if len(text) > MAX_CONFIG_BYTES:
         raise RunnerError(f"{name} is larger than {MAX_CONFIG_BYTES // 1000} kB, which is the limit for a config.")
@@ -189,11 +203,13 @@ def parse_config(text: str, name: str) -> Config:
         _refuse_excess(text, name)
         tree = yaml.compose(text, yaml.SafeLoader)
         _refuse_repeated_keys(tree, name)
-        config = Config.model_validate(yaml.safe_load(text) or {})
+        config = Config.model_validate(yaml.load(text, _Loader) or {})
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         where = f"{name}, line {mark.line + 1}" if mark else name
-        raise RunnerError(f"{where}: invalid YAML: {getattr(error, 'problem', error)}") from error
+        stray = text[mark.index : mark.index + 1] if mark else ""
+        problem = _STRAY_CHARACTERS.get(stray) or getattr(error, "problem", error)
+        raise RunnerError(f"{where}: invalid YAML: {problem}") from error
     except ValidationError as error:
         problems = (
             f"{name}, line {_line_of(tree, found['loc'])}: {_describe(found['type'], found['loc'], found['msg'])}"

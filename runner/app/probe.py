@@ -20,15 +20,19 @@ class Answer:
 async def probe(port: int, route: str, patience: float) -> Answer | None:
     """None if it does not speak HTTP, or not yet. Raises TimeoutError if it accepts the request and stays silent."""
     async with asyncio.timeout(patience):
-        scheme, status = "http", await _ask("http", "localhost", port, route)
-        # A TLS server hangs up on plain text, or answers 400. The other order would fill a plain one's log with noise.
-        if status in (None, 400) and (secure := await _ask("https", "localhost", port, route)):
-            scheme, status = "https", secure
-        if status in _UNKNOWN_HOST:
-            other = await _ask(scheme, "127.0.0.1", port, route)
-            if other and other not in _UNKNOWN_HOST:
-                return Answer(f"{scheme}://127.0.0.1:{port}", other)
-    return Answer(f"{scheme}://localhost:{port}", status) if status else None
+        # A server may listen on the IPv6 loopback alone, where the machine takes `localhost` for the other.
+        for host in ("localhost", "[::1]"):
+            scheme, status = "http", await _ask("http", host, port, route)
+            # A TLS server hangs up on plain text, or answers 400. The other order would fill a plain one's log.
+            if status in (None, 400) and (secure := await _ask("https", host, port, route)):
+                scheme, status = "https", secure
+            if status in _UNKNOWN_HOST:
+                other = await _ask(scheme, "127.0.0.1", port, route)
+                if other and other not in _UNKNOWN_HOST:
+                    host, status = "127.0.0.1", other
+            if status:
+                return Answer(f"{scheme}://{host}:{port}", status)
+    return None
 
 
 async def _ask(scheme: str, host: str, port: int, route: str) -> int | None:
@@ -41,7 +45,7 @@ async def _ask(scheme: str, host: str, port: int, route: str) -> int | None:
         tls.check_hostname, tls.verify_mode = False, ssl.CERT_NONE
     with contextlib.suppress(OSError):
         reader, writer = await asyncio.open_connection(
-            host, port, ssl=tls, ssl_handshake_timeout=_HANDSHAKE if tls else None
+            host.strip("[]"), port, ssl=tls, ssl_handshake_timeout=_HANDSHAKE if tls else None
         )
         try:
             headers = f"Host: {host}:{port}\r\nAccept: text/html,*/*\r\nUser-Agent: pr-test-runner\r\nConnection: close"

@@ -94,14 +94,7 @@ def test_a_server_on_the_ipv6_loopback_alone_is_found(dev_server, port):
         socket.create_server(("::1", 0), family=socket.AF_INET6).close()
     except OSError:
         pytest.skip("this machine has no IPv6 loopback")
-    server = dev_server("HOST=::1 python3 app.py")
-
-    async def main():
-        await server.url()
-        assert serving_pid(f"http://[::1]:{port}")
-        await server.stop()
-
-    asyncio.run(main())
+    assert visit(dev_server("HOST=::1 python3 app.py"))[0] in (f"http://localhost:{port}", f"http://[::1]:{port}")
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ from runner.errors import RunnerError
 from runner.system.files import read_document
 
 CLEAN = "setup: npm ci\nheading: 测试计划\nserver:\n  port: 5173\nlogin:\n  hints: {401: Sign in once}\n"
+ALIAS_BOMB = "a0: &a0 [x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n},' * 9}]\n" for n in range(9))
 
 
 @pytest.mark.parametrize(
@@ -14,6 +15,7 @@ CLEAN = "setup: npm ci\nheading: 测试计划\nserver:\n  port: 5173\nlogin:\n  
         CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", " \t\n"),
         CLEAN.replace(" ", "\u00a0"),
+        CLEAN.replace("npm ci", "“npm ci”"),
         f"---\n{CLEAN}fixers:\n",
     ],
 )
@@ -30,9 +32,18 @@ def test_a_config_reads_the_same_however_it_was_saved(saved, tmp_path):
         ("setup: x\nserver:\n  prot: 1\n", "line 3: unknown key `server.prot`"),
         ("fixers:\n  - {when: a, run: b}\n  - {when: a}\n", "line 3: `fixers.1.run`: Field required"),
         ("timeouts: {expect: -1}", "line 1: `timeouts.expect`"),
-        ("server:\n\tport: 1\n", "line 2: invalid YAML"),
+        ("server:\n\tport: 1\n", "line 2: invalid YAML: it has a tab"),
         ("setup: a\nsetup: b\n", "line 2: `setup` is given twice"),
         ("protect: migrations\n", "`protect` should be a list"),
+        pytest.param("protect: " + "[" * 5000 + "]" * 5000, "line 1: this is nested more than 20 deep", id="deep"),
+        pytest.param(ALIAS_BOMB, "more than 20,000 values", id="aliases"),
+        ("server: {port: 1}\nservices: {web: {}}", "line 1: `server` and `services` cannot both be given"),
+        ("services:\n  web:\n    needs: [apy]\n  api: {}", "line 3: there is no service `apy`"),
+        ("services:\n  a: {needs: [b]}\n  b: {needs: [a]}", "need each other"),
+        ("services:\n  a: {port: 80}\n  b: {port: 80}", "line 3: `a` has 80 too"),
+        ("services: {a: {routes: [api]}}", "`services.a.routes.0` should be a path"),
+        ("server: {directory: ../other}", "outside the project"),
+        ("env: {MY KEY: 1}", "`env.MY KEY` is no valid name"),
         ("just words", "should hold `key: value` lines"),
     ],
 )
