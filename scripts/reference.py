@@ -1,4 +1,7 @@
-"""Writes docs/configuration.md from the code: `python -m scripts.reference > docs/configuration.md`."""
+"""Writes docs/configuration.md from the code: `python -m scripts.reference > docs/configuration.md`.
+
+It also writes docs/config.schema.json.
+"""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,7 +13,7 @@ from jinja2 import Template
 from pydantic import BaseModel
 
 from runner.cli import cli
-from runner.config import Config, Server
+from runner.config import Config, Server, config_schema
 
 ROOT = Path(__file__).parents[1]
 
@@ -59,4 +62,5 @@ def _keys(section: type[BaseModel], prefix: str = "") -> Iterator[tuple[str, str
 
 
 if __name__ == "__main__":
+    (ROOT / "docs/config.schema.json").write_text(config_schema())
     print(page(), end="")

@@ -8,7 +8,7 @@ import yaml
 from markdown_it import MarkdownIt
 
 from runner.cli import cli
-from runner.config import Config, parse_config
+from runner.config import Config, config_schema, parse_config
 from scripts import reference
 from tests.support.repository import CONFIG
 
@@ -23,6 +23,7 @@ def fences(*languages, pages=PAGES):
 
 def test_the_reference_is_current():
     assert (ROOT / "docs/configuration.md").read_text() == reference.page()
+    assert (ROOT / "docs/config.schema.json").read_text() == config_schema()
 
 
 def test_yaml_examples_are_valid_configs_or_use_real_inputs():
