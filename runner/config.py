@@ -208,7 +208,7 @@ def parse_config(text: str, name: str) -> Config:
         mark = getattr(error, "problem_mark", None)
         where = f"{name}, line {mark.line + 1}" if mark else name
         stray = text[mark.index : mark.index + 1] if mark else ""
-        problem = _STRAY_CHARACTERS.get(stray) or getattr(error, "problem", error)
+        problem = _STRAY_CHARACTERS.get(stray, getattr(error, "problem", str(error)))
         raise RunnerError(f"{where}: invalid YAML: {problem}") from error
     except ValidationError as error:
         problems = (
