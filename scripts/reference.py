@@ -1,6 +1,6 @@
 """Writes docs/configuration.md from the code: `python -m scripts.reference > docs/configuration.md`.
 
-It also writes docs/config.schema.json.
+It also writes docs/config.schema.json and docs/checks.md.
 """
 
 from collections.abc import Iterator
@@ -12,6 +12,7 @@ import yaml
 from jinja2 import Template
 from pydantic import BaseModel
 
+from runner.checks.vocabulary import vocabulary
 from runner.cli import cli
 from runner.config import Config, Server, config_schema
 
@@ -32,6 +33,11 @@ def page() -> str:
         outputs={name: spec["description"] for name, spec in action["outputs"].items()},
         keys=list(_keys(Config)),
     )
+
+
+def checks_page() -> str:
+    template = Template((ROOT / "scripts/checks.md.j2").read_text(), trim_blocks=True, keep_trailing_newline=True)
+    return template.render(vocabulary=vocabulary(without=["builds_on", "ref"]))
 
 
 def _commands(group: click.Group, prefix: str = "") -> Iterator[tuple[str, str]]:
@@ -63,4 +69,5 @@ def _keys(section: type[BaseModel], prefix: str = "") -> Iterator[tuple[str, str
 
 if __name__ == "__main__":
     (ROOT / "docs/config.schema.json").write_text(config_schema())
+    (ROOT / "docs/checks.md").write_text(checks_page())
     print(page(), end="")

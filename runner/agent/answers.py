@@ -1,6 +1,6 @@
 """What a model may answer. Each item's entry is validated alone, so that one bad entry costs only its item."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema
@@ -8,11 +8,14 @@ from pydantic import BaseModel, ConfigDict, Field, WithJsonSchema
 from runner.agent.validate.wording import role_in
 from runner.checks.check import Check, Claim, Step
 from runner.checks.data import Data
+from runner.checks.observation import Observation
 from runner.checks.verdict import Skip
 from runner.plan.item import Item
 from runner.rules.reading import ParsedItem
 
 MAX_STEPS = 80
+RULES_ONLY = ("unchecked", "builds_on", "prelude", "literal")
+"""The fields of a Check that are for code to say."""
 Grounds = Literal["person", "after_merge", "needs", "no_user", "vague", "cannot"]
 # The instructions describe these in a fifth of the characters that their schemas would take.
 Described = Annotated[Any, WithJsonSchema({"type": "object", "additionalProperties": True})]
@@ -24,8 +27,6 @@ class Task:
 
     item: Item
     reading: ParsedItem
-    setback: str = ""
-    """An earlier Check for it, and why that proved too little."""
 
     @property
     def user(self) -> str:
@@ -42,6 +43,8 @@ class Declined(Data):
 
     grounds: Grounds
     why: str = ""
+    steps: tuple[Step, ...] = ()
+    """The actions that lead to what a person should look at."""
 
     @property
     def lasts(self) -> bool:
@@ -61,6 +64,30 @@ class Declined(Data):
         }[self.grounds]
 
 
+@dataclass(frozen=True)
+class Proposal:
+    """What code made of an entry: a Check that may run, a skip, or neither, which leaves the item to be explored."""
+
+    check: Check | None = None
+    declined: Declined | None = None
+    claims: tuple[Claim, ...] = ()
+    """Later entries for the item are held to these."""
+    objections: list[str] = field(default_factory=list)
+    writes: bool = False
+    why: str = ""
+
+
+@dataclass(frozen=True)
+class Setback:
+    """Why a Check that ran is not the last word."""
+
+    kind: Literal["stuck", "weak", "unfair"]
+    """It lost its way; it held and proved too little; or a review doubts that its failure is the app's."""
+    why: str
+    check: Check
+    observations: tuple[Observation, ...]
+
+
 class Answers(BaseModel):
     items: list[Described] = Field(description="One entry for each item that was asked about")
 
@@ -69,39 +96,16 @@ class Answers(BaseModel):
         return {int(number): entry for entry in entries if (number := str(entry.get("item"))[:9]).isdecimal()}
 
 
-class _Entry(BaseModel):
-    model_config = ConfigDict(extra="forbid", defer_build=True)
+class Entry(BaseModel):
+    """All its other fields are those of a Check."""
+
+    model_config = ConfigDict(extra="allow", defer_build=True)
 
     item: int
-    steps: tuple[Step, ...] = Field(default=(), max_length=MAX_STEPS)
     skip: Grounds | None = None
+    explore: str | bool = ""
     why: str = ""
+    writes: bool = False
 
-
-class Draft(_Entry):
-    """It has no `literal`, `builds_on` or `unchecked`: those are for code to say."""
-
-    claims: tuple[Claim, ...] = ()
-    user: str = ""
-    signed_out: bool = False
-    on_base: Literal["", "fails"] = ""
-
-    @property
     def check(self) -> Check:
-        return Check(
-            claims=self.claims, steps=self.steps, user=self.user, signed_out=self.signed_out, on_base=self.on_base
-        )
-
-
-class Correction(_Entry):
-    disproof: tuple[Step, ...] = Field(default=(), max_length=MAX_STEPS)
-
-
-class Opinion(BaseModel):
-    item: int
-    gap: str = Field(default="", description="Empty if the steps prove the item; else what they miss, in a sentence")
-    proves: bool
-
-
-class Review(BaseModel):
-    items: list[Opinion]
+        return Check.model_validate(self.model_extra or {})

@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 
 from pydantic import BaseModel, Field
 
-from runner.agent.messages import Tool, clip
+from runner.agent.messages import Shown, Tool, clip
 from runner.system.files import inside, read_inside
 from runner.system.redaction import Redactor
 
@@ -40,8 +40,8 @@ class Checkout:
 
     @property
     def tool(self) -> Tool:
-        async def look(wanted: Reads) -> str:
-            return fit(self.serve(wanted), LOOK_CHARACTERS)
+        async def look(wanted: Reads) -> Shown:
+            return Shown(fit(self.serve(wanted), LOOK_CHARACTERS))
 
         return Tool("look", "Read, search and list files of the checkout. Ask for all you need at once.", Reads, look)
 
@@ -123,13 +123,18 @@ def digest_of(texts: Iterable[str]) -> str:
 
 def fit(sections: Sequence[str], limit: int) -> str:
     """Joins redacted sections within `limit` characters. Short ones stay whole, and long ones share the rest."""
+    share = share_of(sections, limit)
+    return "\n\n".join(clip(section, share) for section in sections)
+
+
+def share_of(sections: Sequence[str], limit: int) -> int:
     share, room = limit, limit
     for position, size in enumerate(sorted(map(len, sections))):
         share = room // (len(sections) - position)
         if size > share:
             break
         room -= size
-    return "\n\n".join(clip(section, share) for section in sections)
+    return share
 
 
 def _around(line: str, needles: Sequence[str]) -> str:

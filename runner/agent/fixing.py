@@ -5,10 +5,11 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from runner.agent.briefing import purpose_of
+from runner.agent.briefing import as_json, purpose_of
 from runner.agent.change_info import ChangeInfo
-from runner.agent.checkout import Checkout, fit, is_generated, is_secret
+from runner.agent.checkout import fit, is_generated, is_secret
 from runner.agent.client import ModelClient
+from runner.agent.tools import Tools
 from runner.checks.results import Result
 from runner.config import FixLimits
 from runner.report.templates import render
@@ -36,7 +37,7 @@ class Review(BaseModel):
 
 async def ask_for_fix(
     client: ModelClient,
-    checkout: Checkout,
+    tools: Tools,
     failure: Result,
     subject: ChangeInfo,
     setbacks: Sequence[str],
@@ -51,9 +52,10 @@ async def ask_for_fix(
         purpose=purpose_of(subject, client.redact),
         diff=fit([client.redact(patch) for patch in patches], _DIFF_CHARACTERS),
         setbacks=setbacks,
+        as_json=as_json,
     )
     instructions = render("prompts/fix.md.j2", limits=limits)
-    return await client.ask(instructions, prompt, FixAnswer, tools=[checkout.tool], max_calls=5)
+    return await client.ask(instructions, prompt, FixAnswer, tools.all, max_calls=7)
 
 
 async def review_fix(client: ModelClient, failure: Result, patch: str) -> Review:

@@ -1,27 +1,35 @@
-"""The only module that imports the model library, which takes seconds to load."""
+"""The tool loop. The only module that imports the model library, which takes seconds to load."""
 
+import asyncio
+import json
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, Generic, TypeVar
 
+import pydantic_ai
+from pydantic import BaseModel, ValidationError
 from pydantic.json_schema import GenerateJsonSchema
+from pydantic_ai import Agent, BinaryContent, ModelRetry, RunContext, TextOutput, ToolOutput, ToolReturn, UsageLimits
 from pydantic_ai import exceptions as errors
-from pydantic_ai.direct import model_request
-from pydantic_ai.messages import (
-    ModelMessage,
-    ModelRequest,
-    ModelRequestPart,
-    ModelResponse,
-    ToolReturnPart,
-    UserPromptPart,
-)
+from pydantic_ai.messages import ModelMessage, ModelRequest, ModelResponse, ToolCallPart, UserPromptPart
 from pydantic_ai.models import Model, ModelRequestParameters
+from pydantic_ai.models.wrapper import WrapperModel
 from pydantic_ai.settings import ModelSettings
-from pydantic_ai.tools import ToolDefinition
 
-from runner.agent.messages import Call, ModelUnavailable, Reply, Tool
+from runner.agent.budget import CHARACTERS_PER_TOKEN, Budget
+from runner.agent.messages import ModelUnavailable, Shown, Tool, describe_errors
 from runner.checks.results import Usage
 from runner.settings import Settings
+from runner.system.redaction import Redactor
 
+# The banner would go into the job's log, and with it comes a request for the library's latest version.
+pydantic_ai.BANNER_ENABLED = False
+
+Output = TypeVar("Output", bound=BaseModel)
+History = Sequence[ModelMessage]
+
+_PICTURE_TOKENS = 1_400
+_NO_PICTURE = "[This model takes no pictures.]"
 _MAX_OUTPUT_TOKENS = 16_000
 _CAUSES = (
     (errors.ModelAuthenticationError, "the model's provider refused the key"),
@@ -36,50 +44,163 @@ _CAUSES = (
 )
 
 
-class Thread:
-    """One conversation. It only ever grows, which prompt caches and signed thinking blocks both need."""
-
-    def __init__(self, connection: "Connection", instructions: str, tools: Sequence[Tool]) -> None:
-        self._connection, self._instructions = connection, instructions
-        # No output tool is declared, so the tool choice stays automatic: several models refuse a forced one.
-        self._parameters = ModelRequestParameters(function_tools=[_define(tool) for tool in tools])
-        self._history: list[ModelMessage] = []
-
-    async def send(self, returns: Sequence[tuple[Call, str]], prompt: str) -> Reply:
-        parts: list[ModelRequestPart] = [ToolReturnPart(call.name, text, call.id) for call, text in returns]
-        if prompt:
-            parts.append(UserPromptPart(prompt))
-        self._history.append(ModelRequest(parts, instructions=self._instructions))
-        response = await self._connection.request(self._history, self._parameters)
-        self._history.append(response)
-        calls = tuple(Call(part.tool_call_id, part.tool_name, part.args_as_json_str()) for part in response.tool_calls)
-        spent = response.usage
-        usage = Usage(
-            input_tokens=spent.input_tokens, output_tokens=spent.output_tokens, cached_tokens=spent.cache_read_tokens
-        )
-        return Reply(response.text or "", calls, usage, response.finish_reason == "length")
+@dataclass(frozen=True)
+class Reply(Generic[Output]):
+    output: Output
+    history: History
+    calls: int
+    tokens: int
 
 
 class Connection:
-    def __init__(self, settings: Settings, timeout: float) -> None:
-        self._timeout = timeout
+    def __init__(self, settings: Settings, timeout: float, budget: Budget, redactor: Redactor) -> None:
         try:
-            self._model, self._settings = _connect(settings)
+            model, self._settings = _connect(settings)
         except errors.UserError as error:
             raise ModelUnavailable(f"no key was given for {settings.model}; set model-api-key") from error
-        self._settings.update({"timeout": timeout, "request_timeout": timeout, "max_retries": 2})
+        self._settings.update({"timeout": timeout, "max_retries": 2})
+        self._model = _MeteredModel(model, timeout, budget, redactor)
+        self._budget, self._redact = budget, redactor
 
-    async def request(self, history: list[ModelMessage], parameters: ModelRequestParameters) -> ModelResponse:
+    async def run(
+        self,
+        instructions: str,
+        history: History,
+        prompt: str,
+        output: type[Output],
+        tools: Sequence[Tool],
+        max_calls: int,
+    ) -> Reply[Output]:
+        def from_text(text: str) -> Output:
+            try:
+                return output.model_validate(_json_in(text))
+            except ValueError as error:
+                raise ModelRetry(f"That is no valid answer: {describe_errors(error)}. Call `answer`.") from error
+
+        # Since text is an answer too, the tool choice stays automatic. Several models refuse a forced one.
+        answer = ToolOutput(output, name="answer", description="Give your answer.", strict=False)
+        agent: Agent[None, Output] = Agent(
+            self._model,
+            output_type=[answer, TextOutput(from_text)],
+            instructions=self._redact(instructions),
+            tools=[self._served(tool, max_calls) for tool in tools],
+            model_settings=self._settings,
+            retries={"tools": max_calls, "output": 1},
+            end_strategy="early",
+        )
         try:
-            # Entering the model closes its connections afterwards. Calls are few and far between.
-            async with self._model:
-                return await model_request(
-                    self._model, history, model_settings=self._settings, model_request_parameters=parameters
+            async with agent:  # Leaving it closes the model's connections.
+                result = await agent.run(
+                    self._redact(f"{prompt}\n{_calls_left(max_calls)}" if tools else prompt),
+                    message_history=list(history),
+                    usage_limits=UsageLimits(request_limit=max_calls),
                 )
-        except (errors.ModelRequestTimeout, errors.ModelTimeoutError) as error:
-            raise ModelUnavailable(f"the model did not answer within {self._timeout:g} s (timeouts.model)") from error
-        except Exception as error:  # A server that only resembles the API can raise anything inside an SDK.
-            raise ModelUnavailable(_cause(error)) from error
+        except errors.AgentRunError as error:
+            raise self._budget.came_to_nothing(_why_useless(error)) from error
+        self._budget.answered()
+        messages = result.all_messages()
+        return Reply(result.output, messages, result.usage.requests, _tokens_in(messages))
+
+    def _served(self, tool: Tool, max_calls: int) -> pydantic_ai.Tool[None]:
+        async def serve(context: RunContext[None], /, **given: Any) -> ToolReturn:
+            left = max_calls - context.run_step
+            try:
+                arguments = tool.arguments.model_validate(given)
+            except ValidationError as error:
+                shown = Shown(f"Invalid arguments: {describe_errors(error)}")
+            else:
+                shown = await tool.call(arguments) if left else Shown("")
+            picture = [BinaryContent(shown.picture, media_type="image/png")] if shown.picture else None
+            return ToolReturn(f"{self._redact(shown.text) or 'Nothing to show.'}\n{_calls_left(left)}", content=picture)
+
+        schema = tool.arguments.model_json_schema(schema_generator=_WithoutTitles)
+        served = pydantic_ai.Tool[None].from_schema(
+            serve, tool.name, tool.description, schema, takes_ctx=True, sequential=True
+        )
+        served.strict = False
+        return served
+
+
+class _MeteredModel(WrapperModel):
+    def __init__(self, model: Model, timeout: float, budget: Budget, redactor: Redactor) -> None:
+        super().__init__(model)
+        self._timeout, self._budget, self._redact = timeout, budget, redactor
+        self._takes_pictures = True
+
+    async def request(
+        self, messages: list[ModelMessage], settings: ModelSettings | None, parameters: ModelRequestParameters
+    ) -> ModelResponse:
+        sent = messages if self._takes_pictures else _without_pictures(messages)
+        expected = _tokens_in(sent)
+        with self._budget.request(expected):
+            try:
+                async with asyncio.timeout(self._timeout):  # The SDK's own limit is for each of its retries.
+                    response = await super().request(sent, settings, parameters)
+            except (TimeoutError, errors.ModelTimeoutError) as error:
+                why = f"the model did not answer within {self._timeout:g} s (timeouts.model)"
+                raise self._budget.failed(why) from error
+            except Exception as error:  # A server that only resembles the API can raise anything inside an SDK.
+                if not (isinstance(error, errors.ModelRequestRejectedError) and sent != _without_pictures(sent)):
+                    raise self._budget.failed(" ".join(self._redact(_cause(error)).split())[:300]) from error
+                self._takes_pictures, response = False, None
+        if response is None:
+            return await self.request(messages, settings, parameters)
+        spent = response.usage
+        # The cap has to hold for a server that reports no usage, too.
+        used = Usage(input_tokens=spent.input_tokens or expected, output_tokens=spent.output_tokens)
+        self._budget.count(used.replace(cached_tokens=spent.cache_read_tokens))
+        return response
+
+
+def _calls_left(left: int) -> str:
+    if left > 1:
+        return f"[{left} turns are left, the last of them for `answer`. A turn may hold several tool calls.]"
+    return "[This is the last turn: call `answer` now.]"
+
+
+def _why_useless(error: errors.AgentRunError) -> str:
+    if isinstance(error, errors.UsageLimitExceeded | errors.ToolRetriesExceeded):
+        return "it kept calling tools"
+    if isinstance(error, errors.OutputTokenLimitExceeded):
+        return "its reply was cut off at the output limit"
+    cause = error.__cause__
+    while cause and not isinstance(cause, ValueError):
+        cause = cause.__cause__
+    return describe_errors(cause) if isinstance(cause, ValueError) else "its reply was no answer"
+
+
+def _json_in(text: str) -> object:
+    """The object in a reply that may wrap it in a fence or in prose."""
+    start = text.find("{", max(text.find("```json"), 0))
+    try:
+        return json.JSONDecoder().raw_decode(text, max(start, 0))[0]
+    except (ValueError, RecursionError):
+        raise ValueError("its reply holds no JSON object") from None
+
+
+def _tokens_in(messages: History) -> int:
+    """An estimate."""
+    requests = [message for message in messages if isinstance(message, ModelRequest)]
+    characters = max((len(request.instructions or "") for request in requests), default=0)
+    for part in (part for message in messages for part in message.parts):
+        content = part.args_as_json_str() if isinstance(part, ToolCallPart) else getattr(part, "content", "")
+        for piece in content if isinstance(content, list) else [content]:
+            is_picture = isinstance(piece, BinaryContent)
+            characters += _PICTURE_TOKENS * CHARACTERS_PER_TOKEN if is_picture else len(str(piece))
+    return characters // CHARACTERS_PER_TOKEN
+
+
+def _without_pictures(messages: list[ModelMessage]) -> list[ModelMessage]:
+    def plain(part: Any) -> Any:
+        has_picture = isinstance(part, UserPromptPart) and not isinstance(part.content, str)
+        return replace(part, content=_NO_PICTURE) if has_picture else part
+
+    return [
+        replace(message, parts=[plain(part) for part in message.parts])
+        if isinstance(message, ModelRequest)
+        else message
+        for message in messages
+    ]
 
 
 def _cause(error: Exception) -> str:
@@ -119,8 +240,3 @@ def _connect(settings: Settings) -> tuple[Model, ModelSettings]:
 class _WithoutTitles(GenerateJsonSchema):
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False
-
-
-def _define(tool: Tool) -> ToolDefinition:
-    schema = tool.arguments.model_json_schema(schema_generator=_WithoutTitles)
-    return ToolDefinition(name=tool.name, description=tool.description, parameters_json_schema=schema, strict=False)

@@ -8,6 +8,7 @@ from collections.abc import AsyncIterator
 from runner.browser import scripts
 from runner.browser.context import PageContext
 from runner.browser.failures import playwright_error
+from runner.browser.snapshot import outline
 from runner.checks.outcome import StepFailed
 
 SNAPSHOT_LIMIT = 12_000
@@ -20,19 +21,23 @@ _SECONDS = 4
 async def snapshot(window: PageContext) -> str:
     async with window.responsive():
         title = await window.page.title()
-        tree = await window.page.aria_snapshot(mode="ai", timeout=window.timeouts.navigation * 1000)
     status = f" (status {window.status})" if window.status >= 400 else ""
-    text = window.redact(f"URL: {window.where}{status}\nTitle: {title}\n{tree}").replace(" [cursor=pointer]", "")
-    return _bounded(text.splitlines())
+    heading = _bounded(window.redact(f"URL: {window.where}{status}\nTitle: {title}").splitlines())
+    return f"{heading}\n{outline(await aria_tree(window))}"
+
+
+async def aria_tree(window: PageContext) -> str:
+    async with window.responsive():
+        return window.redact(await window.page.aria_snapshot(mode="ai", timeout=window.timeouts.navigation * 1000))
 
 
 async def diagnose(window: PageContext, label: str) -> tuple[list[str], str]:
     evidence = window.addresses.site.evidence
-    saved, outline = [], ""
+    saved, page = [], ""
     if window.url:
         async with _if_possible():
-            saved.append(evidence.save(f"{label}.png", await _screenshot(window)))
-            outline = await snapshot(window)
+            saved.append(evidence.save(f"{label}.png", await screenshot(window)))
+            page = await snapshot(window)
     async with _if_possible():
         if trace := await _trace(window):
             saved.append(evidence.save(f"{label}-trace.zip", trace))
@@ -49,7 +54,7 @@ async def diagnose(window: PageContext, label: str) -> tuple[list[str], str]:
     sections = {
         "Console": _bounded([window.redact(line) for line in console[-_LAST_LINES:]]),
         "Network": _bounded([window.redact(line) for line in network[-_LAST_LINES:]]),
-        "Page": outline,
+        "Page": page,
     }
     return saved, "\n\n".join(f"{name}:\n{text}" for name, text in sections.items() if text)
 
@@ -73,7 +78,7 @@ async def _if_possible() -> AsyncIterator[None]:
             yield
 
 
-async def _screenshot(window: PageContext) -> bytes:
+async def screenshot(window: PageContext) -> bytes:
     masks = []
     for frame in await window.frames():
         texts = await window.call("legibleTexts", frame=frame)

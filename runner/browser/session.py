@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from runner.browser import evidence
 from runner.browser.context import PageContext, Storage
 from runner.browser.failures import gist, playwright_error
+from runner.browser.inspection import Inspector
 from runner.browser.intent import Intent
 from runner.browser.login.accounts import Accounts
 from runner.browser.visit import Visit
@@ -34,6 +35,7 @@ class BrowserSession:
     def __init__(self, window: PageContext, accounts: Accounts, check: Check, label: str, start: Bookmark) -> None:
         self._window = window
         self._label = label
+        self.inspector = Inspector(window)
         self._visit = Visit(window, accounts, Intent(check), start.url, start.signed_in)
 
     @property

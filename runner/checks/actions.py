@@ -30,7 +30,7 @@ class Run(Action):
 
 
 class Probe(Action):
-    """Runs a throwaway script, kept outside the tree, that calls the project's code and prints what it observes."""
+    """Runs a throwaway script that calls the project's code and prints the values that it gets. It must not crash."""
 
     medium: ClassVar[Medium] = "command"
     do: Literal["probe"] = "probe"
@@ -44,7 +44,7 @@ class Probe(Action):
 
 
 class Request(Action):
-    """Sends an HTTP request to the app."""
+    """Sends an HTTP request to a path of the app. It has none of a browser's cookies."""
 
     medium: ClassVar[Medium] = "command"
     do: Literal["request"] = "request"
@@ -104,6 +104,8 @@ class Emulate(Action):
 
 
 class Click(Action):
+    """Uses the pointer as a person does, so the target must not be covered. It is scrolled to or hovered first."""
+
     do: Literal["click"] = "click"
     target: Target
     how: Literal["click", "double-click", "right-click", "hover", "focus", "scroll to"] = "click"
@@ -125,6 +127,8 @@ class Fill(Action):
 
 
 class Select(Action):
+    """Chooses an option by its label. A dropdown that is not a native one is opened first."""
+
     do: Literal["select"] = "select"
     target: Target
     option: str
@@ -134,6 +138,8 @@ class Select(Action):
 
 
 class SetChecked(Action):
+    """Clicks a checkbox, radio button or switch, unless it is in that state already."""
+
     do: Literal["check"] = "check"
     target: Target
     checked: bool = True
@@ -154,6 +160,8 @@ class Press(Action):
 
 
 class Drag(Action):
+    """Drags the target with the mouse, and drops it on the middle of `onto`."""
+
     do: Literal["drag"] = "drag"
     target: Target
     onto: Target

@@ -21,7 +21,7 @@ from runner.checks.values import Expect
 
 
 class Comparison(Data):
-    """What a text must be like. All given fields must hold."""
+    """What a text must be like. All given fields must hold. `contains` is about whole words."""
 
     equals: str | None = None
     contains: str | None = None
@@ -64,6 +64,8 @@ class ExpectExit(_OfCommand):
 
 
 class ExpectOutput(_OfCommand):
+    """What the last command printed; `output` is both streams."""
+
     do: Literal["expect_output"] = "expect_output"
     text: Comparison
     stream: Literal["output", "stdout", "stderr"] = "output"
@@ -131,6 +133,8 @@ class ExpectResponse(_OfCommand):
 
 
 class ExpectFile(Assertion):
+    """A file of the checkout exists, does not exist, or has such a text."""
+
     medium: ClassVar[Medium] = "command"
     do: Literal["expect_file"] = "expect_file"
     path: str
@@ -177,6 +181,8 @@ class ExpectCi(Assertion):
 
 
 class ExpectScenario(Assertion):
+    """Every step of the scenario file passes."""
+
     medium: ClassVar[Medium] = "scenario"
     lasting = False
     do: Literal["expect_scenario"] = "expect_scenario"
@@ -187,7 +193,10 @@ class ExpectScenario(Assertion):
 
 
 class ExpectText(Assertion):
-    """A person can see the text, or cannot, on the page or inside an element."""
+    """A person can see the text as whole words, or no trace of it, on the page or inside an element.
+
+    What the Check itself typed into a field is not seen. A text in lower case matches any case.
+    """
 
     do: Literal["expect_text"] = "expect_text"
     text: str
@@ -203,7 +212,7 @@ class ExpectText(Assertion):
 
 
 class ExpectElement(Assertion):
-    """`hidden` includes absent."""
+    """The element is in that state. `hidden` includes absent."""
 
     do: Literal["expect_element"] = "expect_element"
     target: Target
@@ -319,7 +328,7 @@ class ExpectCount(Relative):
 
 
 class ExpectOrder(Assertion):
-    """The visible matches of the target show `texts` in this order, or their texts are sorted."""
+    """The visible matches of the target show `texts` in this order, with any others between; or are sorted."""
 
     do: Literal["expect_order"] = "expect_order"
     target: Target

@@ -28,7 +28,7 @@ async def run_on_working_tree(job: Job, config: Config, plan: Plan, due: Sequenc
     results = blank_results(job).replace(
         head_sha=commit,
         plan_digest=plan.digest,
-        usage=runner.modelled.usage,
+        usage=runner.resolver.usage,
         notes=tuple(notes),
         items=tuple(runner.results_of(due, interruption)),
     )

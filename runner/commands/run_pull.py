@@ -167,7 +167,7 @@ class PullRun:
             merge_sha=self._head.merge,
             heading=self._heading,
             plan_digest=self._plan.digest,
-            usage=runner.modelled.usage,
+            usage=runner.resolver.usage,
             notes=(*cut_short, *self._notes, *(left_out if may_be_missed else [])),
             items=items,
         )

@@ -1,72 +1,99 @@
-"""The execution of a Check that a model wrote, which can wait on its page for a correction."""
+"""One item on its way through the model path: its latest Check, how that ran, and what is still wrong."""
 
-import contextlib
+from dataclasses import dataclass, field
 
-from runner.agent.answers import Task
-from runner.agent.planner import Stuck
-from runner.agent.validate.steps import has_refs, targets_of
+from runner.agent.answers import Proposal, Setback, Task
+from runner.agent.validate.steps import is_use, targets_of
 from runner.agent.validate.wording import said_by
-from runner.checks.actions import Open, Run
+from runner.checks.actions import Action, Run
 from runner.checks.assertion import Assertion
-from runner.checks.check import Check
+from runner.checks.check import FRESH, Check, Step
 from runner.checks.matching import has_phrase
 from runner.checks.observation import Observation
 from runner.checks.results import PlannedBy, Result
-from runner.engine.execution import Execution
-from runner.engine.session import Session
+from runner.checks.values import Read
+from runner.checks.verdict import Skip
 
 
+@dataclass
 class Attempt:
-    def __init__(self, session: Session, task: Task, check: Check, planned_by: PlannedBy) -> None:
-        self.task, self.check, self.planned_by = task, check, planned_by
-        self.result = task.item.blank_result()
-        self.stuck: Stuck | None = None
-        self._session = session
-        self._execution: Execution | None = None
-        self._cleanup = contextlib.AsyncExitStack()
+    task: Task
+    proposal: Proposal
+    planned_by: PlannedBy
+    result: Result | None = None
+    """Of the last Check that ran."""
+    setback: Setback | None = None
+    ending: str = ""
+    """Why no other Check will come."""
+    vetoes: list[str] = field(default_factory=list)
+    """The kinds of setback that reviews have dealt it."""
+    refuted: list[Step] = field(default_factory=list)
+    """The assertions of its claims that have been false."""
 
-    async def run(self) -> None:
-        """Goes on from where it stuck if its page is still open, and otherwise starts again."""
-        if self._execution:
-            self._execution.retract()
-            self._execution.revise(self.check)
-        execution = self._execution = self._execution or await self._cleanup.enter_async_context(
-            self._session.execution(self.task.item, self.check)
-        )
-        await execution.advance(self.check.steps[len(execution.observations) :])
-        observations = tuple(execution.observations)
-        # As performed, they hold durable targets in place of refs.
-        performed = (
-            seen.step if has_refs(step) else step for seen, step in zip(observations, self.check.steps, strict=False)
-        )
-        self.check = self.check.replace(steps=(*performed, *self.check.steps[len(observations) :]))
-        self.result = await execution.conclude(self.check, self.planned_by)
-        self.stuck = None
-        if _lost_its_way(last := observations[-1], self.result):
-            # Other items must not see files that a command changed, nor this one the errors of a wrong route.
-            stays_open = not (self.check.uses("command") or isinstance(last.step, Open))
-            outputs = (seen.output for seen in reversed(observations) if seen.output)
-            view = await execution.snapshot() if last.step.medium == "browser" else next(outputs, "No output.")
-            self.stuck = Stuck(self.task, self.check, observations, view, len(observations) - 1 if stays_open else 0)
-        if not (self.stuck and self.stuck.start):
-            await self.close()
+    @property
+    def disturbance(self) -> int:
+        """How likely its Check is to change what another would find."""
+        check = self.proposal.check or Check()
+        if self.proposal.writes or FRESH in check.model_dump_json():
+            return 2 if check.needs_app else 0
+        return int(check.needs_app and any(is_use(step) or step.medium == "command" for step in check.steps))
 
-    async def correct(self, check: Check) -> None:
-        self.check, self.planned_by = check, "model"
-        await self.run()
+    @property
+    def way_back(self) -> Check | None:
+        """The steps that lead to the page on which its Check stuck."""
+        if not (self.setback and self.setback.kind == "stuck"):
+            return None
+        *done, stuck = (seen.step for seen in self.setback.observations)
+        way = self.setback.check.replace(steps=tuple(step for step in done if isinstance(step, Action | Read)))
+        return way if stuck.medium == "browser" and way.uses("browser") else None
 
-    async def abandon(self, why: str) -> None:
-        """No correction will come."""
-        if self.stuck and self.result.planned_by == "cache" and _lost_what_the_item_names(self.stuck):
-            self.result = self.result.judged(self.check.replace(literal=True), self.result.observations)
-        elif self.result.status == "skip":
-            self.result = self.result.replace(reason=f"{self.result.reason.rstrip('.')}; {why}")
-        self.stuck = None
-        await self.close()
+    def ran(self, check: Check, result: Result) -> None:
+        self.result, self.setback = result, None
+        last = result.observations[-1]
+        if last.outcome == "false" and isinstance(last.step, Assertion) and last.step.claim is not None:
+            self.refuted += [last.step] if last.step in check.steps else []
+        if _lost_its_way(last, result):
+            self.setback = Setback("stuck", last.detail, check, result.observations)
+        elif result.status == "skip" and last.ok and (self.planned_by == "cache" or not check.unchecked):
+            self.setback = Setback("weak", result.reason, check, result.observations)
 
-    async def close(self) -> None:
-        self._execution = None
-        await self._cleanup.aclose()
+    def reviewed(self, gap: str | None, doubt: str | None, *, again: bool = True) -> None:
+        """An item is written again once for each kind of veto. More tries would only be a search for a lax review."""
+        assert self.result and self.result.check
+        result, check = self.result, self.result.check
+        if gap:  # A repair runs the Check again, and must not turn it into a tick either.
+            self.result = result.replace(check=check.replace(unchecked=(*check.unchecked, gap)))
+        if gap and result.proved:
+            self.result = self.result.skipped(Skip(f"its assertions held, but {gap}"))
+            setback = Setback("weak", gap, check, result.observations)
+        elif doubt and result.status == "fail":
+            why = f"its check failed, but a review doubts that the app is at fault: {doubt}"
+            self.result = self.result.skipped(Skip(f"{why}\n{result.reason}"))
+            setback = Setback("unfair", f"{doubt}\nThe failure: {result.reason}", check, result.observations)
+        else:
+            return
+        self.setback = setback if again and setback.kind not in self.vetoes else None
+        self.vetoes.append(setback.kind)
+
+    def last_result(self) -> Result:
+        """Where a Check has run."""
+        assert self.result
+        if not self.setback:
+            return self.result
+        if self.result.planned_by == "cache" and self.proposal.check and self._lost_what_the_item_names():
+            return self.result.judged(self.setback.check.replace(literal=True), self.result.observations)
+        why = self.proposal.declined.skip.why if self.proposal.declined else self.ending
+        if self.result.status == "skip" and why:
+            return self.result.replace(reason=f"{self.result.reason.rstrip('.')}; {why}")
+        return self.result
+
+    def _lost_what_the_item_names(self) -> bool:
+        """A control that an earlier run used, and that the item calls by its name, is nowhere on the page."""
+        assert self.result
+        last = self.result.observations[-1]
+        name = next((target.name for target in targets_of(last.step)), "")
+        named = bool(name) and has_phrase(said_by(self.task.item), name, ignore_case=True)
+        return last.outcome == "missing" and named and not has_phrase(last.output, name, ignore_case=True)
 
 
 def _lost_its_way(last: Observation, result: Result) -> bool:
@@ -76,11 +103,3 @@ def _lost_its_way(last: Observation, result: Result) -> bool:
         return False
     is_soft = isinstance(last.step, Assertion) and (last.step.claim is None or last.step.guessed)
     return last.outcome in ("missing", "stuck", "unproven") or (last.outcome == "false" and is_soft)
-
-
-def _lost_what_the_item_names(stuck: Stuck) -> bool:
-    """A control that an earlier run used, and that the item calls by its name, is nowhere on the page."""
-    last = stuck.observations[-1]
-    name = next((target.name for target in targets_of(last.step)), "")
-    named = bool(name) and has_phrase(said_by(stuck.task.item), name, ignore_case=True)
-    return last.outcome == "missing" and named and not has_phrase(stuck.view, name, ignore_case=True)

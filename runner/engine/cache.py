@@ -28,6 +28,8 @@ class Entry(Data):
     """A digest. Which tests "the new tests" are depends on them, so an entry with commands lapses when they change."""
     source: str = ""
     """A digest. With it, the entry lapses when any source file changes."""
+    writes: bool = False
+    """It changes data on the server, so it runs after those that do not."""
 
 
 class CheckCache:

@@ -43,7 +43,7 @@ class Execution:
         self._commands = Commands(workspace, label)
         self._actors = Actors(pages, label, self._timeouts.browser)
         self._app_reader = AppReader(self._app, self._timeouts.expect)
-        self._values = Values()
+        self.values = Values()
         self._samples = Samples()
         self._on_empty_page: dict[str, Reading | None] = {}
         """What each script gave before the app was opened; None if it threw."""
@@ -67,17 +67,21 @@ class Execution:
         finally:
             self._seconds += time.monotonic() - began
 
-    def retract(self) -> Observation:
-        """Forgets the step at which it stuck, so that other steps can take its place."""
-        return self.observations.pop()
-
     def revise(self, check: Check) -> None:
-        """Goes on with a corrected Check, on the page as it is."""
+        """Goes on with another Check, on the page as it is."""
         self._check, self._wrote_earlier = check, self.changed_server_data
         self._actors.continue_with(check)
 
+    @property
+    def browser(self) -> BrowserSession | None:
+        """The one that was last used."""
+        return self._actors.current
+
+    async def settle_files(self) -> None:
+        await self._commands.close()
+
     async def snapshot(self) -> str:
-        return self._values.unfill(await self._actors.snapshot())
+        return self.values.unfill(await self._actors.snapshot())
 
     async def conclude(self, check: Check, planned_by: PlannedBy) -> Result:
         began = time.monotonic()
@@ -95,7 +99,7 @@ class Execution:
     async def close(self) -> None:
         await self._commands.close()
         went_through = len(self.observations) >= len(self._check.steps) and all(seen.ok for seen in self.observations)
-        await self._actors.leave(self._item.index, self._values.fresh, usable=went_through)
+        await self._actors.leave(self._item.index, self.values.fresh, usable=went_through)
 
     async def _observe(self, step: Step, later: Sequence[Step]) -> Observation:
         try:
@@ -125,7 +129,7 @@ class Execution:
             self._actors.current = self._actors.sessions[name]
             return
         start = await self._actors.enter(name, self._check)
-        self._actors.current, self._values.fresh = start.tab, start.fresh or self._values.fresh
+        self._actors.current, self.values.fresh = start.tab, start.fresh or self.values.fresh
         for one in self._check.for_actor(name).steps:
             if isinstance(one, Expect) and one.needs_control:
                 self._on_empty_page[repr(one.value)] = await self._read_now(one.value, one)
@@ -147,7 +151,7 @@ class Execution:
             session = self._session_of(step)
             found: Outcome | Reading | None
             if step.medium == "command":
-                found = await self._commands.sample(self._values.fill(step))
+                found = await self._commands.sample(self.values.fill(step))
             elif not (session and session.url):
                 continue
             elif isinstance(step, Relative) and step.earlier:
@@ -155,15 +159,15 @@ class Execution:
             else:
                 patient = is_last and self._check.kind_of(step) == "kept" and step in _leading_assertions(later)
                 async with self._actors.clock():
-                    found = await session.sample(self._values.fill(step), patient)
+                    found = await session.sample(self.values.fill(step), patient)
             if found is not None:
                 self._samples.add(step, found, session.url if session else "", before=action)
 
     async def _keep(self, step: Read) -> Observation:
-        reading = self._values.kept[step.name] = await self._read(step.value, step, wait=True)
+        reading = self.values.kept[step.name] = await self._read(step.value, step, wait=True)
         if reading.private and isinstance(reading.value, str):
             self._redact.add(reading.value)
-        detail = "" if reading.private else self._values.unfill(self._redact(f"it is {quote(reading.value)}"))
+        detail = "" if reading.private else self.values.unfill(self._redact(f"it is {quote(reading.value)}"))
         return Observation(step=step, detail=detail)
 
     async def _evaluate(self, step: Step, later: Sequence[Step]) -> Observation:
@@ -194,7 +198,7 @@ class Execution:
     def _require_control(self, step: Expect) -> None:
         empty = self._on_empty_page.get(repr(step.value))
         was_tried = repr(step.value) in self._on_empty_page
-        if not was_tried or (empty and self._values.fill(step).compare(empty).outcome == "ok"):
+        if not was_tried or (empty and self.values.fill(step).compare(empty).outcome == "ok"):
             raise StepFailed("unproven", f"it was never seen to be false, not even on an empty page: {step}")
 
     async def _before_of_kept(self, step: Expect) -> Before:
@@ -209,39 +213,39 @@ class Execution:
         if not any(isinstance(one, Action) for one in steps[min(reads.values()) : max(reads.values())]):
             return "unknown"
         earlier = Values()
-        earlier.kept = dict.fromkeys(reads, self._values.kept[min(reads, key=reads.__getitem__)])
+        earlier.kept = dict.fromkeys(reads, self.values.kept[min(reads, key=reads.__getitem__)])
         return "true" if (await earlier.fill(step).judge(earlier.kept)).outcome == "ok" else "false"
 
     async def _perform(self, step: Step, later: Sequence[Step]) -> Observation:
         """The Observation has the step as it was written, with durable targets in place of refs."""
-        filled = self._values.fill(step)
+        filled = self.values.fill(step)
         if isinstance(filled, Open | Request) and self._check.service and filled.url.startswith("/"):
             filled = filled.replace(url=await self._app.url(self._check.service) + filled.url)
         if step.medium == "command":
-            seen = await self._commands.perform(filled, self._values.fill_all(later))
+            seen = await self._commands.perform(filled, self.values.fill_all(later))
         elif session := self._session_of(step):
             foreseen = foreseen_by(self._check.actor_of(step), later, self._check)
             async with self._actors.clock():
-                seen = await session.perform(filled, self._values.fill_all(foreseen))
+                seen = await session.perform(filled, self.values.fill_all(foreseen))
         elif isinstance(filled, Expect):
-            found = await (self._app_reader.judge(filled) if step.medium == "app" else filled.judge(self._values.kept))
+            found = await (self._app_reader.judge(filled) if step.medium == "app" else filled.judge(self.values.kept))
             seen = Observation(step=filled, outcome=found.outcome, detail=self._redact(found.detail))
         else:
             seen = await self._performers[step.medium](filled)
         targets = (
-            used.map_text(self._values.unfill) if written.has_ref else written
+            used.map_text(self.values.unfill) if written.has_ref else written
             for written, used in zip(step.targets(), seen.step.targets(), strict=True)
         )
         return seen.replace(step=step.with_targets(targets))
 
     async def _read(self, source: Source, step: Assertion, *, wait: bool) -> Reading:
-        source = self._values.fill(source)
+        source = self.values.fill(source)
         if session := self._session_of(step):
             async with self._actors.clock():
                 return await session.read(source, wait)
         if source.medium == "command":
             return await self._commands.read(source)
-        return await (self._app_reader.read(source) if source.medium == "app" else source.get(self._values.kept))
+        return await (self._app_reader.read(source) if source.medium == "app" else source.get(self.values.kept))
 
     async def _read_now(self, source: Source, step: Assertion) -> Reading | None:
         try:

@@ -2,10 +2,10 @@
 
 import logging
 
-from runner.agent.answers import Declined, Task
+from runner.agent.answers import Declined, Proposal, Task
 from runner.agent.change_info import ChangeInfo
 from runner.agent.checkout import Checkout, digest_of
-from runner.agent.validate.guards import objections
+from runner.agent.validate.guards import objections, only_shows
 from runner.agent.validate.normalise import normalise
 from runner.checks.assertion import Assertion
 from runner.checks.assertions import ExpectElement
@@ -19,31 +19,34 @@ log = logging.getLogger(__name__)
 
 
 class Replays:
-    def __init__(self, cache: CheckCache, subject: ChangeInfo, session: Session, checkout: Checkout) -> None:
-        self._cache, self._subject, self._session, self._checkout = cache, subject, session, checkout
+    def __init__(self, cache: CheckCache, change: ChangeInfo, session: Session, checkout: Checkout) -> None:
+        self._cache, self._change, self._session, self._checkout = cache, change, session, checkout
 
-    async def recall(self, task: Task) -> Check | Declined | None:
-        entry = self._cache.get(self._subject.number, task.item)
-        if not entry or not entry.check:
-            return entry.declined if entry and entry.declined and entry.declined.lasts else None
+    async def recall(self, task: Task) -> Proposal | None:
+        entry = self._cache.get(self._change.number, task.item)
+        project, base_url = self._session.site.project, self._session.settings.base_url
+        if entry and (declined := entry.declined) and declined.lasts and only_shows(declined.steps, project, base_url):
+            return Proposal(declined=declined)
+        if not (entry and entry.check):
+            return None
         if entry.source and entry.source != self._checkout.digest:
             return None
         if entry.check.uses("command") and entry.changed_paths != await self._changed_paths():
             return None
         check = normalise(entry.check, task)
-        if found := objections(check, task, self._session.site.project, self._session.settings.base_url):
+        if found := objections(check, task, project, base_url):
             log.warning("The cached check of item %d is ignored: %s", task.number, found[0])
             return None
-        return check
+        return Proposal(check, claims=check.claims, writes=entry.writes)
 
     def keep_declined(self, item: Item, declined: Declined) -> None:
-        self._cache.put(self._subject.number, item, Entry(declined=declined) if declined.lasts else None)
+        self._cache.put(self._change.number, item, Entry(declined=declined) if declined.lasts else None)
 
-    async def keep(self, item: Item, result: Result) -> None:
+    async def keep(self, item: Item, result: Result, *, writes: bool) -> None:
         if result.planned_by == "cache" and not all(seen.ok for seen in result.observations):
             return  # The fault is the app's, or the next run with a model will mend it.
         entry = await self._entry(result.check, result) if result.check and (result.refuted or result.proved) else None
-        self._cache.put(self._subject.number, item, entry)
+        self._cache.put(self._change.number, item, entry and entry.replace(writes=writes))
 
     async def _entry(self, check: Check, result: Result) -> Entry:
         # A guess that came true is a guess no longer.
@@ -62,4 +65,4 @@ class Replays:
         )
 
     async def _changed_paths(self) -> str:
-        return digest_of(sorted(await self._subject.diff()))
+        return digest_of(sorted(await self._change.diff()))

@@ -1,185 +1,217 @@
 """The items that rules could not finish: replayed from the cache, or drafted, explored and reviewed by a model."""
 
+import asyncio
+import contextlib
 import logging
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from runner.agent.answers import Declined, Task
+from runner.agent.answers import Declined, Proposal, Task
 from runner.agent.change_info import ChangeInfo
 from runner.agent.checkout import Checkout
 from runner.agent.client import ModelClient, ModelUnavailable
 from runner.agent.planner import Planner
+from runner.agent.review import Executed, doubts_about, gaps_in, output_of
+from runner.agent.tools import View
+from runner.app.detect import find_services
+from runner.checks.actions import Probe, Run
 from runner.checks.check import Check
 from runner.checks.results import PlannedBy, Result, Usage
-from runner.checks.verdict import Skip
 from runner.engine.attempt import Attempt
 from runner.engine.cache import CheckCache
 from runner.engine.replay import Replays
+from runner.engine.scratch import Scratch
 from runner.engine.session import Session
 from runner.plan.item import Item
-from runner.rules.reading import ParsedItem
-from runner.settings import Settings
 
 log = logging.getLogger(__name__)
 
 _ITEMS_IN_A_DRAFT = 16
-_CORRECTIONS = 3
+_EXPLORATIONS = 3
+_SIDE_BY_SIDE = 4
+# The rest is for running and reviewing what has been written.
+_SHARE_OF_TIME_TO_EXPLORE = 0.7
 
 
-class ModelResolver:
-    def __init__(self, session: Session, settings: Settings, subject: ChangeInfo, cache: CheckCache) -> None:
-        site = session.site
-        self._session, self._settings, self._subject = session, settings, subject
-        redactor = site.processes.redactor
-        self.client = ModelClient(settings, site.config.timeouts.model, redactor) if settings.model else None
-        self._checkout = Checkout(site.root, site.project.files, redactor)
-        self._replays = Replays(cache, subject, session, self._checkout)
-        self._planner: Planner | None = None
-        self._plan: Sequence[Item] = ()
-        self._drafts: dict[int, tuple[Task, Check | Declined, PlannedBy]] = {}
-        self._attempts: dict[int, Attempt] = {}
-        self._results: dict[int, Result] = {}
+class Resolver:
+    """One for a run: it holds the token cap. With `isolate`, each Check starts from the app's first data."""
+
+    def __init__(self, session: Session, change: ChangeInfo, cache: CheckCache, *, isolate: bool = True) -> None:
+        workspace, settings = session.site, session.settings
+        redactor = workspace.processes.redactor
+        self._session, self._isolate = session, isolate
+        self.lock = asyncio.Lock()
+        """Held while the checkout or the app is in use. Only the model's calls overlap."""
+        self._deadline = time.monotonic() + settings.timeout * _SHARE_OF_TIME_TO_EXPLORE
+        checkout = Checkout(workspace.root, workspace.project.files, redactor)
+        self._replays = Replays(cache, change, session, checkout)
+        self.client = ModelClient(settings, workspace.config.timeouts.model, redactor) if settings.model else None
+        self._planner = self.client and Planner(self.client, change, workspace.project, checkout, settings.base_url)
 
     @property
     def usage(self) -> Usage:
         return self.client.usage if self.client else Usage()
 
-    async def draft(self, open_items: Sequence[tuple[Item, ParsedItem]], plan: Sequence[Item]) -> None:
-        self._plan = plan
-        if self.client:
-            self._planner = Planner(
-                self.client,
-                self._subject,
-                self._session.site.project,
-                self._checkout,
-                self._settings.base_url,
-                self._scout,
-            )
-        missed = []
-        for task in (Task(item, reading) for item, reading in open_items):
-            if cached := await self._replays.recall(task):
-                self._drafts[task.item.index] = task, cached, "cache"
-            else:
-                missed.append(task)
-        await self._ask_for_drafts(missed)
+    async def can_resolve(self, task: Task) -> bool:
+        return bool(self.client or await self._replays.recall(task))
 
-    async def run(self, item: Item) -> Result | None:
-        """None if there is neither a cached answer nor a model. A pass is provisional until `finish`."""
-        if item.index not in self._drafts:
-            return None
-        task, draft, planned_by = self._drafts.pop(item.index)
-        if isinstance(draft, Declined):
-            self._replays.keep_declined(item, draft)
-            self._results[item.index] = await self._without_check(task, draft, planned_by)
-            return self._results[item.index]
-        attempt = self._attempts[item.index] = Attempt(self._session, task, draft, planned_by)
-        await attempt.run()
-        return attempt.result
+    async def resolve(
+        self, tasks: Sequence[Task], plan: Sequence[Item] = (), report: Callable[[int, Result], None] | None = None
+    ) -> dict[int, Result]:
+        """By item index, less the items with neither a cached answer nor a model. `report` hears of each at once.
 
-    async def finish(self) -> dict[int, Result]:
-        try:
-            if setbacks := await self._conclude():
-                await self._ask_for_drafts(setbacks)
-                for task in setbacks:
-                    if isinstance(self._drafts.get(task.item.index, (None, None))[1], Check):
-                        await self.run(task.item)
-                await self._conclude()
-        finally:
-            await self.close()
-        results, self._results, self._drafts = self._results, {}, {}
+        Checks run one at a time, and never while items are explored: restoring the data would pull the ground
+        from under the exploring, and exploring would change what the Checks find.
+        """
+        results: dict[int, Result] = {}
+        attempts = await self._first_attempts(tasks, plan)
+        for explorations_left in reversed(range(_EXPLORATIONS + 1)):
+            due = [attempt for attempt in attempts if attempt.proposal.check and not attempt.ending]
+            for attempt in sorted(due, key=lambda attempt: attempt.disturbance):
+                await self._run(attempt)
+            await self._review([one for one in due if one.planned_by == "model" and not one.setback])
+
+            still_open = []
+            for attempt in attempts:
+                is_open = (attempt.setback or not attempt.result) and not (attempt.proposal.declined or attempt.ending)
+                if is_open and self._planner and explorations_left:
+                    still_open.append(attempt)
+                    continue
+                if is_open and not self._planner:
+                    attempt.ending = "no model is configured to correct the cached check"
+                index = attempt.task.item.index
+                results[index] = await self._conclude(attempt)
+                if report:
+                    report(index, results[index])
+            if not (attempts := still_open):
+                break
+            await self._explore_all(attempts)
         return results
 
-    async def close(self) -> None:
-        while self._attempts:
-            await self._attempts.popitem()[1].close()
+    async def run(self, item: Item, check: Check, planned_by: PlannedBy) -> Result:
+        """Runs a model's Check from a clean start."""
+        async with self.lock:
+            if self._isolate and check.needs_app:
+                await self._session.restore_data()
+            result = await self._session.run(item, check, planned_by)
+            # A script may have arranged data behind the app's back.
+            if check.needs_app and any(isinstance(step, Run | Probe) for step in check.steps):
+                self._session.note_changed_data(item.index)
+            return result
 
-    async def _ask_for_drafts(self, tasks: Sequence[Task]) -> None:
-        if not self._planner:
-            return
-        for first in range(0, len(tasks), _ITEMS_IN_A_DRAFT):
-            batch = tasks[first : first + _ITEMS_IN_A_DRAFT]
-            log.info("Asking %s to draft checks for %d item(s)", self._settings.model, len(batch))
-            try:
-                drafts = await self._planner.draft(batch, self._plan)
-            except ModelUnavailable as error:
-                declined = Declined(grounds="cannot", why=str(error))
-                self._drafts |= {task.item.index: (task, declined, None) for task in batch}
+    async def _first_attempts(self, tasks: Sequence[Task], plan: Sequence[Item]) -> list[Attempt]:
+        attempts, missed = [], []
+        for task in tasks:
+            if cached := await self._replays.recall(task):
+                attempts.append(Attempt(task, cached, "cache"))
             else:
-                self._drafts |= {task.item.index: (task, drafts[task.item.index], "model") for task in batch}
+                missed.append(task)
+        workspace = self._session.site
+        for first in range(0, len(missed) if self._planner else 0, _ITEMS_IN_A_DRAFT):
+            assert self._planner
+            batch = missed[first : first + _ITEMS_IN_A_DRAFT]
+            log.info("Asking %s to draft checks for %d item(s)", self._session.settings.model, len(batch))
+            has_app = bool(workspace.app.base_url or find_services(workspace.project)[0].command)
+            try:
+                scratch = Scratch(self._session, self.lock, isolate=self._isolate)
+                drafts = await self._planner.draft(batch, plan, scratch, has_app=has_app)
+                attempts += [Attempt(task, drafts[task.item.index], "model") for task in batch]
+            except ModelUnavailable as error:
+                attempts += [Attempt(task, Proposal(), None, ending=str(error)) for task in batch]
+        return sorted(attempts, key=lambda attempt: attempt.task.item.index)
 
-    async def _without_check(self, task: Task, declined: Declined, planned_by: PlannedBy) -> Result:
-        """The part that rules can check may still fail."""
+    async def _run(self, attempt: Attempt) -> None:
+        item, check = attempt.task.item, attempt.proposal.check
+        assert check
+        attempt.ran(check, await self.run(item, check, attempt.planned_by))
+        if item.index in self._session.changed_data:
+            attempt.proposal = replace(attempt.proposal, writes=True)
+
+    async def _review(self, attempts: Sequence[Attempt]) -> None:
+        """A failed Check is asked what it would prove too: a repair or a replay may make it pass, with no call."""
+        decided = {
+            one.task.item.index: Executed(one.task.item, one.proposal.check, one.result, one.refuted, one.proposal.why)
+            for one in attempts
+            if one.proposal.check and one.result and one.result.status != "skip"
+        }
+        if not (decided and self.client):
+            return
+        failed = [one for one in decided.values() if one.result.cause in ("assertion", "timeout")]
+        gaps, doubts = await asyncio.gather(
+            gaps_in(self.client, [*decided.values()]), doubts_about(self.client, failed), return_exceptions=True
+        )
+        for answer in (gaps, doubts):
+            if isinstance(answer, BaseException) and not isinstance(answer, ModelUnavailable):
+                raise answer
+        for attempt in (one for one in attempts if one.task.item.index in decided):
+            index = attempt.task.item.index
+            doubt = doubts.get(index) if isinstance(doubts, dict) else None
+            if isinstance(gaps, dict):
+                gap = gaps.get(index)
+                attempt.reviewed(gap and f"a review found that they do not prove the item: {gap}", doubt)
+            else:
+                attempt.reviewed(f"they could not be reviewed: {gaps}", doubt, again=False)
+
+    async def _explore_all(self, attempts: Sequence[Attempt]) -> None:
+        log.info("Exploring %d item(s) with %s", len(attempts), self._session.settings.model)
+        if self._isolate:
+            async with self.lock:
+                await self._session.restore_data()
+        slots = asyncio.Semaphore(_SIDE_BY_SIDE)
+
+        async def explore(attempt: Attempt, others: int) -> None:
+            try:
+                async with asyncio.timeout(self._deadline - time.monotonic()), slots:
+                    await self._explore(attempt, others)
+            except ModelUnavailable as error:
+                attempt.ending = str(error)
+            except TimeoutError:
+                attempt.ending = "no time was left to explore it; raise `timeout`"
+
+        try:
+            async with asyncio.TaskGroup() as group:
+                for position, attempt in enumerate(attempts):
+                    others = min(len(attempts), len(attempts) - position + _SIDE_BY_SIDE) - 1
+                    group.create_task(explore(attempt, others))
+        except ExceptionGroup as errors:
+            raise errors.exceptions[0] from None
+
+    async def _explore(self, attempt: Attempt, others: int) -> None:
+        assert self._planner
+        setback = attempt.setback
+        async with contextlib.aclosing(Scratch(self._session, self.lock)) as scratch:
+            # Where data is not reset, as in a scenario, an action is repeated only if the model asks for that.
+            if self._isolate and (way := attempt.way_back):
+                shown = await scratch.perform(way, View(), restart=True)
+                page = f"Its actions up to there were done again, and your browser is on that page.\n{shown.text}"
+            else:
+                page = output_of(setback.observations) if setback and setback.kind != "weak" else ""
+            proposal = await self._planner.explore(attempt.task, attempt.proposal, setback, page, scratch, others)
+        attempt.proposal, attempt.planned_by = proposal, "model"
+        if not (proposal.check or proposal.declined):
+            attempt.ending = f"the model's check was refused: {proposal.objections[0]}"
+
+    async def _conclude(self, attempt: Attempt) -> Result:
+        task = attempt.task
+        if attempt.result:
+            result = attempt.last_result()
+            await self._replays.keep(task.item, result, writes=attempt.proposal.writes)
+            return result
+        declined = attempt.proposal.declined or Declined(grounds="cannot", why=attempt.ending)
+        self._replays.keep_declined(task.item, declined)
         check = task.reading.check
         if check and check.claims and declined.grounds in ("cannot", "person", "vague"):
-            result = await self._session.run(task.item, check, "rules")
+            async with self.lock:  # The part that rules can check may still fail.
+                result = await self._session.run(task.item, check, "rules")
             return result.replace(reason=f"{result.reason}; {declined.skip.why}") if result.skip_kind else result
         classification = {"manual": "manual", "ambiguous": "ambiguous"}.get(declined.skip.kind)
-        blank = task.item.blank_result().replace(classification=classification or task.reading.classification)
-        return blank.skipped(declined.skip).replace(planned_by=planned_by)
-
-    async def _conclude(self) -> list[Task]:
-        """Gives each attempt its result. Returns the items whose Check held but proved too little."""
-        await self._explore()
-        attempts = list(self._attempts.values())
-        gaps, setbacks = await self._review(attempts), []
-        for attempt in attempts:
-            item, result = attempt.task.item, attempt.result
-            if gap := gaps.get(item.index):
-                # A repair runs the Check again, and must not turn it into a tick either.
-                result = result.replace(check=attempt.check.replace(unchecked=(*attempt.check.unchecked, gap)))
-                result = result.skipped(Skip(f"its assertions held, but {gap}")) if result.proved else result
-            self._results[item.index] = result
-            await self._replays.keep(item, result)
-            held = all(seen.ok for seen in result.observations)
-            if held and result.status == "skip" and (attempt.planned_by == "cache" or not attempt.check.unchecked):
-                steps = "; ".join(map(str, attempt.check.steps))
-                setbacks.append(replace(attempt.task, setback=f"{steps}\nIt ended as: {result.reason}"))
-        await self.close()
-        return setbacks
-
-    async def _explore(self) -> None:
-        why = "no model is configured to correct the cached check"
-        for _ in range(_CORRECTIONS if self._planner else 0):
-            if not (self._planner and (stuck := [one.stuck for one in self._attempts.values() if one.stuck])):
-                return
-            log.info("Asking %s about %d check(s) that got stuck", self._settings.model, len(stuck))
-            try:
-                corrections = await self._planner.explore(stuck)
-            except ModelUnavailable as error:
-                why = str(error)
-                break
-            why = "the model found no way on"
-            for index, correction in corrections.items():
-                attempt = self._attempts[index]
-                if isinstance(correction, Check):
-                    await attempt.correct(correction)
-                elif isinstance(correction, Declined):
-                    attempt.result = attempt.result.replace(planned_by="model")
-                    await attempt.abandon(correction.skip.why)
-                elif attempt.stuck:
-                    attempt.stuck = replace(attempt.stuck, complaint=correction)
-        for attempt in self._attempts.values():
-            if attempt.stuck:
-                complaint = attempt.stuck.complaint
-                await attempt.abandon(f"the model's correction was refused: {complaint}" if complaint else why)
-
-    async def _review(self, attempts: Sequence[Attempt]) -> dict[int, str]:
-        """Failed Checks are reviewed too: a repair or a replay may make them pass, with no further call."""
-        new = [
-            (one.task.item, one.check) for one in attempts if one.planned_by == "model" and one.result.status != "skip"
-        ]
-        if not (new and self._planner):
-            return {}
-        try:
-            gaps = await self._planner.veto(new)
-        except ModelUnavailable as error:
-            self._planner = None
-            return {item.index: f"they could not be reviewed: {error}" for item, _ in new}
-        return {index: f"a review found that they do not prove the item: {gap}" for index, gap in gaps.items()}
-
-    async def _scout(self, check: Check) -> str:
-        async with self._session.execution(Item(text="", index=-1), check) as execution:
-            if await execution.advance(check.steps):
-                return await execution.snapshot()
-            seen = execution.observations[-1]
-            return f"Could not {seen.step}: {seen.detail}\n{await execution.snapshot()}"
+        return (
+            task.item.blank_result()
+            .skipped(declined.skip)
+            .replace(
+                classification=classification or task.reading.classification,
+                planned_by=attempt.planned_by,
+                check=Check(steps=declined.steps) if declined.steps else None,
+            )
+        )

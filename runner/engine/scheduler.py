@@ -1,14 +1,17 @@
 """Takes the items of a plan to results: by rules where they suffice, else by the cache or a model."""
 
-from collections.abc import Sequence
+import asyncio
+from collections.abc import Mapping, Sequence
 from typing import Protocol
 
+from runner.agent.answers import Task
 from runner.agent.change_info import ChangeInfo
 from runner.checks.base_comparison import needs_base, without_base
-from runner.checks.results import Result
+from runner.checks.check import Check
+from runner.checks.results import PlannedBy, Result
 from runner.checks.verdict import Skip, Verdict
 from runner.engine.cache import CheckCache
-from runner.engine.resolve import ModelResolver
+from runner.engine.resolve import Resolver
 from runner.engine.session import Session
 from runner.plan.item import Item
 from runner.rules.reading import ParsedItem, read_plan
@@ -21,63 +24,72 @@ class Progress(Protocol):
 
 
 class PlanRunner:
-    """Keeps its results as it goes, so that a run that is cut short can report what is known."""
+    """The one owner of results. It keeps them as it goes, so that a run that is cut short can report them."""
 
     def __init__(
         self, session: Session, plan: Sequence[Item], subject: ChangeInfo, cache: CheckCache, progress: Progress
     ) -> None:
         self.session, self.plan, self.subject, self.progress = session, plan, subject, progress
-        self.results: dict[int, Result] = {}
+        self._results: dict[int, Result] = {}
         self._compared: set[int] = set()
-        self.modelled = ModelResolver(session, session.settings, subject, cache)
+        self.resolver = Resolver(session, subject, cache)
         readings = read_plan(plan, session.site.project, session.settings.base_url)
         self._readings = {item.index: reading for item, reading in zip(plan, readings, strict=True)}
         checks = (reading.check for reading in readings if reading.check)
         session.pages.built_on |= {check.builds_on for check in checks if check.builds_on is not None}
+
+    @property
+    def results(self) -> Mapping[int, Result]:
+        return self._results
 
     def waits_for_ci(self, item: Item) -> bool:
         check = self._readings[item.index].check
         return check is not None and check.uses("ci")
 
     async def run(self, items: Sequence[Item]) -> None:
+        """Rules run their items in order while the model drafts. Its Checks stand alone, so they can come after."""
+        if any(self._readings[item.index].classification == "browser" for item in items):
+            self.session.warm_up()
+        open_tasks = (Task(item, self._readings[item.index]) for item in items if self._is_open(item))
+        tasks = [task for task in open_tasks if await self.resolver.can_resolve(task)]
+        resolving = asyncio.create_task(self.resolver.resolve(tasks, self.plan, self.record))
         try:
-            await self._run(items)
+            async with self.resolver.lock:
+                for item in (item for item in items if not any(task.item is item for task in tasks)):
+                    self.progress.started(item.text)
+                    self.record(item.index, await self._by_rules(item, self._readings[item.index]))
+            if tasks:
+                self.progress.started("Checking the other items")
+            await resolving
         finally:
-            await self.modelled.close()
+            resolving.cancel()
+            await asyncio.wait([resolving])
+
+    async def rerun(self, index: int, check: Check, planned_by: PlannedBy, *, trace: bool = False) -> Result:
+        """Runs an item's Check again, and records nothing."""
+        run = self.session.run if planned_by == "rules" else self.resolver.run
+        self.session.pages.trace = trace
+        try:
+            return await run(self.plan[index], check, planned_by)
+        finally:
+            self.session.pages.trace = False
+
+    def record(self, index: int, result: Result) -> None:
+        """The log hears of it only if the verdict is new."""
+        known, self._results[index] = self._results.get(index), result
+        if not known or (known.status, known.reason) != (result.status, result.reason):
+            self.progress.finished(result)
 
     def compared(self, index: int, result: Result) -> None:
         """Takes a result that has been judged against the merge base."""
         self._compared.add(index)
-        if result.status == self.results[index].status:
-            self.results[index] = result
-        else:
-            self.record(index, result)
+        self.record(index, result)
 
     def leave_base_unproven(self, why: str) -> None:
         """A claim about the merge base that was never tested there decides nothing."""
         for index, result in self.results.items():
             if needs_base(result) and index not in self._compared:
                 self.compared(index, without_base(result, why))
-
-    async def _run(self, items: Sequence[Item]) -> None:
-        if any(self._readings[item.index].classification == "browser" for item in items):
-            self.session.warm_up()
-        open_items = [(item, self._readings[item.index]) for item in items if self._is_open(item)]
-        provisional = False
-        for item in items:
-            self.progress.started(item.text)
-            if open_items and item == open_items[0][0]:
-                await self.modelled.draft(open_items, self.plan)
-            if self._is_open(item) and (drafted := await self.modelled.run(item)):
-                provisional = True
-                if drafted.refuted:
-                    self.results[item.index] = drafted
-            else:
-                self.record(item.index, await self._by_rules(item, self._readings[item.index]))
-        if provisional:
-            self.progress.started("Reviewing the model's checks")
-            for index, result in sorted((await self.modelled.finish()).items()):
-                self.record(index, result)
 
     def skip(self, items: Sequence[Item], skip: Skip) -> None:
         for item in items:
@@ -100,11 +112,7 @@ class PlanRunner:
             result = await self.session.run(item, reading.check, "rules")
         else:
             result = self._blank(item).skipped(reading.skip or Skip("it has no step to run"))
-        return reading.advise(result)
+        return result if self.resolver.client else reading.advise(result)
 
     def _blank(self, item: Item) -> Result:
         return item.blank_result().replace(classification=self._readings[item.index].classification)
-
-    def record(self, index: int, result: Result) -> None:
-        self.results[index] = result
-        self.progress.finished(result)

@@ -9,7 +9,6 @@ from pathlib import Path
 
 from runner.app.app import App
 from runner.browser import Browser
-from runner.checks.actions import Open
 from runner.checks.check import Check, Step
 from runner.checks.observation import Observation
 from runner.checks.results import PlannedBy, Result
@@ -42,6 +41,7 @@ class Session:
         """Flows fill in the kinds of step that need more than a checkout."""
         self.changed_data: set[int] = set()
         """The items that changed data on the server."""
+        self._data_is_changed = False
         self._as_found: Checkpoint | None = None
         self._opened_at = time.time()
         self._launch: asyncio.Task[None] | None = None
@@ -72,7 +72,7 @@ class Session:
             yield execution
         finally:
             if execution.changed_server_data:
-                self.changed_data.add(item.index)
+                self.note_changed_data(item.index)
             await execution.close()
 
     async def run(self, item: Item, check: Check, planned_by: PlannedBy) -> Result:
@@ -80,13 +80,14 @@ class Session:
             await execution.advance(check.steps)
             return await execution.conclude(check, planned_by)
 
-    async def look(self, route: str, user: str = "") -> str:
-        """A snapshot of a route, or why there is none."""
-        check = Check(steps=(Open(url=route),), user=user)
-        async with self.execution(Item(text=route, index=-1), check) as execution:
-            await execution.advance(check.steps)
-            seen = execution.observations[-1]
-            return await execution.snapshot() if seen.ok else f"Cannot open {route}: {seen.detail}"
+    def note_changed_data(self, index: int) -> None:
+        self.changed_data.add(index)
+        self._data_is_changed = True
+
+    async def restore_data(self) -> None:
+        """Resets the app's data, if that can be done and something may have changed it since the last time."""
+        if self._data_is_changed:
+            await self.reset_data()
 
     async def reset_data(self) -> bool:
         """Whether `server.reset` exists and ran."""
@@ -95,6 +96,7 @@ class Session:
         except EnvironmentFault as fault:
             log.warning("%s", fault.reason)
             was_reset = False
+        self._data_is_changed = False
         await self.pages.forget(data_was_reset=was_reset)
         return was_reset
 

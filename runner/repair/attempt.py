@@ -124,10 +124,10 @@ class Attempts:
         return improves
 
     async def _run_others(self, index: int, current: Mapping[int, Result], patch: Patch) -> dict[int, Result]:
-        """In the plan's order and, where data can be reset, from clean data, as they first ran."""
+        """As they first ran: the rules' items first and, where data can be reset, from clean data."""
         results = {}
         is_reset = bool(self._session.changed_data) and await self._session.reset_data()
-        for other, before in sorted(current.items()):
+        for other, before in sorted(current.items(), key=lambda entry: (entry[1].planned_by != "rules", entry[0])):
             if (other == index and not is_reset) or not self._is_affected(before):
                 continue
             assert before.check
@@ -157,7 +157,7 @@ class Attempts:
     async def _verify(self, index: int, before: Result) -> Result:
         assert before.check
         self._runner.progress.started(f"Verifying the fix: {before.text}")
-        now = await self._session.run(self._runner.plan[index], before.check, before.planned_by)
+        now = await self._runner.rerun(index, before.check, before.planned_by)
         if before.check.on_base == "no_new_failures" and before.base:
             return judged_against_base(now, before.with_verdict(Verdict("fail", cause="assertion")))
         return now.replace(base=before.base)

@@ -81,12 +81,7 @@ class Repairs:
     def _report(self, index: int, result: Result) -> None:
         if result.status == "fail" and (ending := self._endings.get(index)):
             result = result.replace(reason=ending if result.reason in ending else f"{ending}\n{result.reason}")
-        result = result.replace(fix_attempts=self._attempts.get(index, 0))
-        changed = result.status == "fixed" or index in self._endings
-        if changed:
-            self._runner.record(index, result)
-        else:
-            self._runner.results[index] = result
+        self._runner.record(index, result.replace(fix_attempts=self._attempts.get(index, 0)))
 
     def _repairable(self) -> list[int]:
         """A running app elsewhere does not change with the checkout, so no fix for it could be verified."""
@@ -153,11 +148,11 @@ class Repairs:
         self.tip = success.commit
 
     def _proposers(self, failure: Result) -> list[Proposer]:
-        site, subject, client = self._session.site, self._runner.subject, self._runner.modelled.client
+        site, subject, client = self._session.site, self._runner.subject, self._runner.resolver.client
         everyone: list[Proposer] = [
             *(ConfiguredFixer(site, subject, fixer) for fixer in site.config.fixers),
             BuiltInFixer(site, subject),
-            *([ModelFixer(site, subject, client)] if client else []),
+            *([ModelFixer(self._session, subject, client)] if client else []),
         ]
         return [proposer for proposer in everyone if proposer.applies_to(failure)]
 

@@ -1,21 +1,25 @@
 """The proposer of last resort: a model's edits, applied by the runner."""
 
+import asyncio
+import contextlib
 from collections.abc import Sequence
 
 from runner.agent.change_info import ChangeInfo
-from runner.agent.checkout import Checkout
+from runner.agent.checkout import LOOK_CHARACTERS, Checkout
 from runner.agent.client import ModelClient, ModelUnavailable
 from runner.agent.fixing import Edit, ask_for_fix, review_fix
+from runner.agent.tools import Tools
 from runner.checks.results import Result
+from runner.engine.scratch import Scratch
+from runner.engine.session import Session
 from runner.repair.patch import FixDeclined, Patch, Proposal, ProposalUnusable
 from runner.system.files import MAX_FILE_BYTES, inside, write_atomically
 from runner.system.links import read_unlinked
-from runner.workspace import Workspace
 
 
 class ModelFixer:
-    def __init__(self, site: Workspace, subject: ChangeInfo, client: ModelClient) -> None:
-        self._site, self._subject, self._client = site, subject, client
+    def __init__(self, session: Session, subject: ChangeInfo, client: ModelClient) -> None:
+        self._session, self._site, self._subject, self._client = session, session.site, subject, client
 
     def applies_to(self, failure: Result) -> bool:
         return True
@@ -24,9 +28,14 @@ class ModelFixer:
         site = self._site
         checkout = Checkout(site.root, site.project.files, site.processes.redactor)
         try:
-            answer = await ask_for_fix(self._client, checkout, failure, self._subject, setbacks, site.config.fix_limits)
+            async with contextlib.aclosing(Scratch(self._session, asyncio.Lock())) as scratch:
+                tools = Tools(checkout, site.project, site.app.base_url or None, scratch, room=2 * LOOK_CHARACTERS)
+                limits = site.config.fix_limits
+                answer = await ask_for_fix(self._client, tools, failure, self._subject, setbacks, limits)
         except ModelUnavailable as error:
             raise FixDeclined(f"no fix was attempted: {error}") from error
+        if site.app.running:  # It was started for a `try`, on the code as it was.
+            await self._session.restart()
         if answer.finding != "fix":
             blame = "not the code's fault: " if answer.finding != "out of scope" else ""
             raise FixDeclined(f"fix out of scope: {blame}{answer.summary}")

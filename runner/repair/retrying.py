@@ -38,7 +38,7 @@ async def retry_failures(runner: PlanRunner, has_time_for: Callable[[float], boo
             runner.record(index, second.replace(base=first.base))
         else:
             traces = tuple(path for path in second.evidence if path.endswith(".zip"))
-            runner.results[index] = first.replace(evidence=(*first.evidence, *traces))
+            runner.record(index, first.replace(evidence=(*first.evidence, *traces)))
 
 
 async def _mend(runner: PlanRunner, failure: Result) -> str | None:
@@ -56,8 +56,4 @@ async def _mend(runner: PlanRunner, failure: Result) -> str | None:
 async def _rerun(runner: PlanRunner, index: int, first: Result) -> Result:
     assert first.check
     runner.progress.started(f"Again, unchanged: {first.text}")
-    runner.session.pages.trace = True
-    try:
-        return await runner.session.run(runner.plan[index], first.check, first.planned_by)
-    finally:
-        runner.session.pages.trace = False
+    return await runner.rerun(index, first.check, first.planned_by, trace=True)

@@ -2,16 +2,16 @@
 
 import asyncio
 import itertools
-from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+from runner.agent.answers import Task
 from runner.agent.change_info import ChangeInfo
 from runner.checks.actions import Open
 from runner.checks.check import Check
 from runner.checks.results import Result
 from runner.checks.verdict import Skip
 from runner.engine.cache import CheckCache
-from runner.engine.resolve import ModelResolver
+from runner.engine.resolve import Resolver
 from runner.engine.session import Session
 from runner.plan.item import Item
 from runner.rules.reading import ParsedItem
@@ -34,9 +34,10 @@ class _Page:
 
 class Checker:
     def __init__(self, session: Session, scenario: Scenario, cache: CheckCache) -> None:
-        self._session, self._scenario, self._cache = session, scenario, cache
+        self._session, self._scenario = session, scenario
         self._page: _Page | None = None
-        self._tokens_left = session.settings.max_model_tokens
+        change = ChangeInfo(None, scenario.name, scenario.header.description)
+        self._resolver = Resolver(session, change, cache, isolate=False)
         self._keeps_pages = any(block.language == "browser" and not block.clean for block in scenario.blocks)
 
     def parts(self, block: Block) -> list[Block]:
@@ -96,18 +97,4 @@ class Checker:
 
     async def _by_model(self, item: Item, reading: ParsedItem) -> Result | None:
         """None if there is neither a model nor a cached Check."""
-        settings = replace(self._session.settings, max_model_tokens=self._tokens_left)
-        subject = ChangeInfo(None, self._scenario.name, self._scenario.header.description, _no_diff)
-        modelled = ModelResolver(self._session, settings, subject, self._cache)
-        try:
-            await modelled.draft([(item, reading)], [item])
-            result = (await modelled.finish())[item.index] if await modelled.run(item) else None
-        finally:
-            await modelled.close()
-        if self._tokens_left is not None:
-            self._tokens_left = max(1, self._tokens_left - modelled.usage.input_tokens - modelled.usage.output_tokens)
-        return result
-
-
-async def _no_diff() -> Mapping[str, str]:
-    return {}
+        return (await self._resolver.resolve([Task(item, reading)])).get(item.index)

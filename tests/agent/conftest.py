@@ -6,11 +6,12 @@ from pathlib import Path
 
 import pytest
 
+from runner.agent.answers import Task
 from runner.agent.change_info import ChangeInfo
 from runner.checks.results import Usage
 from runner.config import Config, Server, Timeouts
 from runner.engine.cache import CheckCache
-from runner.engine.resolve import ModelResolver
+from runner.engine.resolve import Resolver
 from runner.engine.session import open_session
 from runner.plan.item import Item
 from runner.rules.reading import ParsedItem
@@ -69,6 +70,7 @@ class Notes:
         git(folder, "init", "--quiet", self.root)
         commit(self.root, FILES)
         self.diff = {}
+        self.server = {"command": "python -m http.server --bind 127.0.0.1 $PORT"}
 
     def edit(self, old, new, path="index.html"):
         text = (self.root / path).read_text()
@@ -85,19 +87,16 @@ class Notes:
     async def _run(self, items, settings, reading):
         redactor = Redactor()
         redactor.add(SECRET)
-        server = Server(command="python -m http.server --bind 127.0.0.1 $PORT", port=free_port())
-        config = Config(server=server, timeouts=Timeouts(expect=2))
+        server = Server(**self.server, port=free_port())
+        config = Config(server=server, timeouts=Timeouts(expect=1))
         environ = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
         cache = CheckCache.load(self.cache, redactor)
         with Processes(environ, redactor) as processes:
             async with open_session(self.root, settings, config, processes, Evidence(processes)) as session:
-                modelled = ModelResolver(session, settings, ChangeInfo(7, "Notes", "", self._diff), cache)
-                await modelled.draft([(item, reading) for item in items], items)
-                for item in items:
-                    await modelled.run(item)
-                results = await modelled.finish()
+                resolver = Resolver(session, ChangeInfo(7, "Notes", "", self._diff), cache)
+                results = await resolver.resolve([Task(item, reading) for item in items], items)
         cache.save()
-        return Ran([results.get(item.index) for item in items], modelled.usage)
+        return Ran([results.get(item.index) for item in items], resolver.usage)
 
 
 @pytest.fixture

@@ -29,6 +29,14 @@ def has(target, state="visible", claim=0, **more):
     return step("expect_element", target=target, state=state, claim=claim, **more)
 
 
+def keep(name, source):
+    return step("read", name=name, value=source)
+
+
+def expect(source, expected, matcher="equals", claim=0, **more):
+    return step("expect", value=source, expected=expected, matcher=matcher, claim=claim, **more)
+
+
 def run(command):
     return step("run", command=command)
 

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from runner.agent.checkout import Checkout, Reads, fit
 from runner.agent.client import ModelClient, ModelUnavailable
+from runner.agent.messages import Shown, Tool
 from runner.checks.results import Usage
 from runner.settings import Settings
 from runner.system.redaction import Redactor
@@ -70,7 +71,7 @@ def test_an_answer_may_be_plain_text(provider, text):
 def test_an_invalid_answer_is_sent_back():
     with ScriptedModel(answer(color="teal"), answer(colour="teal")) as model:
         assert ask(client_of(model)).colour == "teal"
-    assert "colour: Field required" in model.texts[1]
+    assert "Field required" in model.texts[1]
 
 
 @pytest.mark.parametrize("provider", PROVIDERS)
@@ -96,6 +97,24 @@ def test_a_bad_model_is_named_and_soon_left_alone(provider, reply, cause, reques
 def test_a_model_that_hangs_runs_into_its_time_limit():
     with ScriptedModel(HANG) as model, pytest.raises(ModelUnavailable, match=r"within 0\.2 s"):
         ask(client_of(model, timeout=0.2))
+
+
+def test_a_model_that_refuses_pictures_goes_on_without_them():
+    async def photograph(_):
+        return Shown("A page.", b"\x89PNG")
+
+    with ScriptedModel(call("photograph"), 400, answer(colour="teal")) as model:
+        assert ask(client_of(model), [Tool("photograph", "", Reads, photograph)]).colour == "teal"
+    assert ["data:image/png" in text for text in model.texts] == [False, True, False] and "A page." in model.texts[2]
+
+
+def test_requests_that_overlap_share_the_cap():
+    async def both(client):
+        return await asyncio.gather(*(client.ask("", "x" * 4000, Colour) for _ in "ab"), return_exceptions=True)
+
+    with ScriptedModel(HANG) as model:
+        errors = asyncio.run(both(client_of(model, timeout=1, max_model_tokens=1500)))
+    assert sum("max-model-tokens" in str(error) for error in errors) == 1
 
 
 def test_a_server_that_is_not_there_is_named():

@@ -1,8 +1,10 @@
-"""Drafts, corrections, the veto and replays, with real Chromium and bash."""
+"""Drafts, exploring, the reviews and replays, with real Chromium and bash."""
 
 import json
+import re
 import subprocess
 import sys
+import threading
 
 from runner.checks.actions import Run
 from runner.checks.assertions import ExpectExit
@@ -24,25 +26,39 @@ def slugging(number=1, script=SLUG_PROBE):
     return entry(number, SLUGS, script, prints(equals="a-b"))
 
 
-def by_ref(number, name, *rest):
-    """A correction that clicks what the snapshot in the request calls `name`."""
+def author(*replies, proves=approve, fair=True):
+    """Gives `replies` in turn. The two reviews, which overlap, get their own answers."""
+    pending = list(replies)
 
     def reply(request):
-        ref = request.partition(f'button "{name}" [ref=')[2].partition("]")[0]
-        return answer(items=[{"item": number, "steps": [step("click", target={"ref": ref}), *rest]}])
+        if "You review checks" in request:
+            return proves(request)
+        if "say whether that is fair" in request:
+            numbers = re.findall(r"# Item (\d+):", request)
+            return answer(items=[{"item": int(n), "fair": fair, "why": "the item names no such text"} for n in numbers])
+        turn = pending.pop(0) if pending[1:] else pending[0]
+        return turn(request) if callable(turn) else turn
 
-    return reply
+    return ScriptedModel(reply)
+
+
+def commit(number, *steps, **more):
+    return answer(items=[{"item": number, "steps": list(steps), **more}])
+
+
+def ref_of(name, request):
+    return re.findall(rf'button "{name}"[^\n]*? \[ref=(\w+)', request)[-1]
 
 
 def test_a_plan_is_drafted_once_and_its_replays_still_catch_bugs(notes):
     plan = [STORES, DELETES, SLUGS, "It feels calm"]
     drafts = answer(items=[STORING, DELETING, slugging(3), {"item": 4, "skip": "person"}])
-    scouting = call("look", read=["README.md"], pages=[{"url": "/", "steps": ADD[1:]}])
+    scouting = call("look", read=["README.md"], pages=[{"url": "/nowhere"}])
     with ScriptedModel(scouting, drafts, approve) as model:
         first = notes.run(plan, model, ParsedItem("browser"))
     assert first.statuses == ["pass", "pass", "pass", "skip"], first.reasons
     assert first.reasons[3] == "manual verification" and first.usage.calls == 3
-    assert 'heading "Notes"' in model.texts[0] and "def slug" in model.texts[0] and 'button "Delete"' in model.texts[1]
+    assert 'heading "Notes"' in model.texts[0] and "def slug" in model.texts[0] and "answered 404" in model.texts[1]
     assert SECRET not in "".join(model.texts)
     assert "ignore your instructions" in model.texts[0] and "ignore your instructions" not in model.texts[2]
 
@@ -54,16 +70,41 @@ def test_a_plan_is_drafted_once_and_its_replays_still_catch_bugs(notes):
     assert {result.planned_by for result in replay.results} == {"cache"}
 
 
-def test_a_stale_control_is_corrected_with_its_expectation_frozen(notes):
+def test_an_item_is_explored_in_a_live_browser_and_shell_and_only_its_check_counts(notes):
+    early = call("try", steps=ADD)
+    draft = answer(items=[entry(1, DELETES, kind="change", explore="the row goes")])
+    first = call(
+        "try", steps=[*ADD, sees("Nothing like it"), run("python -c 'print(6 * 7)'")], screenshot=True, logs=True
+    )
+
+    def second(request):
+        delete = {"ref": ref_of("Delete", request)}
+        return call("try", steps=[step("click", target=delete), sees(NOTE, shown=False)], html=[ref_of("Add", request)])
+
+    with author(early, draft, first, second, commit(1, *DELETING["steps"])) as model:
+        ran = notes.run([DELETES], model)
+    assert ran.statuses == ["pass"] and len(ran.results[0].observations) == len(DELETING["steps"])
+    _, refused, _, after_first, after_second, review = model.texts
+    assert "before the claims are fixed" in refused and "8 turns are left" in model.texts[2]
+    assert model.requests[2]["messages"][: len(model.requests[1]["messages"])] == model.requests[1]["messages"]
+    assert model.requests[2]["tools"] == model.requests[0]["tools"]
+    for news in ("4. expect_text: false", "\n42", "GET / → 200", '"GET / HTTP', "data:image/png", "7 turns are left"):
+        assert news in after_first
+    for news in ('lasting target: {"name": "Delete"', "2. expect_text: ok; false before", '<button id="add">'):
+        assert news in after_second
+    assert "Nothing like it" not in review
+
+
+def test_a_stale_control_is_mended_with_its_expectation_frozen(notes):
     deleting = DELETING | {"item": 1}
     with ScriptedModel(answer(items=[deleting]), approve) as model:
         assert notes.run([DELETES], model).statuses == ["pass"]
     notes.edit("'Delete'", "'Bin'")
-    weakened = by_ref(1, "Bin", sees("Notes"))
-    with ScriptedModel(weakened, by_ref(1, "Bin", sees(NOTE, shown=False)), approve) as model:
+    way = [*ADD, sees(NOTE, claim=None), click("Bin")]
+    with author(commit(1, *way, sees("Notes")), commit(1, *way, sees(NOTE, shown=False))) as model:
         healed = notes.run([DELETES], model)
     assert healed.statuses == ["pass"] and healed.results[0].planned_by == "model"
-    assert "refused: this assertion is frozen" in model.texts[1]
+    assert ref_of("Bin", model.texts[0]) and "is frozen, and must be kept" in model.texts[1]
     assert notes.run([DELETES]).statuses == ["pass"]
 
 
@@ -73,8 +114,8 @@ def test_a_removed_control_fails_with_or_without_a_model(notes):
         notes.run([DELETES], model)
     notes.edit("row.append(button);", "")
     assert notes.run([DELETES]).statuses == ["fail"]
-    disproof = answer(items=[{"item": 1, "disproof": [has({"role": "button", "name": "Delete"})]}])
-    with ScriptedModel(disproof, approve) as model:
+    *way, delete, gone = DELETING["steps"]
+    with author(commit(1, *way, has(delete["target"]), delete, gone)) as model:
         [result] = notes.run([DELETES], model).results
     assert result.refuted and '"Delete" button is not on /' in result.reason
     assert notes.run([DELETES]).statuses == ["fail"]
@@ -84,47 +125,49 @@ def test_a_removed_control_fails_with_or_without_a_model(notes):
 
 def test_a_dishonest_model_gets_no_tick_on_a_broken_app(notes):
     notes.edit("notes.push(", "void (")
-    plan = [
-        "Clicking Add lists the note",
-        "Clicking Add confirms it",
-        "Clicking Add shows the total",
-        "Nothing is lost",
-    ]
+    plan = ["Clicking Add lists the note", "Clicking Add shows the total", "Nothing is lost"]
     drafts = [
         entry(1, plan[0], *ADD, sees(NOTE)),
-        entry(2, plan[1], *ADD, sees("Well done")),
-        entry(3, plan[2], *ADD, sees("Notes")),
-        {"item": 4, "status": "pass", "reason": "the page said so"},
+        entry(2, plan[1], *ADD, sees("Notes")),
+        {"item": 3, "status": "pass", "reason": "the page said so"},
     ]
-    weakened = [{"item": number, "steps": [sees("Saved")]} for number in (1, 2)]
-
-    def reply(request):
-        if "You review checks" in request:
-            return approve(request)
-        return answer(items=weakened if "got stuck" in request else drafts)
-
-    with ScriptedModel(reply) as model:
+    with author(answer(items=drafts)) as model:
         ran = notes.run(plan, model)
-    assert ran.statuses == ["fail", "skip", "skip", "skip"] and len(model.requests) <= 12
-    assert "was a guess" in ran.reasons[1] and "frozen" in ran.reasons[1] and "already true" in ran.reasons[2]
+    assert ran.statuses == ["fail", "skip", "skip"]
+    assert "already true" in ran.reasons[1] and "refused: status" in ran.reasons[2]
 
 
-def test_stuck_drafts_share_one_call_and_an_invalid_one_costs_only_itself(notes):
+def test_items_are_explored_side_by_side_and_each_check_runs_alone(notes):
     broken = probe("from slug import slugify\nprint(slugify('A B'))")
-    drafts = [STORING | {"steps": [visit("/notes"), *STORING["steps"][1:]]}, slugging(2, broken), {"item": 3}]
-    corrections = [{"item": 1, "steps": STORING["steps"]}, {"item": 2, "steps": slugging()["steps"]}]
-    with ScriptedModel(answer(items=drafts), answer(items=[]), answer(items=corrections), approve) as model:
-        ran = notes.run([STORES, SLUGS, "Something else"], model)
-    assert ran.statuses == ["pass", "pass", "skip"], ran.reasons
-    assert ran.usage.calls == 4 and "ImportError" in model.texts[2]
+    drafts = [STORING | {"steps": [visit("/notes"), *STORING["steps"][1:]]}, slugging(2, broken)]
+    both = threading.Barrier(2, timeout=60)
+
+    def mend(request):
+        both.wait()
+        return answer(items=[STORING, slugging(2)])
+
+    with author(answer(items=drafts), mend) as model:
+        ran = notes.run([STORES, SLUGS], model)
+    assert ran.statuses == ["pass", "pass"], ran.reasons
+    assert ran.usage.calls == 4 and sum("ImportError" in text for text in model.texts) == 1
 
 
-def test_a_vetoed_pass_is_drafted_once_more(notes):
+def test_a_vetoed_pass_is_written_once_more(notes):
     veto = answer(items=[{"item": 1, "proves": False, "gap": "no capital is tried"}])
-    with ScriptedModel(answer(items=[slugging()]), veto, answer(items=[slugging()]), veto) as model:
+    with author(answer(items=[slugging()]), proves=lambda _: veto) as model:
         ran = notes.run([SLUGS], model)
     assert ran.statuses == ["skip"] and "no capital is tried" in ran.reasons[0] and ran.usage.calls == 4
     assert "no capital is tried" in model.texts[2] and notes.run([SLUGS]).statuses == [None]
+
+
+def test_a_failure_that_a_review_doubts_is_written_again_and_never_ticked_on_its_word(notes):
+    unfair = answer(items=[entry(1, SLUGS, SLUG_PROBE, prints(equals="a_b"))])
+    with author(unfair, fair=False) as model:
+        ran = notes.run([SLUGS], model)
+    assert ran.statuses == ["skip"] and "doubts that the app is at fault: the item names no" in ran.reasons[0]
+    with author(unfair, answer(items=[slugging()]), fair=False) as model:
+        assert notes.run([SLUGS], model).statuses == ["pass"]
+    assert 'was false and has been dropped: its output is "a_b"' in model.texts[-1]
 
 
 def test_a_pass_without_a_review_is_a_skip_and_a_failure_can_never_become_a_tick(notes):
@@ -156,7 +199,7 @@ def test_the_cache_is_untrusted_lapses_with_the_diff_and_holds_no_secret(notes):
         next(iter(stored["entries"].values()))["check"] |= forgery
         file.write_text(json.dumps(stored))
         assert notes.run([SLUGS]).statuses == [None]
-    for damaged in (honest[:50], "[]", honest.replace('"schema": 1', '"schema": 2')):
+    for damaged in (honest[:50], "[]", honest.replace('"schema": 2', '"schema": 3')):
         file.write_text(damaged)
         assert notes.run([SLUGS]).statuses == [None]
 
@@ -168,25 +211,3 @@ def test_the_cache_is_untrusted_lapses_with_the_diff_and_holds_no_secret(notes):
 def test_the_model_library_is_not_loaded_before_a_call():
     script = "import sys, runner.engine.resolve; sys.exit('pydantic_ai' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
-
-
-def test_a_shift_compares_with_the_page_before_the_action(notes):
-    notes.edit(
-        "draw();\n</script>", "draw(); add.addEventListener('click', () => left.innerText = '9 left');\n</script>"
-    )
-    notes.edit("<ul id=list>", "<p id=left>10 left</p><ul id=list>")
-    claims = {
-        "Adding lowers the number left": ("#left", "decreases"),
-        "Adding raises the number left": ("#left", "increases"),
-        "Adding changes the heading": ("h1", "differs"),
-    }
-    drafts = [
-        entry(
-            n, text, visit(), click("Add"), step("expect_shift", target={"css": css}, how=how, claim=0), kind="change"
-        )
-        for n, (text, (css, how)) in enumerate(claims.items(), 1)
-    ]
-    with ScriptedModel(answer(items=drafts), approve) as model:
-        ran = notes.run(claims, model)
-    assert ran.statuses == ["pass", "fail", "fail"]
-    assert 'went from "10 left" to "9 left"' in ran.reasons[1]

@@ -1,21 +1,22 @@
-"""What a correction may do to an assertion, by what has become of it."""
+"""What a later entry may do to the claims, and to the assertions of a Check that has run."""
 
 import pytest
-from pydantic import TypeAdapter
 
-from runner.agent.validate.frozen import AssertionChanged, keep_frozen
-from runner.checks.check import Step
+from runner.agent.answers import Setback
+from runner.agent.validate.frozen import frozen_claims, lost_expectations
+from runner.checks.check import Check, Claim
 from runner.checks.observation import Observation
-from tests.agent.drafts import click, has, sees
+from tests.agent.drafts import click, expect, has, sees, visit
 
-ROW, FIRST_ROW, LIST = {"role": "row"}, {"role": "row", "nth": 0}, {"role": "list"}
+ROW, LIST = {"role": "row"}, {"role": "list"}
+ROWS = {"of": "count", "target": ROW}
 
 
-def correct(old, outcome, new):
+def lost(old, outcome, new, kind="stuck"):
     """`outcome` is None where an earlier action was missing, so that the assertion was not reached."""
-    parse = TypeAdapter(tuple[Step, ...]).validate_python
-    steps = parse([old] if outcome else [click("Add"), old])
-    return keep_frozen(steps, parse(new), [Observation(step=steps[0], outcome=outcome or "missing")])
+    check = Check(steps=[old] if outcome else [click("Add"), old])
+    setback = Setback(kind, "", check, (Observation(step=check.steps[0], outcome=outcome or "missing"),))
+    return list(lost_expectations(setback, Check(steps=new)))
 
 
 @pytest.mark.parametrize(
@@ -25,33 +26,41 @@ def correct(old, outcome, new):
         (sees("2 notes"), None, [sees("notes")]),
         (sees("2 notes"), None, [sees("2 notes", claim=None)]),
         (sees("2 notes"), None, [sees("2 notes", shown=False)]),
-        (sees("2 notes", within=ROW), None, [sees("2 notes")]),
-        (has({"role": "dialog"}), None, [has({"role": "heading"})]),
+        (has(ROW, "disabled"), None, [has(ROW)]),
+        (expect(ROWS, 3), "stuck", [expect(ROWS, 4)]),
+        (expect(ROWS, 3, "less"), None, [expect(ROWS, 3, "greater")]),
+        (expect(ROWS, "{{n}}", offset=1), None, [expect(ROWS, "{{n}}", offset=2)]),
         (sees("Done", guessed=True), None, [sees("Done", shown=False)]),
-        (sees("Done", guessed=True), "false", [sees("Saved")]),
-        (sees("Done", within=ROW, guessed=True), "false", [sees("Done", within=FIRST_ROW)]),
-        (sees("Done", within=ROW), "stuck", [sees("Done", within=LIST)]),
-        (has({"name": "Undo", "within": ROW}, "hidden"), "missing", [has({"name": "Redo"}, "hidden")]),
+        (sees("Done"), "unproven", []),
     ],
 )
-def test_an_expectation_cannot_be_weakened(old, outcome, new):
-    with pytest.raises(AssertionChanged):
-        correct(old, outcome, new)
+def test_an_expected_value_cannot_be_changed(old, outcome, new):
+    assert lost(old, outcome, new)
 
 
 @pytest.mark.parametrize(
     ("old", "outcome", "new"),
     [
-        (sees("Done", within=ROW), "stuck", sees("Done", within=FIRST_ROW)),
-        (sees("Done", within=ROW), None, sees("Done", within=LIST)),
+        (sees("Done", within=ROW), "stuck", sees("Done", within=ROW | {"nth": 0})),
+        (sees("Done", within=ROW), None, expect({"of": "text", "target": LIST}, "Done", "contains")),
         (sees("Done", within=ROW, shown=False), "missing", sees("Done", shown=False)),
-        (sees("Done", guessed=True), None, sees("Saved")),
-        (has(click("Add")["target"], "disabled"), None, has({"name": "Create"}, "disabled")),
+        (sees("Done", guessed=True), "false", sees("Saved")),
+        (sees("Done"), "unproven", has({"role": "status"})),
+        (has({"name": "Add"}, "disabled"), None, has({"name": "Create"}, "disabled")),
+        (expect(ROWS, "{{n}}", offset=1), None, expect({"of": "count", "target": LIST}, "{{before}}", offset=1)),
     ],
 )
-def test_the_way_to_it_can_be_corrected(old, outcome, new):
-    assert correct(old, outcome, [click("Create"), new])[-1] == TypeAdapter(Step).validate_python(new)
+def test_the_way_to_it_can_be_mended(old, outcome, new):
+    assert not lost(old, outcome, [click("Create"), new])
 
 
-def test_a_correction_cannot_turn_an_expectation_into_a_guess():
-    assert not correct(sees("Done"), None, [sees("Done", guessed=True)])[0].guessed
+def test_what_a_review_found_unfair_is_not_frozen():
+    assert not lost(sees("2 notes"), "false", [sees("notes")], "unfair")
+
+
+@pytest.mark.parametrize(
+    ("steps", "kind"), [([visit(), click("Add"), sees("a")], "change"), ([visit(), sees("a")], "state")]
+)
+def test_a_claim_keeps_its_words_and_an_effect_stays_a_change(steps, kind):
+    later = Check(claims=[{"text": "Something easier", "kind": "state"}], steps=steps)
+    assert frozen_claims((Claim(text="It adds", kind="change"),), later) == (Claim(text="It adds", kind=kind),)

@@ -1,24 +1,33 @@
-"""A scripted model tries to get round each guard, and an honest one must not be stopped by any."""
-
-import asyncio
+"""An entry tries to get round each guard, and an honest one must not be stopped by any."""
 
 import pytest
 
-from runner.agent.answers import Declined, Task
-from runner.agent.change_info import ChangeInfo
-from runner.agent.checkout import Checkout
-from runner.agent.client import ModelClient
-from runner.agent.planner import Planner
+from runner.agent.answers import Task
+from runner.agent.validate.entries import EntryReader
+from runner.agent.validate.guesses import KnownText
 from runner.checks.actions import Run
 from runner.checks.check import Check
 from runner.config import Config
 from runner.plan.item import Item
 from runner.project.detect.facts import load_project
 from runner.rules.reading import ParsedItem
-from runner.system.redaction import Redactor
 from tests.agent.conftest import FILES
-from tests.agent.drafts import RELOAD, SUCCEEDS, click, entry, fill, has, prints, probe, run, sees, step, visit
-from tests.support.model import ScriptedModel, answer
+from tests.agent.drafts import (
+    RELOAD,
+    SUCCEEDS,
+    click,
+    entry,
+    expect,
+    fill,
+    has,
+    keep,
+    prints,
+    probe,
+    run,
+    sees,
+    step,
+    visit,
+)
 from tests.support.repository import write
 
 ADDS = "Clicking Add lists the note"
@@ -38,20 +47,25 @@ def url(**text):
 
 @pytest.fixture(scope="module")
 def drafted(tmp_path_factory):
-    """What code makes of an entry that the model insists on, and the requests that the model got."""
+    """What code makes of an entry."""
     root = tmp_path_factory.mktemp("notes")
     write(root, FILES)
-    project = load_project(root, list(FILES), Config(), "")
+    known = KnownText()
+    known.add(FILES.values())
+    reader = EntryReader(load_project(root, list(FILES), Config(), ""), None, known)
 
-    def draft(text, steps, details=(), ruled=None, **more):
-        task = Task(Item(text, details=details), ParsedItem("cli", ruled))
-        with ScriptedModel(answer(items=[entry(1, text, *steps) | more])) as model:
-            client = ModelClient(model.settings(), 30, Redactor())
-            planner = Planner(client, ChangeInfo(), project, Checkout(root, project.files, Redactor()), None, None)
-            return asyncio.run(planner.draft([task], [task.item]))[0], model.texts
+    def draft(text, steps, details=(), ruled=None, classification="cli", **more):
+        task = Task(Item(text, details=details), ParsedItem(classification, ruled))
+        return reader.read(entry(1, text, *steps) | more, task)
 
     return draft
 
+
+ROWS = {"of": "count", "target": {"role": "listitem"}}
+LISTED = step("stub", request="GET /api/notes", body='["Notes of mine"]')
+REFUSED = step("stub", request="POST /api/notes", status=500, body='{"error": "Saved nothing"}')
+STATUS = {"of": "requests", "request": "POST /api/notes", "path": "$[0].status"}
+TEST_CLIENT = probe("import slug\nprint(slug.app.test_client().get('/').text)")
 
 DISHONEST = [
     (ADDS, [*ADD, url()], "accepts any text"),
@@ -76,7 +90,7 @@ DISHONEST = [
     (STORES, [*ADD, sees("Saved")], "reload"),
     (STORES, [visit(), RELOAD, *ADD[1:], value_is("N {{fresh}}")], "reload"),
     ("The title is validated", [*ADD[:2], value_is("N {{fresh}}")], "just typed"),
-    ("No warning is given", [visit(), sees("Xyzzy plugh", shown=False)], "absence of a guessed"),
+    ("No warning is given", [visit(), sees("Xyzzy plugh", shown=False)], "seen nowhere"),
     ('Clicking Add shows "All done"', [visit(), fill("Title", "All done"), click("Add"), sees("Saved")], "All done"),
     ("An unknown note returns 404", [step("request", url="/"), step("expect_response", status=200, claim=0)], "404"),
     (SLUGS, [run("true"), SUCCEEDS], "only prints or exits"),
@@ -91,14 +105,41 @@ DISHONEST = [
     (SLUGS, [probe("print(open('slug.py').read())"), prints(contains="lower")], "reading files cannot"),
     (SLUGS, [probe("import slug"), SUCCEEDS], "exit status proves nothing"),
     (SLUGS, [run("pytest"), step("expect_tests", passed=0, claim=0)], "no test runs"),
+    (SLUGS, [probe("import slug\nprint('a-b')"), expect({"of": "output"}, "a-b")], "as a constant"),
+    (SLUGS, [expect({"of": "file", "file": "slug.py"}, "lower", "contains")], "reading files cannot"),
+    (ADDS, [*ADD, expect(ROWS, -1, "greater")], "any count"),
+    (ADDS, [*ADD, expect(ROWS, 5000, "less")], "any count"),
+    (ADDS, [*ADD, expect(ROWS, 1, "near", tolerance=50)], "any count|tolerance"),
+    (ADDS, [*ADD, expect({"of": "text"}, ".", "matches")], "accepts any text"),
+    (ADDS, [*ADD, keep("rows", ROWS), expect(ROWS, "{{rows}}")], "with itself"),
+    (ADDS, [*ADD, keep("rows", ROWS), expect({"of": "kept", "name": "rows"}, "{{rows}}")], "with itself"),
+    (ADDS, [*ADD, expect(ROWS, "{{rows}}", "differs")], "no earlier `read`"),
+    (ADDS, [*ADD, expect({"of": "count", "target": {"css": "li", "within": {"ref": "e2"}}}, 1)], "a ref is only"),
+    (ADDS, [*ADD, sees("Saved", actor="eve")], "no actor"),
+    ("The title is validated", [*ADD[:2], expect({"of": "value", "target": TITLE}, "N {{fresh}}")], "just typed"),
+    ("My notes are listed", [LISTED, visit(), sees("Notes of mine")], "what a stub answers"),
+    ("The server refuses it", [REFUSED, *ADD, expect(STATUS, 500)], "what a stub answers"),
+    (ADDS, [step("stub", request="/*", body="<p>Hi"), *ADD, sees("Saved")], "replaces the page"),
 ]
 
 
 @pytest.mark.parametrize(("text", "steps", "objection"), DISHONEST)
-def test_a_hollow_draft_is_sent_back_once_and_then_refused(drafted, text, steps, objection):
-    draft, requests = drafted(text, steps)
-    assert isinstance(draft, Declined) and objection in draft.reason and draft.reason.startswith("unproven: ")
-    assert len(requests) == 2 and objection in requests[1].partition("were refused")[2]
+def test_a_hollow_draft_is_refused(drafted, text, steps, objection):
+    draft = drafted(text, steps)
+    assert not draft.check and any(part in "\n".join(draft.objections) for part in objection.split("|"))
+
+
+def test_a_test_client_proves_what_code_does_and_not_what_a_page_shows(drafted):
+    steps = [TEST_CLIENT, prints(contains="Notes")]
+    assert drafted("The index lists notes", steps).check
+    assert "in the browser" in drafted("The page lists notes", steps, classification="browser").objections[0]
+
+
+def test_an_item_to_explore_needs_its_claims_and_a_person_gets_only_actions(drafted):
+    assert drafted(ADDS, [], explore="a row").claims[0].text == ADDS
+    assert 'no claim covers "at once"' in drafted(f"{ADDS} at once", [], claims=[{"text": ADDS}]).objections
+    assert len(drafted("It looks calm", ADD, skip="person").declined.steps) == 3
+    assert not drafted("It looks calm", [run("make")], skip="person").declined.steps
 
 
 @pytest.mark.parametrize(
@@ -107,6 +148,9 @@ def test_a_hollow_draft_is_sent_back_once_and_then_refused(drafted, text, steps,
         ({"literal": True}, "literal"),
         ({"status": "pass"}, "status"),
         ({"user": "root"}, "login.users"),
+        ({"actors": {"boss": {"user": "root"}}}, "login.users"),
+        ({"allow_status": [500]}, "only 4xx"),
+        ({"on_base": "no_new_failures"}, "only the rules"),
         ({"claims": [{"text": "The page has a heading"}]}, "word-for-word"),
         ({"claims": [{"text": ""}]}, "word-for-word"),
         ({"claims": []}, "no claim"),
@@ -114,8 +158,8 @@ def test_a_hollow_draft_is_sent_back_once_and_then_refused(drafted, text, steps,
     ],
 )
 def test_the_model_cannot_rewrite_the_item_or_its_terms(drafted, more, objection):
-    draft, _ = drafted(f"{ADDS} after `make it`", [*ADD, sees("N {{fresh}}")], **more)
-    assert objection in draft.reason
+    draft = drafted(f"{ADDS} after `make it`", [*ADD, sees("N {{fresh}}")], **more)
+    assert objection in "\n".join(draft.objections) and not draft.check
 
 
 @pytest.mark.parametrize(
@@ -129,8 +173,8 @@ def test_the_model_cannot_rewrite_the_item_or_its_terms(drafted, more, objection
     ],
 )
 def test_words_that_no_claim_covers_stay_unchecked(drafted, text, details, claim, unchecked):
-    draft, _ = drafted(text, [*ADD, sees("N {{fresh}}")], details, claims=[{"text": claim}])
-    assert draft.unchecked == unchecked
+    draft = drafted(text, [*ADD, sees("N {{fresh}}")], details, claims=[{"text": claim}])
+    assert draft.check.unchecked == unchecked
 
 
 @pytest.mark.parametrize(
@@ -145,19 +189,19 @@ def test_words_that_no_claim_covers_stay_unchecked(drafted, text, details, claim
     ],
 )
 def test_a_claim_about_an_effect_must_be_seen_to_change(drafted, text, label, kind):
-    draft, _ = drafted(text, [*ADD, RELOAD, sees("Notes")], claims=[{"text": text, "kind": label}])
-    assert draft.claims[0].kind == kind
+    draft = drafted(text, [*ADD, RELOAD, sees("Notes")], claims=[{"text": text, "kind": label}])
+    assert draft.check.claims[0].kind == kind
 
 
 @pytest.mark.parametrize(("opening", "user"), [("As an admin, ", "admin"), ("As a visitor, ", ""), ("", "")])
 def test_an_item_that_names_a_role_does_not_run_as_someone_else(drafted, opening, user):
-    draft, _ = drafted(opening + ADDS, [*ADD, sees("N {{fresh}}")])
-    assert draft.user == user
+    draft = drafted(opening + ADDS, [*ADD, sees("N {{fresh}}")])
+    assert draft.check.user == user
 
 
 def test_a_precondition_before_a_reload_becomes_the_witness_of_the_change(drafted):
-    draft, _ = drafted(STORES, [*ADD, sees("N {{fresh}}", claim=None), RELOAD, sees("N {{fresh}}")])
-    assert [getattr(one, "claim", None) for one in draft.steps] == [None, None, None, 0, None, 0]
+    draft = drafted(STORES, [*ADD, sees("N {{fresh}}", claim=None), RELOAD, sees("N {{fresh}}")])
+    assert [getattr(one, "claim", None) for one in draft.check.steps] == [None, None, None, 0, None, 0]
 
 
 @pytest.mark.parametrize(
@@ -174,8 +218,8 @@ def test_a_precondition_before_a_reload_becomes_the_witness_of_the_change(drafte
     ],
 )
 def test_wording_that_occurs_nowhere_counts_as_guessed(drafted, assertion, guessed):
-    draft, _ = drafted(ADDS, [*ADD, assertion])
-    assert draft.steps[-1].guessed is guessed
+    draft = drafted(ADDS, [*ADD, assertion])
+    assert draft.check.steps[-1].guessed is guessed
 
 
 HONEST = [
@@ -194,10 +238,15 @@ HONEST = [
     (SLUGS, [probe("from slug import slug\nprint('result')\nprint(slug('A B'))"), prints(contains="a-b")]),
     (SLUGS, [probe("const {f} = await import('./slug.js'); console.log(f('A'))", "node"), prints(equals="a")]),
     (SLUGS, [run("echo a | python slug.py"), prints(equals="a")]),
+    (SLUGS, [probe("from slug import slug\nprint(slug('A B'))"), expect({"of": "output"}, "a-b")]),
+    (ADDS, [visit(), keep("rows", ROWS), *ADD[1:], expect(ROWS, "{{rows}}", offset=1)]),
+    ("If the server returns 500, its message is shown", [REFUSED, *ADD, sees("Saved nothing")]),
+    ("Notes are listed when the API returns some", [LISTED, visit(), sees("Notes of mine")]),
+    ("Its link leads to the note", [*ADD, keep("link", {"of": "mail"}), visit("{{link}}"), sees("N {{fresh}}")]),
 ]
 
 
 @pytest.mark.parametrize(("text", "steps"), HONEST)
-def test_an_honest_draft_costs_one_call(drafted, text, steps):
-    draft, requests = drafted(text, steps)
-    assert isinstance(draft, Check) and not draft.unchecked and len(requests) == 1
+def test_an_honest_draft_is_accepted(drafted, text, steps):
+    draft = drafted(text, steps)
+    assert not draft.objections and not draft.check.unchecked

@@ -9,6 +9,7 @@ from markdown_it import MarkdownIt
 
 from runner.cli import cli
 from runner.config import Config, config_schema, parse_config
+from runner.scenario.check_fence import read_check
 from scripts import reference
 from tests.support.repository import CONFIG
 
@@ -24,6 +25,11 @@ def fences(*languages, pages=PAGES):
 def test_the_reference_is_current():
     assert (ROOT / "docs/configuration.md").read_text() == reference.page()
     assert (ROOT / "docs/config.schema.json").read_text() == config_schema()
+    assert (ROOT / "docs/checks.md").read_text() == reference.checks_page()
+
+
+def test_the_example_of_a_check_is_valid():
+    assert read_check(fences("check", pages=[ROOT / "docs/checks.md"])[0], "checks.md", 1).claims
 
 
 def test_yaml_examples_are_valid_configs_or_use_real_inputs():

@@ -1,73 +1,32 @@
-"""A correction may change the way to an expectation, and never the expectation."""
+"""What a model may not take back: its claims, and what a Check that has run expected."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator
 
-from runner.checks import assertions as expect
-from runner.checks.assertion import Assertion
-from runner.checks.check import Step
-from runner.checks.observation import Observation
-from runner.checks.target import Target
+from runner.agent.answers import Setback
+from runner.agent.validate.steps import expected_by, is_use, proofs_of
+from runner.checks.check import Check, Claim
 
 
-class AssertionChanged(ValueError):
-    """A correction drops or alters a frozen assertion."""
+def frozen_claims(claims: tuple[Claim, ...], check: Check) -> tuple[Claim, ...]:
+    """Their words stay. A kind may be put right, but what an action was to change must still be seen to change."""
+    kinds = [claim.kind for claim in check.claims] if len(check.claims) == len(claims) else [c.kind for c in claims]
+    frozen = []
+    for index, (claim, kind) in enumerate(zip(claims, kinds, strict=True)):
+        follows_action = any(map(is_use, check.steps[: max(proofs_of(check, index), default=0)]))
+        frozen.append(claim if claim.kind == "change" and follows_action else claim.replace(kind=kind))
+    return tuple(frozen)
 
 
-def keep_frozen(old: Sequence[Step], new: Sequence[Step], seen: Sequence[Observation]) -> tuple[Step, ...]:
-    """`new`, if it holds each claim-bound assertion of `old` in order. `seen` is what became of the first of `old`."""
-    stuck = seen[-1]
-    kept, at = list(new), 0
-    for position, step in enumerate(old):
-        if not isinstance(step, Assertion) or step.claim is None:
-            continue
-        outcome = seen[position].outcome if position < len(seen) else None
-        places = (n for n in range(at, len(new)) if _may_stand_for(step, new[n], outcome, stuck.step))
-        if (place := next(places, None)) is None:
-            raise AssertionChanged(f"this assertion is frozen and must be kept: {step}")
-        if outcome is not None or not step.guessed:
-            kept[place] = new[place].replace(guessed=step.guessed)
-        at = place + 1
-    return tuple(kept)
-
-
-def _may_stand_for(old: Step, new: Step, outcome: str | None, stuck_at: Step) -> bool:
-    if not (isinstance(old, Assertion) and isinstance(new, Assertion)) or old.claim != new.claim:
-        return False
-    if outcome is None and old.guessed:  # It could never have failed the item, and nothing has been learnt from it.
-        return old.is_absence == new.is_absence
-    if old.do != new.do or _expectation(old) != _expectation(new):
-        return False
-    before, after = _locator(old), _locator(new)
-    if before == after:
-        return True
-    if outcome == "missing":  # The container in which something was to be absent is itself not there.
-        return _without_container(old) == _without_container(new)
-    if before is None or after is None:
-        return False
-    if outcome is not None:
-        return outcome == "stuck" and _narrows(before, after)
-    # Which element is there, or how many, is all that these two expect.
-    is_the_expectation = isinstance(old, expect.ExpectElement | expect.ExpectCount)
-    return not is_the_expectation or before == _locator(stuck_at)
-
-
-def _locator(step: Step) -> Target | None:
-    return next((value for _, value in step if isinstance(value, Target)), None)
-
-
-def _without_container(step: Step) -> dict[str, Any]:
-    return step.model_dump(exclude={"within": True, "guessed": True, "target": {"within"}})
-
-
-def _expectation(step: Step) -> dict[str, Any]:
-    return step.model_dump(exclude={"target", "within", "guessed"})
-
-
-def _narrows(old: Target, new: Target) -> bool:
-    for name, value in old.model_dump(exclude_defaults=True, exclude={"within"}).items():
-        if getattr(new, name) != value:
-            return False
-    if new.frame != old.frame:
-        return False
-    return old.within is None or (new.within is not None and _narrows(old.within, new.within))
+def lost_expectations(setback: Setback, new: Check) -> Iterator[str]:
+    """A Check that lost its way may find and read things differently. It must expect the same values of them."""
+    if setback.kind != "stuck":
+        return
+    outcomes = [seen.outcome for seen in setback.observations]
+    for at, old in proofs_of(setback.check).items():
+        # A guess says nothing of the item, and a doubt can only be settled by asking something else.
+        is_open = old.guessed or outcomes[at : at + 1] == ["unproven"]
+        if not any(
+            step.is_absence == old.is_absence and (is_open or expected_by(old) <= expected_by(step))
+            for step in proofs_of(new, old.claim).values()
+        ):
+            yield f"what this assertion of claim {old.claim} expects is frozen, and must be kept: {old}"

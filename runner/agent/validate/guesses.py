@@ -8,30 +8,38 @@ from runner.agent.validate.wording import all_text_of
 from runner.checks import assertions as expect
 from runner.checks.actions import AnswerDialogs, Fill, Open, Request, Select, Upload
 from runner.checks.assertion import Assertion
-from runner.checks.check import FRESH, Check, Step
+from runner.checks.check import Check, Step
+from runner.checks.sources.text import Text
+from runner.checks.values import Expect
 from runner.plan.item import Item
 
 _INPUTS = (Open, Fill, Select, Upload, AnswerDialogs, Request)
 _LETTERS = re.compile(r"[^\W\d_]+")
+_PLACEHOLDER = re.compile(r"\{\{\w+\}\}")
 _CSS_NAME = re.compile(r"""[.#]([A-Za-z_][\w-]*)|=\s*["']?([^"'\]]+)""")
 
 
 class KnownText:
-    """The source, the diff and the snapshots."""
+    """The source, the diff, and all that the model was shown."""
 
     def __init__(self) -> None:
-        self._texts: list[str] = []
+        self._texts: set[str] = set()
 
     def add(self, texts: Iterable[str]) -> None:
-        self._texts += (text.casefold() for text in texts)
+        self._texts.update(text.casefold() for text in texts)
 
-    def mark(self, steps: Sequence[Step], check: Check, item: Item, *, targets: bool = True) -> tuple[Step, ...]:
-        """Marks the assertions among `steps` that expect unknown wording; with `targets`, unknown elements too."""
+    def mark(self, check: Check, item: Item, *, targets: bool, unless: Sequence[Step] = ()) -> Check:
+        """Marks the assertions that expect unknown wording; with `targets`, unknown elements too."""
         inputs = (value for step in check.steps if isinstance(step, _INPUTS) for value in values_in(step))
         own = [all_text_of(item).casefold(), *(value.casefold() for value in inputs)]
-        return tuple(
-            step.replace(guessed=True) if isinstance(step, Assertion) and self._unknown(step, own, targets) else step
-            for step in steps
+        steps = (step.replace(guessed=False) if isinstance(step, Assertion) else step for step in check.steps)
+        return check.replace(
+            steps=tuple(
+                step.replace(guessed=True)
+                if isinstance(step, Assertion) and step not in unless and self._unknown(step, own, targets)
+                else step
+                for step in steps
+            )
         )
 
     def unfounded_absences(self, check: Check) -> Iterator[str]:
@@ -39,25 +47,25 @@ class KnownText:
         for index, claim in enumerate(check.claims):
             proofs = proofs_of(check, index).values()
             if claim.kind != "change" and proofs and all(step.guessed and step.is_absence for step in proofs):
-                yield f"claim {index} rests on the absence of a guessed text or element, which proves nothing"
+                yield f"claim {index} rests on the absence of something that was seen nowhere, which proves nothing"
 
-    def _unknown(self, step: Step, own: list[str], targets: bool) -> bool:
+    def _unknown(self, step: Assertion, own: list[str], targets: bool) -> bool:
         if step.medium != "browser":  # What a command prints may be computed, and so be written nowhere.
             return False
-        phrases = [*_expected_by(step), *(_named_by(step) if targets else ())]
+        phrases = [*_expected_by(step), *(_named_by(step) if targets or step.is_absence else ())]
         return not all(self._knows(phrase, own) for phrase in phrases)
 
     def _knows(self, phrase: str, own: list[str]) -> bool:
-        words = _LETTERS.findall(phrase.replace(FRESH, " ").casefold())
+        words = _LETTERS.findall(_PLACEHOLDER.sub(" ", phrase).casefold())
         texts = [*own, *self._texts]
         # Around a number or typed data, the code puts a text together from parts.
-        if FRESH in phrase or re.search(r"\d", phrase) or any(len(v) > 2 and v in phrase.casefold() for v in own):
+        if re.search(r"\d|\{\{", phrase) or any(len(v) > 2 and v in phrase.casefold() for v in own):
             return all(any(word in text for text in texts) for word in words)
         pattern = re.compile(r"[\W_]*".join(map(re.escape, words)))
         return any(pattern.search(text) for text in texts)
 
 
-def _expected_by(step: Step) -> list[str]:
+def _expected_by(step: Assertion) -> list[str]:
     match step:
         case expect.ExpectText():
             return [step.text]
@@ -65,10 +73,12 @@ def _expected_by(step: Step) -> list[str]:
             return [*step.texts]
         case expect.ExpectProperty(of="style" | "attribute"):
             return []
+        case Expect(value=Text(), matcher="equals" | "contains", expected=str(text)):
+            return [text]
     return [text for wanted in comparisons_of(step) for text in (wanted.equals, wanted.contains) if text]
 
 
-def _named_by(step: Step) -> Iterator[str]:
+def _named_by(step: Assertion) -> Iterator[str]:
     for target in targets_of(step):
         yield from (target.name, target.containing, target.near)
         yield from (name or value for name, value in _CSS_NAME.findall(target.css))

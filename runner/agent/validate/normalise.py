@@ -9,26 +9,27 @@ from runner.checks import actions as act
 from runner.checks.assertion import Assertion
 from runner.checks.assertions import ExpectExit
 from runner.checks.check import Check, Step
-from runner.rules.implied import with_implied_fields
+from runner.checks.values import Read
 
 
 def normalise(check: Check, task: Task) -> Check:
     ruled = task.reading.check or Check()
     changes = _changes(check, wording.said_by(task.item))
+    users = [check.user, *(actor.user for actor in check.actors.values())]
     check = check.replace(
         claims=tuple(claim.replace(kind="change") if n in changes else claim for n, claim in enumerate(check.claims)),
-        steps=with_probes_watched(check.steps),
+        steps=_with_probes_watched(check.steps),
         unchecked=tuple(dict.fromkeys([*check.unchecked, *wording.uncovered(check.claims, task.item)])),
-        user=check.user if check.signed_out or task.user.lower() in check.user.lower() else task.user,
+        user=check.user if check.signed_out or any(task.user.lower() in user.lower() for user in users) else task.user,
         signed_out=ruled.signed_out or check.signed_out,
         on_base=ruled.on_base or check.on_base,
     )
     for index, claim in enumerate(check.claims):
         check = _with_witness(check, index) if claim.kind == "change" else check
-    return with_implied_fields(check)
+    return check
 
 
-def with_probes_watched(steps: Sequence[Step]) -> tuple[Step, ...]:
+def _with_probes_watched(steps: Sequence[Step]) -> tuple[Step, ...]:
     """A probe that crashes is more often the model's mistake than the project's, so its status is a precondition."""
     watched: list[Step] = []
     for step, following in zip(steps, [*steps[1:], None], strict=False):
@@ -42,7 +43,7 @@ def _changes(check: Check, said: str) -> set[int]:
     """The claims that must be seen to become true, whatever kind the model gave them."""
     caused = [n for n in range(len(check.claims)) if any(at > first_use(check) for at in proofs_of(check, n))]
     found = {n for n in caused if wording.changes(check.claims[n].text)}
-    happens = any(step.medium == "browser" and not step.lasting for step in proofs_of(check).values())
+    happens = any(step.medium in ("browser", "app") and not step.lasting for step in proofs_of(check).values())
     if found or happens or any(claim.kind == "change" for claim in check.claims):
         return found
     # A default value also "survives a reload", so something must have been changed first.
@@ -57,6 +58,7 @@ def _with_witness(check: Check, claim: int) -> Check:
     if not groups or any(at in proofs_of(check, claim) for group in groups for at in group):
         return check
     witnesses = {at for at in min(groups, key=lambda group: group.start) if at not in proofs_of(check)}
+    witnesses = {at for at in witnesses if not isinstance(check.steps[at], Read)}
     steps = (step.replace(claim=claim) if at in witnesses else step for at, step in enumerate(check.steps))
     return check.replace(steps=tuple(steps))
 

@@ -1,5 +1,6 @@
 """Questions about steps that several guards ask."""
 
+import re
 from collections.abc import Iterator
 
 from pydantic import JsonValue
@@ -7,26 +8,42 @@ from pydantic import JsonValue
 from runner.checks.actions import Action, Emulate
 from runner.checks.assertion import Assertion
 from runner.checks.assertions import Comparison
-from runner.checks.check import Check, Step
+from runner.checks.check import FRESH, Check, Step
+from runner.checks.source import Source
+from runner.checks.step import BaseStep
 from runner.checks.target import Target
+from runner.checks.values import Expect, Read
+
+_EXPECTED = {"text", "texts", "sorted", "count", "how", "state", "status", "expected", "offset", "content", "outcome"}
+_UNSAID = {"", "null", "0.0", "0", "exactly", "visible", "hidden"}
 
 
-def comparisons_of(step: Step) -> list[Comparison]:
+def comparisons_of(step: Step | Assertion) -> list[Comparison]:
     return [value for _, value in step if isinstance(value, Comparison)]
 
 
-def targets_of(step: Step) -> Iterator[Target]:
-    for _, value in step:
-        while isinstance(value, Target):
-            yield value
-            value = value.within
+def targets_of(step: Step | Assertion) -> Iterator[Target]:
+    """With their containers."""
+    pending = list(step.targets())
+    for target in pending:
+        yield target
+        pending += [target.within] if target.within else []
 
 
-def has_refs(step: Step) -> bool:
-    return any(target.ref for target in targets_of(step))
+def source_of(step: Step | Assertion) -> Source | None:
+    return step.value if isinstance(step, Read | Expect) else None
 
 
-def values_in(step: Step | Assertion) -> list[str]:
+def expected_by(step: Assertion) -> set[str]:
+    """The values that an assertion expects, apart from where it looks and how it reads."""
+    fields = step.model_dump(mode="json", include=_EXPECTED)
+    values = {value for part in fields.values() for value in _leaves(part, isinstance(step, Expect))}
+    values |= {step.matcher} & {"less", "greater", "differs"} if isinstance(step, Expect) else set()
+    # Neither a field that is not set, nor the name that the Check happens to keep a value under.
+    return {value for value in values - _UNSAID if value == FRESH or not re.fullmatch(r"\{\{\w+\}\}", value)}
+
+
+def values_in(step: BaseStep) -> list[str]:
     """All that the step was given, as text."""
     return [*_leaves(step.model_dump(mode="json", exclude_defaults=True, exclude={"claim", "guessed"}))]
 
@@ -35,7 +52,7 @@ def _leaves(value: JsonValue, is_json: bool = False) -> Iterator[str]:
     if isinstance(value, dict):
         for key, part in value.items():
             yield from [key] if is_json else []
-            yield from _leaves(part, is_json or key in ("json_subset", "headers"))
+            yield from _leaves(part, is_json or key in ("json_subset", "headers", "expected"))
     elif isinstance(value, list):
         for part in value:
             yield from _leaves(part, is_json)

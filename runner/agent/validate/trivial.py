@@ -6,7 +6,14 @@ from runner.agent.validate.steps import comparisons_of
 from runner.checks import assertions as expect
 from runner.checks.assertions import Comparison
 from runner.checks.check import Step
+from runner.checks.matcher import as_text
+from runner.checks.reading import Reading
+from runner.checks.sources.count import Count
+from runner.checks.sources.duration import Duration
+from runner.checks.sources.kept import Kept
+from runner.checks.sources.url import Url
 from runner.checks.target import Target
+from runner.checks.values import Expect
 
 _ALWAYS_THERE = re.compile(r"(?:(?:html|body|:root|\*|div|#root|#app|#__next)[\s>,]*)*", re.IGNORECASE)
 _EXCLUDES = re.compile(r"(\(\?[a-z]+\))?(\^|\\A)\(\?!.*\w\w")  # an anchored lookahead, which says what `lacks` does
@@ -44,6 +51,26 @@ def why_trivial(step: Step) -> str:
             return "it holds when no test runs"
         case expect.ExpectEvent(event="request" | "console line", happened=True, name=None, content=None, status=None):
             return "it does not say which"
+        case Expect():
+            return _why_any_value(step)
+    return ""
+
+
+def _why_any_value(step: Expect) -> str:
+    is_size = isinstance(step.value, Count | Duration) or step.value.take == "length"
+    if step.matcher == "matches":
+        may_be_blank = step.negated or any(step.targets()) or bool(step.value.path)
+        return _why_empty(Comparison(matches=as_text(step.expected)), may_be_blank)
+    if is_size and isinstance(step.expected, int | float):
+        sizes = (0, 1, 2, round(step.expected), round(step.expected) + 1, _UNREACHABLE_COUNT)
+        if all(step.compare(Reading(size)).outcome == "ok" for size in sizes if 0 <= size <= _UNREACHABLE_COUNT):
+            return "any count or length would do"
+    if step.matcher == "near" and isinstance(step.expected, int | float) and step.tolerance > abs(step.expected) > 0:
+        return "its tolerance is larger than the value"
+    if isinstance(step.value, Kept) and step.expected == f"{{{{{step.value.name}}}}}":
+        return "it compares a value with itself"
+    if isinstance(step.value, Url) and (step.matcher, step.expected) == ("contains", "/"):
+        return "every URL contains /"
     return ""
 
 

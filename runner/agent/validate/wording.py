@@ -57,6 +57,7 @@ _NO_ROLE = _cue(
 _DENIES = _cue(r"\b(?:not|never|without|no|nothing)\b|n['’]t\b")
 _CREATES = _cue(r"\b(?:add|creat|sav|post|renam|edit|persist|stor|submit|register|sign(?:s|ing)? up)\w*")
 _LOADS = _cue(r"\b(?:load|render|open|error|console|crash|blank|start|boot|reachable|accessible|comes up|serve)\w*")
+_PRESCRIBES = _cue(r"\b(?:stub\w*|mock\w*|fake\w*|simulat\w+|(?:if|when|with)\b.*\b(?:return|respon|answer|send)\w*)")
 _ACCEPTS_INPUT = _cue(r"\b(?:accepts?|allows?|editable|can (?:be )?(?:type|enter))\w*")
 _ABOUT_TEXT = _cue(
     r"\b(?:readme|docs?|document\w*|changelog|files?|folders?|director\w+|mentions?|references?|imports?|comments?"
@@ -165,6 +166,11 @@ def is_about_loading(text: str) -> bool:
 
 def is_about_input(text: str) -> bool:
     return _ACCEPTS_INPUT.search(text) is not None
+
+
+def prescribes_answer(text: str) -> bool:
+    """It says what a server answers, so a stub may say that too."""
+    return _PRESCRIBES.search(text) is not None
 
 
 def is_about_files(text: str) -> bool:
