@@ -5,8 +5,8 @@ from typing import Any
 
 import yaml
 
-from runner.app.commands import fans_out
 from runner.app.detect import command_on, find_services
+from runner.app.roles import fans_out
 from runner.app.service import Service
 from runner.project.detect.databases import database_needs
 from runner.project.detect.facts import Project
@@ -40,11 +40,10 @@ def _keys(project: Project, service: Service) -> dict[str, Any]:
 def _database(project: Project) -> str:
     """As comments: in force, `migrate` and `seed` would also be run on a database that the runner did not make."""
     migrators = find_migrators(project)
+    steps = [from_root(each.apply, each.folder) for each in migrators if each.apply]
     found = {
         "start": tuple(need.kind for need in database_needs(project)),
-        "migrate": " && ".join(
-            f"({from_root(m.apply, m.folder)})" if migrators[1:] else from_root(m.apply, m.folder) for m in migrators
-        ),
+        "migrate": " && ".join(f"({step})" if steps[1:] else step for step in steps),
         "seed": next((from_root(each.seed, each.folder) for each in migrators if each.seed), ""),
     }
     given = project.config.database.model_dump(exclude_defaults=True)

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 from runner import config
 from runner.app import wiring
-from runner.app.commands import BACK_NAMES, FRONT_NAMES, described, fans_out, find_commands, in_folder
-from runner.app.service import Service
+from runner.app.commands import find_commands, in_folder
+from runner.app.roles import described, fans_out
+from runner.app.service import BACK_NAMES, FRONT_NAMES, Service
 from runner.project.detect.facts import Project
 from runner.project.detect.files import join
 from runner.project.detect.frameworks import with_port
@@ -28,7 +29,7 @@ def find_services(project: Project) -> list[Service]:
     if given.server.command or given.server.directory:
         return [_as_main(project, _configured(project, "web", given.server), [])]
     found = _named_apart(find_commands(project)) or [Service("web", None)]
-    main = min(found, key=lambda service: _rank(project, service, found))
+    main = min(found, key=lambda service: _rank(project, service))
     others = [each for each in found if each is not main and (each.role != "unknown" or each.folder == main.folder)]
     main = replace(main, settings=given.server, env=given.server.env)
     return _wired(project, _as_main(project, main, others), others)
@@ -57,29 +58,19 @@ def _configured(project: Project, name: str, given: config.Server) -> Service:
     return replace(service, role="back") if is_said_to_listen and service.role != "front" else service
 
 
-def _rank(project: Project, service: Service, found: list[Service]) -> tuple[bool, ...]:
-    """What a person would open: the pages of a front end, unless that only builds assets for another server."""
+def _rank(project: Project, service: Service) -> tuple[bool, ...]:
+    """What a person would open comes first: pages, at the top of the project or in a folder that is named for them."""
+    is_at_top = service.home == ""
+    renders = service.role == "back" and is_at_top and bool(project.find("templates") or project.find("views"))
     has_pages = service.role == "front" and not _serves_assets(project, service)
-    is_at_top = service.folder == service.home == "" and service.role != "worker"
-    is_side_project = (
-        service.home != "" and service.name not in FRONT_NAMES and any(_is_whole_app(project, each) for each in found)
-    )
+    is_likely = is_at_top or service.name in FRONT_NAMES
     return (
-        service.role == "worker",
-        is_side_project,
+        service.role == "worker" or _serves_assets(project, service),
+        not (has_pages and is_likely),
+        not renders,
         not has_pages,
-        service.name != "web",
-        not is_at_top,
-        service.role == "front" and not has_pages,
-    )
-
-
-def _is_whole_app(project: Project, service: Service) -> bool:
-    return (
-        service.home == ""
-        and service.role in ("front", "back")
-        and not _serves_assets(project, service)
-        and bool(project.find("templates") or project.find("views") or service.role == "front")
+        not (service.name in FRONT_NAMES and not is_at_top),
+        not is_likely,
     )
 
 
@@ -122,32 +113,29 @@ def _wired(project: Project, main: Service, others: list[Service]) -> list[Servi
     """Works out which of the others the main service needs, where it expects them, and which paths are theirs."""
     called = wiring.called_ports(project, main, others) if others else []
     others = [_with_own_port(project, other, called) for other in others]
-    backs = [other for other in others if other.role in ("back", "unknown")]
+    backs = [other.name for other in others if other.role in ("back", "unknown")]
     unanswered = [port for port in called if port not in {other.port for other in others}]
     wired, needs = [], []
     for other in others:
-        if backs == [other] and other.port not in called and unanswered and main.role == "front":
+        is_only_back = backs == [other.name]
+        if is_only_back and other.port not in called and unanswered and main.role == "front":
             other = replace(other, port=unanswered[0], known_ports=other.known_ports | {unanswered[0]})
         if any(host.endswith(f":{other.port}") for host in project.config.allow_hosts):
             continue  # The workflow starts that one itself.
         if other.port == main.port:
             other = replace(other, port=None, known_ports=frozenset())
-        is_listed_with_it = other.folder == main.folder and other.role != "front"
-        is_its_back_end = (other in backs and other.name in BACK_NAMES) or (
-            len(backs) == 1 and other.role == "back" and main.home != ""
+        is_its_back_end = other.name in backs and (
+            other.name in BACK_NAMES or other.port in called or (is_only_back and main.home != "")
         )
-        if (
-            is_listed_with_it
-            or is_its_back_end
-            or (other.role == "back" and other.port in called)
-            or _serves_assets(project, other)
-        ):
+        is_listed_with_it = other.name in main.needs or (other.folder == main.folder and other.role != "front")
+        if is_its_back_end or is_listed_with_it or _serves_assets(project, other):
             needs.append(other.name)
-            if other.role in ("back", "unknown"):
-                routes, shared = wiring.routes_of(project, other, main)
-                other = replace(other, routes=routes, shared_routes=shared)
-        if other.role != "worker" or other.name in needs:
-            wired.append(replace(other, key=f"services.{other.name}", env=project.config.server.env))
+            routes, shared = wiring.routes_of(project, other, main) if other.name in backs else ((), ())
+            other = replace(other, routes=routes, shared_routes=shared)
+        elif other.role == "worker":
+            continue
+        own_needs = tuple(name for name in other.needs if name in backs)
+        wired.append(replace(other, key=f"services.{other.name}", env=project.config.server.env, needs=own_needs))
     return [replace(main, needs=tuple(needs), key=f"services.{main.name}" if wired else "server"), *wired]
 
 

@@ -9,7 +9,8 @@ from runner.project.detect.facts import Project
 from runner.project.setup.environment import Environment
 
 _BROKEN_CODE = re.compile(
-    r"\b(Syntax|Indentation|Name|Type|Reference|Attribute|Import|ZeroDivision)Error\b|error\[E\d+\]|error TS\d+"
+    r"\b(Syntax|Indentation|Name|Type|Reference|Attribute|Import|ModuleNotFound|ZeroDivision)Error\b"
+    r"|error\[E\d+\]|error TS\d+"
     r"|Cannot find module '[./]"
 )
 _NO_TABLE = re.compile(

@@ -10,9 +10,9 @@ from collections.abc import Callable, Mapping
 import psutil
 
 from runner.app import hosts
-from runner.app.commands import fans_out
 from runner.app.detect import command_on
 from runner.app.probe import WARMING_UP, probe
+from runner.app.roles import fans_out
 from runner.app.service import Service
 from runner.errors import EnvironmentFault
 from runner.project.detect.facts import Project
@@ -54,6 +54,11 @@ class ServiceProcess:
     @property
     def code(self) -> int | None:
         return self._child.code if self._env else None
+
+    @property
+    def status(self) -> int | None:
+        """As `code`, but a server that has crashed under a watcher counts as failed."""
+        return 1 if self._env and self._waits_for_edits else self.code
 
     @property
     def has_ended(self) -> bool:
@@ -125,11 +130,13 @@ class ServiceProcess:
                 unchanged_since = unchanged_since if elsewhere == before else now
                 if now - unchanged_since > (_SETTLED_IF_RECOGNISED if self._fans_out else _SETTLED):
                     await self._follow(elsewhere)
+                if self._waits_for_edits:
+                    raise EnvironmentFault(f"`{self.command}` crashed{self._last_words}")
             if not must_listen and now - unchanged_since > _MAY_NOT_LISTEN:
                 return False
-            if now > deadline or (not elsewhere and now - began > 1 and self._waits_for_edits):
+            if now > deadline:
                 listens = f"; it listens on {', '.join(map(str, sorted(elsewhere)))}" if elsewhere else ""
-                waited = f" within {self._project.config.timeouts.server:g} s" if now > deadline else ""
+                waited = f" within {self._project.config.timeouts.server:g} s"
                 advice = f"Set `{self.service.key}.port: {min(elsewhere)}` in the config." if elsewhere else ""
                 raise EnvironmentFault(
                     f"nothing answered on port {self.port}{waited}{listens}{self._last_words}", advice

@@ -6,6 +6,9 @@ from typing import Literal
 
 from runner import config
 
+FRONT_NAMES = ("web", "app", "frontend", "front", "client", "ui", "site", "www", "webapp")
+BACK_NAMES = ("api", "server", "backend", "back")
+
 
 @dataclass(frozen=True)
 class Service:

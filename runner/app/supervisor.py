@@ -69,7 +69,7 @@ class Supervisor:
     async def start(self, wanted: Service) -> str:
         """Its origin, once it is ready, and so is all that it needs."""
         async with self._lock:
-            services, databases = self._in_order(wanted, {}), self._environment.databases
+            services, databases = self._in_order(wanted, set()), self._environment.databases
             for service in services:
                 if service.name in self._failures:
                     raise self._failures[service.name]
@@ -108,12 +108,10 @@ class Supervisor:
         for name in reversed([*self._adopted, *self._started]):
             await self._end(name)
 
-    def _in_order(self, service: Service, found: dict[str, Service]) -> list[Service]:
-        for need in find_services(self._project):
-            if need.name in service.needs and need.name not in found:
-                self._in_order(need, found)
-        found[service.name] = service
-        return list(found.values())
+    def _in_order(self, service: Service, seen: set[str]) -> list[Service]:
+        seen.add(service.name)
+        needs = (each for each in find_services(self._project) if each.name in service.needs and each.name not in seen)
+        return [*(each for need in needs for each in self._in_order(need, seen)), service]
 
     def _ending(self, name: str) -> str | None:
         title = "the dev server" if len(find_services(self._project)) == 1 else f"the service `{name}`"
@@ -182,7 +180,7 @@ class Supervisor:
             with self._environment.databases.sqlite.made_for_app():
                 await process.start(env, self._logs.writer(service.name), must_listen)
         except EnvironmentFault as fault:
-            advice = advice_for_start(self._project, self._environment, service, process.output, process.code)
+            advice = advice_for_start(self._project, self._environment, service, process.output, process.status)
             earlier = [f"Before that, {problem.reason}" for problem in self._environment.databases.problems[:1]]
             raise EnvironmentFault("\n".join([fault.reason, *earlier]), fault.advice or advice) from fault
         self._ports[service.name], self.origins[service.name] = process.port, process.origin

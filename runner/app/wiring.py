@@ -3,12 +3,11 @@
 import re
 from collections.abc import Iterable
 
-from runner.app.commands import FRONT_NAMES
 from runner.app.hosts import local_ports
-from runner.app.service import Service
-from runner.project.detect import env_files
+from runner.app.service import FRONT_NAMES, Service
+from runner.project.detect import compose, env_files
 from runner.project.detect.facts import Project
-from runner.project.detect.files import contains, join, relative, strings
+from runner.project.detect.files import contains, join, relative
 from runner.project.detect.frameworks import SERVICE_PORTS, framework_of, port_in
 from runner.project.detect.programs import COMPOSE_FILES
 
@@ -58,6 +57,7 @@ def ports_in_code(project: Project, service: Service) -> list[int]:
     sources = sorted(project.sources(service.home).items(), key=lambda source: source[0] not in named)
     serving = (text for path, text in sources if path in named or re.search(r"\.listen\(|\bserve\(|\bPORT\b", text))
     found = [env_files.declared(project, service.home).get("PORT", "")]
+    found += [str(each.port) for each in compose.containers(project) if each.folder == service.home]
     found += ["".join(groups) for text in serving for groups in _PORT_IN_CODE.findall(text)]
     return _of_apps(int(port) for port in found if port.isdecimal())
 
@@ -139,8 +139,5 @@ def upstream_ports(project: Project) -> list[int]:
 
 def published_ports(project: Project) -> list[int]:
     """The ports of this machine on which Docker Compose offers the app, those of services that it builds first."""
-    services = project.table(project.first("", *COMPOSE_FILES), "services").values()
-    ordered = sorted((each for each in services if isinstance(each, dict)), key=lambda service: "build" not in service)
-    mappings = (mapping for service in ordered for mapping in strings(service.get("ports")))
-    ports = (int(found[1]) for mapping in mappings if (found := re.search(r"(\d{2,5})\}?:\d+(/tcp)?$", mapping)))
-    return [port for port in ports if port not in SERVICE_PORTS]
+    ordered = sorted(compose.containers(project), key=lambda container: container.folder is None)
+    return [each.published for each in ordered if each.published and each.published not in SERVICE_PORTS]

@@ -7,7 +7,7 @@ _QUOTED_LINES, _QUOTED_WIDTH = 6, 300
 _ERROR = re.compile(
     r"\w(Error|Exception)\b|\b(error|exception|fatal|panic|failed|refused|denied|forbidden|invalid|missing|cannot"
     r"|unable to|could not|not (found|defined|set|allowed)|no such|does not exist|improperly\w+|disallowed\w+)\b"
-    r"|\bERR_|\bE(CONN|ADDR|NOENT|ACCES|NOTFOUND)|⨯",
+    r"|\bERR_|\bE(CONN|ADDR|NOENT|ACCES|NOTFOUND)|⨯|^\s*cause:",
     re.IGNORECASE,
 )
 _STACK_FRAME = re.compile(r'\s+(at \S|File "|from \S+:\d|raise |throw |[\^~]+$|\d+ +\|)|Traceback \(|During handling')

@@ -198,7 +198,12 @@ def test_the_need_for_postgres_and_its_variables_are_detected(make_project, file
     assert found == ([variables] if variables else [])
 
 
-FLASK = {"requirements.txt": "Flask\nFlask-Migrate", "shop.py": "app = create_app()", "migrations/env.py": ""}
+FLASK = {
+    "requirements.txt": "Flask\nFlask-Migrate",
+    "shop.py": "app = create_app()",
+    "migrations/env.py": "",
+    "migrations/alembic.ini": "",
+}
 PRISMA = {"package.json": package("prisma"), "prisma/schema.prisma": ""}
 DRIZZLE = {"package.json": package("drizzle-kit", **{"db:seed": "tsx seed.ts"}), "drizzle.config.ts": ""}
 
@@ -206,8 +211,12 @@ DRIZZLE = {"package.json": package("drizzle-kit", **{"db:seed": "tsx seed.ts"}),
 @pytest.mark.parametrize(
     ("files", "apply", "seed"),
     [
-        (FLASK, "flask --app shop db upgrade heads", ""),
-        ({"alembic.ini": "", "app/initial_data.py": ""}, "alembic upgrade heads", "python3 -m app.initial_data"),
+        (FLASK, "flask --app shop.py db upgrade heads", ""),
+        (
+            {"alembic.ini": "script_location = db", "app/initial_data.py": ""},
+            "alembic upgrade heads",
+            "python3 -m app.initial_data",
+        ),
         (PRISMA, "prisma db push", ""),
         (
             PRISMA | {"prisma/migrations/1/migration.sql": "", "prisma.config.ts": "seed: 'x'"},

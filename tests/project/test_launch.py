@@ -40,7 +40,7 @@ WEB = {
         (WEB, 3001, "pnpm run dev --port 7"),
         ({"manage.py": ""}, 8000, "python3 manage.py runserver 7"),
         ({"bin/rails": "", "Gemfile": ""}, 3000, "bin/rails server --port 7"),
-        ({"requirements.txt": "Flask==3", "app.py": "Flask(__name__)"}, 5000, "flask --app app run --port 7"),
+        ({"requirements.txt": "Flask==3", "app.py": "Flask(__name__)"}, 5000, "flask --app app.py run --port 7"),
         ({"requirements.txt": "fastapi", "app/main.py": "api = FastAPI()"}, 8000, "uvicorn app.main:api --port 7"),
         ({"Procfile": "web: gunicorn -b 0.0.0.0:8123 app"}, 8123, "gunicorn -b 0.0.0.0:7 app"),
         ({"index.html": ""}, 8000, "python3 -m http.server --bind 127.0.0.1 7"),

@@ -222,3 +222,8 @@ def test_a_command_that_insists_on_an_env_file_finds_one_while_it_runs(with_app,
     files = {"app.py": server("return 200, os.environ['SHOP']"), ".env.example": "SHOP=example"}
     assert with_app(files, text, server=one | {"command": "source .env && python3 app.py"}) == "example"
     assert not (tmp_path / "checkout/.env").exists()
+
+
+def test_a_signing_key_that_the_code_insists_on_is_made_up(with_app, one):
+    reads = "len(os.environ['SECRET_KEY']), os.getenv('JWT_SECRET', 'default'), os.getenv('STRIPE_SECRET_KEY')"
+    assert with_app({"app.py": server(f"return 200, ({reads})")}, text, server=one) == "(64, 'default', None)"

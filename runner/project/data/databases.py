@@ -12,10 +12,9 @@ from runner.errors import EnvironmentFault
 from runner.project.data.servers import DatabaseServer, Postgres, Redis
 from runner.project.data.sqlite import SqliteFiles
 from runner.project.detect import env_files
-from runner.project.detect.databases import DatabaseNeed, database_needs, uses_sqlite
+from runner.project.detect.databases import DatabaseNeed, database_needs, project_folders, uses_sqlite
 from runner.project.detect.facts import Project
 from runner.project.detect.migrations import Migrator
-from runner.project.detect.programs import MANIFESTS
 from runner.project.error_lines import summary
 from runner.project.setup.toolchains import Toolchains
 from runner.system import ports
@@ -135,8 +134,7 @@ class Databases:
         configured = {name for env in (project.config.env, *(s.env for s in project.config.servers)) for name in env}
         if name := next((name for name in names if self._processes.env.get(name) or name in configured), None):
             return f"the variable {name}"
-        folders = project.folders_with(*(name for group in MANIFESTS.values() for name in group))
-        files = [path for folder in dict.fromkeys(["", *folders]) for path in env_files.in_use(project, folder)]
+        files = [path for folder in project_folders(project) for path in env_files.in_use(project, folder)]
         naming = [path for path in files if any(map(env_files.read(project, path, {}).get, names))]
         if ignored := next((path for path in naming if not project.first("", path)), None):
             return ignored
@@ -164,11 +162,13 @@ class Databases:
         """Whether the database is now up to date. The app is left to show whether it can do without."""
         if not self._config.migrate:
             is_due = await self._is_due(migrator, run)
-            if is_due is None:
+            if is_due is None and migrator.apply:
                 log.info("Not running `%s`: the runner did not make that database", migrator.apply)
                 self.unmigrated.append(migrator)
             if not is_due:
                 return is_due is not None
+        if not migrator.apply:
+            return True
         log.info("Migrating the database: %s", migrator.apply)
         done = await run(migrator.apply, migrator.folder)
         if self._config.migrate and not done.ok:

@@ -1,15 +1,15 @@
 """Which database servers a project needs, and through which variables it is told their address."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 from urllib.parse import parse_qsl, quote, unquote, urlencode
 
-from runner.project.detect import env_files
+from runner.project.detect import compose, env_files
 from runner.project.detect.files import Tree
 from runner.project.detect.node import Package
-from runner.project.detect.programs import COMPOSE_FILES, MANIFESTS
+from runner.project.detect.programs import MANIFESTS
 from runner.project.detect.python import PythonProject
 
 Kind = Literal["postgres", "redis"]
@@ -37,9 +37,11 @@ _PARTS = {
     "user": "USER|USERNAME",
     "password": "PASS|PASSWORD",
     "name": "NAME|DB|DATABASE",
+    "dialect": "DIALECT",
 }
 _OF_ANOTHER = re.compile(r"MONGO|MYSQL|MARIA|MSSQL|ORACLE|FIREBASE|TURSO|INFLUX|CLICKHOUSE|SUPABASE|PUBLIC|VITE_")
 _OTHER_DATABASE = re.compile(r"sqlite|mysql|libsql", re.IGNORECASE)
+_OTHER_DRIVERS = {"mysql", "mysql2", "sqlite3", "better-sqlite3"}
 _URL = (
     r"(?P<scheme>{})://(?:(?P<user>[^:@/\s'\"`]*)(?::(?P<password>[^@\s'\"`]*))?@)?"
     r"(?P<host>[^:/?\s'\"`]*)(?::(?P<port>\d{{1,5}})|:[^/\s'\"`]*)?(?:/(?P<name>[\w-]*)[^?\s'\"`]*)?(?:\?(?P<query>[^\s'\"`]*))?"
@@ -97,7 +99,7 @@ class DatabaseNeed:
         """Its variables, pointing at a server on loopback."""
         parts = {"host": "127.0.0.1", "port": str(address.port)}
         if self.kind == "postgres":
-            parts |= {"user": address.user, "password": address.password, "name": address.name}
+            parts |= {"user": address.user, "password": address.password, "name": address.name, "dialect": "postgres"}
         else:
             parts |= {"user": "", "password": ""}
         values = {}
@@ -126,10 +128,10 @@ class DatabaseNeed:
 
 def database_needs(tree: Tree, configured: tuple[Kind, ...] | None = None) -> list[DatabaseNeed]:
     """A driver alone is no need: many projects list one for production, and develop on SQLite."""
-    folders = tree.folders_with(*(name for names in MANIFESTS.values() for name in names)) or [""]
+    folders = project_folders(tree)
     declared = {name: value for folder in folders for name, value in env_files.declared(tree, folder).items()}
     dependencies = {name for folder in folders for name in _dependencies(tree, folder)}
-    images = " ".join(_compose_images(tree))
+    images = " ".join(container.image for container in compose.containers(tree))
     needs = []
     for kind in USUAL_PORTS if configured is None else configured:
         url = re.compile(_URL.format(_SCHEMES[kind]))
@@ -137,7 +139,8 @@ def database_needs(tree: Tree, configured: tuple[Kind, ...] | None = None) -> li
         has_driver = bool(dependencies & _DRIVERS[kind]) or (kind == "postgres" and "prisma" in dependencies)
         if not (in_files or has_driver or configured):
             continue
-        code = "\n".join(text for folder in folders for text in tree.sources(folder).values())
+        users = [folder for folder in folders if _dependencies(tree, folder) & {*_DRIVERS[kind], "prisma"}] or folders
+        code = "\n".join(text for folder in dict.fromkeys(["", *users]) for text in tree.sources(folder).values())
         code = re.sub(r"^\s*(#|//|\*).*", "", code, flags=re.MULTILINE)
         names = dict.fromkeys(
             [*declared, *re.findall(r"(?:env\w*\W{1,3}|ENV\W{1,3}|['\"]|^ +)([A-Z][A-Z0-9_]{3,})\b", code, re.M)]
@@ -151,12 +154,22 @@ def database_needs(tree: Tree, configured: tuple[Kind, ...] | None = None) -> li
         elif providers := re.findall(r"(?:provider *=|dialect:) *[\"'](postgres|sqlite|mysql|mongo|turso)", code):
             is_needed = "postgres" in providers
         else:
-            has_alternative = bool(of_others) or bool(_OTHER_DATABASE.search(code)) or "prisma" in dependencies
+            has_alternative = (
+                bool(of_others)
+                or bool(_OTHER_DATABASE.search(code) or dependencies & _OTHER_DRIVERS)
+                or "prisma" in dependencies
+            )
             is_needed = bool(in_files) or not has_alternative or ("postg" in images and any(variables.values()))
         if is_needed or configured:
             usual = {"postgres": "DATABASE_URL", "redis": "REDIS_URL"}[kind]
             needs.append(DatabaseNeed(kind, variables or ({usual: ""} if configured else {}), literals))
     return needs
+
+
+def project_folders(tree: Tree) -> list[str]:
+    in_compose = (container.folder for container in compose.containers(tree) if container.folder is not None)
+    with_manifests = tree.folders_with(*(name for names in MANIFESTS.values() for name in names))
+    return list(dict.fromkeys(["", *with_manifests, *in_compose]))
 
 
 def uses_sqlite(tree: Tree, folder: str, environ: Mapping[str, str]) -> bool:
@@ -198,9 +211,3 @@ def _dependencies(tree: Tree, folder: str) -> set[str]:
     modules = re.findall(r"jackc/pgx|lib/pq|go-redis", tree.text(folder, "go.mod"))
     in_go = {"redis" if "redis" in module else "pg" for module in modules}
     return {*Package(tree, folder).dependencies, *PythonProject(tree, folder).dependencies, *gems, *in_go}
-
-
-def _compose_images(tree: Tree) -> Iterator[str]:
-    for service in tree.table(tree.first("", *COMPOSE_FILES), "services").values():
-        if isinstance(service, dict):
-            yield str(service.get("image", ""))

@@ -4,6 +4,7 @@ import io
 import re
 from collections.abc import Mapping
 
+from runner.project.detect import compose
 from runner.project.detect.files import Tree, join, upwards
 
 _EXAMPLES = (
@@ -44,7 +45,7 @@ def examples(tree: Tree, folder: str) -> list[str]:
 
 def stand_ins(tree: Tree, folder: str, environ: Mapping[str, str], for_tests: bool = False) -> dict[str, str]:
     """What the examples in and around a folder say, less what a file in use says: a variable would override that."""
-    values: dict[str, str] = {}
+    values = _from_compose(tree, folder)
     for place in reversed(list(upwards(folder))):
         for path in examples(tree, place):
             values |= read(tree, path, environ)
@@ -58,4 +59,10 @@ def declared(tree: Tree, folder: str) -> dict[str, str]:
     """All that the examples and the files in use say, in and around a folder."""
     places = reversed(list(upwards(folder)))
     paths = (path for place in places for path in (*examples(tree, place), *in_use(tree, place)))
-    return {name: value for path in paths for name, value in read(tree, path, {}).items()}
+    return _from_compose(tree, folder) | {name: value for path in paths for name, value in read(tree, path, {}).items()}
+
+
+def _from_compose(tree: Tree, folder: str) -> dict[str, str]:
+    """Only for a project that has no other word on its variables: its Compose file may well be for production."""
+    has_files = any(examples(tree, place) or in_use(tree, place) for place in upwards(folder))
+    return {} if has_files else compose.variables(tree, folder)

@@ -27,6 +27,7 @@ _UNFIT = re.compile(r"\b(docker|podman|wrangler|supabase|turso|vercel|heroku|fly
 class Migrator:
     folder: str
     apply: str
+    """Empty if there is only a seed, since the app or that seed makes the tables."""
     status: str = ""
     """Asks the framework, and changes nothing. It fails, or prints `due`, if migrations are due."""
     is_current: str = ""
@@ -55,13 +56,14 @@ def _python(project: Project, folder: str) -> Migrator | None:
         seed = next((f"python3 manage.py {name}" for name in names if _SEEDING_COMMAND.fullmatch(name)), "")
         seed = seed or _seed_script(project, folder)
         return Migrator(folder, "python3 manage.py migrate --noinput", "python3 manage.py migrate --check", seed=seed)
-    if project.first(folder, "alembic.ini") or project.table(
+    # Flask-Migrate keeps an alembic.ini among its migrations, which says nothing of where they are.
+    if "script_location" in project.text(folder, "alembic.ini") or project.table(
         PythonProject(project, folder).pyproject, "tool", "alembic"
     ):
         return Migrator(folder, "alembic upgrade heads", "alembic current", "(head)", _seed_script(project, folder))
     app = web_app(project, folder)
     if not app or app.framework != "flask":
-        return None
+        return Migrator(folder, "", seed=seed) if app and (seed := _seed_script(project, folder)) else None
     flask, code = f"flask --app {app.target}", "\n".join(project.sources(folder).values())
     commands = re.findall(r"\.command\((?:name=)?[\"']([\w-]+)[\"']|\.cli\.command\(\)\s+def (\w+)", code)
     names = [given or function.replace("_", "-") for given, function in commands]
@@ -70,12 +72,13 @@ def _python(project: Project, folder: str) -> Migrator | None:
     if "flask-migrate" in python_at(project, folder).dependencies and project.first(folder, "migrations/env.py"):
         return Migrator(folder, f"{flask} db upgrade heads", f"{flask} db current", "(head)", seed)
     create = next((name for name in names if re.fullmatch(r"(init|create)[-_]?(db|tables)", name)), None)
-    return Migrator(folder, f"{flask} {create}", seed=seed) if create else None
+    return Migrator(folder, f"{flask} {create}" if create else "", seed=seed) if create or seed else None
 
 
 def _seed_script(project: Project, folder: str) -> str:
     names = ("seed.py", "seed_data.py", "seed_db.py", "initial_data.py")
-    path = project.first(folder, *(f"{place}{name}" for place in ("", "app/", "scripts/") for name in names))
+    files = (path for path in project.sources(folder) if path.rpartition("/")[2] in names)
+    path = next((path for path in files if "management/" not in path and relative(path, folder).count("/") < 3), None)
     return f"python3 -m {relative(path, folder).removesuffix('.py').replace('/', '.')}" if path else ""
 
 
@@ -113,7 +116,10 @@ def _node(project: Project, folder: str) -> Migrator | None:
         return Migrator(folder, apply, seed=seed)
     if "knex" in package.dependencies and project.first(folder, "knexfile.js", "knexfile.ts"):
         return Migrator(folder, package.execute("knex migrate:latest"), seed=seed)
-    return None
+    if "sequelize-cli" in package.dependencies and project.first(folder, ".sequelizerc", "config/config.js"):
+        seed = seed or (package.execute("sequelize db:seed:all") if project.first(folder, "seeders") else "")
+        return Migrator(folder, package.execute("sequelize db:migrate"), seed=seed)
+    return Migrator(folder, "", seed=seed) if seed else None
 
 
 def _prisma_schema(project: Project, folder: str) -> str | None:
@@ -132,6 +138,6 @@ def _prisma_schema(project: Project, folder: str) -> str | None:
 
 
 def _delegates(project: Project, migrator: Migrator, other: Migrator) -> bool:
-    calls = project.scripts.calls(migrator.apply, migrator.folder)
+    calls = project.scripts.calls(migrator.apply or migrator.seed, migrator.folder)
     is_workspace_top = any(member.folder == other.folder for member in Package(project, migrator.folder).members)
     return migrator.folder != other.folder and (is_workspace_top or any(call.folder == other.folder for call in calls))

@@ -32,6 +32,7 @@ _PROGRAMS = {
     "@11ty/eleventy": "eleventy",
     "markdownlint-cli": "markdownlint",
     "npm-run-all": "run-s",
+    "sequelize-cli": "sequelize",
 }
 
 

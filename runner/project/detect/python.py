@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
-from runner.project.detect.files import Tree, join, parent, relative, strings
+from runner.project.detect.files import Tree, join, parent, relative, strings, upwards
 from runner.project.detect.programs import MANIFESTS
 
 _LOCK_FILES = {"uv.lock": "uv", "poetry.lock": "poetry", "pdm.lock": "pdm", "Pipfile.lock": "pipenv"}
@@ -161,6 +161,10 @@ class WebApp:
     target: str
     """As the framework's command takes it: a module, with the app's name or factory, or a file."""
     is_factory: bool = False
+    import_from: str = ""
+    """A folder that must be on the path, since the app's modules import each other as if they were at the top."""
+    script: str = ""
+    """Its file, if it makes its tables only when that is run."""
 
 
 def web_app(tree: Tree, folder: str) -> WebApp | None:
@@ -178,15 +182,23 @@ def web_app(tree: Tree, folder: str) -> WebApp | None:
         return WebApp("flask", named[1])
     for file in files:
         text = tree.sources(folder)[join(folder, file)]
-        is_in_source_root = file.startswith("src/") and project.is_package and not tree.first(folder, "src/__init__.py")
-        module = file.removeprefix("src/" if is_in_source_root else "").removesuffix(".py").removesuffix("/__init__")
-        module = module.replace("/", ".")
         made = re.search(r"^(\w+)[^=\n]*= *(?:\w+\.)?(FastAPI|Flask|(?:create|get|make)_app\w*)\(", text, re.M)
         factory = re.search(r"^def ((?:create|make)_app)\(", text, re.M)
+        script = file if re.search(r"__main__[\s\S]*(create_all|init_db|create_tables)\([\s\S]*\.run\(", text) else ""
         if "fastapi" in project.dependencies and (found := made or factory) and "Flask(" not in text:
-            return WebApp("fastapi", f"{module}:{found[1]}", is_factory=not made)
+            top = _import_root(tree, folder, file, text)
+            module = relative(file, top).removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+            return WebApp("fastapi", f"{module}:{found[1]}", not made, top, script)
         if made or factory or "Flask(" in text:
-            return WebApp("flask", module)
+            return WebApp("flask", file.removesuffix("/__init__.py"), script=script)
         if "import streamlit" in text:
             return WebApp("streamlit", file)
     return None
+
+
+def _import_root(tree: Tree, folder: str, file: str, text: str) -> str:
+    """The folder, within the project's, in which the file's own absolute imports are found."""
+    imported = re.findall(r"^(?:from|import) (\w+)", text, re.M)
+    candidates = [entry for name in imported for entry in (name, f"{name}.py")]
+    places = reversed(list(upwards(parent(file))))
+    return next((place for place in places if tree.first(join(folder, place), *candidates)), "")

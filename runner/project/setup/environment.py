@@ -18,6 +18,7 @@ from runner.project.detect.node import MANAGERS, unbuilt_libraries
 from runner.project.detect.programs import MANIFESTS
 from runner.project.detect.python import python_at
 from runner.project.detect.scripts import Call, folder_of
+from runner.project.error_lines import summary
 from runner.project.setup import needs
 from runner.project.setup.dependencies import Dependencies
 from runner.project.setup.diagnosis import find_fault
@@ -137,6 +138,8 @@ class Environment:
         await self._project_variables.satisfy_env_file(calls)
         folders = list(dict.fromkeys([folder, *(place for _, place in used)]))
         env = self._settings(folders, needs.runs_tests(calls)) | dict(own or {}) | self._tool_variables(calls, folder)
+        if own is not None:
+            env = self._project_variables.for_development(folders) | env
         if own is not None or self.databases.postgres:
             env |= self._project_variables.for_django(calls, env, postgres=bool(self.databases.postgres))
         return env
@@ -163,7 +166,7 @@ class Environment:
                 log.info("Setting up%s: %s", f" {folder}" if folder else "", command)
                 self.databases.note_failure(command, await run(command, folder))
         if migrates:
-            migrators = [each for each in self._migrators if is_related(each.apply, each.folder)]
+            migrators = [each for each in self._migrators if is_related(each.apply or each.seed, each.folder)]
             with self.databases.sqlite.made_for_app():
                 await self.databases.migrate(migrators, run, may_seed)
 
@@ -214,7 +217,7 @@ class Environment:
             advice = (
                 cause.advice if cause else "Make that command work in a fresh checkout, or set `setup` in the config."
             )
-            raise EnvironmentFault(f"set-up failed: `{command}` {ending}\n{done.output.last_lines()}".strip(), advice)
+            raise EnvironmentFault(f"set-up failed: `{command}` {ending}\n{summary(done.output.text)}".strip(), advice)
 
     def _programs(self, folder: str) -> list[Path]:
         virtualenv = self._dependencies.virtualenv(folder)

@@ -20,6 +20,12 @@ _SIGNING_KEY = re.compile(
     r"SECRET(_KEY(_BASE)?)?|JWT_KEY|NUXT_SESSION_PASSWORD"
 )
 _PLACEHOLDER = re.compile(r"$|[<*.]|x{3}|your|change|replace|generate|todo", re.IGNORECASE)
+_READS_VARIABLE = re.compile(
+    r"\b(?:env|environ|getenv|config)(?:\.get|\.str)?[.(\[\"']{1,2}([A-Z_]+)\b[\"'\])!]*"
+    r"( *(?:\|\||\?\?|or\b)|(?<=[\"']),)?"
+)
+"""Its name, and what shows that there is a fallback."""
+_IMPLIED_KEYS = {"next-auth": ("AUTH_SECRET", "NEXTAUTH_SECRET"), "@auth/": ("AUTH_SECRET",)}
 _NAMES_ENV_FILE = re.compile(r"(?:--env-file[= ]|^(?:source|\.) |^env-cmd -f )((?:\.\.?/)*\.env(?:\.local)?)(?!\S)")
 
 _DJANGO_SETTINGS = '''\
@@ -77,6 +83,22 @@ class Variables:
             for name, value in values.items()
             if name not in environ and name not in _NEVER_FROM_EXAMPLES
         }
+
+    def for_development(self, folders: Sequence[str]) -> dict[str, str]:
+        """What the code cannot start without and no file mentions: a key to sign sessions with, and Django's DEBUG."""
+        values: dict[str, str] = {}
+        known = set(self._processes.env)
+        for folder in folders:
+            code = "\n".join(self._project.sources(folder).values())
+            known |= set(env_files.declared(self._project, folder))
+            keys = [name for name, fallback in _READS_VARIABLE.findall(code) if not fallback]
+            keys += [name for package, names in _IMPLIED_KEYS.items() if package in code for name in names]
+            values |= {name: self._signing_key for name in keys if _SIGNING_KEY.fullmatch(name)}
+            debug = re.search(r"^DEBUG *=.*?[\"'](\w*DEBUG\w*)[\"'](.*)", code, re.M)
+            if debug and self._project.first(folder, "manage.py"):
+                compared = re.search(r"== *[\"'](\w+)", debug[2])
+                values[debug[1]] = compared[1] if compared else "1"
+        return {name: value for name, value in values.items() if name not in known}
 
     def for_django(self, calls: Sequence[Call], env: Mapping[str, str], postgres: bool) -> dict[str, str]:
         """Django's settings are code, often with the addresses written in, so a module outside the tree wraps them."""

@@ -1,0 +1,100 @@
+"""The commands that start a Node package, by its scripts or through Nx."""
+
+import re
+import shlex
+from collections.abc import Iterator
+from dataclasses import replace
+
+from runner.app.roles import SERVER_PACKAGES, described, fans_out
+from runner.app.service import Service
+from runner.app.wiring import proxy_settings
+from runner.project.detect.facts import Project
+from runner.project.detect.files import relative
+from runner.project.detect.node import Package
+from runner.project.detect.scripts import Script, calls_in
+
+_NOT_FOR_BROWSERS = {"expo", "react-native", "electron", "wxt", "plasmo"}
+_DEV_SCRIPTS = ("dev", "start:dev", "start", "serve", "develop", "server")
+_SERVER_SCRIPT = re.compile(r"((dev|start)[:-])?(server|api|backend)([:-]dev)?")
+
+
+def package_scripts(project: Project, folder: str) -> list[Service]:
+    package = Package(project, folder)
+    if not project.first(folder, "package.json") or package.dependencies & _NOT_FOR_BROWSERS:
+        return []
+    name = folder.rpartition("/")[2] or "web"
+    scripts = [script for script in _DEV_SCRIPTS if script in package.scripts]
+    services = {script: described(project, name, package.run(script), folder) for script in scripts}
+    # A library's `dev` script only watches and compiles. Of the others, a recognised server is the likelier.
+    ranked = sorted(services, key=lambda s: (services[s].role == "worker", s != "dev", services[s].role == "unknown"))
+    if not ranked:
+        main = project.first(folder, *project.strings(package.manifest, "main"), "server.js", "app.js", "index.js")
+        is_server = main and package.dependencies & SERVER_PACKAGES and ".listen(" in (project.read(main) or "")
+        return [described(project, name, f"node {relative(main, folder)}", folder)] if main and is_server else []
+    parts = [described(project, name, part, folder) for part in _side_by_side(project, package, ranked[0])]
+    if parts:
+        return [replace(part, name=_name_of(part)) for part in parts]
+    chosen = services[ranked[0]]
+    if "build" in package.scripts and _runs_output(project, package, ranked[0]):
+        chosen = replace(chosen, command=f"{package.run('build')} && {chosen.command}")
+    if chosen.role != "front" or fans_out(project, chosen):
+        return [chosen]
+    # The API may be a script of the same package, which developers run in a second terminal.
+    has_proxy = re.search(r"//(localhost|127\.0\.0\.1):", proxy_settings(project, chosen))
+    names = [
+        script for script in package.scripts if _SERVER_SCRIPT.fullmatch(script) or (has_proxy and script == "start")
+    ]
+    backs = (
+        described(project, "", package.run(script), folder)
+        for script in names
+        if not _runs_output(project, package, script)
+    )
+    return [chosen, *[replace(back, name="api") for back in backs if back.role == "back" and back.home == folder][:1]]
+
+
+def _runs_output(project: Project, package: Package, script: str) -> bool:
+    """Whether the script serves what `build` makes, without making it."""
+    text = package.scripts[script]
+    output = re.match(r"node (?:--\S+ )*(?:\./)?(dist|build|\.output)\b|next start|vite preview", text)
+    return bool(output) and f"pre{script}" not in package.scripts and not project.first(package.folder, "dist", "build")
+
+
+def _side_by_side(project: Project, package: Package, script: str) -> Iterator[str]:
+    """The commands of a script that does nothing but start them together."""
+    text = package.scripts[script]
+    calls = list(calls_in(project, Script(text, package.folder)))
+    unquoted = re.sub(r"\"[^\"]*\"|'[^']*'", "", text)
+    if not calls or f"pre{script}" in package.scripts or "&&" in unquoted or re.match(r"\w+=|cross-env", text):
+        return
+    if " & " in text and not re.search(r"[\"'()]", text):
+        yield from (part.strip() for part in text.split(" & ") if part.strip() != "wait")
+    elif calls[0].program == "concurrently" and not calls[1:]:
+        for part in project.scripts.behind(calls[0]):
+            pattern = part.text.rpartition(" ")[2]
+            yield from map(package.run, package.scripts_like(pattern)) if "*" in pattern else [part.text]
+    elif re.match(r"run-p |npm-run-all (-p|--parallel) ", text) and not calls[1:]:
+        yield from (package.run(name) for word in calls[0].words[1:] for name in package.scripts_like(word))
+
+
+def _name_of(part: Service) -> str:
+    if part.home != part.folder:
+        return part.home.rpartition("/")[2]
+    return {"front": "web", "worker": "watch"}.get(part.role, "api")
+
+
+def nx_target(project: Project, folder: str) -> list[Service]:
+    """Nx keeps an app's commands in project.json, or infers them from its files."""
+    manifest = project.first(folder, "project.json") or project.first(folder, "package.json")
+    if not project.first("", "nx.json") or not manifest or Package(project, folder).scripts.keys() & _DEV_SCRIPTS:
+        return []
+    targets = project.table(manifest, "targets") or project.table(manifest, "nx", "targets")
+    is_next = project.first(folder, "next.config.js", "next.config.mjs", "next.config.ts")
+    has_page = is_next or project.first(folder, "index.html", "src/index.html")
+    target = next(
+        (name for name in ("serve", "dev") if name in targets), "dev" if is_next else "serve" if has_page else ""
+    )
+    name = project.string(manifest, "nx", "name") or project.string(manifest, "name") or folder.rpartition("/")[2]
+    if not target or project.string(manifest, "projectType") == "library":
+        return []
+    command = Package(project, "").execute(f"nx {target} {shlex.quote(name)}")
+    return [Service(folder.rpartition("/")[2] or "web", command, "", folder, "front" if has_page else "back")]

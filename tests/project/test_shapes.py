@@ -1,0 +1,221 @@
+"""The usual shapes of projects, as their generators and templates lay them out."""
+
+import json
+
+import pytest
+
+from runner.app.describe import as_config
+from runner.app.detect import command_on, find_services
+from runner.app.service import owner
+from runner.config import parse_config
+from runner.project.detect import env_files
+from runner.project.detect.node import Package, unbuilt_libraries
+from runner.project.detect.versions import allows, wanted_version
+
+
+def package(*dependencies, name="", more=None, **scripts):
+    return json.dumps(
+        {"name": name, "scripts": scripts, "dependencies": dict.fromkeys(dependencies, "*")} | (more or {})
+    )
+
+
+def proxy(port):
+    return f"export default {{ server: {{ proxy: {{ '/api': 'http://localhost:{port}' }} }} }}"
+
+
+EXPRESS = "app.use('/api/teas', teas); app.get('/health', ok); app.listen(process.env.PORT || 4000)"
+SHAPES = {
+    "vite with fastapi": (
+        {
+            "package.json": package(dev="vite"),
+            "vite.config.js": proxy(8080),
+            "server/requirements.txt": "fastapi",
+            "server/main.py": "app = FastAPI()",
+        },
+        ["web: npm run dev, needs server", "server: uvicorn main:app --port 8080 in server"],
+    ),
+    "a module that imports its siblings": (
+        {"requirements.txt": "fastapi", "src/main.py": "import models\napp = FastAPI()", "src/models.py": ""},
+        ["web: uvicorn --app-dir src main:app"],
+    ),
+    "concurrently": (
+        {
+            "package.json": package("express", dev='concurrently -n a,b "npm:ui" "nodemon api.js"', ui="vite"),
+            "api.js": EXPRESS,
+        },
+        ["web: npm run ui, needs api", "api: nodemon api.js"],
+    ),
+    "a second terminal": (
+        {"package.json": package(dev="vite", start="node api.js"), "vite.config.js": proxy(4000), "api.js": EXPRESS},
+        ["web: npm run dev, needs api", "api: npm run start"],
+    ),
+    "turborepo": (
+        {
+            "package.json": package(dev="turbo dev"),
+            "pnpm-workspace.yaml": "packages: [apps/*, packages/*]",
+            "apps/admin/package.json": package(dev="next dev -p 3001"),
+            "apps/mobile/package.json": package("expo", dev="expo start"),
+            "apps/orders/package.json": package("hono", dev="tsx watch src/index.ts"),
+            "apps/web/package.json": package(dev="next dev"),
+            "packages/ui/package.json": package(dev="tsup --watch"),
+        },
+        [
+            "web: pnpm run dev in apps/web, needs orders",
+            "admin: pnpm run dev in apps/admin",
+            "orders: pnpm run dev in apps/orders",
+        ],
+    ),
+    "nx": (
+        {
+            "nx.json": "{}",
+            "package.json": package("nx"),
+            "apps/api/project.json": json.dumps({"name": "api", "targets": {"serve": {}}}),
+            "apps/shop/project.json": json.dumps({"name": "shop"}),
+            "apps/shop/index.html": "",
+            "libs/ui/project.json": json.dumps({"name": "ui", "projectType": "library"}),
+        },
+        ["shop: nx serve shop, needs api", "api: nx serve api"],
+    ),
+    "django with vite for its assets": (
+        {"manage.py": "", "package.json": package(dev="vite"), "vite.config.js": "build: { manifest: true }"},
+        ["api: python3 manage.py runserver, needs web", "web: npm run dev"],
+    ),
+    "an unrelated tool": (
+        {"package.json": package(dev="next dev"), "ml/requirements.txt": "flask", "ml/app.py": "app = Flask('ml')"},
+        ["web: npm run dev", "ml: flask --app app.py run in ml"],
+    ),
+    "only a production script": (
+        {"package.json": package(build="tsc", start="node dist/main.js")},
+        ["web: npm run build && npm run start"],
+    ),
+    "compose": (
+        {
+            "compose.yaml": """\
+                services:
+                  site: {build: site, ports: ["80:3000"], depends_on: [orders, db]}
+                  orders: {build: {context: ./orders}, command: [python3, serve.py], ports: ["9000:8000"]}
+                  db: {image: postgres}
+            """,
+            "site/Dockerfile": 'FROM node\nCMD ["node", "main.js"]',
+        },
+        ["site: node main.js in site, needs orders", "orders: python3 serve.py in orders"],
+    ),
+}
+
+
+def outline(project):
+    return [
+        f"{each.name}: {command_on(project, each, each.port) if each.port else each.command}"
+        + (f" in {each.folder}" if each.folder else "")
+        + (f", needs {' '.join(each.needs)}" if each.needs else "")
+        for each in find_services(project)
+    ]
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_the_services_are_detected_and_the_written_config_says_the_same(make_project, shape):
+    files, expected = SHAPES[shape]
+    project = make_project(files)
+    assert outline(project) == expected
+    config = parse_config(as_config(project), "written").model_dump(exclude_defaults=True)
+    assert outline(make_project(files, **config)) == expected
+
+
+@pytest.mark.parametrize(
+    ("route", "is_page", "name"),
+    [
+        ("/health", False, "api"),
+        ("/teas", False, "api"),
+        ("/teas", True, "web"),
+        ("/api/x", False, "web"),
+        ("/", False, "web"),
+    ],
+)
+def test_a_route_goes_to_the_service_that_declares_it_unless_the_dev_proxy_passes_it_on(
+    make_project, route, is_page, name
+):
+    files = {
+        "web/package.json": package(dev="vite"),
+        "web/vite.config.js": proxy(4000),
+        "web/src/App.jsx": '<Route path="/teas" />',
+        "api/package.json": package("express", dev="node index.js"),
+        "api/index.js": "app.use('/teas', teas); app.get('/health', ok); app.listen(4000)",
+    }
+    assert owner(find_services(make_project(files)), route, is_page).name == name
+
+
+def test_a_containers_variables_stand_in_where_there_is_no_env_file(make_project):
+    environment = ["API=http://orders:8000/v1", "DB_HOST=db", "KEY=${KEY}", "MODE=${MODE:-dev}", "DATA=/data"]
+    services = {"site": {"build": ".", "environment": environment}, "orders": {"build": "orders"}, "db": {}}
+    project = make_project({"compose.yaml": json.dumps({"services": services})})
+    assert env_files.stand_ins(project, "", {}) == {
+        "API": "http://localhost:8000/v1",
+        "DB_HOST": "localhost",
+        "MODE": "dev",
+    }
+
+
+def test_workspace_packages_that_are_imported_from_their_output_are_built_inner_first(make_project):
+    built = {"main": "./dist/index.js"}
+    files = {
+        "package.json": package(more={"workspaces": ["*"]}),
+        "web/package.json": package("ui", "types"),
+        "ui/package.json": package("core", name="ui", more=built, build="tsc"),
+        "core/package.json": package(name="core", more=built, build="tsc"),
+        "types/package.json": package(name="types", more={"main": "./src/index.ts"}, build="tsc"),
+    }
+    assert [folder for _, folder in unbuilt_libraries(make_project(files), ["web"])] == ["core", "ui"]
+
+
+def workflow(text):
+    return {".github/workflows/ci.yml": f"jobs:\n  test:\n{text}"}
+
+
+NODE = {"package.json": "{}"}
+
+
+@pytest.mark.parametrize(
+    ("language", "files", "version"),
+    [
+        ("node", NODE, "24"),
+        ("node", NODE | {".nvmrc": "18"} | workflow("    node-version: 22"), "18"),
+        ("node", NODE | workflow("    node-version: '22.x' # was 16"), "22"),
+        ("node", NODE | workflow("    node: [18, 20]\n    node-version: ${{ matrix.node }}"), "20"),
+        ("node", {"package.json": '{"engines": {"node": ">=18 <23"}}'}, "22"),
+        ("node", NODE | {"package-lock.json": '{"lockfileVersion": 1}'}, "16"),
+        ("node", NODE | {"pnpm-lock.yaml": "lockfileVersion: '6.0'"}, "20"),
+        ("node", NODE | {"pnpm-lock.yaml": "lockfileVersion: '9.0'\n  engines: {node: ^18 || ^20 || ^22}"}, "22"),
+        ("python", workflow("    python-version: 3.10"), "3.10"),
+        ("python", {"pyproject.toml": "[project]\nrequires-python = '>=3.9,<3.12'"}, "3.11"),
+    ],
+)
+def test_the_toolchain_is_the_one_that_the_project_would_get(make_project, language, files, version):
+    assert wanted_version(make_project(files), language, "").version == version
+
+
+@pytest.mark.parametrize(
+    ("allowed", "inside", "outside"),
+    [
+        ("^20.19.0 || >=22.12.0", "20", "22.11.0"),
+        ("18.x", "18.2.0", "20"),
+        ("16 - 20", "20.5.0", "21"),
+        ("~=3.11", "3.13", "3.10"),
+        ("==3.12.*", "3.12.4", "3.13"),
+        (">3.10", "3.10.2", "3.9"),
+    ],
+)
+def test_ranges_are_read(allowed, inside, outside):
+    assert allows(allowed, inside) and not allows(allowed, outside)
+
+
+@pytest.mark.parametrize(
+    ("files", "version"),
+    [
+        ({"pnpm-lock.yaml": "lockfileVersion: '6.0'"}, "8"),
+        ({"pnpm-lock.yaml": "lockfileVersion: '9.0'"}, "9"),
+        ({"pnpm-lock.yaml": "lockfileVersion: '9.0'", "pnpm-workspace.yaml": "onlyBuiltDependencies: [esbuild]"}, "10"),
+        ({"pnpm-lock.yaml": "lockfileVersion: '6.0'", "package.json": '{"packageManager": "pnpm@8.6.0+sha"}'}, "8.6.0"),
+    ],
+)
+def test_pnpm_is_the_one_that_wrote_the_lock_file(make_project, files, version):
+    assert Package(make_project(NODE | files), "").manager_version == version
