@@ -3,14 +3,19 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 
 from runner.checks.actions import Open, Request, Run
 from runner.checks.assertion import Assertion
-from runner.checks.assertions import ExpectExit
+from runner.checks.assertions import ExpectElement, ExpectExit
 from runner.checks.check import Check, Claim, Step
+from runner.checks.target import Target
 from runner.rules import cues, spans
 from runner.rules.implied import with_implied_fields
-from runner.rules.parse_state import ParseState, SourcedStep, Topic
+from runner.rules.parse_state import ParseState, Qualifier, SourcedStep, Topic
+from runner.rules.phrasings.folders import with_variables
+from runner.rules.qualifiers import unexplained
+from runner.rules.targets import REGIONS
 from runner.shell.safety.refusals import cannot_fail, refusal, refusal_of_url
 
 _BASE_URL = re.compile(r"(?:https?://)?(?:<(?:base[-_ ]?url|app[-_]?url|host|url)>|\{\{?base[-_]?url\}\}?)", re.I)
@@ -47,10 +52,31 @@ def assemble(state: ParseState, base_url: str | None) -> Assembly:
         else:
             chosen += steps
     doubts = [topic for topic in topics if topic.kind == "unread"]
+    if qualifier := next((each for each in state.qualifiers if chosen and not _is_borne_out(each, state)), None):
+        # It may be a condition, so neither a pass nor a failure without it would say anything.
+        return Assembly(
+            obstacle=f"no rule covers the {'heading' if qualifier.is_heading else 'label'} “{qualifier.words}”"
+        )
+    if chosen and state.variables and not any(isinstance(entry.step, Run) for entry in chosen):
+        return Assembly(obstacle=f"only a command can be given `{state.variables[0]}`")
     made.unread = [doubt.words for doubt in doubts] or made.unchecked
     if chosen and not any(doubt.missing or cues.could_change_a_claim(doubt.tokens) for doubt in doubts):
         made.check = with_implied_fields(_check(chosen, state)).replace(unchecked=tuple(made.unchecked))
     return made
+
+
+def _is_borne_out(qualifier: Qualifier, state: ParseState) -> bool:
+    later = (each.start for each in state.qualifiers if each.start > qualifier.start and not qualifier.is_heading)
+    scope = state.topics[qualifier.start : next(later, None)]
+    scope = tuple(topic for topic in scope if topic.steps and (topic.kind != "page" or topic.uses_a_page))
+    # What only prepares for a claim, as `npm ci` does, need not show the name.
+    scope = tuple(topic for topic in scope if topic.judged or topic.purposes - {"install"}) or scope
+    pages = [topic for topic in scope if topic.kind == "page"]
+    others = [topic for topic in scope if topic.kind != "page"]
+    place: Literal["heading", "label"] = "heading" if qualifier.is_heading else "label"
+    if pages and unexplained(qualifier.text_for_a_page, pages, state, place):
+        return False
+    return bool(pages and not others) or not unexplained(qualifier.text, others, state, place)
 
 
 def _without_server_starts(state: ParseState) -> list[Topic]:
@@ -65,7 +91,7 @@ def _without_a_browser(topics: Sequence[Topic], state: ParseState) -> Iterator[T
     for topic in topics:
         if topic.kind != "page":
             yield topic
-        elif not is_met and topic.words.lower() != "mobile":  # Above a command, it is only a label.
+        elif not is_met and not topic.is_setting:
             yield Topic("unread", words=topic.words, missing="only a browser can be signed in or resized")
 
 
@@ -108,9 +134,10 @@ def _empty_proof(topic: Topic, state: ParseState) -> str:
 
 
 def _steps(topic: Topic, state: ParseState) -> Iterator[SourcedStep]:
+    found: list[Target] = []
     for entry in topic.steps:
         if isinstance(entry.step, Run):
-            command = _BASE_URL.sub("$BASE_URL", entry.step.command)
+            command = _BASE_URL.sub("$BASE_URL", with_variables(entry.step, *state.variables).command)
             needs_server = entry.step.needs_server or _CALLS_THE_APP.search(command) is not None
             yield SourcedStep(
                 entry.step.replace(command=command, needs_server=needs_server, serves=_serves(topic, state))
@@ -118,6 +145,11 @@ def _steps(topic: Topic, state: ParseState) -> Iterator[SourcedStep]:
             if topic.exit is not None:
                 yield SourcedStep(ExpectExit(outcome=topic.exit), topic.words)
         else:
+            places = (getattr(entry.step, "within", None), *(target.within for target in entry.step.targets()))
+            for region in (place for place in places if place and place in REGIONS.values() and place not in found):
+                found.append(region)
+                yield SourcedStep(ExpectElement(target=region), is_precondition=True)
+            found = found if isinstance(entry.step, Assertion) else []
             yield entry
 
 
@@ -134,11 +166,12 @@ def _check(chosen: Sequence[SourcedStep], state: ParseState) -> Check:
     claims: dict[Claim, int] = {}
     steps: list[Step] = []
     for entry in chosen:
-        if isinstance(entry.step, Assertion):
+        if isinstance(entry.step, Assertion) and not entry.is_precondition:
             claim = claims.setdefault(Claim(text=entry.words, kind=entry.kind), len(claims))
             steps.append(entry.step.replace(claim=claim))
         else:
             steps.append(entry.step)
-    return Check(
-        claims=tuple(claims), steps=tuple(steps), user=state.user, signed_out=state.signed_out, on_base=state.on_base
-    )
+    check = Check(claims=tuple(claims), steps=tuple(steps), on_base=state.on_base, signed_out=state.signed_out)
+    if check.uses("browser"):
+        check = check.replace(user=state.user, signed_in=state.signed_in and not state.user)
+    return check.replace(service=state.service) if check.needs_app else check

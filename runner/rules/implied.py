@@ -66,7 +66,7 @@ def _qualified(step: Step, check: Check, match_case: bool) -> Step:
         return step
     # A verb inside the app's own text, as in "Could not remove", says nothing of how long that text stays.
     prose = _QUOTED.sub("", _claim_of(step, check))
-    is_progress = isinstance(step, ExpectText) and bool(_PROGRESS.search(step.text))
+    is_progress = any(map(_PROGRESS.search, re.split('["“”`\n]', _words(step, check))))
     if step.is_absence:  # What a change takes away was there before, so it may linger in any case.
         transient = check.kind_of(step) != "change" and (is_progress or bool(_LEAVES.search(prose)))
     else:

@@ -19,7 +19,8 @@ class Earlier:
     index: int
     check: Check
     only_if_needed: bool = False
-    """An item that names its own route starts afresh."""
+    """An item that names its own route starts afresh, or from `otherwise`."""
+    otherwise: "Earlier | None" = None
 
 
 def opens_a_page(check: Check) -> bool:
@@ -28,7 +29,9 @@ def opens_a_page(check: Check) -> bool:
 
 
 def placed(check: Check, earlier: Earlier | None, config: Config) -> Check:
-    if earlier and (not opens_a_page(check) or (_leaves_traces(earlier.check) and not earlier.only_if_needed)):
+    if earlier and earlier.only_if_needed and opens_a_page(check):
+        earlier = earlier.otherwise
+    if earlier and (not opens_a_page(check) or _leaves_traces(earlier.check)):
         before = earlier.check
         if check.user in ("", before.user) and check.signed_out <= before.signed_out:
             return check.replace(
@@ -37,17 +40,19 @@ def placed(check: Check, earlier: Earlier | None, config: Config) -> Check:
                 literal=before.literal or opens_a_page(check),
                 user=before.user,
                 signed_out=before.signed_out,
+                signed_in=check.signed_in or before.signed_in,
+                service=check.service or before.service,
             )
     if earlier and not opens_a_page(check):
         check = check.replace(steps=(*earlier.check.actions, *check.steps))
     if not opens_a_page(check):
         return _at_the_root(check)
-    about_login = not check.user and any(_is_login(step, config) for step in check.steps)
+    about_login = not (check.user or check.signed_in) and any(_is_login(step, config) for step in check.steps)
     return check.replace(literal=True, signed_out=check.signed_out or about_login, steps=_sized_first(check.steps))
 
 
 def _leaves_traces(check: Check) -> bool:
-    return bool(check.user or check.signed_out) or any(step.do != "open" for step in check.actions)
+    return bool(check.user or check.signed_out or check.signed_in) or any(step.do != "open" for step in check.actions)
 
 
 def _sized_first(steps: tuple[Step, ...]) -> tuple[Step, ...]:
@@ -82,7 +87,8 @@ def _is_login(step: Step, config: Config) -> bool:
 
 def can_start_at_the_root(check: Check, text: str) -> bool:
     """With no route, an absence could be that of the wrong page, and a lone text could be anywhere in the app."""
-    first = next(step for step in check.steps if step.medium == "browser" and step.do != "emulate")
+    claimed = (step for step in check.steps if not isinstance(step, Assertion) or step.claim is not None)
+    first = next(step for step in claimed if step.medium == "browser" and step.do != "emulate")
     if isinstance(first, Action):
         return hasattr(first, "target") and first.target is not None
     present = getattr(first, "shown", True) and getattr(first, "state", "") != "hidden"

@@ -5,19 +5,26 @@ from dataclasses import dataclass, replace
 from itertools import takewhile
 from typing import Any, Literal, Self
 
-from runner.checks.check import Check, Step
+from runner.checks.actions import Run
+from runner.checks.assertions import ExpectTests
+from runner.checks.check import Check, ClaimKind, Step
 from runner.project.detect.facts import Project
 from runner.rules.patterns import Captures
 from runner.rules.programs import purposes
 from runner.rules.tokens import Token
 
 Kind = Literal["command", "request", "file", "page", "ci", "scenario", "label", "unread"]
-ClaimKind = Literal["state", "change", "kept"]
 Exit = Literal["success", "failure", "no_match"] | int | None
 
 ASIDES = ("(", ":", "—", "→", "via")
 """Links after which a clause says more about the last topic, rather than naming another."""
 LISTING = (",", "and", "+", "/", "&", "plus")
+_HOOK_FILES = {
+    "pre-commit": (".pre-commit-config.yaml",),
+    "prek": (".pre-commit-config.yaml",),
+    "lefthook": ("lefthook.yml", ".lefthook.yml"),
+    "hk": ("hk.pkl",),
+}
 
 
 @dataclass(frozen=True)
@@ -27,6 +34,23 @@ class SourcedStep:
     step: Step
     words: str = ""
     kind: ClaimKind = "state"
+    is_precondition: bool = False
+
+
+@dataclass(frozen=True)
+class Qualifier:
+    """A heading, a parent or a label. What it is said of must bear out each of its words."""
+
+    words: str
+    """As written, for a message."""
+    text: str
+    text_for_a_page: str
+    """Without the words that set a browser's screen, user or page."""
+    start: int
+    """The position of the first topic that it is said of."""
+    is_heading: bool
+    """It is said of all topics that follow. A label ends at the next label."""
+    folder_before: str = ""
 
 
 @dataclass(frozen=True)
@@ -53,6 +77,8 @@ class Topic:
     """Its count came before its name, and so takes in the files that are listed after it."""
     narrow: bool = False
     """It says that certain tests exist, which a run of the whole suite does not show."""
+    is_setting: bool = False
+    """It only holds the screen or the page that a qualifier gave."""
     link: str = ""
     """The mark or word before it."""
     missing: str = ""
@@ -64,7 +90,13 @@ class Topic:
         return replace(self, **changes)
 
     def then(self, *steps: Step, kind: ClaimKind = "state") -> Self:
-        return replace(self, steps=(*self.steps, *(SourcedStep(step, kind=kind) for step in steps)))
+        added = (SourcedStep(step, kind=kind) for step in steps)
+        return replace(self, steps=(*self.steps, *added), is_setting=False)
+
+    def running(self, run: Run | None, why_not: str = "") -> Self:
+        """With another command, and the same claims."""
+        claims = tuple(entry for entry in self.steps if entry.step.do != "run")
+        return replace(self, steps=(SourcedStep(run), *claims) if run else claims, missing="" if run else why_not)
 
     @property
     def named(self) -> bool:
@@ -73,7 +105,7 @@ class Topic:
     @property
     def uses_a_page(self) -> bool:
         """It does more than say who looks at a page, or on what screen."""
-        return self.kind == "page" and any(entry.step.do != "emulate" for entry in self.steps)
+        return self.kind == "page" and not self.is_setting and any(entry.step.do != "emulate" for entry in self.steps)
 
     @property
     def purposes(self) -> set[str]:
@@ -82,8 +114,17 @@ class Topic:
         return purposes(self.task) or purposes(self.command)
 
     @property
+    def run(self) -> Run | None:
+        return next((entry.step for entry in self.steps if isinstance(entry.step, Run)), None)
+
+    @property
     def command(self) -> str:
-        return next((entry.step.command for entry in self.steps if entry.step.do == "run"), "")
+        return self.run.command if self.run else ""
+
+    @property
+    def count(self) -> int | None:
+        """How many of its tests are said to pass."""
+        return max((entry.step.passed for entry in self.steps if isinstance(entry.step, ExpectTests)), default=None)
 
 
 @dataclass(frozen=True)
@@ -95,12 +136,17 @@ class ParseState:
     aside: bool = False
     """This clause is inside brackets or after a dash."""
     told_to_run: bool = False
-    labelled: bool = False
-    """Some words were taken for a label without being understood."""
+    qualifiers: tuple[Qualifier, ...] = ()
     earlier_steps: tuple[Step, ...] = ()
     """What was done last on the page that the item may go on from."""
     folder: str = ""
+    folder_is_a_guess: bool = False
+    """A label has the folder's name, but does not say to run anything there."""
+    variables: tuple[str, ...] = ()
+    """Assignments for every command."""
+    service: str = ""
     user: str = ""
+    signed_in: bool = False
     signed_out: bool = False
     on_base: Literal["", "fails", "no_new_failures"] = ""
     again: "Callable[[ParseState, str], ParseState | None] | None" = None
@@ -118,7 +164,7 @@ class ParseState:
 
     def add(self, topic: Topic) -> Self:
         """A label is answered by the topic that follows it."""
-        answers = self.last.kind == "label" and not topic.task and topic.kind != "unread"
+        answers = self.last.kind == "label" and topic.kind not in ("unread", "label")
         kept = self.topics[:-1] if answers else self.topics
         return replace(self, topics=(*kept, topic.but(link=self.link)), again=None)
 
@@ -143,12 +189,14 @@ class ParseState:
         group = self.topics[-self.awaiting() :]
         return group[max((at for at, each in enumerate(group) if each.link not in LISTING), default=0) :]
 
-    def script(self, topic: Topic) -> str:
-        """Its command, and the scripts that the command stands for."""
-        runs = [entry.step for entry in topic.steps if entry.step.do == "run"]
-        return " ".join(
-            [topic.command, *(self.project.expand(runs[0].command.split(), runs[0].folder) if runs else ())]
-        )
+    def script(self, of: Topic | Run | None) -> str:
+        """A command, all that it leads to, and the settings of a hook runner among them."""
+        run = of.run if isinstance(of, Topic) else of
+        if not run:
+            return ""
+        calls = self.project.scripts.calls(run.command, run.folder)
+        hooks = [self.project.text(call.folder, *_HOOK_FILES.get(call.program, ())) for call in calls]
+        return " ".join([run.command, *(" ".join(call.words) for call in calls), *filter(None, hooks)])
 
     def trailing(self, wanted: Callable[[Topic], object]) -> tuple[Topic, ...]:
         """The last topics, as far back as they are wanted."""

@@ -9,6 +9,7 @@ Repetition is bounded, so a pattern looks at a bounded number of tokens wherever
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from runner.rules.tokens import Token
@@ -17,11 +18,18 @@ MAX_REPEATS = 12
 
 Captures = Mapping[str, Any]
 Match = tuple[int, Captures]
-Matcher = Callable[[Sequence[Token], int, Captures], Iterable[Match]]
 Slot = Callable[[Sequence[Token], int], Iterable[tuple[int, Any]]]
 """Finds values that start at a token, each with the position after it."""
 
 _PIECE = re.compile(r"'[^\w\s]'|<[\w=]+>|[()\[\]|*]|[^\s()\[\]|*]+")
+
+
+@dataclass(frozen=True)
+class Matcher:
+    match: Callable[[Sequence[Token], int, Captures], Iterable[Match]]
+    first: frozenset[str] | None = None
+    """The keys that a match can begin with, so that most patterns are ruled out untried. None if any can."""
+    may_be_empty: bool = False
 
 
 class Vocabulary:
@@ -33,9 +41,7 @@ class Vocabulary:
 
     def matches(self, pattern: str, tokens: Sequence[Token], at: int = 0) -> list[Match]:
         """Each position at which the pattern can end, furthest first."""
-        ends: dict[int, Captures] = {}
-        for end, captures in self._matcher(pattern)(tokens, at, {}):
-            ends.setdefault(end, captures)
+        ends = _advance(self._matcher(pattern), tokens, {at: {}})
         return sorted(ends.items(), key=lambda match: -match[0])
 
     def covers(self, pattern: str, tokens: Sequence[Token]) -> bool:
@@ -53,16 +59,16 @@ class Vocabulary:
         return self._compiled[pattern]
 
     def _choice(self, pieces: list[str]) -> Matcher:
-        options: list[list[str | Matcher]] = [[]]
+        options: list[list[Matcher]] = [[]]
         while pieces and pieces[-1] not in (")", "]"):
             piece = pieces.pop()
             if piece == "|":
                 options.append([])
             else:
                 options[-1].append(self._element(piece, pieces))
-        return _either(options)
+        return _either([_in_turn(option) for option in options])
 
-    def _element(self, piece: str, pieces: list[str]) -> str | Matcher:
+    def _element(self, piece: str, pieces: list[str]) -> Matcher:
         if piece in ("(", "["):
             inner = self._choice(pieces)
             pieces.pop()
@@ -72,42 +78,54 @@ class Vocabulary:
             name, _, term = piece[1:-1].partition("=")
             definition = self.terms[term or name]
             return _named(name, self._matcher(definition)) if isinstance(definition, str) else _slot(name, definition)
-        return piece[1] if piece[0] == piece[-1] == "'" and len(piece) == 3 else piece
+        return _word(piece[1] if piece[0] == piece[-1] == "'" and len(piece) == 3 else piece)
 
 
-def _either(options: Sequence[Sequence[str | Matcher]]) -> Matcher:
-    """Options that begin with a word are looked up by it, since most choices are long lists of words."""
-    by_word: dict[str, list[Sequence[str | Matcher]]] = {}
-    others = [option for option in options if not isinstance(option[0], str)]
+def _word(key: str) -> Matcher:
+    return Matcher(lambda _, at, captures: [(at + 1, captures)], frozenset({key}))  # `_advance` has compared it.
+
+
+def _firsts(parts: Sequence[Matcher]) -> frozenset[str] | None:
+    known = [part.first for part in parts if part.first is not None]
+    return frozenset[str]().union(*known) if len(known) == len(parts) else None
+
+
+def _either(options: Sequence[Matcher]) -> Matcher:
+    """Options are looked up by their first word, since most choices are long lists of words."""
+    always = [option for option in options if option.first is None or option.may_be_empty]
+    by_word: dict[str, list[Matcher]] = {}
     for option in options:
-        if isinstance(option[0], str):
-            by_word.setdefault(option[0], []).append(option)
+        for key in option.first or () if option not in always else ():
+            by_word.setdefault(key, []).append(option)
 
     def match(tokens: Sequence[Token], at: int, captures: Captures) -> Iterator[Match]:
-        for option in (*by_word.get(tokens[at].key if at < len(tokens) else "", ()), *others):
-            yield from _in_turn(option, tokens, at, captures)
+        for option in (*by_word.get(tokens[at].key if at < len(tokens) else "", ()), *always):
+            yield from option.match(tokens, at, captures)
 
-    return match
+    return Matcher(match, _firsts(options), any(option.may_be_empty for option in options))
 
 
-def _in_turn(parts: Sequence[str | Matcher], tokens: Sequence[Token], at: int, captures: Captures) -> Iterable[Match]:
-    reached = {at: captures}
-    for part in parts:
-        if isinstance(part, str):
-            reached = {end + 1: got for end, got in reached.items() if end < len(tokens) and tokens[end].key == part}
-        else:
-            reached = _advance(part, tokens, reached)
-        if not reached:
-            break
-    return reached.items()
+def _in_turn(parts: Sequence[Matcher]) -> Matcher:
+    def match(tokens: Sequence[Token], at: int, captures: Captures) -> Iterable[Match]:
+        reached = {at: captures}
+        for part in parts:
+            if not (reached := _advance(part, tokens, reached)):
+                break
+        return reached.items()
+
+    needed = next((index for index, part in enumerate(parts) if not part.may_be_empty), len(parts))
+    return Matcher(match, _firsts(parts[: needed + 1]), may_be_empty=needed == len(parts))
 
 
 def _advance(part: Matcher, tokens: Sequence[Token], reached: Mapping[int, Captures]) -> dict[int, Captures]:
     """Of two ways to one position the first is kept, which is what keeps matching from going exponential."""
     further: dict[int, Captures] = {}
     for start, captures in reached.items():
-        for end, got in part(tokens, start, captures):
-            further.setdefault(end, got)
+        if part.first is None or (start < len(tokens) and tokens[start].key in part.first):
+            for end, got in part.match(tokens, start, captures):
+                further.setdefault(end, got)
+        elif part.may_be_empty:
+            further.setdefault(start, captures)
     return further
 
 
@@ -121,15 +139,15 @@ def _repeated(inner: Matcher, least: int, most: int) -> Matcher:
             found = reached | {end: got for end, got in found.items() if end not in reached}
         return found.items()
 
-    return match
+    return Matcher(match, inner.first, inner.may_be_empty or not least)
 
 
 def _named(name: str, inner: Matcher) -> Matcher:
     def match(tokens: Sequence[Token], at: int, captures: Captures) -> Iterator[Match]:
-        for end, got in inner(tokens, at, captures):
+        for end, got in inner.match(tokens, at, captures):
             yield end, {**got, name: " ".join(token.key or token.text for token in tokens[at:end])}
 
-    return match
+    return Matcher(match, inner.first, inner.may_be_empty)
 
 
 def _slot(name: str, find: Slot) -> Matcher:
@@ -138,7 +156,7 @@ def _slot(name: str, find: Slot) -> Matcher:
             for end, value in find(tokens, at):
                 yield end, {**captures, name: value}
 
-    return match
+    return Matcher(match)
 
 
 def single(read: Callable[[Token], Any]) -> Slot:

@@ -95,28 +95,55 @@ ALONE = {
 }
 """What a tool's bare name stands for, where the project has no task that runs it."""
 
-TEST_RUNNERS = names("pytest jest vitest mocha rspec playwright cypress phpunit")
-SUITES = {
-    "cargo": ("Cargo.toml", "cargo test"),
-    "rust": ("Cargo.toml", "cargo test"),
-    "go": ("go.mod", "go test ./..."),
+LANGUAGES = {
+    **dict.fromkeys(("js", "javascript", "ts", "typescript", "node", "npm"), "node"),
+    **dict.fromkeys(("python", "py"), "python"),
+    **dict.fromkeys(("rust", "cargo"), "rust"),
+    **dict.fromkeys(("go", "golang"), "go"),
+    **dict.fromkeys(("java", "kotlin"), "java"),
+    "ruby": "ruby",
 }
-"""What "the cargo tests" and the like are: the manifest that must be there, and the command."""
+_PROGRAMS_OF = {
+    "node": names("npm npx pnpm yarn bun node jest vitest mocha tsc eslint"),
+    "python": names("pytest unittest tox nox manage.py ruff mypy pyright flake8 black pylint"),
+    "rust": names("cargo"),
+    "go": names("go gotestsum gofmt golangci-lint"),
+    "java": names("mvn mvnw gradle gradlew"),
+    "ruby": names("rspec rake rails rubocop"),
+}
 
 TAKE_FILES = names("""shellcheck shfmt actionlint hadolint yamllint markdownlint markdownlint-cli2 eslint oxlint oxfmt
     prettier rubocop ruff mypy pyright flake8 pylint black isort gofmt stylelint zizmor codespell""")
 
-OWN_SUBCOMMANDS = {
-    "ruff": ("check", "format"),
-    "biome": ("check", "ci", "lint"),
-    "playwright": ("test",),
-    "ty": ("check",),
-    "phpstan": ("analyse", "analyze"),
-} | dict.fromkeys(("pre-commit", "prek", "golangci-lint", "vitest", "cypress"), ("run",))
-"""The other tools of ALONE have none, so a word after them is prose: "mypy check passes"."""
-SUBCOMMANDS = names("""run test tests build check lint vet fmt format clippy nextest doc docs bench install ci sync
-    exec typecheck type-check tsc compile verify validate analyze analyse audit mod tidy generate package pack assemble
-    plan template compose config dev start serve e2e all deny lock publish deploy release""")
+TASK_NAMES = names("""run test tests build check lint vet fmt format clippy doc docs bench install ci sync exec
+    typecheck type-check tsc compile verify validate analyze audit generate package pack assemble dev start serve e2e
+    all publish deploy release""")
+SUBCOMMANDS = {
+    **dict.fromkeys(names("make just task mise rake yarn pnpm bun turbo nx gradle gradlew mvn mvnw sbt"), TASK_NAMES),
+    **dict.fromkeys(names("pre-commit prek golangci-lint vitest cypress lefthook pipenv pdm hatch"), names("run")),
+    **dict.fromkeys(names("swift bazel zig stack cabal dune forge"), names("build test")),
+    **dict.fromkeys(names("vite next nuxt astro storybook mkdocs mdbook cross tauri"), names("build")),
+    **dict.fromkeys(names("uv poetry"), names("run sync lock build install publish")),
+    **dict.fromkeys(names("dart flutter"), names("test analyze build")),
+    **dict.fromkeys(names("terraform tofu"), names("validate fmt plan test")),
+    **dict.fromkeys(names("docker podman"), names("build compose config")),
+    **dict.fromkeys(names("playwright rails"), names("test")),
+    "npm": names("run test ci install exec audit pack start publish"),
+    "cargo": names("run test build check clippy fmt doc nextest bench audit deny package install publish"),
+    "go": names("run test build vet fmt mod tidy generate install"),
+    "deno": names("test check lint fmt"),
+    "dotnet": names("test build format pack publish"),
+    "mix": names("test compile format"),
+    "bundle": names("exec install"),
+    "composer": names("install validate audit test"),
+    "helm": names("lint template"),
+    "buf": names("lint build generate"),
+    "ruff": names("check format"),
+    "biome": names("check ci lint"),
+    "ty": names("check"),
+    "phpstan": names("analyse analyze"),
+}
+"""Without backticks, any other word after a tool's name is prose: there is no `go lint` or `mypy check`."""
 ENGLISH = names("""go make just task next black bundle mix stack kind act fly mint cross trunk rush forge anchor prove
     lake dune swift dart tap pest ava diff http node python java ruby git docker bash rails flask django expo helm
     terraform vite storybook prisma gem pod fish moon west sam nix flutter cargo php perl lua curl grep""")
@@ -129,32 +156,22 @@ KEYWORDS = names("""import require from return def class const let var type use 
 """A span that begins with one of these is source code or a message."""
 
 PLATFORMS = names("linux ubuntu macos mac windows darwin arm64 amd64 x86_64 ios android safari firefox")
-_CONDITIONS = (PLATFORMS - names("linux ubuntu amd64 x86_64")) | names("webkit wsl staging offline race strict release")
-_RUNTIME = re.compile(r"\b(?:py|python|node|ruby|go|java|jdk|php|rust) ?v?(\d[\d.]*)")
-_LEVELS = names("unit integration e2e")
+LEVELS = names("unit integration e2e")
+
+
+def languages_run_by(script: str) -> set[str]:
+    programs = {word.rpartition("/")[2] for word in re.split(r"[\s()]", script)}
+    return {language for language, known in _PROGRAMS_OF.items() if known & programs}
 
 
 def _parts(text: str) -> set[str]:
     return set(re.split(r"[\s/:=._-]", text.lower()))
 
 
-def unmet(words: str, command: str) -> bool:
-    """Whether the words name a system, a mode or a version of which the command shows no sign."""
-    wanted = (_parts(words) & _CONDITIONS) | set(_RUNTIME.findall(words.lower()))
-    return any(word not in command.lower() for word in wanted)
-
-
 def other_level(words: str, command: str) -> bool:
     """Whether the command is for unit tests, say, and the words are about end-to-end ones."""
-    runs = _parts(command) & _LEVELS
-    return bool(runs and _parts(words) & _LEVELS - runs)
-
-
-def selects_tests(command: str) -> bool:
-    return (
-        re.search(r" (?:-k|-p|-run|-t|--filter|--grep|--test|--) |\w/\w|[._](?:test|spec)\.|test_\w", command)
-        is not None
-    )
+    runs = _parts(command) & LEVELS
+    return bool(runs and _parts(words) & LEVELS - runs)
 
 
 def purposes(command: str) -> set[str]:

@@ -1,7 +1,8 @@
 """How the rules read a plan: each item with its headings, its parent, its sub-bullets and its code."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from pathlib import Path
 
 from runner.checks.actions import Action, Run
@@ -31,8 +32,13 @@ class ParsedItem:
     """What to say if nothing runs."""
     final: bool = False
     """No model should be asked."""
-    suggestion: str = ""
-    """A wording that the rules could finish."""
+    find_suggestion: Callable[[], str] = field(default=str, compare=False)
+    """It reads the item several times more, and a run with a model has no use for it."""
+
+    @cached_property
+    def suggestion(self) -> str:
+        """A wording that the rules could finish."""
+        return self.find_suggestion()
 
     @property
     def complete(self) -> bool:
@@ -66,7 +72,7 @@ def read_plan(items: Sequence[Item], project: Project, base_url: str | None = No
         if item.index in parents and reading.classification == "ambiguous":
             reading = ParsedItem("cli", skip=Skip("it only heads the items under it"), final=True)
         elif not (reading.complete or reading.final):
-            reading = replace(reading, suggestion=_suggestion(item, reading, project, earlier))
+            reading = replace(reading, find_suggestion=partial(_suggestion, item, reading, project, earlier))
         ordered.append(reading)
         readings[item.index], above[place] = reading, item
     return ordered
@@ -91,7 +97,8 @@ def _page_before(
             if other is item.parent or not check.claims:
                 return pages.Earlier(other.index, check), False
             if follows_a_step:
-                return pages.Earlier(other.index, check, only_if_needed=True), False
+                parent, _ = _page_before(item, None, readings)
+                return pages.Earlier(other.index, check, only_if_needed=True, otherwise=parent), False
         elif cues.is_a_step(_tokens(other.text)):
             return None, True
     return None, False
@@ -125,7 +132,9 @@ def _read(item: Item, project: Project, base_url: str | None, earlier: pages.Ear
 
 def _left_to_a_person(item: Item, tokens: Sequence[Token], state: ParseState, config: Config) -> Skip | None:
     texts = [_tokens(text) for text in (*item.labels, *item.context)]
-    if any(topic.kind in ("unread", "label") or topic.missing for topic in state.topics) or state.labelled:
+    if any(topic.kind in ("unread", "label") or topic.missing for topic in state.topics) or any(
+        not each.is_heading for each in state.qualifiers
+    ):
         texts.append(list(tokens))
     attempt = config.manual == "attempt"
     return next(filter(None, (cues.for_a_person(text, attempt=attempt) for text in texts)), None)

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 
 from runner.rules import spans, targets
 from runner.rules.patterns import MAX_REPEATS, Slot, single
-from runner.rules.programs import PLATFORMS, TOOLS, names
-from runner.rules.tokens import Token
+from runner.rules.programs import LANGUAGES, PLATFORMS, names
+from runner.rules.qualifiers import KINDS, PLAIN
+from runner.rules.tokens import Token, spelt
 
 _NUMBERS = {
     "zero": 0,
@@ -22,31 +22,27 @@ _NUMBERS = {
     "nine": 9,
     "ten": 10,
 }
-TESTING_NOUNS = names("""test tests spec specs suite suites case cases check checks build builds lint linter linting
-    typecheck type-check typechecking types type format formatting formatter fmt unit integration e2e end-to-end smoke
-    regression coverage docs documentation compile compilation syntax style static analysis validation verification
-    gate gates quality hooks hook run command sanity vet clippy doctests doctest doc snapshot component race""")
-"""Words that say what kind of check something is, and claim nothing."""
-_SCOPES = names("""full whole entire complete all existing local targeted focused related relevant affected automated
-    backend frontend client server web api app ui cli core lib library workspace workspaces package packages repo root
-    project monorepo crate crates module modules debug release production prod dev strict mode default features targets
-    python rust go typescript ts js javascript node ruby java kotlin swift php shell yaml markdown code the both only
-    fast offline headless chromium files bin doctests lints hook pre-merge pre-push sdk service services""")
 _NOT_IN_A_NAME = names("""is are was were be been has have had do does did not no never without with when if unless
     after before until while once should must can cannot will would may fail fails failed failing works work working add
     added adds write wrote update updated remove removed delete fix fixed todo tbd pending skip skipped blocked manual
     manually optional avoid don't still to for of on in by from that which it this a an and or but then new pass passes
     passed passing clean green ok verify confirm ensure need needs broken expected known all ci verified confirmed run
-    ran succeeds succeed compiles compile builds the twice times each every again unchanged via including includes""")
-_STATE = re.compile(r".*(?:ed|ent|ic|ble|ly|al|less|safe|free)|faster|smaller|valid|correct")
-"""Words that say how something is, and so make a claim."""
+    ran succeeds succeed compiles compile builds the twice times each every again unchanged via including includes
+    as like same matches matching mirrors what""")
+_UNITS = {
+    **dict.fromkeys(("ms", "millisecond", "milliseconds"), 0.001),
+    **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1),
+    **dict.fromkeys(("m", "min", "mins", "minute", "minutes"), 60),
+}
 _ENDS_PROSE = names(", ; . — ( ) and but then plus")
 
 
-def _number(token: Token) -> int | None:
-    if about := re.fullmatch(r"~(\d{2,9})", token.key):
-        return int(about[1]) * 9 // 10  # the least that "about" can mean
-    return int(token.text) if token.kind == "number" else _NUMBERS.get(token.key)
+def _number(tokens: Sequence[Token], at: int) -> Iterator[tuple[int, int]]:
+    token = tokens[at]
+    if token.kind == "number" or token.key in _NUMBERS:
+        yield at + 1, _NUMBERS[token.key] if token.key in _NUMBERS else int(token.text)
+    elif token.key == "~" and (figure := spelt(tokens[at + 1 : at + 2])).isdecimal() and 1 < len(figure) < 10:
+        yield at + 2, int(figure) * 9 // 10  # the least that "about" can mean
 
 
 def _literal(token: Token) -> str | None:
@@ -60,8 +56,7 @@ def _text(tokens: Sequence[Token], at: int) -> Iterator[tuple[int, str]]:
     elif tokens[at].bold and not (at and tokens[at - 1].bold):
         run = tokens[at : at + 12]
         length = next((index for index, token in enumerate(run) if not token.bold), len(run))
-        gaps = ["", *(" " * (b.start > a.end) for a, b in pairwise(run))]
-        yield at + length, "".join(gap + token.text for gap, token in zip(gaps, run[:length], strict=False))
+        yield at + length, spelt(run[:length])
 
 
 def _exact(tokens: Sequence[Token], at: int) -> Iterator[tuple[int, str]]:
@@ -70,10 +65,7 @@ def _exact(tokens: Sequence[Token], at: int) -> Iterator[tuple[int, str]]:
 
 def _jargon(token: Token) -> str | None:
     parts = (token.key or token.text).replace("+", "/").split("/")
-    known = token.kind in ("word", "code") and all(
-        part in TESTING_NOUNS or part in _SCOPES or part in TOOLS for part in parts
-    )
-    return token.text if known else None
+    return token.text if token.kind in ("word", "code") and PLAIN.issuperset(parts) else None
 
 
 def _topic(token: Token) -> str | None:
@@ -88,15 +80,36 @@ def _ahead(*keys: str) -> Slot:
     return lambda tokens, at: [(at, "")] if tokens[at].key in keys else []
 
 
-def _heading(tokens: Sequence[Token], at: int) -> Iterator[tuple[int, str]]:
+def _label(tokens: Sequence[Token], at: int) -> Iterator[tuple[int, Sequence[Token]]]:
     """A label is a name and no sentence: two words at most, or a few that end in a kind of check."""
     for end in range(at + 1, min(at + 6, len(tokens)) + 1):
-        words = tokens[at:end]
-        if not (_topic(words[-1]) or words[-1].key == "new") or (words[-1].kind == "code" and len(words) > 1):
+        words, last = tokens[at:end], tokens[end - 1]
+        is_a_word = _topic(last) or last.key == "new" or (last.kind == "number" and len(words) > 1)
+        if not is_a_word or (last.kind == "code" and len(words) > 1):
             return
         plain = [word for word in words if not _jargon(word)]
-        if words[-1].key in TESTING_NOUNS or len(plain) < 2 or (len(words) == 2 and not words[1].key.endswith("s")):
-            yield end, " ".join(word.text for word in words)
+        if last.key in KINDS or len(plain) < 2 or (len(words) == 2 and not last.key.endswith("s")):
+            yield end, words
+            # "Mobile (375px): …". After a task or a command, brackets are a note on it, and a result follows.
+            keys = [token.key for token in tokens[end : end + 8]]
+            if keys[:1] == ["("] and ")" in keys and last.kind != "code" and last.key not in KINDS:
+                yield end + keys.index(")") + 1, tokens[at : end + keys.index(")") + 1]
+
+
+def _duration(tokens: Sequence[Token], at: int) -> Iterator[tuple[int, float]]:
+    """In seconds, from "200ms", "1m30s" or "2 seconds"."""
+    for end in (at + 1, at + 2):
+        text = "".join(str(_NUMBERS.get(token.key, token.key or "?")) for token in tokens[at:end])
+        written = re.fullmatch(r"(?:(\d+)m(?=\d))?(\d+(?:\.\d+)?)([a-z]+)", text.replace(",", ""))
+        if written and written[3] in _UNITS and end <= len(tokens):
+            yield end, 60 * int(written[1] or 0) + float(written[2]) * _UNITS[written[3]]
+
+
+def _size(tokens: Sequence[Token], at: int) -> Iterator[tuple[int, str]]:
+    for end in range(at + 1, min(at + 4, len(tokens)) + 1):
+        text = "".join(token.key or token.text for token in tokens[at:end])
+        if re.fullmatch(r"\d{3,4}(?:px|(?:px)?[x×]\d{3,4}(?:px)?)", text):
+            yield end, text
 
 
 def _texts(tokens: Sequence[Token], at: int) -> Iterator[tuple[int, tuple[str, ...]]]:
@@ -120,27 +133,33 @@ def _prose(tokens: Sequence[Token], at: int) -> Iterator[tuple[int, str]]:
 
 
 def _parts(tokens: Sequence[Token], at: int) -> Iterator[tuple[int, list[str]]]:
-    """A list of short names that fills a pair of brackets."""
-    if not at or tokens[at - 1].key != "(":
+    """A list of short names that fills a pair of brackets, or runs from a colon to the end."""
+    if not at or tokens[at - 1].key not in ("(", ":"):
         return
+    closers = (")",) if tokens[at - 1].key == "(" else (".",)
+    tokens = [*tokens[: at + 30], Token("mark", ".", 0, 0, "." if len(tokens) <= at + 30 else "")]
     parts: list[list[str]] = [[]]
-    for end in range(at, min(at + 30, len(tokens))):
+    for end in range(at, len(tokens)):
         token = tokens[end]
-        if token.key == ")" and parts[-1] and (len(parts) > 1 or all(map(_jargon, tokens[at:end]))):
+        if token.key in closers and parts[-1] and (len(parts) > 1 or token.key == ")"):
             yield end, [" ".join(part) for part in parts if part]
         if token.key == "." and tokens[end - 1].key == "etc":
             continue
         if token.key in (",", "+", "and", "/", "&"):
             parts.append([])
-        elif _jargon(token) or (_topic(token) and token.key not in PLATFORMS and not _STATE.fullmatch(token.key)):
-            parts[-1].append(token.key or token.text)
+        elif _jargon(token) or _topic(token) or (token.kind == "number" and parts[-1]):
+            parts[-1].append(token.text)
         else:
             return
 
 
 def _excuse(tokens: Sequence[Token], at: int) -> list[tuple[int, str]]:
     """Matches where failures are about to be called old ones, and consumes nothing."""
-    return [(at, "")] if any(token.key in ("pre-existing", "preexisting") for token in tokens[at : at + 6]) else []
+    return (
+        [(at, "")]
+        if any(token.key in ("pre-existing", "preexisting", "unrelated") for token in tokens[at : at + 6])
+        else []
+    )
 
 
 def _platforms(token: Token) -> str | None:
@@ -162,21 +181,37 @@ SLOTS: dict[str, Slot] = {
     "excuse": _excuse,
     "closing": _ahead(")"),
     "verdict": _ahead(
-        "builds", "compiles", "compile", "passes", "pass", "validates", "is", "are", "clean", "installs", "lints", "up"
+        "builds",
+        "compiles",
+        "compile",
+        "succeeds",
+        "passes",
+        "pass",
+        "validates",
+        "is",
+        "are",
+        "clean",
+        "installs",
+        "lints",
+        "up",
     ),
     "parts": _parts,
     "platform": single(_platforms),
-    "assignment": _like(r"[A-Z][A-Z0-9_]*=[\w./:,-]+", "code", "word"),
+    "assignment": _like(r"[A-Z][A-Z0-9_]*=[\w./:,@-]+", "code", "word"),
     "selector": _like(r"[.#\[][A-Za-z].*|li|tr|img|option|article|button|a", "code"),
     "percent": _like(r"\d{1,3}(\.\d+)?%", "word"),
-    "heading": _heading,
+    "label": _label,
+    "token": single(lambda token: (token,) if token.kind == "word" else None),
+    "size": _size,
+    "language": single(lambda token: token.key if token.key in LANGUAGES else None),
+    "only": _like(r"(?i)(docs?|comments?|tests?|lockfile|workflow|ci|config|markdown)-only", "word"),
     "texts": _texts,
     "prose": _prose,
     "plain": targets.plain_name,
-    "version": _like(r"v?\d+(\.\d+)+[\w.-]*", "word"),
+    "version": _like(r"v?\d+((\.\d+)+[\w.-]*|\.x)", "word"),
     "variable": _like(r"\$(email|password)", "word"),
     "base_branch": _like(r"(origin/)?(main|master|develop)", "code"),
-    "n": single(_number),
+    "n": _number,
     "code": single(lambda token: token.text if token.kind == "code" and token.text else None),
     "word": single(lambda token: token.text if token.kind == "word" else None),
     "literal": single(_literal),
@@ -187,6 +222,5 @@ SLOTS: dict[str, Slot] = {
     "unquoted": spans.unquoted_commands,
     "jargon": single(_jargon),
     "topic": single(_topic),
-    "duration": _like(r"~?(\d+m)?\d+(\.\d+)?(s|ms|sec|m|min)", "word"),
-    "testing_noun": single(lambda token: token.key if token.key in TESTING_NOUNS else None),
+    "duration": _duration,
 }

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from runner.project.detect.facts import Project
-from runner.rules.programs import ALONE, ENGLISH, KEYWORDS, OWN_SUBCOMMANDS, SUBCOMMANDS, TOOLS, UTILITIES, names
+from runner.rules.programs import ALONE, ENGLISH, KEYWORDS, SUBCOMMANDS, TASK_NAMES, TOOLS, UTILITIES, names
 from runner.rules.tokens import Token
 from runner.system.shell_syntax import simple_commands
 
@@ -86,7 +86,8 @@ def unquoted_commands(tokens: Sequence[Token], at: int) -> Iterator[tuple[int, s
     ends = [(chunks[0][0], words[0])] if is_a_tool else []
     for end, word in chunks[1:]:
         named = words[-1] in _TAKES_A_NAME or (words[-1] in ("npx", "bunx", "uvx", "pnpm", "yarn") and word in TOOLS)
-        subcommands = OWN_SUBCOMMANDS.get(words[0], ()) if words[0] in ALONE and words[0] != "make" else SUBCOMMANDS
+        tool = next(each for each in reversed(words) if each in TOOLS or each == words[0] or each.endswith(".py"))
+        subcommands = TASK_NAMES if "/" in tool or tool.endswith(".py") else SUBCOMMANDS.get(tool, ())
         is_argument = _ARGUMENT.fullmatch(word) and not _PROSE_WITH_MARKS.fullmatch(word)
         if not ((named and word not in _AFTER_A_COMMAND) or word in subcommands or is_argument) or word == "tests":
             break
@@ -143,13 +144,18 @@ def lists_test_files(text: str) -> bool:
     return len(paths) > 1 and all(_PATH.fullmatch(path) and is_test_file(path) for path in paths)
 
 
+def selects_tests(command: str) -> bool:
+    selection = r" (?:-k|-p|-run|-t|--filter|--grep|--test|--) |\w/\w|[._](?:test|spec)\.|test_\w"
+    return re.search(selection, command) is not None
+
+
 def is_test_name(text: str) -> bool:
     return _TEST_NAME.fullmatch(text) is not None and text.lower() not in TOOLS
 
 
 def has_placeholder(text: str) -> bool:
     """An expected text that stands for many: it cannot be compared as it is."""
-    return re.search(r"<[\w -]+>|\.\.\.|…|\{\w+\}|\b[NXY]\b|\bX{2,}\b|\*", text) is not None
+    return re.search(r"<[\w -]+>|(?<!ing)(?:\.\.\.|…)|\{\w+\}|\b[NXY]\b(?!-)|\bX{2,}\b|\*", text) is not None
 
 
 def stems(text: str) -> list[str]:

@@ -1,15 +1,17 @@
 """Reads an item together with what stands around it: headings, parent bullets, sub-bullets and fenced code."""
 
 import re
+from dataclasses import replace
 
-from runner.checks.actions import Run
 from runner.checks.check import Check
 from runner.plan.item import Block, Item
 from runner.project.detect.facts import Project
-from runner.rules import cues, spans
-from runner.rules.parse_state import ParseState, SourcedStep, Topic
-from runner.rules.parser import parse
+from runner.rules import spans
+from runner.rules.parse_state import ParseState, Qualifier, SourcedStep, Topic
+from runner.rules.parser import MAX_TOKENS, parse
 from runner.rules.phrasings.commands import add_command
+from runner.rules.phrasings.folders import run_here
+from runner.rules.phrasings.labels import under_name
 from runner.rules.terms import VOCABULARY
 from runner.rules.tokens import tidy, tokenise
 from runner.system.shell_syntax import simple_commands
@@ -23,14 +25,14 @@ _INTRODUCES_CODE = (
 
 
 def parse_item(item: Item, project: Project, page: Check | None) -> ParseState:
-    state = ParseState(project)
-    boxes = _boxes_above(item)
-    for heading in (*item.labels, *item.context):
-        state = _under(heading, state, is_box=heading in boxes)
     text = _MANUAL_MARK.sub("", item.text) if project.config.manual == "attempt" else item.text
-    state = state.continuing(page)
-    if not (item.blocks and VOCABULARY.covers(_INTRODUCES_CODE, tokenise(tidy(text)))):
-        state = parse(text, state)
+    if item.blocks:
+        text = _without_introduction(text)
+    above, boxes = (*item.labels, *item.context), _boxes_above(item)
+    state = ParseState(project).continuing(page)
+    for heading, below in zip(above, (*above[1:], text), strict=False):
+        state = _under(heading.rstrip(": "), below, state, is_box=heading in boxes)
+    state = _continued(text, state)
     for block in item.blocks:
         state = _with_block(block, state)
     for detail in item.details:
@@ -38,23 +40,54 @@ def parse_item(item: Item, project: Project, page: Check | None) -> ParseState:
     return state
 
 
+def _without_introduction(text: str) -> str:
+    """Drops the words that only point to the code below, as at the end of "From `web/`, run:"."""
+    text = tidy(text)
+    tokens = tokenise(text)[:MAX_TOKENS]
+    starts = [0, *(at for at in range(1, len(tokens)) if tokens[at - 1].key in (",", "then", "."))]
+    start = next((at for at in starts if tokens[at:] and VOCABULARY.covers(_INTRODUCES_CODE, tokens[at:])), None)
+    return text if start is None else text[: tokens[start].start]
+
+
+def _continued(text: str, state: ParseState) -> ParseState:
+    """Under a command, "12 tests pass" is about that command."""
+    return parse(f": {text}" if state.last.kind == "command" and not state.last.named else text, state)
+
+
 def _boxes_above(item: Item) -> set[str]:
     return {item.parent.text, *_boxes_above(item.parent)} if item.parent else set()
 
 
-def _under(heading: str, state: ParseState, *, is_box: bool) -> ParseState:
-    """A heading may give a folder, a user or a page. One that sets a condition which is not understood is unread."""
-    read = parse(f"{heading.rstrip(': ')}:", state)
+def _under(heading: str, below: str, state: ParseState, *, is_box: bool) -> ParseState:
+    """Reads a heading or a parent: as steps or claims that the text `below` goes on from, or else as a name."""
+    read = _continued(f"{heading}:", state)
     added = read.topics[len(state.topics) :]
-    if all(topic.kind == "page" for topic in added) and not any(topic.judged for topic in added):
-        # A box's own steps come with the page that it leaves.
-        is_run_already = is_box and any(topic.uses_a_page for topic in added)
-        return read.but(topics=state.topics if is_run_already else read.topics, labelled=False)
-    tokens = tuple(tokenise(tidy(heading)))
-    harmless = VOCABULARY.covers("(before (merge | merging) | <here> | in ci) [:]", tokens)
-    if cues.sets_a_scene(tokens) and not harmless:
-        return state.add(Topic("unread", words=heading, tokens=tokens))
-    return state
+    is_unread = any(topic.kind in ("unread", "label", "ci") or topic.missing for topic in added)
+    if is_unread or any(topic.named and not topic.judged for topic in added):
+        return _as_a_name(heading, state)
+    read = read.but(qualifiers=tuple(replace(each, is_heading=True) for each in read.qualifiers))
+    if not is_box:
+        return read
+    alone = read.but(topics=state.topics, on_base=state.on_base, again=None)
+    alone = alone.but(qualifiers=tuple(replace(q, start=min(q.start, len(state.topics))) for q in alone.qualifiers))
+    if any(topic.uses_a_page for topic in added):
+        # A box is an item of its own, whose steps come with the page that it leaves. Only a page goes on from it.
+        steps = Qualifier(heading, heading, "" if state.earlier_steps else heading, len(state.topics), is_heading=True)
+        return alone.but(qualifiers=(*alone.qualifiers, steps))
+    if not added or not all(topic.judged and topic.purposes - {"install"} for topic in added):
+        return read
+    both = _continued(below, read)
+    if both.topics[: len(read.topics)] != read.topics:
+        return read
+    # Under "`make test-postgres` passes", a test that is only named is meant to pass in that run.
+    is_our_choice = any(topic.named or topic.test for topic in both.topics[len(read.topics) :])
+    has_conditions = any("=" in topic.command or (is_our_choice and not topic.named) for topic in added)
+    return _as_a_name(heading, state) if has_conditions else alone
+
+
+def _as_a_name(heading: str, state: ParseState) -> ParseState:
+    words = tidy(heading).replace("**", "")
+    return under_name(state, tokenise(words)[:MAX_TOKENS], words, is_heading=True)
 
 
 def _with_block(block: Block, state: ParseState) -> ParseState:
@@ -71,7 +104,7 @@ def _with_block(block: Block, state: ParseState) -> ParseState:
         read = added
     else:
         # Without -e only the last line of the block could fail.
-        run = Run(command=f"set -e\n{script}" if "\n" in script else script, folder=state.folder)
+        run = run_here(state, f"set -e\n{script}" if "\n" in script else script)
         named = state.but(topics=state.topics[:-1]) if state.last.task and len(state.last.steps) < 2 else state
         read = named.add(Topic("command", (SourcedStep(run),), offered=True))
     read = read.amend(read.last.but(words=read.last.words or "the commands under the item succeed"))

@@ -30,15 +30,32 @@ ROLES = {
     ),
     **dict.fromkeys(("toggle", "switch", "icon", "card", "section", "element", "filter", "item", "chip"), ""),
 }
+_SIDEBAR = Target(css="aside, [role=complementary], .sidebar, #sidebar")
+REGIONS = {
+    **dict.fromkeys(("sidebar", "side bar", "side panel"), _SIDEBAR),
+    **dict.fromkeys(("nav", "navbar", "nav bar", "navigation", "navigation bar"), Target(role="navigation")),
+    **dict.fromkeys(("header", "page header", "top bar"), Target(role="banner")),
+    **dict.fromkeys(("footer", "page footer"), Target(role="contentinfo")),
+    **dict.fromkeys(("main content", "main area"), Target(role="main")),
+    **dict.fromkeys(("heading", "page heading"), Target(role="heading")),
+    **dict.fromkeys(("toast", "notification"), Target(css="[role=alert], [role=status], output, .toast")),
+    "status": Target(role="status"),
+    "table": Target(role="table"),
+    "list": Target(css="ul:not(nav *), ol:not(nav *), [role=list]"),
+    "form": Target(css="form, [role=form]"),
+    "toolbar": Target(css="[role=toolbar], .toolbar"),
+}
+"""Parts of a page that go by their kind alone. An app may mark them up in another way, so each is a precondition."""
+_CONTAINERS = ("dialog", "row", "table", "alert", "listitem")
 _POSITIONS = {"first": 0, "second": 1, "third": 2, "last": -1}
 _NAMED = (
     "[the | a | an] [<position>] (<exact> [<role>] | <role> [named | labelled | labeled | called | titled] <exact>"
     " | <plain> <role> | <role>) [(next to | beside | for | near) <near=exact>]"
     " [(in | inside | within) the (<box=exact> <box_role=role>"
-    " | <box_role=role> [(for | with | containing) <box=exact>])]"
+    " | <region> | <box_role=role> [(for | with | containing) <box=exact>])]"
 )
 
-TERMS = {"role": " | ".join(ROLES), "position": " | ".join(_POSITIONS)}
+TERMS = {"role": " | ".join(ROLES), "position": " | ".join(_POSITIONS), "region": " | ".join(REGIONS)}
 
 
 def plain_name(tokens: Sequence[Token], at: int) -> Iterator[tuple[int, str]]:
@@ -61,6 +78,21 @@ def target_slot(vocabulary: Vocabulary, *, unquoted: bool = False) -> Slot:
     return find
 
 
+def place_slot(vocabulary: Vocabulary) -> Slot:
+    """What holds text. In `"Total" shows "$30"` the first may be a label beside the value, so a name is not enough."""
+    find = target_slot(vocabulary)
+
+    def find_place(tokens: Sequence[Token], at: int) -> Iterator[tuple[int, Target]]:
+        for end, found in vocabulary.matches("(the | a | an) (<region> | <kind=role>)", tokens, at):
+            if "region" in found or found["kind"] == "alert":
+                yield end, REGIONS.get(found.get("region", ""), Target(role="alert"))
+        for end, target in find(tokens, at):
+            if target.role in _CONTAINERS or target.css or tokens[end - 1].key in ("section", "card"):
+                yield end, target
+
+    return find_place
+
+
 def field_slot(vocabulary: Vocabulary) -> Slot:
     """A target that is called a field, so that what it "shows" is its value."""
     find = target_slot(vocabulary)
@@ -71,10 +103,12 @@ def field_slot(vocabulary: Vocabulary) -> Slot:
 
 def _target(found: Captures) -> Target | None:
     name, role = found.get("exact") or found.get("plain", ""), ROLES.get(found.get("role", ""), "")
-    identified = name or (role and ("near" in found or "position" in found or "box" in found or role == "dialog"))
+    identified = name or (
+        role and ("near" in found or "position" in found or "box" in found or "region" in found or role == "dialog")
+    )
     if not identified or spans.route_in(Token("code", name, 0, 0)):
         return None
-    within = None
+    within = REGIONS.get(found.get("region", ""))
     if "box_role" in found:
         box, box_role = found.get("box", ""), ROLES[found["box_role"]]
         if not (box_role or box):

@@ -1,44 +1,54 @@
 """The vocabulary that phrasings share."""
 
+from collections.abc import Iterator, Sequence
+
 from runner.rules import targets
 from runner.rules.patterns import Vocabulary
 from runner.rules.slots import SLOTS
+from runner.rules.tokens import Token
 
 WORDS = {
     "verify": "verify | verified | verifies | confirm | confirmed | confirms | check | checked | ensure | ensured"
     " | make sure | made sure | validate | validated | assert | expect | observe | double-check",
     "run": "run | ran | running | re-run | rerun | re-ran | reran | execute | executed",
     "be": "is | are | was | were | be | remains | remain | stays | stay",
-    "adverb": "should | must | will | still | now | also | all | both | each | continue to | continues to | already",
+    "adverb": "should | must | will | still | now | also | all | both | each | currently"
+    " | continue to | continues to | already",
     "passes": "pass | passes | passed | passing | succeed | succeeds | succeeded | successful | success | green | ok"
     " | okay | ✓ | come back green | comes back green | goes green | go green | runs green | run green",
     "well": "successfully | cleanly | clean | fine | ok | green",
     "not": "does not | do not | doesn't | don't | did not | didn't | should not | shouldn't | must not | no longer"
-    " | never | should no longer",
+    " | never | should no longer | should never | must never | mustn't | will not | won't",
     "none": "no | zero | 0",
     "tests": "test | tests | spec | specs | case | cases | test case | test cases | example | examples"
     " | subtests | scenarios",
     "contains": "contains | contain | contained | containing | includes | include | included | has | have | mentions",
     "here": "locally | on this branch | on the branch | on this pr | on the pr | for this pr | in this pr | on head"
     " | on the pr branch | with this change | with these changes | with the change | with the changes | with this pr"
-    " | with my changes | with [the] updated <topic> [<topic>] | [on] linux | on ubuntu | on [the] feature branch"
+    " | with my changes | with [the] (updated | new) (<path> | code | implementation | config | configuration"
+    " | lockfile | dependency | dependencies | types) | on [the] feature branch"
     " | on pr | on this pr branch | on current head | after rebase | with the fix | with this fix | after this change"
     " | after the change | after the changes | after changes | after the fix | on my machine | here | as expected"
     " | as before | end-to-end | end to end | in full",
     "base": "before (this | the) (change | fix | pr | patch) | before | without (this | the) (change | fix | pr"
     " | patch) | on [the] (main | master | base | develop) [branch] | on <base_branch> | pre-fix | on [the] old code",
-    "old": "pre-existing | preexisting | pre existing | baseline | baseline-only",
+    "old": "pre-existing | preexisting | pre existing | baseline | baseline-only | unrelated",
     "fault": "errors | error | warnings | warning | issues | failures | failure | failed | fail | failing | problems"
     " | violations | offenses | offences | findings | regressions | regression | diagnostics | test failures"
     " | vulnerabilities",
     "fault_kind": "type | typescript | ts | tsc | typecheck | lint | linting | linter | build | compile | compiler"
     " | compilation | syntax | eslint | clippy | formatting | format | test",
     "faults": "[<fault_kind>] <fault> [(or | /) <fault>] [found | reported | detected]",
-    "tally": "skipped | skip | skips | ignored | pending | todo | deselected | xfailed | xfail | filtered out | total"
-    " | [test | source] (files | file) | [test] (suites | suite) | assertions | packages | crates | modules | pages"
-    " | (new | added | existing | <old>) [unit] [<tests> | ones] | snapshots | tasks | expect calls | warnings"
-    " | warning | (new | added) [<jargon>] (<tests> | ones | one) [added | included] | inspected | checked | projects"
-    " | workspaces",
+    "tally": "[<old> [<topics>]] (skipped | skip | skips | ignored | pending | todo) | deselected | xfailed | xfail"
+    " | filtered out | total | [test | source] (files | file) | [test] (suites | suite) | assertions | packages"
+    " | crates | modules | pages | snapshots | tasks | expect calls"
+    " | [expected | <old>] (warnings | warning) | projects | workspaces",
+    "test_files": "test (files | suites)",
+    "added": "(new | added | existing | <old>) [<jargon>] [<tests> | ones | one] [added | included]",
+    "takes": "takes | took | completes | completed | finishes | finished | runs | ran | responds | returns",
+    "limit": "under | within | less than | at most | no more than | < | ≤",
+    "about": "~ | about | around | roughly | approximately",
+    "lasts": "for [at least]",
     "doing": "completes | complete | completed | runs | ran | finishes | builds | build | built | compiles | compile"
     " | compiled | works | validates | installs | type-checks | typechecks | lints | parses | applies cleanly",
     "exiting": "exits (cleanly | successfully) | <be> valid | <be> <settled=formatted> | [<be>] <settled>",
@@ -55,15 +65,15 @@ WORDS = {
     "stream": "stdout | stderr",
     "folder_noun": "folder | directory | dir",
     "test_noun": "test | tests | spec | specs | suite | suites | cases | test suite | test file | unit test"
-    " | unit tests"
+    " | unit tests | test class | test module"
     " | e2e test | e2e tests | regression test | integration test | integration tests",
     "whole": "full | whole | entire | complete | existing | other | current | local | automated | pre-existing"
     " | project | repo | workspace | monorepo | total | new and existing | existing and new | existing + new"
     " | new + existing",
-    "suite": "tests | test suite | test suites | suite | suites | specs | test cases | test run | test",
-    "task_noun": "build | lint | lints | linting | formatting | typecheck | type-check | check | checks"
-    " | validation | hooks"
-    " | hook",
+    "suite": "spec | tests | test suite | test suites | suite | suites | specs | test cases | test run | test",
+    "a_task": "<task>",
+    "any_task": "<task> | check | checks | validation | hooks | hook",
+    "level": "unit | integration | e2e",
     "compiling": "builds | compiles",
     "note": "(<jargon>)*",
     "topics": "<topic> [<topic>] [<topic>]",
@@ -77,14 +87,22 @@ WORDS = {
     " | right-click | right-clicking | hover | hovering | focus | (scroll | scrolling) to",
     "ticks": "check | checking | tick | ticking | uncheck | unchecking | untick",
     "keys": "<word> [+ <word>] [+ <word>]",
+    "device": "mobile | phone | phones | tablet | tablets | desktop",
+    "signs_in": "(signed | logged | sign | log) in | login",
+    "signed_in": "(signed | logged) in | signed-in | logged-in | authenticated",
+    "logged_out": "(signed | logged) out | signed-out | logged-out | not (signed | logged) in | unauthenticated"
+    " | without (signing | logging) in | in [a | an] (incognito | private) [window]",
+    "signed_out": "<logged_out> | guest | visitor | anonymous",
     "resize": "resize | resizing",
     "page": "[the] page",
     "adverbs": "<adverb> [<adverb>]",
-    "negation": "not | no longer",
+    "negation": "not | no longer | never",
+    "is_not": "isn't | aren't | wasn't | weren't",
     "shows": "shows | show | showed | showing | displays | display | displaying | renders | render | contains | contain"
-    " | includes | include | has | have | says | say | reads | lists | see | sees | loads with",
+    " | includes | include | has | have | says | say | reads | read | lists | list"
+    " | see | sees | loads with",
     "shown": "appears | appear | appeared | shown | visible | displayed | present | rendered | renders | shows [up]"
-    " | show [up] | listed | opens | open | becomes visible | exists | there",
+    " | show [up] | listed | opens | open | becomes visible | exists | there | seen",
     "gone": "disappears | disappear | disappeared | hidden | gone | absent | removed | closes | closed | goes away",
     "becomes": "becomes | become | (changes | change | updates | update) to",
     "state": "enabled | disabled | greyed out | grayed out | checked | unchecked | ticked | unticked | focused",
@@ -96,10 +114,32 @@ WORDS = {
     " | items",
 }
 
-_TELLING = {word: word for word in ("new", "all", "strict", "key", "twice", "json", "exactly", "header", "desktop")}
+_STEP = "[check | checks | step]"
+TASKS = {
+    "unit": "unit <suite>",
+    "integration": "integration <suite>",
+    "e2e": "(e2e | end-to-end) [<suite>]",
+    "test": "[regression] <suite>",
+    "lint": f"[code] (lint | linter | linters | linting | lints) {_STEP}",
+    "typecheck": "([typescript | ts] (typecheck | type-check | typechecks | typechecking | type-checking | types"
+    f" | type (check | checks | checking | checker)) | (typescript | ts) [compilation | build]) {_STEP}",
+    "build": f"[production | prod | app | package] (build | builds | compilation) {_STEP}",
+    "format": f"[code] (format | formatting | formatter | fmt) {_STEP}",
+    "docs": "(docs | documentation) [site] build",
+    "pre-commit": "(pre-commit | precommit) (hooks | hook | checks)",
+}
+"""What each of a project's tasks is called."""
+
+
+def _task(tokens: Sequence[Token], at: int) -> Iterator[tuple[int, str]]:
+    return ((end, task) for task, pattern in TASKS.items() for end, _ in VOCABULARY.matches(pattern, tokens, at))
+
+
+_TELLING = {word: word for word in ("new", "all", "strict", "key", "twice", "json", "exactly", "header", "skip")}
 """Words whose presence a meaning needs to know of."""
 
-VOCABULARY = Vocabulary({**SLOTS, **_TELLING, **WORDS, **targets.TERMS})
+VOCABULARY = Vocabulary({**SLOTS, **_TELLING, **WORDS, **targets.TERMS, "task": _task})
 VOCABULARY.terms["target"] = targets.target_slot(VOCABULARY)
 VOCABULARY.terms["control"] = targets.target_slot(VOCABULARY, unquoted=True)
+VOCABULARY.terms["place"] = targets.place_slot(VOCABULARY)
 VOCABULARY.terms["field"] = targets.field_slot(VOCABULARY)

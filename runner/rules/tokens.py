@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Literal
 
 Kind = Literal["code", "quote", "route", "number", "word", "mark"]
@@ -34,7 +35,7 @@ _TOKEN = re.compile(
     | (?P<tick>[✅✓✔☑🟢])
     | (?P<route>(?:https?://|(?:localhost|127\.0\.0\.1):(?=\d)|(?<![\w`)/])/(?=[\w#?]))[^\s`"”()*→—]*(?<![.,;:!']))
     | (?P<number>(?<![\w.])(?:\d{1,3}(?:,\d{3}){1,3}|\d{1,9})(?![\w%]|[.:-]\w|/[^\W\d]))
-    | (?P<word>(?:[@$\#~]|-{1,2}|\.{1,2}/?)?\w(?:[\w%]|(?:[-.'’/:@=\[]|::|/[.@_]|\]/)(?=\w))*(?:/(?![\w`]))?)
+    | (?P<word>(?:[@$\#]|~(?!\d)|-{1,2}|\.{1,2}/?)?\w(?:[\w%]|(?:[-.'’/:@=\[]|::|/[.@_]|\]/)(?=\w))*(?:/(?![\w`]))?)
     | (?P<mark>\.\.\.|\S)
     """,
     re.VERBOSE | re.DOTALL,
@@ -102,3 +103,9 @@ def _describe(found: re.Match[str]) -> tuple[Kind, str, str]:
 def words_of(text: str, tokens: Sequence[Token]) -> str:
     """The stretch of text that the tokens came from."""
     return text[tokens[0].start : tokens[-1].end].replace("**", "") if tokens else ""
+
+
+def spelt(tokens: Sequence[Token]) -> str:
+    """Their texts, with a space wherever there was a gap."""
+    gaps = ["", *(" " * (after.start > before.end) for before, after in pairwise(tokens))]
+    return "".join(gap + token.text for gap, token in zip(gaps, tokens, strict=False))

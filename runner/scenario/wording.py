@@ -44,7 +44,7 @@ def read_fence(lines: Sequence[str], project: Project, page_is_open: bool = Fals
         if not (reading.check and reading.check.steps) or reading.check.unchecked:
             unread = lines[position + 1 :] if reading.check and reading.check.unchecked else lines[position:]
             check = check.replace(unchecked=(*check.unchecked, *unread))
-            return ParsedItem("browser", check, reading.skip, reading.final, reading.suggestion)
+            return ParsedItem("browser", check, reading.skip, reading.final)
     return ParsedItem("browser", check)
 
 

@@ -1,7 +1,10 @@
-"""A project in which every wording has something to refer to, and a short way to say how an item was read."""
+"""A project in which every wording has something to refer to, and short ways to write the steps that are expected."""
 
 import json
 
+from runner.checks.actions import Run
+from runner.checks.assertion import Assertion
+from runner.checks.assertions import Comparison, ExpectExit, ExpectOutput
 from runner.config import Config
 from runner.plan.parsing import parse_plan
 from runner.project.detect.facts import load_project
@@ -18,6 +21,9 @@ FILES = {
     "src/prices.py": "RATE = 0.2\n",
     "src/a/util.py": "",
     "src/b/util.py": "",
+    ".github/workflows/size.yml": "name: Bundle Size\njobs:\n  msrv:\n    name: MSRV\n",
+    "ruff.toml": "",
+    "mobile/package.json": json.dumps({"scripts": {"test": "jest"}}),
     "scenarios/checkout.md": "## Steps\n### Step 1: Pay\n```bash\n./pay\n```\n",
 }
 
@@ -39,4 +45,14 @@ def read(text, project):
 
 
 def steps(reading):
-    return "; ".join(str(step) for step in reading.check.steps) if reading.check else ""
+    """Without the numbers of their claims."""
+    found = reading.check.steps if reading.check else ()
+    return [step.replace(claim=None) if isinstance(step, Assertion) else step for step in found]
+
+
+def succeeds(command, **fields):
+    return [Run(command=command, **fields), ExpectExit()]
+
+
+def output(**comparison):
+    return ExpectOutput(text=Comparison(**comparison))

@@ -2,54 +2,98 @@
 
 import pytest
 
+from runner.checks.actions import Request, Run
+from runner.checks.assertions import (
+    Comparison,
+    ExpectCi,
+    ExpectClean,
+    ExpectExit,
+    ExpectFile,
+    ExpectOutput,
+    ExpectResponse,
+    ExpectTests,
+)
 from runner.rules.reading import read_expectation
-from tests.rules.sample import make_project, read, steps
+from tests.rules.sample import make_project, output, read, steps, succeeds
 
 OK = "the command succeeds"
-UNCHANGED = "it changes no file"
-
-
-def passed(count):
-    return f"at least {count} of its tests passed, and 0 failed"
+ROUNDS = "python3 -m pytest tests/test_prices.py::test_rounds"
 
 
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("Style: `make lint`", f"run `make lint`; {OK}"),
-        ("Lint is clean (`./lint.sh`)", f"run `./lint.sh`; {OK}; {UNCHANGED}"),
-        ("Run go vet: `go vet ./api`", f"run `go vet ./api`; {OK}"),
-        ("`make test` — all tests pass", f"run `make test`; {OK}"),
-        ("`make build` — all tests pass", f"run `make build`; {OK}; run `make test`; {OK}"),
-        ("9 tests pass, no type errors", f"run `make test`; {OK}; {passed(9)}; run `make typecheck`; {OK}"),
-        ("`pytest` and `ruff check` pass (40 tests)", f"run `pytest`; {OK}; {passed(40)}; run `ruff check`; {OK}"),
-        ("`cargo test` — 1,200 unit + 4 doc tests pass", f"run `cargo test`; {OK}; {passed(1204)}"),
-        ("`cargo clippy` — no warnings", f"run `cargo clippy`; {OK}; {UNCHANGED} and reports no warning"),
-        ("`prettier --check` passes", f"run `prettier --check .`; {OK}"),
-        ("`bash -n` passes on `up.sh`", f"run `bash -n up.sh`; {OK}"),
-        ("Lint/build pass", f"run `make lint`; {OK}; run `make build`; {OK}"),
-        ("Tests, lints pass", f"run `make test`; {OK}; run `make lint`; {OK}"),
-        ("`tools/check.sh a` passes", f"run `tools/check.sh a`; {OK}"),
-        ("`test ! -e new.txt` succeeds", f"run `test ! -e new.txt`; {OK}"),
-        ("`[ -f x ]` succeeds", f"run `[ -f x ]`; {OK}"),
-        ("All RSpec tests pass", f"run `bundle exec rspec`; {OK}"),
-        ("Ruff lint passes", f"run `ruff check .`; {OK}"),
-        ("go test ./... -race passes.", f"run `go test ./... -race`; {OK}"),
-        ("make sure the build passes", f"run `make build`; {OK}"),
-        ("Web tests pass", f"run `npm test` in web; {OK}"),
-        ("web: `npm --prefix web test`", f"run `npm --prefix web test`; {OK}"),
-        ("`acme -V` → 2.4.0", f'run `acme -V`; {OK}; its output contains "2.4.0"'),
-        ('`acme -x` prints "unknown option"', 'run `acme -x`; its output contains "unknown option"'),
-        ('`acme -x` exits 1 with "no"', 'run `acme -x`; the command exits with 1; its output contains "no"'),
-        ("`grep -r Old src` returns nothing", "run `grep -r Old src`; the command finds nothing"),
-        ("`git status --short` is clean", f"run `git status --short`; {OK}; its stdout is empty"),
-        ("`npm run dev` starts", f"start `npm run dev`; {OK}"),
-        ("`test_rounds` passes", f"run `python3 -m pytest tests/test_prices.py::test_rounds`; {OK}"),
-        ("`curl <base-url>/up` returns 200", "run `curl $BASE_URL/up`; the response is 200"),
-        ("`/api/up` returns `{ok: true}`", 'send GET /api/up; its body includes `{"ok": true}`'),
-        ("`prices.py` contains `RATE`", 'src/prices.py contains "RATE"'),
-        ("CI passes (lint, tests)", "all other checks succeeded on this commit"),
-        ("The `docs` job is green", "docs succeeded on this commit"),
+        ("Lint is clean (`./lint.sh`)", [*succeeds("./lint.sh"), ExpectClean()]),
+        ("Run go vet: `go vet ./api`", succeeds("go vet ./api")),
+        ("`make test` — all tests pass", succeeds("make test")),
+        ("`make build` — all tests pass", [*succeeds("make build"), *succeeds("make test")]),
+        ("9 tests pass, no type errors", [*succeeds("make test"), ExpectTests(passed=9), *succeeds("make typecheck")]),
+        (
+            "`pytest` and `ruff check` pass (40 tests)",
+            [*succeeds("pytest"), ExpectTests(passed=40), *succeeds("ruff check")],
+        ),
+        ("`cargo test` — 1,200 unit + 4 doc tests pass", [*succeeds("cargo test"), ExpectTests(passed=1204)]),
+        ("`cargo clippy` — no warnings", [*succeeds("cargo clippy"), ExpectClean(no_warnings=True)]),
+        ("`prettier --check` passes", succeeds("prettier --check .")),
+        ("`bash -n` passes on `up.sh`", succeeds("bash -n up.sh")),
+        ("Lint/build pass", [*succeeds("make lint"), *succeeds("make build")]),
+        ("Tests, lints pass", [*succeeds("make test"), *succeeds("make lint")]),
+        ("`tools/check.sh a` passes", succeeds("tools/check.sh a")),
+        ("`test ! -e new.txt` succeeds", succeeds("test ! -e new.txt")),
+        ("`[ -f x ]` succeeds", succeeds("[ -f x ]")),
+        ("All RSpec tests pass", succeeds("bundle exec rspec")),
+        ("Ruff lint passes", succeeds("ruff check .")),
+        ("go test ./... -race passes.", succeeds("go test ./... -race")),
+        ("make sure the build passes", succeeds("make build")),
+        ("`./check.sh` script passes", succeeds("./check.sh")),
+        ("`make test` passes (same as CI)", succeeds("make test")),
+        ("`make test` passes — no code changes", succeeds("make test")),
+        ("Web tests pass", succeeds("npm test", folder="web")),
+        ("web: `npm --prefix web test`", succeeds("npm --prefix web test")),
+        ("From `web`, run: `npm test`", succeeds("npm test", folder="web")),
+        ("`cd web`, then `npm test` passes", succeeds("npm test", folder="web")),
+        ("Run `export DB=pg`, then `make test` passes", succeeds("DB=pg make test")),
+        ("Tests pass with both `A=0` and `A=1`", [*succeeds("A=0 make test"), *succeeds("A=1 make test")]),
+        ("`acme -V` → 2.4.0", [*succeeds("acme -V"), output(contains="2.4.0")]),
+        ('`acme -x` prints "unknown option"', [Run(command="acme -x"), output(contains="unknown option")]),
+        ('`acme -x` exits 1 with "no"', [Run(command="acme -x"), ExpectExit(outcome=1), output(contains="no")]),
+        ('Run `acme x`. It should not print "y".', [*succeeds("acme x"), output(lacks="y")]),
+        ("`acme -q` prints nothing", [*succeeds("acme -q"), output(equals="")]),
+        ("`grep -r Old src` returns nothing", [Run(command="grep -r Old src"), ExpectExit(outcome="no_match")]),
+        (
+            "`git status --short` is clean",
+            [*succeeds("git status --short"), ExpectOutput(text=Comparison(equals=""), stream="stdout")],
+        ),
+        ("`npm run dev` starts", succeeds("npm run dev", serves=True)),
+        ("`test_rounds` passes", succeeds(ROUNDS)),
+        ("`./gen.sh` creates `src/prices.py`", [*succeeds("./gen.sh"), ExpectFile(path="src/prices.py", written=True)]),
+        ("`prices.py` contains `RATE`", [ExpectFile(path="src/prices.py", text=Comparison(contains="RATE"))]),
+        (
+            "`curl <base-url>/up` returns 200",
+            [Run(command="curl $BASE_URL/up", needs_server=True), ExpectResponse(status=200)],
+        ),
+        (
+            "`/api/up` returns `{ok: true}`",
+            [Request(url="/api/up"), ExpectResponse(text=Comparison(json_subset={"ok": True}))],
+        ),
+        ("`/api/up` returns JSON", [Request(url="/api/up"), ExpectResponse(is_json=True)]),
+        ("`GET /old` redirects to `/new`", [Request(url="/old"), ExpectResponse(redirects_to="/new")]),
+        (
+            "`GET /a` has no `Server` header",
+            [Request(url="/a"), ExpectResponse(header="Server", text=Comparison(equals=""))],
+        ),
+        ("CI passes (lint, tests)", [ExpectCi(tasks=("lint", "test"))]),
+        ("Tests pass in CI", [ExpectCi(tasks=("test",))]),
+        ("CI: tests pass", [ExpectCi(tasks=("test",))]),
+        ("Tests pass locally and in CI", [*succeeds("make test"), ExpectCi(tasks=("test",))]),
+        ("Windows build passes in CI", [ExpectCi(tasks=("build",), platforms=("windows",))]),
+        ("CI passes on all platforms", [ExpectCi(every_leg=True)]),
+        ("CI passes (Linux/Windows)", [ExpectCi(platforms=("linux", "windows"))]),
+        ("CI passes (Postgres)", [ExpectCi(platforms=("postgres",))]),
+        ("CI passes with Node 22.x", [ExpectCi(platforms=("22",))]),
+        ("The `docs` job is green", [ExpectCi(names=("docs",))]),
+        ("MSRV check passes", [ExpectCi(names=("MSRV",))]),
+        ("All required `unit (arm/x64)` checks pass", [ExpectCi(names=("unit (arm)", "unit (x64)"))]),
     ],
 )
 def test_what_is_asserted(text, expected, project):
@@ -109,6 +153,8 @@ def test_what_cannot_be_found_is_not_complete(text, empty):
         "Add a test for the parser",
         "As admin, `GET /api/users` returns 200",
         "`/a` and `/b` return 200",
+        "`./hang.sh` hangs",
+        "Run `source .env`, then `make test` passes",
     ],
 )
 def test_nothing_runs(text, project):

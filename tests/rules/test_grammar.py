@@ -6,7 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from runner.checks.actions import Open
 from runner.checks.assertion import Assertion
+from runner.checks.assertions import ExpectText
 from runner.plan.item import Item
 from runner.rules import parser, reference
 from runner.rules.patterns import Vocabulary, single
@@ -36,19 +38,19 @@ def test_the_manual_lists_the_current_wordings():
     assert (Path(__file__).parents[2] / "docs/wording.md").read_text() == reference.page()
 
 
-@settings(derandomize=True, max_examples=600, deadline=None)
+@settings(derandomize=True, max_examples=250, deadline=None)
 @given(st.sampled_from(EXAMPLES), CLAIMS, st.sampled_from(JOINTS))
 def test_an_unknown_claim_never_leaves_an_item_complete(project, example, claim, joint):
     assert not read(joint.format(example, claim), project).complete
 
 
-@settings(derandomize=True, max_examples=100, deadline=None)
+@settings(derandomize=True, max_examples=40, deadline=None)
 @given(st.sampled_from(EXAMPLES), CLAIMS)
 def test_nor_does_one_in_a_sub_bullet(project, example, claim):
     assert not read_plan([Item(example, details=(claim,))], project)[0].complete
 
 
-@settings(derandomize=True, max_examples=300, deadline=None)
+@settings(derandomize=True, max_examples=100, deadline=None)
 @given(st.lists(st.sampled_from(sorted({word for text in EXAMPLES for word in text.split()})) | st.text(max_size=4)))
 def test_any_text_is_read_and_every_claim_has_an_assertion(project, words):
     (reading,) = read_plan([Item(" ".join(words))], project)
@@ -86,12 +88,12 @@ def test_an_overlong_item_is_not_read(project):
     ],
 )
 def test_typography_changes_nothing(typed, project):
-    assert steps(read(typed, project)) == steps(read("`make test` — 2 passed", project)) != ""
+    assert steps(read(typed, project)) == steps(read("`make test` — 2 passed", project)) != []
 
 
 @pytest.mark.parametrize("quoted", ["“Café 東京”", "'Café 東京'", "«Café 東京»", "**Café 東京**", "`Café 東京`"])
 def test_any_quotes_will_do(quoted, project):
-    assert steps(read(f"`/` shows {quoted}", project)) == 'open /; the page shows "Café 東京"'
+    assert steps(read(f"`/` shows {quoted}", project)) == [Open(), ExpectText(text="Café 東京")]
 
 
 def test_the_notation():

@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from tests.rules.sample import FILES, make_project, read, steps
+from runner.checks.assertions import ExpectTests
+from tests.rules.sample import FILES, make_project, read, steps, succeeds
 
 BOTH = "python3 -m pytest tests/test_prices.py tests/test_tax.py"
 
@@ -54,16 +55,30 @@ def test_what_runs(text, command, shop):
 def test_a_count_is_of_all_the_files_listed(text, shop):
     reading = read(text, shop)
     assert reading.complete
-    assert steps(reading) == f"run `{BOTH}`; the command succeeds; at least 3 of its tests passed, and 0 failed"
+    assert steps(reading) == [*succeeds(BOTH), ExpectTests(passed=3)]
 
 
 def test_a_folder_before_a_command(shop):
-    assert steps(read("Web `npm test` passes", shop)) == "run `npm test` in web; the command succeeds"
+    assert steps(read("Web `npm test` passes", shop)) == succeeds("npm test", folder="web")
 
 
-def test_each_leg_of_a_matrix_is_a_check(shop):
-    expected = "unit (arm), unit (x64) succeeded on this commit"
-    assert steps(read("All required `unit (arm/x64)` checks pass", shop)) == expected
+@pytest.mark.parametrize(
+    ("text", "commands"),
+    [
+        ("Go lint passes (gofmt, go vet)", ["go vet ./...", "gofmt -l . | diff /dev/null -"]),
+        ("Python lint passes", ["ruff check ."]),
+        ("All Rust unit tests pass", ["cargo test"]),
+        ("Go and JS tests pass", ["go test ./...", "npm test"]),
+        ("go vet is clean", ["go vet ./..."]),
+        ("Pre-commit hooks pass", ["lefthook run pre-commit --all-files"]),
+        ("`cli.bats` passes", ["bats test/cli.bats"]),
+    ],
+)
+def test_a_language_narrows_a_task_in_a_project_of_several(text, commands, tmp_path):
+    files = dict.fromkeys(("go.mod", "Cargo.toml", "lefthook.yml", "test/cli.bats"), "")
+    files |= {"package.json": FILES["web/package.json"], "pyproject.toml": "[tool.ruff]\n"}
+    reading = read(text, make_project(tmp_path, files))
+    assert (reading.check.commands, reading.complete) == (commands, True)
 
 
 @pytest.mark.parametrize(

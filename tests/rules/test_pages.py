@@ -2,8 +2,18 @@
 
 import pytest
 
+from runner.checks.actions import Click, Emulate, Fill, Open, Press, Select, SetChecked
+from runner.checks.assertions import Comparison, ExpectCount, ExpectElement, ExpectLoaded, ExpectPage, ExpectText
+from runner.checks.target import Target
 from runner.rules.reading import read_browser_lines, read_login_step
+from runner.rules.targets import REGIONS
 from tests.rules.sample import make_project, read, steps
+
+TABLE, SIDEBAR = REGIONS["table"], REGIONS["sidebar"]
+
+
+def named(name, **fields):
+    return Target(name=name, **fields)
 
 
 @pytest.mark.parametrize(
@@ -11,25 +21,69 @@ from tests.rules.sample import make_project, read, steps
     [
         (
             'On `/a`, fill "Name" with "Ada", select "Pro" in "Plan", uncheck "News" → "Hi (Pro)" is shown',
-            'open /a; fill "Name" with "Ada"; select "Pro" in "Plan"; uncheck "News"; the page shows "Hi (Pro)"',
+            [
+                Fill(target=named("Name"), value="Ada"),
+                Select(target=named("Plan"), option="Pro"),
+                SetChecked(target=named("News"), checked=False),
+                ExpectText(text="Hi (Pro)"),
+            ],
         ),
-        ("Clicking the Cart link on `/` leads to `/cart`", 'open /; click the "Cart" link; the url is "/cart"'),
-        ('The "Menu" button on `/` is hidden at 800px', 'use a 800×844 viewport; open /; the "Menu" button is hidden'),
-        ('On `/a`, "Pay" is not enabled', 'open /a; "Pay" is disabled'),
-        ('`/a` contains "x" but not "y"', 'open /a; the page shows "x"; the page does not show "y"'),
-        ("`/a` shows at least 2 `.card` elements", "open /a; there are at least 2 of the `.card`"),
+        (
+            "Clicking the Cart link on `/a` leads to `/cart`",
+            [Click(target=named("Cart", role="link")), ExpectPage(of="url", text=Comparison(equals="/cart"))],
+        ),
+        ('On `/a`, "Pay" is not enabled', [ExpectElement(target=named("Pay"), state="disabled")]),
+        ('`/a` contains "x" but not "y"', [ExpectText(text="x"), ExpectText(text="y", shown=False)]),
+        ("`/a` shows at least 2 `.card` elements", [ExpectCount(target=Target(css=".card"), count=2, how="at least")]),
         (
             'On `/a`, press "Delete" in the row for "Milk" → "Milk" is gone',
-            'open /a; click the "Delete" element in the row containing "Milk";'
-            ' the page does not show "Milk", in the end',
+            [
+                Click(target=named("Delete", within=Target(role="row", containing="Milk"))),
+                ExpectText(text="Milk", shown=False, transient=True),
+            ],
         ),
-        ("On `/a`, press Esc → the dialog closes", "open /a; press Esc; the dialog is hidden"),
-        ('Run `npm run dev`, open `/a`: "x" is visible', 'open /a; the page shows "x"'),
+        (
+            "On `/a`, press Esc → the dialog closes",
+            [Press(key="Esc"), ExpectElement(target=Target(role="dialog"), state="hidden")],
+        ),
+        ('Run `npm run dev`, open `/a`: "x" is visible', [ExpectText(text="x")]),
+        ('Open `/a`. "Oops" should not be visible.', [ExpectText(text="Oops", shown=False)]),
+        ('Go to `/a`. There should be no "Oops" message.', [ExpectText(text="Oops", shown=False)]),
+        ('Open `/a`. "Pay" shouldn\'t be disabled.', [ExpectElement(target=named("Pay"), state="enabled")]),
+        ('`/a` does not show "Could not remove"', [ExpectText(text="Could not remove", shown=False)]),
+        ('`/a` does not show "Loading…"', [ExpectText(text="Loading…", shown=False, transient=True)]),
+        ("`/a` loads in under 2s", [ExpectLoaded(within_seconds=2)]),
+        (
+            'On `/a`, the sidebar reads "3 unread"',
+            [ExpectElement(target=SIDEBAR), ExpectText(text="3 unread", within=SIDEBAR)],
+        ),
+        (
+            'On `/a`, "Oslo" should not appear in the table',
+            [ExpectElement(target=TABLE), ExpectText(text="Oslo", shown=False, within=TABLE)],
+        ),
     ],
 )
 def test_what_is_done_and_asserted(text, expected, project):
     reading = read(text, project)
-    assert (steps(reading), reading.complete, reading.check.literal) == (expected, True, True)
+    assert (steps(reading), reading.complete, reading.check.literal) == ([Open(url="/a"), *expected], True, True)
+
+
+def test_a_region_that_cannot_be_found_is_a_skip_and_no_failure(project):
+    _, region, text = read('"Oslo" appears in the table on `/a`', project).check.steps
+    assert (region.claim, text.claim) == (None, 0)
+
+
+@pytest.mark.parametrize(
+    ("screen", "expected"),
+    [
+        ("on mobile", Emulate(device="phone")),
+        ("on a tablet (768px)", Emulate(device="tablet", width=768, height=844)),
+        ("at 800px", Emulate(width=800, height=844)),
+        ("on desktop", Emulate(width=1280, height=720)),
+    ],
+)
+def test_the_screen_is_set_before_the_page_opens(screen, expected, project):
+    assert steps(read(f'`/a` shows "Menu" {screen}', project)) == [expected, Open(url="/a"), ExpectText(text="Menu")]
 
 
 @pytest.mark.parametrize(
@@ -95,26 +149,25 @@ def test_lines_go_on_from_each_other(project):
     lines = ["Open `/a`", 'Click "Add"', '"1 item" appears', "No console errors", "It feels fast", "`make test`"]
     lines += ['Expect "a" to be visible', 'See "b"']
     assert [steps(reading) for reading in read_browser_lines(lines, project)] == [
-        "open /a",
-        'click "Add"',
-        'the page shows "1 item"',
-        "the page loads with content and without errors",
-        "",
-        "",
-        'the page shows "a"',
-        'the page shows "b"',
+        [Open(url="/a")],
+        [Click(target=named("Add"))],
+        [ExpectText(text="1 item")],
+        [ExpectLoaded()],
+        [],
+        [],
+        [ExpectText(text="a")],
+        [ExpectText(text="b")],
     ]
 
 
 @pytest.mark.parametrize(
     ("line", "expected"),
     [
-        ('Fill "Staff id" with $email', 'fill "Staff id" with "$email"'),
-        ("type `$password` into the password field", 'fill "password" with "$password"'),
-        ("Click Next", 'click "Next"'),
+        ('Fill "Staff id" with $email', [Fill(target=named("Staff id"), value="$email")]),
+        ("type `$password` into the password field", [Fill(target=named("password"), value="$password")]),
+        ("Click Next", [Click(target=named("Next"))]),
         ("Solve the puzzle", None),
     ],
 )
 def test_a_login_step(line, expected):
-    found = read_login_step(line)
-    assert (found and "; ".join(map(str, found))) == expected
+    assert read_login_step(line) == expected

@@ -5,6 +5,8 @@ import textwrap
 
 import pytest
 
+from runner.checks.actions import Emulate, Open
+from runner.checks.assertions import ExpectText
 from tests.rules.sample import FILES, read_markdown, steps
 from tests.support.job import plan
 
@@ -50,29 +52,18 @@ def test_a_step_that_was_not_read_leaves_the_page_unknown(project):
 
 def test_a_plain_bullet_gives_the_page(project):
     (child,) = read_all('- On `/cart`, on mobile:\n  - [ ] "Total" is shown', project)
-    assert steps(child) == 'use a 390×844 viewport; open /cart; the page shows "Total"'
+    assert steps(child) == [Emulate(device="phone"), Open(url="/cart"), ExpectText(text="Total")]
 
 
 def test_a_box_may_give_only_the_screen(project):
     parent, child = read_all('- [ ] On mobile:\n  - [ ] `/` shows "Menu"', project)
-    assert (parent.check, steps(child)) == (None, 'use a 390×844 viewport; open /; the page shows "Menu"')
+    assert (parent.check, steps(child)) == (None, [Emulate(device="phone"), Open(), ExpectText(text="Menu")])
 
 
-@pytest.mark.parametrize(
-    ("above", "outcome"),
-    [
-        ("### Automated", "run `npm test`; the command succeeds"),
-        ("### Mobile", "run `npm test`; the command succeeds"),
-        ("Before merging:", "run `npm test`; the command succeeds"),
-        ("In `web/`:", "run `npm test` in web; the command succeeds"),
-        ("### After merge", "manual verification: after merge"),
-        ("**Manual**", "manual verification"),
-        ("With Redis stopped:", "unproven: no rule covers “With Redis stopped"),
-    ],
-)
-def test_headings(above, outcome, project):
+@pytest.mark.parametrize(("above", "cause"), [("### After merge", "after merge"), ("**Manual**", "")])
+def test_a_heading_may_leave_its_items_to_a_person(above, cause, project):
     (reading,) = read_markdown(f"## Test plan\n\n{above}\n\n- [ ] `npm test` passes\n", project)
-    assert (steps(reading) or str(reading.skip)).startswith(outcome)
+    assert (reading.skip.kind, reading.skip.why, reading.check) == ("manual", cause, None)
 
 
 def test_a_box_that_only_heads_others(project):
@@ -87,7 +78,7 @@ def test_a_box_that_only_heads_others(project):
 def test_sub_bullets_are_claims(project):
     counted, vague = read_all("- [ ] `pytest`\n  - 12 passed\n- [ ] `pytest`\n  - dates are rounded", project)
     assert counted.complete
-    assert "at least 12" in steps(counted)
+    assert steps(counted)[-1].passed == 12
     assert vague.check.unchecked == ("dates are rounded",)
 
 
@@ -95,6 +86,7 @@ def test_sub_bullets_are_claims(project):
     ("text", "fence", "code", "commands", "complete"),
     [
         ("Run:", "bash", "make lint\nmake test", ["set -e\nmake lint\nmake test"], True),
+        ("From `web`, run:", "sh", "npm test", ["npm test"], True),
         ("Tests pass:", "", "pytest -q", ["pytest -q"], True),
         ("Smoke test", "sh", "./up.sh\n./smoke.sh", ["set -e\n./up.sh\n./smoke.sh"], True),
         ("Run:", "console", "$ make test\n3 passed", ["make test"], False),
@@ -114,7 +106,7 @@ def test_a_block_under_an_item(text, fence, code, commands, complete, project):
 
 def test_a_browser_block(project):
     (reading,) = read_all('- [ ] Check:\n  ```browser\n  Open `/`\n  "Shop" is shown\n  ```', project)
-    assert (steps(reading), reading.complete) == ('open /; the page shows "Shop"', True)
+    assert (steps(reading), reading.complete) == ([Open(), ExpectText(text="Shop")], True)
 
 
 def test_explain_says_how_each_item_is_read_and_runs_nothing(job):

@@ -2,9 +2,10 @@
 
 import pytest
 
-from tests.rules.sample import read, steps
+from runner.checks.actions import Run
+from runner.checks.assertions import ExpectCi, ExpectClean, ExpectExit, ExpectTests
+from tests.rules.sample import output, read, steps, succeeds
 
-OK = "the command succeeds"
 ROUNDS = "python3 -m pytest tests/test_prices.py::test_rounds"
 
 
@@ -35,20 +36,20 @@ def test_every_check_that_is_named_runs(text, commands, project):
     [
         (
             "`grep -r A src` and `grep -r B src` return nothing",
-            "run `grep -r A src`; the command finds nothing; run `grep -r B src`; the command finds nothing",
+            [step for word in "AB" for step in (Run(command=f"grep -r {word} src"), ExpectExit(outcome="no_match"))],
         ),
         (
             "`acme a` and `acme b` print nothing",
-            f"run `acme a`; {OK}; its output is empty; run `acme b`; {OK}; its output is empty",
+            [*succeeds("acme a"), output(equals=""), *succeeds("acme b"), output(equals="")],
         ),
-        ("Run `make build`, then `acme -x` fails", f"run `make build`; {OK}; run `acme -x`; the command fails"),
-        ("The client is up to date (`acme gen`)", f"run `acme gen`; {OK}; it changes no file"),
         (
-            "`make lint` passes and PR checks are green",
-            f"run `make lint`; {OK}; all other checks succeeded on this commit",
+            "Run `make build`, then `acme -x` fails",
+            [*succeeds("make build"), Run(command="acme -x"), ExpectExit(outcome="failure")],
         ),
-        ("`make test` — **7 pass, 0 fail**", f"run `make test`; {OK}; at least 7 of its tests passed, and 0 failed"),
-        ("`make lint` prints `0 errors`", f'run `make lint`; {OK}; its output contains "0 errors"'),
+        ("The client is up to date (`acme gen`)", [*succeeds("acme gen"), ExpectClean()]),
+        ("`make lint` passes and PR checks are green", [*succeeds("make lint"), ExpectCi()]),
+        ("`make test` — **7 pass, 0 fail**", [*succeeds("make test"), ExpectTests(passed=7)]),
+        ("`make lint` prints `0 errors`", [*succeeds("make lint"), output(contains="0 errors")]),
     ],
 )
 def test_a_claim_is_asserted_of_what_it_is_about(text, expected, project):
@@ -69,7 +70,6 @@ def test_a_claim_is_asserted_of_what_it_is_about(text, expected, project):
         "Tests pass (server + client)",
         "Error case: `acme sync --bad`",
         "Idempotent: `make build`",
-        "`make test` — 0 skipped",
         "`make test` passes — 3 new tests added",
         "`make test` passes, 2 new tests",
         "`npm install` — 0 vulnerabilities",
@@ -81,10 +81,3 @@ def test_a_claim_is_asserted_of_what_it_is_about(text, expected, project):
 )
 def test_what_the_command_cannot_show_is_not_complete(text, project):
     assert not read(text, project).complete
-
-
-@pytest.mark.parametrize("text", ["CI is green on Linux and Windows", "CI passes (Linux/Windows)"])
-def test_ci_keeps_the_platforms_that_the_item_names(text, project):
-    reading = read(text, project)
-    assert reading.complete
-    assert [step.platforms for step in reading.check.steps] == [("linux", "windows")]

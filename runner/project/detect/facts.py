@@ -17,7 +17,7 @@ from runner.project.detect.programs import KNOWN, MANIFESTS
 from runner.project.detect.python import PythonProject, python_at
 from runner.project.detect.scripts import Scripts, as_call
 from runner.project.detect.task_runners import FILES
-from runner.project.detect.tasks import find_task
+from runner.project.detect.tasks import find_task, find_task_in
 
 _MOST_MANIFESTS = 20
 # Perl's web library installs programs of these names, which no plan means.
@@ -31,9 +31,14 @@ class Project(Tree):
         self.scripts = Scripts(self)
         self._path = path
 
-    def task(self, name: str, folder: str = "") -> Run | None:
-        """The command for `test`, `lint` and the like, or for any script or target of that name."""
+    def task(self, name: str, folder: str = "", language: str = "") -> Run | None:
+        """The command for `test`, `lint` and the like, or for any script or target of that name.
+
+        With a language, only that of the projects in it, without a task runner's target, which may cover others.
+        """
         folder = join("", folder)
+        if language:
+            return find_task_in(self, self.scripts, name, folder, language)
         configured = {"install": self.config.setup, **self.config.commands} if not folder else {}
         if command := configured.get(name) or (name == "unit" and configured.get("test")):
             return Run(command=command)

@@ -14,6 +14,11 @@ from runner.project.detect.task_runners import FILES
 
 _CHECKING_FORMAT = re.compile(r"--check|--diff|--list-different|--dry-run|--verify|fmt -[ld]\b|prettier.* -[cl]\b")
 _MOST_PARTS = 12
+_HOOK_RUNNERS = {
+    ".pre-commit-config.yaml": "pre-commit run --all-files",
+    **dict.fromkeys(("lefthook.yml", ".lefthook.yml"), "lefthook run pre-commit --all-files"),
+    "hk.pkl": "hk run pre-commit --all --check",
+}
 
 
 def _spellings(*pairs: str) -> tuple[str, ...]:
@@ -44,12 +49,19 @@ def find_task(tree: Tree, scripts: Scripts, name: str, folder: str) -> Run | Non
     if command := finder.recipe(folder):
         return Run(command=command, folder=folder)
     if name == "pre-commit":
-        hooks = tree.nearest(folder, ".pre-commit-config.yaml")
-        return Run(command="pre-commit run --all-files", folder=parent(hooks)) if hooks else None
+        hooks = tree.nearest(folder, *_HOOK_RUNNERS)
+        return Run(command=_HOOK_RUNNERS[hooks.rpartition("/")[2]], folder=parent(hooks)) if hooks else None
     parts = [run for language in MANIFESTS for run in finder.in_projects(language, folder)]
     if not parts and name == "unit":
         return find_task(tree, scripts, "test", folder)
     return combined(list(dict.fromkeys(parts)), folder)
+
+
+def find_task_in(tree: Tree, scripts: Scripts, name: str, folder: str, language: str) -> Run | None:
+    parts = list(_Finder(tree, scripts, name).in_projects(language, folder, alone=True))
+    if not parts and name == "unit":
+        return find_task_in(tree, scripts, "test", folder, language)
+    return combined(parts, folder)
 
 
 def combined(parts: Sequence[Run], folder: str = "") -> Run | None:
@@ -84,7 +96,7 @@ class _Finder:
         )
         return next((command for command in commands if self._only_checks(command, folder)), None)
 
-    def in_projects(self, language: str, top: str) -> Iterator[Run]:
+    def in_projects(self, language: str, top: str, *, alone: bool = False) -> Iterator[Run]:
         """A project's task is taken to cover the projects of the same language within it."""
         folders = [top] if self._tree.first(top, *MANIFESTS[language]) else []
         folders += [f for f in self._tree.folders_with(*MANIFESTS[language]) if contains(top, f) and f != top]
@@ -95,7 +107,8 @@ class _Finder:
             # Go's `./...` stops at the next module.
             if language != "go" and any(contains(outer, folder) for outer in covered):
                 continue
-            if command := self.recipe(folder) or self._script(language, folder) or self._default(language, folder):
+            recipe = None if alone and folder == top else self.recipe(folder)
+            if command := recipe or self._script(language, folder) or self._default(language, folder):
                 covered.append(folder)
                 yield Run(command=command, folder=folder)
 

@@ -20,6 +20,7 @@ _TEST_FILES = {
     "rust": re.compile(r"\.rs$"),
     "ruby": re.compile(r"_(spec|test)\.rb$"),
     "java": re.compile(r"(^|/)src/test/.*\.(java|kt)$"),
+    "bats": re.compile(r"\.bats$"),
 }
 _DEFINITIONS = {
     "python": r"^[ \t]*(?:(?:async )?def (?=test)|class (?=\w*Test)){name}\b",
@@ -27,6 +28,7 @@ _DEFINITIONS = {
     "go": r"^func (?=Test|Example|Fuzz){name}\(",
     "rust": r"#\[[\w:]*test\b[^\n]*\s+(?:#\[[^\n]*\s+)*(?:pub )?(?:async )?fn {name}\(",
     "ruby": r"""^[ \t]*(?:(?:it|test|scenario|context|(?:RSpec\.)?describe)[ (](["']){name}\1|def (?=test_){name}\b)""",
+    "bats": r"""^@test (["']){name}\1""",
     "java": r"\b(?:void |fun |class (?=\w*(?:Test|IT))){name}\b",
 }
 # How each runner is called, and its option that selects tests by a pattern.
@@ -90,7 +92,7 @@ def _defines(tree: Tree, file: str, name: str, scopes: list[str]) -> bool:
 
 def _home(tree: Tree, file: str) -> tuple[str, str]:
     language = _language(file)
-    return language, parent(tree.nearest(parent(file), *MANIFESTS[language]) or "")
+    return language, parent(tree.nearest(parent(file), *MANIFESTS.get(language, ())) or "")
 
 
 def _run(tree: Tree, found: list[tuple[str, str]], name: str) -> Run | None:
@@ -233,4 +235,8 @@ def _java(chosen: _Selection) -> str:
     return f"{tool} test {shlex.join(options)}"
 
 
-_COMMANDS = {"python": _python, "node": _node, "go": _go, "rust": _rust, "ruby": _ruby, "java": _java}
+def _bats(chosen: _Selection) -> str:
+    return shlex.join(["bats", *(["--filter", f"^{re.escape(chosen.name)}$"] if chosen.name else []), *chosen.files])
+
+
+_COMMANDS = {"bats": _bats, "python": _python, "node": _node, "go": _go, "rust": _rust, "ruby": _ruby, "java": _java}

@@ -1,20 +1,64 @@
 """The checks that CI reports on the tested commit."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import get_args
 
-from runner.checks.assertions import ExpectCi
+from runner.checks.assertions import CiTask, ExpectCi
+from runner.project.detect.facts import Project
+from runner.rules import spans
 from runner.rules.parse_state import ParseState, Phrasing, SourcedStep, Table, Topic, unchanged
 from runner.rules.patterns import Captures
-from runner.rules.programs import PLATFORMS
+from runner.rules.programs import PLATFORMS, purposes
+from runner.rules.qualifiers import KINDS
+from runner.rules.terms import TASKS, VOCABULARY
+from runner.rules.tokens import tokenise
+
+_WORKFLOW = re.compile(r"\.github/workflows/[^/]+\.ya?ml")
 
 
-def _checks(*names: str) -> Topic:
+def checks(*names: str) -> Topic:
     return Topic("ci", (SourcedStep(ExpectCi(names=names)),))
 
 
-def _all(state: ParseState, _: Captures) -> ParseState:
-    return state.add(_checks().but(offered=True))
+def check_named(project: Project, *spellings: str) -> str | None:
+    """The name under which a workflow or a job of the project's own is reported."""
+    wanted = {_letters(spelling) for spelling in spellings}
+    for path in filter(_WORKFLOW.fullmatch, project.under(".github/workflows")):
+        jobs = {key: project.string(path, "jobs", key, "name") or key for key in project.table(path, "jobs")}
+        for key, name in (*jobs.items(), ("", project.string(path, "name"))):
+            if name and "${{" not in name and wanted & {_letters(name), _letters(key)} - {""}:
+                return name
+    return None
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.lower())
+
+
+def requiring(topic: Topic, **more: Sequence[str]) -> Topic:
+    """Adds to the `tasks` or the `platforms` of a topic's checks."""
+
+    def narrowed(entry: SourcedStep) -> SourcedStep:
+        fields = {name: tuple(dict.fromkeys((*getattr(entry.step, name), *values))) for name, values in more.items()}
+        return replace(entry, step=entry.step.replace(**fields))
+
+    return topic.but(steps=tuple(map(narrowed, topic.steps)))
+
+
+def doing(state: ParseState, task: str, about: str = "") -> ParseState | None:
+    """CI's checks include this task. What `about` says, such as "Windows" or "Go", must be in a check's name."""
+    if task not in get_args(CiTask):
+        return None
+    return state.amend(requiring(state.last, tasks=[task], platforms=about.lower().split()))
+
+
+def _all(state: ParseState, found: Captures) -> ParseState | None:
+    added: ParseState | None = state.add(checks().but(offered=True))
+    for name in ("task", "second"):
+        added = doing(added, found[name]) if added and name in found else added
+    return added
 
 
 def _unspecified(state: ParseState, found: Captures) -> ParseState:
@@ -22,97 +66,165 @@ def _unspecified(state: ParseState, found: Captures) -> ParseState:
     is_another_claim = "of_ci" in found or (state.last.judged and state.link in ("and", ";", "."))
     if state.last.kind == "ci" or (state.last.kind == "command" and not is_another_claim):
         return state
-    return state.add(_checks().but(task="check"))
+    return state.add(checks().but(task="check"))
 
 
 def _named(state: ParseState, found: Captures) -> ParseState | None:
-    name = found.get("text") or found["topics"]
-    if name.lower() in ("ci", "the", "all"):
+    named = [found[name] for name in ("text", "second", "topics") if name in found]
+    if named[0].lower() in ("ci", "the", "all") or named[0].lower() in PLATFORMS:
         return None
-    if matrix := re.fullmatch(r"([^()]+)\(([\w.-]+(?:/[\w.-]+)+)\)", name):
-        return state.add(_checks(*(f"{matrix[1]}({leg})" for leg in matrix[2].split("/"))))
-    return state.add(_checks(name.rpartition("/")[2].removesuffix(".yml").removesuffix(".yaml")))
+    if matrix := re.fullmatch(r"([^()]+)\(([\w.-]+(?:/[\w.-]+)+)\)", named[0]):
+        named[:1] = [f"{matrix[1]}({leg})" for leg in matrix[2].split("/")]
+    else:
+        named = [re.sub(r"^\S*/|\.ya?ml$", "", name) for name in named]
+    is_one_of_all = state.last.kind == "ci" and state.link == ":" and not state.last.judged
+    return state.dropping(is_one_of_all).add(checks(*named))
+
+
+def _by_its_name(state: ParseState, found: Captures) -> ParseState | None:
+    """With no word that says so, a name is a check's only if a workflow has it."""
+    name = check_named(state.project, found["text"])
+    return state.add(checks(name)) if name else None
+
+
+def _passes_in_ci(state: ParseState, found: Captures) -> ParseState | None:
+    name = found["text"]
+    is_a_name = " (" in name or not (spans.likelihood(name, state.project, "") or purposes(name) or "_" in name)
+    named = _named(state, found) if is_a_name else None
+    return named and named.expect()
+
+
+def _on_platform(state: ParseState, found: Captures) -> ParseState:
+    return state.add(requiring(checks(), platforms=_platforms(found)))
 
 
 def _in_ci(state: ParseState, _: Captures) -> ParseState | None:
-    """A task that passes "in CI" is one of CI's checks. A command must pass here, and CI must be green."""
-    if not state.last.task and state.last.judged and state.last.exit == "success" and state.last.purposes:
-        return state.add(_checks().but(judged=True))
+    """A task that passes "in CI" is one of CI's checks. A command must pass here, and its kind of check there."""
+    last = state.last
+    if not last.task and last.judged and last.exit == "success" and last.purposes:
+        tasks = sorted(last.purposes & set(get_args(CiTask))) if len(last.purposes) == 1 else []
+        return state.add(requiring(checks(), tasks=tasks).but(judged=True))
     named = state.trailing(lambda topic: topic.task)
-    if not named or any(len(task.steps) > 1 or task.missing.startswith("the item") for task in named):
+    if not named or any(entry.step.do != "run" for task in named for entry in task.steps):
         return None
-    names = [task.task for task in named if task.task in ("e2e", "integration", "docs")]
-    checks = [_checks(*names)] if len(names) == len(named) else [_checks(), *([_checks(*names)] if names else [])]
-    return state.but(topics=(*state.topics[: -len(named)], *(c.but(judged=state.last.judged) for c in checks)))
+    also_here = state.link == "and"  # "Tests pass locally and in CI"
+    read: ParseState | None = state if also_here else state.dropping(len(named))
+    for task in named:
+        if task.task in get_args(CiTask):
+            read = read and doing(read.add(checks().but(judged=last.judged)), task.task, task.about)
+        else:
+            read = read and read.add(checks(task.about or task.task).but(judged=last.judged))
+    return read
 
 
 def _green(state: ParseState, _: Captures) -> ParseState:
     return state.amend_all(lambda topic: topic.but(judged=True))
 
 
+def _platforms(found: Captures) -> list[str]:
+    return [word for word in re.findall(r"\w+", found["platforms"]) if word in PLATFORMS]
+
+
 def _on_platforms(state: ParseState, found: Captures) -> ParseState:
-    named = tuple(word for word in re.findall(r"\w+", found["platforms"]) if word in PLATFORMS)
+    return state.amend(requiring(state.last, platforms=_platforms(found)))
 
-    def narrowed(entry: SourcedStep) -> SourcedStep:
-        step = entry.step
-        return (
-            replace(entry, step=step.replace(platforms=(*step.platforms, *named)))
-            if isinstance(step, ExpectCi)
-            else entry
-        )
 
-    return state.amend(state.last.but(steps=tuple(map(narrowed, state.last.steps))))
+def _on_every_leg(state: ParseState, _: Captures) -> ParseState:
+    steps = tuple(replace(entry, step=entry.step.replace(every_leg=True)) for entry in state.last.steps)
+    return state.amend(state.last.but(steps=steps))
+
+
+def _parts(state: ParseState, found: Captures) -> ParseState | None:
+    """Each is a task that a check must have done, or must be in the name of a check."""
+    read: ParseState | None = state
+    for part in found.get("parts") or [str(found["version"]).removeprefix("v").removesuffix(".x")]:
+        task = next((name for name, words in TASKS.items() if VOCABULARY.covers(words, tokenise(part))), None)
+        if read and task:
+            read = doing(read, task)
+        elif read and (name := check_named(state.project, part)):
+            read = read.amend(requiring(read.last, platforms=[name.lower()]))
+        elif not re.fullmatch(r"\S+(?: \S*\d\S*)?", part):
+            return None  # A remark, rather than a value of the matrix.
+        elif read and set(part.lower().split()) - {"all", "full"} - KINDS:
+            read = read.amend(requiring(read.last, platforms=part.lower().split("/")))
+    return read
+
+
+def _on_jobs(state: ParseState, found: Captures) -> ParseState | None:
+    return state.add(checks(*found.get("texts", [found.get("text")])).but(judged=True)) if state.last.judged else None
 
 
 _PARTS = (
     "[checks | check | pipeline | pipelines | workflow | workflows | job | jobs | run | runs | suite | matrix | status]"
 )
+_CHECK = "(job | jobs | check | checks | workflow | workflows | status check)"
 
 TABLE = Table(
     "CI",
-    "These wait for the other checks on the tested commit. The runner's own job is left out.",
+    "These wait for the other checks on the tested commit. The runner's own job is left out. A task, a platform or a "
+    "name needs a check of that kind which ran.",
     (
         Phrasing(
             "[wait for | watch] [all] [the] [existing | full | required | pr | github | remote]* <ci>"
-            f" [(build | builds | tests | test | lint) [(and | + | /) (build | tests | test | lint)]] {_PARTS} [to]",
+            f" [<task> [(and | + | /) <second=task>]] {_PARTS} [to]",
             _all,
             "CI is green on this branch",
             place="start",
         ),
         Phrasing("(green | passing) <ci>", _all, "Green CI", place="start"),
+        Phrasing("[all] [the] [<of_ci>]* (checks | <of_ci=ci_parts>)", _unspecified, "All checks pass", place="start"),
+        Phrasing(f"[the] <platforms> <ci> {_PARTS}", _on_platform, "Windows CI passes", place="start"),
         Phrasing(
-            "[all] [the] [<of_ci>]* (checks | <of_ci=ci_parts>)",
-            _unspecified,
-            "All checks pass",
-            place="start",
-        ),
-        Phrasing(
-            "[all] [the] [<n>] [required] ([<ci>] [:] <text> [<ci>] (job | jobs | check | checks | workflow)"
-            " | <ci> [job | check | workflow] <text>"
-            " | <ci> <topics> (job | check | workflow | build | tests) | <topics> (<ci> [job | check | workflow]"
-            " | job))",
+            f"[all] [the] [new] [required] ([<ci> | ci's] <text> [and <second=text>] [<ci>] {_CHECK}"
+            f" | <ci> [{_CHECK}] <text> | {_CHECK} <text> | <text> <ci> | <ci> <topics> {_CHECK}"
+            f" | <topics> (<ci> [{_CHECK}] | job | workflow))",
             _named,
             "The `lint` job passes",
             place="start",
         ),
         Phrasing("(in | on | via) [the] [pr] <ci>", _in_ci, "Tests pass in CI", after=("command",)),
         Phrasing(
-            "[<adverb>]* [<be> | runs | run | completes | turns] [all | fully] (<passes> | clean | successfully)"
-            " [<well>]",
+            "[<adverb>]* [<be> | runs | run | completes | turns | goes | go | runs and] [all | fully]"
+            " (<passes> | clean | successfully) [<well>]",
             _green,
             "GitHub Actions should pass",
             after=("ci",),
         ),
         Phrasing(
-            "(in | on) <ci> | across platforms | (on | for | across) all [<n>] (platforms | jobs | checks"
-            " | targets | workflows | matrix"
-            " (jobs | legs | entries)) | on"
-            " (push | pr | this pr itself | the latest commit) | (before | prior to) (merge | merging) | (with no"
-            " | without) (errors | failures)",
+            "(in | on) <ci> | (on | for | across) all (jobs | checks | workflows)"
+            " | on (push | pr | this pr itself | the latest commit) | (before | prior to) (merge | merging)"
+            " | (with no | without) (errors | failures)",
             unchanged,
+            "CI passes before merging",
+            after=("ci",),
+        ),
+        Phrasing(
+            "across platforms | (on | for | across) ((all | every | both) [supported] (platform | platforms | os | oses"
+            " | targets | matrix (jobs | legs | entries)) | the [full | whole | entire] matrix)",
+            _on_every_leg,
             "CI passes on all platforms",
             after=("ci",),
         ),
         Phrasing("[on | across] [both] <platforms>", _on_platforms, "CI passes on Linux and Windows", after=("ci",)),
+        Phrasing(
+            "<parts> | (on | with) <language> (<version> | <version=n>)", _parts, "CI passes (lint, e2e)", after=("ci",)
+        ),
+        Phrasing(
+            f"(on | for) [the] (<texts> | <text>) {_CHECK}", _on_jobs, "CI passes for the `lint` job", after=("ci",)
+        ),
+    ),
+)
+
+BY_NAME = Table(
+    "CI checks by their own names",
+    "A name that is no command or task needs “in CI”, or must be that of a job or a workflow in `.github/workflows`.",
+    (
+        Phrasing("[the] <text>", _by_its_name, "`Bundle Size` is green", place="start"),
+        Phrasing(
+            "[the] <text> [<adverb>]* [<be>] <passes> (in | on) <ci>",
+            _passes_in_ci,
+            "`test (ubuntu-latest)` passes in CI",
+            place="start",
+        ),
     ),
 )

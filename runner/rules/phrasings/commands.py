@@ -1,23 +1,16 @@
-"""Commands that the item spells out, and where they run."""
+"""Commands that the item spells out."""
 
 import re
 import shlex
 
 from runner.checks.actions import Run
+from runner.project.detect.files import parent
 from runner.rules import spans
 from runner.rules.parse_state import ASIDES, ParseState, Phrasing, SourcedStep, Table, Topic
 from runner.rules.patterns import Captures
-from runner.rules.programs import (
-    ALONE,
-    SEARCHES,
-    TAKE_FILES,
-    TOOLS,
-    UTILITIES,
-    other_level,
-    purposes,
-    selects_tests,
-    unmet,
-)
+from runner.rules.phrasings.folders import folder_named, run_here
+from runner.rules.programs import ALONE, SEARCHES, TAKE_FILES, TOOLS, UTILITIES, languages_run_by, other_level, purposes
+from runner.rules.qualifiers import PLAIN, unexplained
 
 _ONLY_LOOKS = re.compile(
     r"git (?:status|log|show|checkout|switch|pull|fetch|clone|stash|grep|ls-files)"
@@ -28,7 +21,7 @@ _NEEDS_A_FOLDER = re.compile(r"(?:\S+ )*(?:prettier|black|isort|shfmt|gofmt)(?: 
 _NEEDS_FILES = re.compile(
     r"(?:shellcheck|hadolint|node --check|(?:ba)?sh -n|(?:docker|podman) (?:build|run))(?: -\w+)*"
 )
-_MANIFESTS = ("package.json", "pyproject.toml", "Cargo.toml", "go.mod", "Gemfile", "Makefile", "pom.xml")
+_ENDS_WITH_ITS_SHELL = re.compile(r"(?:cd|export|source|\.|unset|alias|nvm use|conda activate) [^;&|\n]*")
 _CAN_JUDGE = {"test", "[", "[[", "time", "timeout", "env"}
 
 
@@ -38,18 +31,21 @@ def add_command(state: ParseState, command: str, *, loose: bool = False) -> Pars
     if not likelihood and not (loose and command in TAKE_FILES):
         return None
     command += " ." if _NEEDS_A_FOLDER.fullmatch(command) else ""
-    run = tool_run(state, command) if command in ALONE else _run_in(command, state.folder)
+    if command in ("go vet", "go build", "go test") and not _has_go_files(state):
+        command += " ./..."
+    run = tool_run(state, command) if command in ALONE else run_here(state, command)
     offered = not _is_idle(command) and (likelihood == "surely" or state.told_to_run or " " in command)
     topic = Topic("command", (SourcedStep(run),), offered=offered, loose=loose or command in ALONE)
     if not likelihood or _NEEDS_FILES.fullmatch(command):
         topic = topic.but(missing=f"the item does not say which files `{command}` is for")
+    elif _ENDS_WITH_ITS_SHELL.fullmatch(command):
+        why = f"`{command}` would not last until the next command; join them with &&"
+        return state.add(Topic("unread", missing=why))
     return _spelling_out(state, topic) or state.add(topic)
 
 
-def _run_in(command: str, folder: str) -> Run:
-    """A command that names the folder is written to be run from outside it."""
-    names_it = re.search(rf"(?<![\w-]){re.escape(folder)}(?![\w-])", command)
-    return Run(command=command, folder="" if names_it else folder)
+def _has_go_files(state: ParseState) -> bool:
+    return any(path.endswith(".go") and parent(path) == state.folder for path in state.project.files)
 
 
 def _is_idle(command: str) -> bool:
@@ -63,10 +59,15 @@ def _is_idle(command: str) -> bool:
 def tool_run(state: ParseState, tool: str) -> Run:
     """A tool's bare name means the project's own way of running it."""
     for purpose in (*sorted(purposes(tool)), "e2e") if tool != "make" else ():
-        if task := state.project.task(purpose, state.folder):
-            script = " ".join([task.command, *state.project.expand(task.command.split(), task.folder)])
-            if tool in script.split():
+        task = state.project.task(purpose, state.folder)
+        script = state.script(task)
+        if task and tool in script.split():
+            if len(languages_run_by(script)) < 2:
                 return task
+            # The task could fail for the sake of another language.
+            own = [state.project.task(purpose, state.folder, language) for language in languages_run_by(tool)]
+            if own and own[0] and tool in state.script(own[0]).split():
+                return own[0]
     return Run(command=ALONE[tool], folder=state.folder)
 
 
@@ -75,9 +76,9 @@ def _spelling_out(state: ParseState, given: Topic) -> ParseState | None:
     named = state.trailing(lambda topic: topic.named)
     if not named or state.link not in ASIDES or (given.loose and state.last.loose):
         return None
-    if any(unmet(task.about, state.script(given)) for task in named):
+    if any(unexplained(task.about, [given], state, "note") for task in named):
         return None
-    if any(task.narrow for task in named) and not selects_tests(given.command):
+    if any(task.narrow for task in named) and not spans.selects_tests(given.command):
         return None
     does = given.purposes
     covered = [task for task in named if not does or not task.purposes or does & task.purposes]
@@ -100,6 +101,8 @@ _MEANT_LOOSELY = ("build", "typecheck", "lint", "format", "docs")
 
 def _command(state: ParseState, found: Captures) -> ParseState | None:
     command = found.get("code") or found["unquoted"]
+    if prepared := _preparing(state, spans.as_command(command)):
+        return prepared
     first, _, second = command.partition(" / ")
     if second and first.split()[0] == second.split()[0] in TOOLS:
         begun = add_command(state, first)
@@ -107,7 +110,21 @@ def _command(state: ParseState, found: Captures) -> ParseState | None:
     added = add_command(state, command, loose="unquoted" in found or command in TAKE_FILES)
     if added and "strict" in found and "--strict" not in added.last.command:
         return _rewritten(added, f"{added.last.command} --strict") if command == "mypy" else None
+    if added and "called" in found:
+        # In "`make e2e` browser suite passes" these words are a noun. In "`./hang.sh` hangs" they are not.
+        is_a_noun = found["called"].split()[-1].replace("-", "") in PLAIN - TOOLS
+        return added if is_a_noun and not unexplained(found["called"], [added.last], state, "note") else None
     return added
+
+
+def _preparing(state: ParseState, command: str) -> ParseState | None:
+    """Each command has a shell of its own, so a first `cd` or `export` is kept for those that follow."""
+    if any(topic.kind != "label" for topic in state.topics):
+        return None
+    if (moved := re.fullmatch(r"cd (\S+)", command)) and (folder := folder_named(state, moved[1], surely=True)):
+        return state.but(folder=folder, folder_is_a_guess=False)
+    exported = re.fullmatch(r"export ([A-Z][A-Z0-9_]*=[\w./:,@-]+)", command)
+    return exported and state.but(variables=(*state.variables, exported[1]))
 
 
 def _rewritten(state: ParseState, command: str) -> ParseState | None:
@@ -134,14 +151,6 @@ def _on_changed_files(state: ParseState, _: Captures) -> ParseState | None:
     return state.but(on_base="no_new_failures")
 
 
-def _with_variable(state: ParseState, found: Captures) -> ParseState | None:
-    run = state.last.steps[0].step if state.last.steps else None
-    if not isinstance(run, Run) or state.awaiting() > 1 or state.link or re.search(r"[;&|\n]", run.command):
-        return None
-    given = SourcedStep(run.replace(command=f"{found['assignment']} {run.command}"))
-    return state.amend(state.last.but(steps=(given, *state.last.steps[1:])))
-
-
 def _passes(state: ParseState, found: Captures) -> ParseState | None:
     added = add_command(state, found["code"])
     return added and added.expect()
@@ -153,70 +162,20 @@ def _via(state: ParseState, found: Captures) -> ParseState | None:
     return _command(state.but(link="via"), found) if state.last.named or is_a_check else None
 
 
-def folder_named(state: ParseState, name: str, *, surely: bool = False) -> str | None:
-    name = name.removeprefix("./")
-    if not re.fullmatch(r"\w[\w.@/-]*", name) or ".." in name:
-        return None
-    path = name.rstrip("/")
-    folders = [found for found in state.project.find(path) if found not in state.project.files]
-    if path in folders or len(folders) == 1:
-        return path if path in folders else folders[0]
-    return path if surely or ("/" in name and "." not in path.rpartition("/")[2]) else None
-
-
-def _in_folder(state: ParseState, found: Captures) -> ParseState | None:
-    name = found.get("code") or found.get("word")
-    folder = folder_named(state, name, surely="called" in found) if name else ""
-    if folder is None:
-        return None
-    if state.last.kind != "command" or (state.link and state.link not in ASIDES and state.last.judged):
-        return state.but(folder=folder) if state.link else None
-    return state.amend_all(lambda topic: _moved(state, topic, folder))
-
-
-def _of_folder(state: ParseState, found: Captures) -> ParseState | None:
-    folder = project_named(state, found["word"])
-    return state.but(folder=folder) if folder else None
-
-
-def project_named(state: ParseState, name: str) -> str | None:
-    """The folder of that name, if it is a project of its own."""
-    folder = folder_named(state, name.lower())
-    return folder if folder and any(f"{folder}/{file}" in state.project.files for file in _MANIFESTS) else None
-
-
-def _moved(state: ParseState, topic: Topic, folder: str) -> Topic:
-    rest = tuple(entry for entry in topic.steps if entry.step.do != "run")
-    if topic.task:
-        run = state.project.task(topic.task, folder)
-        missing = "" if run else f"no {topic.task} task was found in {folder or 'the project'}"
-        return topic.but(steps=(SourcedStep(run), *rest) if run else rest, missing=missing)
-    if topic.test or not topic.command:
-        return topic
-    return topic.but(steps=(SourcedStep(_run_in(topic.command, folder)), *rest))
-
-
 def _starts(state: ParseState, _: Captures) -> ParseState | None:
     if not state.project.starts_server(state.last.command, state.folder):
         return None
     return state.expect()
 
 
-_CALLED = (
-    "[suite | test suite | tests | command | script | check | checks | lint | linting | formatting | format check"
-    " | typecheck | type check | type checking | type-check | build | run | hook]"
-)
-_FOLDER = (
-    "(in | from | inside | under | within) [the] ((<code> | <word>) [<called=folder_noun>]"
-    " | [repo | repository | project | workspace] root)"
-)
+_CALLED = "[<called=topics>] [run | command]"
 
 TABLE = Table(
     "Commands",
     "A command must succeed unless the item says otherwise. It is known by its program, or by its shape where the "
     "item says to run it or how it ends.",
     (
-        Phrasing(f"[the] [<whole>] <code> {_CALLED}", _command, "`go vet ./...`", place="start"),
+        Phrasing(f"[the] [<whole>] <code> {_CALLED}", _command, "The `make e2e` suite passes", place="start"),
         Phrasing(
             f"[<whole>] <unquoted> [<strict>] {_CALLED}", _command, "cargo test --workspace passes", place="start"
         ),
@@ -238,17 +197,16 @@ TABLE = Table(
             _via,
             "Unit tests pass with `tox -e py312`",
         ),
-        Phrasing("with <assignment> [set]", _with_variable, "`pytest` passes with `TZ=UTC`", after=("command",)),
         Phrasing("(on | for) <path>", _on_file, "`shellcheck` is clean on `install.sh`", after=("command",)),
         Phrasing(
-            "(on | for | across | in) [all | both | every | each] [the] [<n>] (<changed> [<topic>] (files | file | code"
-            " | workflow | workflows | script | scripts) | (files | file) <changed>)",
+            "(on | for | across | in) [all | both | every | each] [the] "
+            " (<changed> [<topic>] (files | file | code | docs | markdown"
+            " | workflow | workflows | script | scripts | module | modules | packages)"
+            " | (files | file) <changed>)",
             _on_changed_files,
             "ESLint passes on all changed files",
             after=("command",),
         ),
-        Phrasing(_FOLDER, _in_folder, "In `web/`, `npm test` passes"),
-        Phrasing("<word> <before_code>", _of_folder, "Web `npm test` passes", place="lead"),
         Phrasing(
             "[<adverb>]* (starts | start | started | boots | launches | starts up | comes up) [<well>]",
             _starts,

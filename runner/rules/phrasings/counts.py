@@ -1,16 +1,19 @@
-"""How many tests passed, and the other figures that stand beside a result."""
+"""How many tests passed."""
 
 import re
 
-from runner.checks.assertions import Comparison, ExpectOutput, ExpectTests
+from runner.checks.assertions import ExpectTests
+from runner.rules import spans
 from runner.rules.parse_state import LISTING, Meaning, ParseState, Phrasing, Table, Topic
 from runner.rules.patterns import Captures
+from runner.rules.phrasings.figures import tally, took
 from runner.rules.phrasings.outcomes import REPORTS, succeeds
 from runner.rules.phrasings.tests import as_one_run
-from runner.rules.programs import selects_tests
+from runner.rules.qualifiers import unexplained
 
 _SUMMARY = re.compile(
-    r"(\d+) (?:tests? )?pass(?:ed|ing)?(?:, (?:0 fail(?:ed)?|\d+ (?:skipped|warnings?|deselected)))*(?: in [\d.]+s)?"
+    r"(\d+) (?:tests? )?pass(?:ed|ing)?((?:, (?:0 fail(?:ed)?|\d+ (?:skipped|warnings?|deselected)))*)"
+    r"(?: in (\d+(?:\.\d+)?)s)?"
 )
 
 
@@ -31,15 +34,17 @@ def _count(state: ParseState, found: Captures) -> ParseState | None:
     testing = testing or [group[-1]]
     if len(testing) > 1 and state.link != "(":
         return None
-    if "new" in found and not (_has_count(state) or state.last.test or selects_tests(state.last.command)):
+    if "new" in found and not (_has_count(state) or state.last.test or spans.selects_tests(state.last.command)):
         return None
     topics = list(judged.topics)
+    if unexplained(f"{found.get('note', '')} {found.get('topics', '')}", [topics[testing[-1]]], state, "note"):
+        return None
     topics[testing[-1]] = _counted(topics[testing[-1]], count, adds=state.link == "+")
     return state.but(topics=tuple(topics))
 
 
 def _has_count(state: ParseState) -> bool:
-    return any(isinstance(entry.step, ExpectTests) for topic in state.topics for entry in topic.steps)
+    return any(topic.count is not None for topic in state.topics)
 
 
 def _counted(topic: Topic, count: int, *, adds: bool) -> Topic:
@@ -60,33 +65,23 @@ def _is_whole(state: ParseState, found: Captures) -> bool:
 
 def _summary(state: ParseState, found: Captures) -> ParseState | None:
     counted = _SUMMARY.fullmatch(found["text"])
-    return _count(state, {"n": int(counted[1])}) if counted else None
+    read = _count(state, {"n": int(counted[1])}) if counted else None
+    for figure, noun in re.findall(r"(\d+) (?!fail)(\w+)", counted[2]) if counted else ():
+        read = read and tally(read, {"n": int(figure), "tally": noun})
+    return took(read, {"duration": float(counted[3])}) if read and counted and counted[3] else read
 
 
-def _coverage(state: ParseState, found: Captures) -> ParseState | None:
-    """The total is that figure, or a higher one. Reports vary, so one that does not show it is no failure."""
-    if "cov" not in state.last.command:
-        return None
-    figure = found["percent"].removesuffix("%")
-    higher = [rf"{whole}(?:\.\d+)?" for whole in range(int(float(figure)) + ("." in figure), 101)]
-    total = rf"(?i)^(?:TOTAL\b|.*\btotal coverage\b).*[ \t](?:{'|'.join([re.escape(figure), *higher])})%"
-    return state.expect(ExpectOutput(text=Comparison(matches=total), guessed=True))
-
-
-def _remark(state: ParseState, found: Captures) -> ParseState | None:
-    """A figure beside a result, such as the time taken, describes the author's run and claims nothing."""
-    # That tests were added, or that none was skipped, shows only in the number that passed.
-    is_a_claim = "including" in found or found.get("n") == 0 or re.search("new|added", found.get("tally", ""))
-    if is_a_claim and not _has_count(state):
-        return None
-    return state if state.last.judged or state.aside else None
+def _share(state: ParseState, found: Captures) -> ParseState | None:
+    """That some of the tests are new shows only in the number that passed."""
+    is_within_the_count = max((topic.count or 0 for topic in state.topics), default=0) >= found.get("n", 1)
+    return state if is_within_the_count and (state.last.judged or state.aside) else None
 
 
 def _row(pattern: str, meaning: Meaning, example: str) -> Phrasing:
     return Phrasing(pattern, meaning, example, after=("command",))
 
 
-_KINDS = "[total | <new> | passing | <jargon>]*"
+_KINDS = "[total | <new> | passing]* [<note>] [<new>]"
 _PASS = "[<adverb>]* [<be>] [all] <passes>"
 
 TABLE = Table(
@@ -104,17 +99,11 @@ TABLE = Table(
         _row(f"all <n> <topics> [<tests>] {_PASS}", _bare_count, "`pytest -k login` — all 6 variants pass"),
         _row(f"{REPORTS} <text>", _summary, "`pytest -q` → `12 passed`"),
         _row(
-            "[with] <percent> [total | overall | line] coverage | coverage [: | is | at] <percent>",
-            _coverage,
-            "`pytest --cov` — 88 passed, 94% coverage",
-        ),
-        _row(
-            "[with | including | incl . | includes | across | in | of which] [the | all] [+] <n> [/ <n>] <tally>"
-            " [<passes>] | <including> [the | a] new [<jargon>] (<tests> | one | ones)"
-            " | [in] [~] (<duration> | <n> (s | seconds | ms | minutes | min)) [<well>]"
-            " | (was | up from | previously) <n> [/ <n>] [<base>]",
-            _remark,
-            "`npm test` — 214 passed (3 new), 2 skipped in 4.2s",
+            "[with | <including> | of which] [the | all] [+] <n> <added> [<passes>]"
+            " | <including> [the | a] new [<jargon>] (<tests> | one | ones)"
+            " | (was | up from | previously) <was=n> [/ <was=n>] [<base>]",
+            _share,
+            "`npm test` — 214 passed (3 new)",
         ),
     ),
 )

@@ -38,7 +38,7 @@ def _made(state: ParseState, found: Captures) -> ParseState | None:
 
 
 def _gone(state: ParseState, found: Captures) -> ParseState | None:
-    return None if state.topics and state.last.kind != "file" else _about(state, found["path"], exists=False)
+    return None if state.last.kind not in ("file", "label") else _about(state, found["path"], exists=False)
 
 
 def _holds(state: ParseState, found: Captures) -> ParseState | None:

@@ -78,6 +78,16 @@ def _body(state: ParseState, found: Captures) -> ParseState | None:
     return claimed and claimed.but(again=lambda later, more: _body(later, {"exact": more, "verb": "returns"}))
 
 
+def _lacks(state: ParseState, found: Captures) -> ParseState | None:
+    if state.last.kind == "page" or ("header" not in found and re.fullmatch(r"[A-Z]\w*(-[A-Z]\w*)+.*", found["exact"])):
+        return None  # The second may be a header or a text.
+    if "header" in found:
+        is_a_name = re.fullmatch(r"[\w-]+", found["exact"])
+        return _expect(state, ExpectResponse(header=found["exact"], text=Comparison(equals=""))) if is_a_name else None
+    claimed = _expect(state, ExpectResponse(text=Comparison(lacks=found["exact"])))
+    return claimed and claimed.but(again=lambda later, more: _lacks(later, {"exact": more}))
+
+
 def _is_data(page: Topic) -> bool:
     return any(
         entry.step.do == "open" and re.search(r"/api/|\.(?:txt|xml|json)$", entry.step.url) for entry in page.steps
@@ -137,6 +147,12 @@ TABLE = Table(
             '`curl localhost:3000/api/health` returns `{"status": "ok"}`',
         ),
         _row(f"{_IT} (<answers> [with] | with | is) [valid] <json>", _is_json, "`/api/health` returns JSON"),
+        _row(
+            f"{_IT} (<not> (<contains> | <answers> | send | sends | set | sets) | (<contains> | with) no | without)"
+            " [the | a | an] <exact> [<header>]",
+            _lacks,
+            "`GET /api/health` has no `X-Powered-By` header",
+        ),
         _row(f"{_IT} (redirects | redirect | redirecting) to <route>", _redirect, "`GET /old` redirects to `/new`"),
     ),
 )

@@ -130,7 +130,7 @@ def _no_match(state: ParseState, found: Captures) -> ParseState | None:
 
 def _prints(state: ParseState, found: Captures) -> ParseState | None:
     text, last = found.get("exact") or found["version"], state.last
-    if last.task or last.test or state.awaiting() > 1:
+    if last.task or last.test or len(state.listed()) > 1:
         return None
     if last.exit == "success" and not last.judged and _ERROR_TEXT.search(text):
         state = state.amend(last.but(exit=None))
@@ -159,6 +159,8 @@ def _omits(state: ParseState, found: Captures) -> ParseState | None:
 def _tolerates(state: ParseState, found: Captures) -> ParseState | None:
     if "new" not in found and not (state.last.judged or state.aside):
         return None
+    if "new" not in found and ("warning" in found.get("faults", "") or "skip" in found):
+        return succeeds(state, found)  # These excuse no failure.
     judged = faultless(state, found) if "new" in found else succeeds(state, found)
     return judged and judged.but(on_base="no_new_failures")
 
@@ -179,8 +181,8 @@ RESULTS = Table(
     "Success includes what the tool implies: tests ran, a formatter changed nothing, `curl` got no error status.",
     (
         _row(
-            "[it | they | everything | all] [<adverb>]* [<be>] [all | fully] <passes> [<well>]"
-            " | [it] no longer (fails | errors) | successfully | <passes> [the] (syntax check | validation)",
+            "[it | they | everything | all] [<adverb>]* [<be>] [all | fully | completely] <passes> [<well>]"
+            " | [it] <not> (fails | fail | errors | error) | successfully | <passes> [the] (syntax check | validation)",
             succeeds,
             "`make unit` passes",
         ),
@@ -191,7 +193,7 @@ RESULTS = Table(
         ),
         _row("[it] [<adverb>]* [<be> | comes back | reports | exits] [all] clean", _clean, "`ruff check src` is clean"),
         Phrasing(
-            f"({REPORTS} <none> | without [any] | there (are | is) no) <faults>",
+            f"({REPORTS} <none> | without [any] | there [<adverb>] <be> no) <faults>",
             faultless,
             "`cargo clippy` reports no warnings",
         ),
@@ -264,15 +266,18 @@ BASE = Table(
             "`mypy .` reports no new errors",
         ),
         _row(
-            "[with | except [for] | apart from | aside from | besides | other than] [only] [the] [same] [<n> | a]"
-            " (<old> [unrelated] [[<topics>] (<faults> | flake | flakes)] | <faults> ([<be>] <old> | '(' <old> ')'))"
-            " [in <topic>] [only | remain | unchanged] [<base>] [[, | —] [<be>] (unrelated [to [this | the] <topic>]"
-            " | (not touched | untouched) [by this <topic>] | not from this <topic>)]",
+            "[with | except [for] | apart from | aside from | besides | other than] [only] [the] [same | known]"
+            " [<n> | a] (<old> [unrelated] [[<topics>] [<topic>] (<faults> | flake | flakes | <skip>)]"
+            " | [<topics>] <faults> ([<be>] <old> | '(' <old> ')')) [in <topics>]"
+            " [only | remain | unchanged | excluded]"
+            " [<base>] [[, | — | and] [which] [<be>] (unrelated [to [this | the | these] <topic>] | (same | identical)"
+            " <base> | (not touched | untouched) [by this <topic>] | not from this <topic>)]",
             _tolerates,
             "`tsc --noEmit` passes, apart from 2 pre-existing errors",
         ),
         _row(
-            "[it] (fails | failed | fail | red) <base> [(, | and | , and | ;) <passes> (after | with it | now)]",
+            "[it] (fails | failed | fail | red) <base> [(, | and | , and | ;) <passes> (after | with it | now)]"
+            " | previously (failed | failing) | (was | were) failing [<base>]",
             _fails_on_base,
             "`test_rounds` fails before this change and passes after",
         ),

@@ -1,4 +1,4 @@
-"""What a person does in the browser, where, and as whom."""
+"""What a person does in the browser, and where."""
 
 import re
 
@@ -37,11 +37,12 @@ def located(state: ParseState, route: str) -> ParseState | None:
     return at_first(state, act.Open(url=route))
 
 
-def _open(state: ParseState, found: Captures) -> ParseState | None:
-    follows_a_route = state.last.steps and state.last.steps[-1].step.do == "open"
+def open_route(state: ParseState, found: Captures) -> ParseState | None:
+    follows_a_route = state.link != "." and state.last.uses_a_page and state.last.steps[-1].step.do == "open"
     if "opens" not in found and (follows_a_route or state.told_to_run):
         return None  # A list of routes, or a chat command such as /help.
-    return do(state, act.Open(url=found.get("route", "/")))
+    opened = act.Open(url=found.get("route", "/"))
+    return state if [entry.step for entry in state.last.steps[-1:]] == [opened] else do(state, opened)
 
 
 def _on(state: ParseState, found: Captures) -> ParseState | None:
@@ -49,21 +50,13 @@ def _on(state: ParseState, found: Captures) -> ParseState | None:
     return do(state, act.Open(url=route)) if state.link else located(state, route)
 
 
-def _viewport(state: ParseState, found: Captures) -> ParseState | None:
-    size = re.fullmatch(r"(\d{3,4})(?:px|[x×](\d{3,4})(?:px)?)", found.get("word", "390x844").lower())
-    if not size or state.last.kind not in ("page", "label", "unread"):
-        return None
-    width, height = (1280, 720) if "desktop" in found else (int(size[1]), int(size[2] or 844))
-    step = act.Emulate(width=width, height=height)
-    asserted = any(entry.step.do.startswith("expect") for entry in on_page(state).last.steps)
-    if "resize" in found or (state.link and state.link != "(" and asserted):
-        return do(state, step)
-    return None if any(entry.step.do == "emulate" for entry in state.last.steps) else at_first(state, step)
-
-
-def _click(state: ParseState, found: Captures) -> ParseState:
+def _click(state: ParseState, found: Captures) -> ParseState | None:
     how = next((how for start, how in _CLICKS.items() if found["clicks"].startswith(start)), "click")
     target = found.get("target") or Target(name=found["plain"])
+    if "place" in found:
+        if target.within:
+            return None
+        target = target.replace(within=found["place"])
     return do(state, *[act.Click(target=target).replace(how=how)] * (1 + ("twice" in found)))
 
 
@@ -101,19 +94,6 @@ def _press(state: ParseState, found: Captures) -> ParseState | None:
     return do(state, act.Press(key="+".join(_KEYS.get(part, part) for part in parts), target=found.get("target")))
 
 
-def _as_user(state: ParseState, found: Captures) -> ParseState | None:
-    name = (found.get("text") or found.get("topic", "")).lower()
-    changes_user = state.link and len(state.last.steps) > 1
-    if changes_user or state.user or name in ("expected", "documented", "intended", "described", "before"):
-        return None
-    login = state.project.config.login
-    user = next((user for user in (login.users if login else ()) if user.lower() == name), None)
-    if user is None and name in ("guest", "visitor", "anonymous", "signed-out", "logged-out", "unauthenticated"):
-        return on_page(state).but(signed_out=True)
-    anyone = name in ("user", "signed-in", "logged-in", "authenticated", "regular", "normal", "")
-    return on_page(state).but(user=user or ("" if anyone else name))
-
-
 def _row(pattern: str, meaning: Meaning, example: str) -> Phrasing:
     return Phrasing(pattern, meaning, example, place="start")
 
@@ -133,7 +113,7 @@ TABLE = Table(
     (
         _row(
             f"[<opens>] {PLACE} [in (a | the) browser] | <opens> the (app | site)",
-            _open,
+            open_route,
             'Go to `/cart` and verify the page shows "Your cart"',
         ),
         Phrasing(
@@ -143,13 +123,6 @@ TABLE = Table(
             place="lead",
         ),
         Phrasing(f"(on | at | from) {PLACE}", _on, 'On `/cart`, "Total" is shown'),
-        Phrasing(
-            "(on | at | in | with | using | <resize> [the (window | browser | viewport)] to) [a | the]"
-            " (mobile | phone | <desktop> | <word>) [viewport | width | view | screen | size]"
-            " | mobile [viewport] <colon>",
-            _viewport,
-            'On mobile, `/` shows the "Menu" button',
-        ),
         _row(
             f"(fill | fills | filled | filling) [in | out] {_FIELD} with {_VALUE}"
             f" | (type | typing | typed | enter | entering | entered) {_VALUE} [(in | into | as) {_FIELD}]"
@@ -177,7 +150,7 @@ TABLE = Table(
             'On `/`, press Ctrl+K → the "Search" dialog opens',
         ),
         _row(
-            "<clicks> [on | over] (<target=control> | <plain>) [again | <twice>]",
+            "[in <place> [,]] <clicks> [on | over] (<target=control> | <plain>) [again | <twice>]",
             _click,
             'On `/cart`, click "Add" and confirm "1 item" appears',
         ),
@@ -191,18 +164,6 @@ TABLE = Table(
             "(go | going | navigate) back",
             _goes("back"),
             'On `/`, click the "Cart" link, go back → the URL is `/`',
-        ),
-        Phrasing(
-            "[when | while] [signed in | logged in | sign in | log in | login] as [a | an | the] (<text> | <topic>)"
-            " [user] | (when | while) (signed | logged) in",
-            _as_user,
-            'As admin, open `/users` and verify it shows "Invite"',
-        ),
-        Phrasing(
-            "[when | while] (signed out | logged out | not (signed | logged) in | unauthenticated)"
-            " | without (signing | logging) in | in [a | an] (incognito | private) [window]",
-            lambda state, _: on_page(state).but(signed_out=True),
-            "When signed out, `/account` redirects to `/login`",
         ),
     ),
 )

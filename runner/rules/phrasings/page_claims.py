@@ -8,9 +8,9 @@ from runner.checks import assertions as expect
 from runner.checks.actions import Action, Navigate
 from runner.checks.assertion import Assertion
 from runner.checks.assertions import Comparison
-from runner.checks.check import Step
+from runner.checks.check import ClaimKind, Step
 from runner.checks.target import Target
-from runner.rules.parse_state import ClaimKind, Meaning, ParseState, Phrasing, SourcedStep, Table
+from runner.rules.parse_state import Meaning, ParseState, Phrasing, SourcedStep, Table
 from runner.rules.patterns import Captures
 from runner.rules.phrasings.page_actions import located, on_page
 
@@ -56,8 +56,12 @@ def _serves(state: ParseState) -> bool:
 
 
 def _visibility(state: ParseState, found: Captures) -> ParseState | None:
-    shown = ("not" in found or "none" in found) == ("gone" in found)
+    shown = sum(name in found for name in ("not", "none", "gone")) % 2 == 0
     target: Target = found.get("target") or Target(name=found["exact"])
+    if target.within and "within" in found:
+        return None
+    if target == Target(name=target.name, within=target.within):  # Text in a place, rather than an element.
+        found, target = {"within": target.within, **found}, Target(name=target.name)
     if target.name.startswith(("/", "http")):
         return None
     step: Step
@@ -67,7 +71,7 @@ def _visibility(state: ParseState, found: Captures) -> ParseState | None:
         inside = target.replace(within=found.get("within") or target.within)
         step = expect.ExpectElement(target=inside, state="visible" if shown else "hidden")
     claimed = _claim(state, found, step, effect=shown)
-    rest = {name: value for name, value in found.items() if name != "target"}
+    rest = {name: value for name, value in found.items() if name != "target" and value}
     return claimed and claimed.but(again=lambda later, more: _visibility(later, {**rest, "exact": more}))
 
 
@@ -89,12 +93,6 @@ def _shows(state: ParseState, found: Captures) -> ParseState | None:
     return _visibility(state, found)
 
 
-def _reads(state: ParseState, found: Captures) -> ParseState | None:
-    """In `"Total" shows "$30"` the first may be a label beside the value, so only a proper element will do."""
-    within: Target = found["within"]
-    return _visibility(state, found) if within.role in ("dialog", "row", "table", "alert") or within.css else None
-
-
 def _state(state: ParseState, found: Captures) -> ParseState | None:
     wanted: str = _STATES.get(found["state"]) or found["state"]
     if "not" in found:
@@ -104,7 +102,7 @@ def _state(state: ParseState, found: Captures) -> ParseState | None:
 
 
 def _value(state: ParseState, found: Captures) -> ParseState | None:
-    wanted = Comparison(equals=found.get("exact", ""))
+    wanted = Comparison(contains=found["exact"]) if "contains" in found else Comparison(equals=found.get("exact", ""))
     filled = (entry.step.target for entry in reversed(state.last.steps) if entry.step.do == "fill")
     if not (target := found.get("target") or next(filled, None)):
         return None
@@ -138,7 +136,9 @@ def _count(state: ParseState, found: Captures) -> ParseState | None:
         target = Target(css=found.get("selector", "tr:has(td)"), containing=found.get("exact", ""))
     else:
         target = Target(role=_COUNTED.get(kind, kind), name=found.get("exact", ""))
-    step = expect.ExpectCount(target=target, count=found["n"], guessed=kind == "item")
+    step = expect.ExpectCount(
+        target=target.replace(within=found.get("within")), count=found["n"], guessed=kind == "item"
+    )
     return _claim(state, found, step.replace(how=found.get("bound", "exactly")), effect=False)
 
 
@@ -174,10 +174,12 @@ def _tail(pattern: str, meaning: Meaning, example: str) -> Phrasing:
 
 
 _THING = "(<target> | [the | a | an] [<notice>] <exact> [<notice>])"
-_INSIDE = "(in | inside | under) <within=target>"
+_INSIDE = "(in | inside | within | under) (<within=place> | <within=target>)"
 _SO_MANY = "[<bound>] <n> (<selector> [elements | element] | [<exact>] <roles>)"
 _AT = "[(on | at) <at=route>]"
-_IS = "[<adverbs>] [<not> | <be> [<adverbs>] [<not=negation>]]"
+_BE = "(<be> [<adverbs>] [<not=negation>] | <not> be | <not=is_not>)"
+_IS = f"[<adverbs>] [<not> | {_BE}]"
+_WHERE = f"[on the page | {_INSIDE}]"
 _LOCATION = "[the] [page | browser] (url | address | path) [<adverbs>]"
 
 TABLE = Table(
@@ -186,35 +188,37 @@ TABLE = Table(
     "true. An uncaught error, a console error or a 5xx response fails the item.",
     (
         Phrasing(
-            f"[it | <page> | you] [<adverbs>] [<not>] <shows> [<none>] {_THING}",
+            f"[it | <page> | you | [the] user | we] [<adverbs>] [<not>] <shows> [<none>] {_THING} {_WHERE}",
             _shows,
             '`/cart` does not show "Sold out"',
         ),
         _row(
-            f"[<none>] {_THING} {_AT} {_IS} (<shown> | <gone>) [on the page | {_INSIDE}]",
+            f"[<none>] {_THING} {_AT} {_IS} (<shown> | <gone>) [on the page | {_INSIDE} | from <within=place>]"
+            f" | in <within=place> [,] [<none>] {_THING} {_IS} (<shown> | <gone>)"
+            f" | {_THING} [<adverbs>] {_BE} (in | inside) <within=place>",
             _visibility,
             'On `/cart`, click "Remove" → "1 item" disappears',
         ),
-        _row(f"<texts> {_IS} (<shown> | <gone>)", _each, 'On `/`, "Cart" and "Help" are visible'),
+        _row(f"<texts> {_IS} (<shown> | <gone>) {_WHERE}", _each, 'On `/`, "Cart" and "Help" are visible'),
         _tail(f"(but | and) <not=negation> {_THING}", _but_not, '`/cart` shows "Total" but not "Tax"'),
         _tail(
             f"(expect | wait for) {_THING} [to <be> <shown> | to <shown>]", _visibility, 'Open `/` and expect "Shop"'
         ),
-        _row(f"there <be> [<none>] {_THING}", _visibility, 'On `/cart`, there is a "Pay" button'),
+        _row(f"there [<adverbs>] {_BE} [<none>] {_THING} {_WHERE}", _visibility, 'On `/cart`, there is a "Pay" button'),
         _row(
-            "<within=target> [<adverbs>] [<not>] <shows> <exact>",
-            _reads,
-            'On `/cart`, click "Pay" → the dialog shows "Confirm"',
+            f"<within=place> {_AT} [<adverbs>] [<not>] <shows> [<none>] {_THING}",
+            _visibility,
+            'On `/inbox`, the sidebar reads "3 unread"',
         ),
         _row(
-            f"<target> {_AT} [<adverbs>] (<be> | <becomes>) [<adverbs>] [<not=negation>] <state>",
+            f"<target> {_AT} [<adverbs>] ({_BE} | <becomes>) <state>",
             _state,
             'The "Pay" button on `/cart` is disabled',
         ),
         _row(
             f"<target> {_AT} [<adverbs>] ((has | have) [the] value <exact> | <be> (empty | cleared))"
             " | (the value of <target> | its value) is <exact>"
-            " | <target=field> [<adverbs>] (contains | shows | is) <exact>",
+            " | <target=field> [<adverbs>] (<contains> | shows | show | reads | read | <be>) <exact>",
             _value,
             'On `/profile`, the "Name" field has the value "Ada"',
         ),
@@ -231,7 +235,8 @@ TABLE = Table(
             'Open `/` and verify the page title is "Corner Shop"',
         ),
         _tail(
-            f"[it | <page> | there] [<adverbs>] (<shows> | <be>) {_SO_MANY} | {_SO_MANY} [<be>] <shown>",
+            f"[it | <page> | there | <within=place>] [<adverbs>] (<shows> | <be>) {_SO_MANY}"
+            f" | {_SO_MANY} [<adverbs>] [<be>] <shown> [in <within=place>]",
             _count,
             '`/cart` shows 2 "Remove" buttons',
         ),

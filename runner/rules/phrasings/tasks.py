@@ -7,18 +7,14 @@ from runner.checks.assertions import ExpectTests
 from runner.rules import spans
 from runner.rules.parse_state import LISTING, Meaning, ParseState, Phrasing, SourcedStep, Table, Topic
 from runner.rules.patterns import Captures
-from runner.rules.phrasings.commands import folder_named, tool_run
-from runner.rules.programs import SUITES, TEST_RUNNERS, other_level, purposes, selects_tests, unmet
+from runner.rules.phrasings import ci
+from runner.rules.phrasings.commands import tool_run
+from runner.rules.phrasings.figures import tally
+from runner.rules.phrasings.folders import folder_named
+from runner.rules.programs import ALONE, LANGUAGES, LEVELS, languages_run_by, other_level, purposes
+from runner.rules.qualifiers import unexplained
 
-_THE_PROJECT = ("project", "app", "application", "code", "package", "crate", "workspace", "everything")
-_RUN_BY = {
-    **dict.fromkeys(("js", "javascript", "ts", "typescript", "node"), r"(?:npm|pnpm|yarn|bun|jest|vitest|mocha)\b"),
-    "python": r"(?:pytest|unittest|tox|nox|manage\.py test)\b",
-    "ruby": r"(?:rspec|rake|rails test)\b",
-    "go": r"(?:go test|gotestsum)\b",
-    "rust": r"cargo (?:test|nextest)\b",
-}
-"""The signs, in a command, that it runs the tests of a language."""
+_THE_PROJECT = ("project", "app", "application", "code", "package", "crate", "workspace", "everything", "production")
 _ALIASES = {
     "type-check": "typecheck",
     "tests": "test",
@@ -26,8 +22,6 @@ _ALIASES = {
     "formatting": "format",
     "linting": "lint",
     "lints": "lint",
-    "builds": "build",
-    "compiles": "build",
 }
 
 
@@ -37,12 +31,18 @@ def _named(state: ParseState, task: str, run: Run | None, missing: str) -> Parse
 
 
 def add_task(state: ParseState, name: str) -> ParseState:
+    """Under "E2E", the tests are the end-to-end ones."""
+    above = " ".join(qualifier.text for qualifier in state.qualifiers).lower().replace("end-to-end", "e2e")
+    if name == "test" and len(levels := LEVELS.intersection(re.findall(r"\w+", above))) == 1:
+        (name,) = levels
     return _named(state, name, state.project.task(name, state.folder), f"no {name} task was found")
 
 
 def _counted(state: ParseState, found: Captures) -> ParseState | None:
     count = found.get("n")
-    if count != found.get("total", count):
+    if count != found.get("total", count) or count == 0:
+        return None
+    if count and (state.last.kind != "command" or (state.last.task and state.last.purposes - {"test"})):
         return None
     return state.amend(state.last.then(ExpectTests(passed=count))) if count else state
 
@@ -50,8 +50,6 @@ def _counted(state: ParseState, found: Captures) -> ParseState | None:
 def _refers_back(state: ParseState, task: str) -> bool:
     """In "`npm test` — all tests pass", the tests are that command."""
     last, meant = state.last, purposes(task)
-    if last.kind == "ci":
-        return state.aside
     if last.kind != "command" or (last.task and not (state.aside and last.task == "pre-commit")):
         return False
     if not last.purposes:
@@ -64,23 +62,33 @@ def _refers_back(state: ParseState, task: str) -> bool:
     return bool(last.purposes & meant) and not narrower and (state.aside or not last.judged)
 
 
-def _task(name: str) -> Meaning:
-    def meaning(state: ParseState, found: Captures) -> ParseState | None:
-        if not _refers_back(state, name):
-            return _counted(add_task(state, name), found)
-        return _counted(state, found) if state.last.kind == "command" or "n" not in found else None
-
-    return meaning
-
-
-def _docs(state: ParseState, found: Captures) -> ParseState | None:
-    """ "Docs build" is a whole claim, as well as the name of a task."""
-    named = _task("docs")(state, found)
-    return named.amend(named.last.but(offered=True)) if named and named.last.task == "docs" else named
+def _task(state: ParseState, found: Captures) -> ParseState | None:
+    task = found["task"]
+    if state.last.kind == "ci" and state.aside:
+        return None if "n" in found else ci.doing(state, task)
+    named = _counted(state if _refers_back(state, task) else add_task(state, task), found)
+    return named and _as_a_claim(named, found)
 
 
-def _as_verb(name: str) -> Meaning:
-    return lambda state, _: None if state.topics else add_task(state, name).expect()
+def _as_a_claim(state: ParseState, found: Captures) -> ParseState:
+    """ "Docs build" and "the frontend builds" are whole claims, as well as the names of tasks."""
+    is_whole = state.last.task == "docs" or found.get("noun", "").endswith("builds")
+    return state.amend(state.last.but(offered=True)) if is_whole and state.last.task else state
+
+
+def _as(task: str) -> Meaning:
+    return lambda state, found: _task(state, {**found, "task": task})
+
+
+def _test_files(state: ParseState, found: Captures) -> ParseState | None:
+    tests = _task(state, {"task": "test"})
+    counted = tests and tally(tests.but(aside=True), found)
+    return counted and counted.but(aside=state.aside)
+
+
+def _as_verb(state: ParseState, found: Captures) -> ParseState | None:
+    is_first = all(topic.kind == "label" for topic in state.topics)
+    return add_task(state, "build" if "compiling" in found else "typecheck").expect() if is_first else None
 
 
 def _script(state: ParseState, found: Captures) -> ParseState | None:
@@ -90,84 +98,93 @@ def _script(state: ParseState, found: Captures) -> ParseState | None:
     return add_task(state, name) if purposes(name) or state.project.task(name, state.folder) else None
 
 
-def _runs_language(state: ParseState, command: Topic, language: str) -> bool:
-    return language in _RUN_BY and re.search(rf"\b{_RUN_BY[language]}", state.script(command)) is not None
-
-
-def _describes(state: ParseState, about: str, task: str) -> bool:
-    """Whether "the parser tests", said after a command, are what that command runs."""
-    command = state.last
-    if set(spans.stems(about)) & set(spans.stems(command.command)):
-        return True
-    if task == "test":
-        # A selection may be called anything, but a second name is that of other tests.
-        is_second = state.link in LISTING and any(entry.step.do == "expect_tests" for entry in command.steps)
-        is_its_name = selects_tests(command.command) and not is_second
-        return "test" in command.purposes and (is_its_name or _runs_language(state, command, about))
-    return task in command.purposes
-
-
-def _topic(state: ParseState, found: Captures) -> ParseState | None:
+def _narrowed(state: ParseState, found: Captures) -> ParseState | None:
     """Which tests "the parser tests" are takes judgement, unless a command, a folder or a tool's name says."""
-    about, noun = found.get("about", ""), found.get("noun", "")
-    task = "test" if "suite" in found else str(_ALIASES.get(noun, noun))
-    last = state.last
+    task, words = found.get("task", "topic"), found.get("about", "").lower().split()
+    words = words[:-1] if task == "test" and words[-1:] == ["test"] else words  # "test suite"
+    if task == "test" and words and words[-1] in LEVELS:
+        task = words.pop()
+    about, last = " ".join(words), state.last
+    if last.kind == "ci" and state.aside:
+        return None if "n" in found or "new" in found else ci.doing(state, task, about)
     if last.kind == "command" and not last.task and (state.aside or (not last.judged and state.told_to_run)):
-        fits = _describes(state, about, task) and not unmet(about, state.script(last))
-        return _counted(state, found) if fits else None
-    run = _suite_of(state, about, task) if "new" not in found else None
-    what = " ".join(filter(None, [found.get("new"), about, found.get("suite", noun)]))
-    missing = f'the item gives no command for "{what}"'
-    named = _named(state, task if purposes(task) else "topic", run, missing)
-    return _counted(named.amend(named.last.but(about=about)), found)
+        return _counted(state, found) if _describes(state, found, f"{about} {task.replace('topic', '')}") else None
+    run = _run_of(state, task, about) if "new" not in found else None
+    what = " ".join(filter(None, [found.get("new"), found.get("about"), found.get("noun")]))
+    may_be_in_ci = not run and "n" not in found and not state.told_to_run and what.endswith("check")
+    if may_be_in_ci and (name := ci.check_named(state.project, what, about)):
+        return state.add(ci.checks(name))
+    named = _as_a_claim(_named(state, task, run, f"the item gives no command for “{what}”"), found)
+    return _counted(named.amend(named.last.but(about=about, narrow="new" in found)), found)
 
 
-def _thing(state: ParseState, found: Captures) -> ParseState | None:
-    named = _topic(state, found)
+def _describes(state: ParseState, found: Captures, words: str) -> bool:
+    """Whether "the parser tests", said after a command, are what that command runs."""
+    last = state.last
+    if state.link in LISTING and last.count is not None and "n" in found:
+        return False  # A second count is that of other tests.
+    if "new" in found and "n" not in found and last.count is None and not spans.selects_tests(last.command):
+        return False  # A whole suite passes whether or not it has new tests.
+    return not unexplained(words, [last], state, "note")
+
+
+def _with_verb(state: ParseState, found: Captures) -> ParseState | None:
+    named = _narrowed(state, {**found, "task": "build"} if "noun" in found else found)
     return named.expect() if named and "noun" in found else named
 
 
-def _suite_of(state: ParseState, about: str, task: str) -> Run | None:
-    name = about.removesuffix(" test").removesuffix(" unit")
-    if task == "build" and (name in _THE_PROJECT or (name in ("cargo", "rust") and state.project.find("Cargo.toml"))):
-        return state.project.task("build", state.folder)
-    if task == "test" and name.removesuffix(" e2e") in TEST_RUNNERS:
-        return tool_run(state, name.removesuffix(" e2e"))
-    if task == "lint" and name == "pre-commit":
-        return state.project.task(name, state.folder)
-    if task == "test" and name in SUITES:
-        manifest, command = SUITES[name]
-        whole = state.project.task("test", state.folder)
-        if whole and whole.command.startswith(command.split()[0]):
-            return whole
-        return Run(command=command) if manifest in state.project.files else None
-    if task == "test" and (run := _tests_called(state, name)):
-        return run
-    folder = folder_named(state, name) if name and purposes(task) else None
-    if not folder or not state.project.find(folder):
+def _sharing_its_noun(state: ParseState, found: Captures) -> ParseState | None:
+    """In "Go and frontend tests pass" the first word has the task of the second."""
+    first = _narrowed(state, {name: value for name, value in found.items() if name != "second"})
+    if not first or first.last.missing or "n" in found:
         return None
-    return state.project.task(task, folder) or (
-        state.project.tests_in([folder]) if task == "test" and "/" in name else None
-    )
+    return _narrowed(first.but(link="and"), {**found, "about": found["second"]})
 
 
-def _tests_called(state: ParseState, name: str) -> Run | None:
-    """The task with the name, as `test:bats` for "the bats tests"; or all tests, if they are in that language."""
-    spellings = [name] if re.match(r"tests?[:_-]", name) else [f"test{joint}{name}" for joint in ":-_"]
-    if named := next(filter(None, (state.project.task(spelling, state.folder) for spelling in spellings)), None):
-        return named
-    whole = state.project.task("test", state.folder)
-    return whole if whole and _runs_language(state, Topic("command", (SourcedStep(whole),)), name) else None
+def _run_of(state: ParseState, task: str, about: str) -> Run | None:
+    """The project's command for a task that is narrowed by a language, a tool, a script's name or a folder."""
+    project = state.project
+    if not about or (task == "build" and about in _THE_PROJECT):
+        return project.task(task, state.folder)
+    if task == "build" and about in ("docs", "documentation"):
+        return project.task("docs", state.folder)
+    if about == "pre-commit":
+        return project.task(about, state.folder) if task in ("lint", "topic") else None
+    if about in ALONE and (task == "topic" or purposes(about) & purposes(task)):
+        return tool_run(state, about)
+    if task == "topic":
+        return None
+    spellings = [joint.join(pair) for pair in ((task, about), (about, task)) for joint in ":-_"]
+    spellings += [f"test{joint}{about}" for joint in ":-_"] if task in LEVELS else []
+    for spelling in [about] if re.match(rf"{task}s?[:_-]", about) else spellings:
+        if run := project.task(spelling, state.folder):
+            return run
+    if task == "test" and about in ("lib", "doc") and project.first(state.folder, "Cargo.toml"):
+        return Run(command=f"cargo test --workspace --{about}", folder=state.folder)
+    if about in LANGUAGES:
+        return _in_language(state, task, LANGUAGES[about])
+    folder = folder_named(state, about)
+    if not folder or not project.find(folder):
+        return None
+    return project.task(task, folder) or (project.tests_in([folder]) if task == "test" and "/" in about else None)
+
+
+def _in_language(state: ParseState, task: str, language: str) -> Run | None:
+    """The project's own task has its flags, but may fail for the sake of another language."""
+    whole = state.project.task(task, state.folder)
+    runs = languages_run_by(state.script(whole))
+    if runs == {language}:
+        return whole
+    return state.project.task(task, state.folder, language) or (whole if language in runs else None)
 
 
 def _subject_matter(state: ParseState, found: Captures) -> ParseState | None:
     """ "Tests for the parser" are "the parser tests", and only a command or a name can say which those are."""
     last = state.last
-    if not last.task or "test" not in last.purposes or state.link or state.awaiting() > 1 or unmet(found["topics"], ""):
+    if not last.task or "test" not in last.purposes or state.link or state.awaiting() > 1:
         return None
-    claims = tuple(entry for entry in last.steps if entry.step.do != "run")
-    missing = f'the item gives no command for the tests of "{found["topics"]}"'
-    return state.amend(last.but(steps=claims, about=found["topics"], missing=missing, narrow=True))
+    unknown = last.running(None, f"the item gives no command for the tests of “{found['topics']}”")
+    return state.amend(unknown.but(about=f"{last.about} {found['topics']}".strip(), narrow=True))
 
 
 def _row(pattern: str, meaning: Meaning, example: str) -> Phrasing:
@@ -176,49 +193,39 @@ def _row(pattern: str, meaning: Meaning, example: str) -> Phrasing:
 
 ALL = "[all] [of] [the] [<whole>] [<n> [+] [/ <total=n>]] [<whole>]*"
 _THE = "[all] [the] [<whole>]*"
-_CHECK = "[check | checks | step]"
 
 TABLE = Table(
     "Tasks by name",
-    "A task is what `commands` in the config says, or else what the manifests do. One that cannot be found is not "
-    "ticked. A command beside it says what it is.",
+    "The tasks are tests (unit, integration, e2e), lint, type check, format, build, docs and pre-commit hooks. Each is "
+    "what `commands` in the config says, or else what the manifests do. One that cannot be found is not ticked. A "
+    "language, a tool or a folder narrows it, and a command beside it says what it is.",
     (
-        _row(f"{ALL} [regression] <suite>", _task("test"), "All 88 existing tests pass"),
-        _row("all [<n>] test (files | suites)", lambda state, _: _task("test")(state, {}), "All 33 test files pass"),
-        _row(f"{ALL} unit (<suite> | <plus>)", _task("unit"), "Unit tests pass"),
-        _row(f"{ALL} integration (<suite> | <plus>)", _task("integration"), "The integration suite is green"),
-        _row(f"{ALL} (e2e | end-to-end) [<suite>]", _task("e2e"), "E2E tests pass"),
-        _row(f"{_THE} [code] (lint | linter | linters | linting | lints) {_CHECK}", _task("lint"), "Lint is clean"),
+        _row("[all] <n> <tally=test_files>", _test_files, "All 33 test files pass"),
+        _row(f"{ALL} <noun=a_task>", _task, "All 88 existing tests pass"),
+        _row(f"{ALL} <task=level> <plus>", _task, "Unit and integration tests pass"),
         _row(
-            f"{_THE} ([typescript | ts] (typecheck | type-check | typechecks | typechecking | type-checking | types"
-            " | type (check | checks | checking | checker)) | (typescript | ts) [compilation | build])"
-            f" {_CHECK}",
-            _task("typecheck"),
-            "Type check passes",
+            f"{_THE} (project | app | application | code | package | packages | crate | crates | workspace | everything"
+            " | it) <building>",
+            _as("build"),
+            "The app builds without errors",
         ),
+        _row(f"{_THE} (docs | documentation) [site] <building>", _as("docs"), "Docs build without errors"),
         _row(
-            f"{_THE} ([production | prod | app | package] (build | builds | compilation) {_CHECK} | (project | app"
-            " | application | code | package | packages | crate | crates | workspace | everything | it) <building>)",
-            _task("build"),
-            "The production build succeeds",
+            "<compiling> (<well> | <qualified>) | all (packages | files) (typecheck | type-check) [<well>]",
+            _as_verb,
+            "Compiles without errors",
         ),
-        _row("(builds | compiles) (<well> | <qualified>)", _as_verb("build"), "Compiles without errors"),
-        _row(
-            "all (packages | files) (typecheck | type-check) [<well>]", _as_verb("typecheck"), "All packages typecheck"
-        ),
-        _row(f"{_THE} [code] (format | formatting | formatter | fmt) {_CHECK}", _task("format"), "Formatting is clean"),
-        _row(f"{_THE} (docs | documentation) [site] (build | <building>)", _docs, "Docs build without errors"),
-        _row(f"{_THE} (pre-commit | precommit) (hooks | hook | checks)", _task("pre-commit"), "Pre-commit hooks pass"),
         _row("[the] <code> [script | task | target]", _script, "`lint` passes"),
+        _row(f"{ALL} ([<new>] <about=topics> | <new>) <noun=any_task>", _narrowed, "Python lint passes"),
         _row(
-            f"{ALL} ([<new>] <about=topics> | <new>) (<suite> | <noun=task_noun>)",
-            _topic,
-            "Parser tests pass (`pytest tests/parser`)",
+            f"{ALL} <about=topic> <plus> (and | +) <second=topic> <task>",
+            _sharing_its_noun,
+            "Python and web tests pass",
         ),
         Phrasing("for [the] <topics>", _subject_matter, "Tests for rounding pass (`test_rounds`)", after=("command",)),
         _row(
             f"{_THE} <about=topics> (<noun=compiling> [<well>] | <verdict>)",
-            _thing,
+            _with_verb,
             "The lock file is up to date (`uv lock --check`)",
         ),
     ),

@@ -8,12 +8,14 @@ from runner.rules import spans
 from runner.rules.parse_state import LISTING, ParseState, Phrasing, SourcedStep, Table, Topic
 from runner.rules.patterns import Captures
 from runner.rules.phrasings.tasks import ALL
+from runner.rules.qualifiers import unexplained
 
 _DESCRIBING = re.compile(r"(?:verifies|covers|checks|asserts|tests|confirms|ensures|validates|proves|pins) ")
 _NO_DESCRIPTION = re.compile(
     r"\b(?:fail(?:s|ed|ing)? (?:on|before|without)|skipped|todo|flaky|manual|updated|added|in a row"
     r"|test (?:is |was )?(?:removed|deleted|renamed|to be))\b"
 )
+_DENIES = re.compile(r"(?i)\b(?:(?:not?|never|non)\b|reject|refus|skip|ignor|omit|exclud|prevent)|n't\b")
 _STEP_HEADING = re.compile(r"(?im)^#+ +(?:steps?\b|case\b|setup\b|\d+\. )")
 
 
@@ -37,6 +39,8 @@ def _test(state: ParseState, found: Captures) -> ParseState | None:
     if state.aside and "test" in state.last.purposes and state.last.task and narrows:
         # "Parser tests pass (`test_parser.py`)" is about that file alone.
         named = state.last
+        if run and unexplained(named.about, [topic], state, "note"):
+            return None
         topic = topic.but(steps=(*topic.steps, *(entry for entry in named.steps if entry.step.do != "run")))
         state, topic = state.dropping(1), topic.but(judged=named.judged, offered=named.offered or named.narrow)
     topic = topic.then(ExpectTests(passed=found["n"])) if found.get("n") else topic
@@ -75,6 +79,8 @@ def _gloss(state: ParseState, found: Captures) -> ParseState | None:
     """Words after a test's name describe that test, if they say so or are recognisably about the same thing."""
     name, prose = state.last.test.rpartition("::")[2], found["prose"]
     if not name or spans.is_test_file(name) or _NO_DESCRIPTION.search(prose):
+        return None
+    if _DENIES.search(prose) and not _DENIES.search(re.sub(r"_|(?=[A-Z])", " ", name)):
         return None
     follows_the_name = state.link in ("—", ":", "(", "→")
     if _DESCRIBING.match(prose):

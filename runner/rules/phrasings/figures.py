@@ -1,0 +1,122 @@
+"""Figures beside a result, and times. Each is asserted: none is taken for a remark."""
+
+import re
+from dataclasses import replace
+
+from runner.checks.assertion import Assertion
+from runner.checks.assertions import Comparison, ExpectOutput, ExpectResponse, ExpectTests
+from runner.checks.sources.duration import Duration
+from runner.checks.values import Expect
+from runner.rules import spans
+from runner.rules.parse_state import ParseState, Phrasing, Table, Topic
+from runner.rules.patterns import Captures
+
+_SKIPPED = ("skipped", "skip", "skips", "ignored", "pending", "todo")
+_SAME_NOUN = {"suite": "suite|file", "file": "suite|file"}
+_STARTUP_SECONDS = 2
+
+
+def with_test_figures(topic: Topic, **figures: int) -> Topic:
+    """All figures of one test run are in one assertion."""
+    for at, entry in reversed(list(enumerate(topic.steps))):
+        if isinstance(entry.step, ExpectTests):
+            changed = replace(entry, step=entry.step.replace(**figures))
+            return topic.but(steps=(*topic.steps[:at], changed, *topic.steps[at + 1 :]))
+    return topic.then(ExpectTests().replace(**figures))
+
+
+def tally(state: ParseState, found: Captures) -> ParseState | None:
+    last, count, noun = state.last, found.get("n", 0), found["tally"].split()[-1]
+    if not (last.judged or state.aside) or count != found.get("total", count):
+        return None
+    are_tests = last.count is not None or "test" in last.purposes
+    if are_tests and noun in _SKIPPED:
+        return state.amend(with_test_figures(last, skipped=count))
+    if are_tests and noun.startswith("warning"):
+        return state.amend(with_test_figures(last, warnings=count))
+    if not count:
+        return None  # A report leaves out what there is none of.
+    files = [word for word in last.command.split() if spans.is_test_file(word)]
+    if (noun == "total" and count == last.count) or (noun in ("files", "suites") and count == len(files)):
+        return state
+    # Tools report their figures in many ways, so one that is not found is a doubt and no failure.
+    stem = noun.removesuffix("s")
+    line = rf"(?i)^(?=.*(?:{_SAME_NOUN.get(stem, stem)})).*(?<![\d.]){count}(?!\.?\d)"
+    return state.amend(last.then(ExpectOutput(text=Comparison(matches=line), guessed=True)))
+
+
+def _coverage(state: ParseState, found: Captures) -> ParseState | None:
+    """The total is that figure, or a higher one. Reports vary, so one that does not show it is no failure."""
+    if "cov" not in state.last.command:
+        return None
+    figure = found["percent"].removesuffix("%")
+    higher = [rf"{whole}(?:\.\d+)?" for whole in range(int(float(figure)) + ("." in figure), 101)]
+    total = rf"(?i)^(?:TOTAL\b|.*\btotal coverage\b).*[ \t](?:{'|'.join([re.escape(figure), *higher])})%"
+    return state.expect(ExpectOutput(text=Comparison(matches=total), guessed=True))
+
+
+def took(state: ParseState, found: Captures) -> ParseState | None:
+    """A limit fails the item when it is missed. A time that the author reports was taken on another machine."""
+    last, seconds = state.last, found["duration"]
+    if "takes" not in found and not (last.judged or state.aside):
+        return None
+    if len(state.listed()) > 1 and state.link != "(":
+        return None  # Of each command, or of them all?
+    is_a_limit = "limit" in found or ("about" not in found and not state.aside and last.count is None)
+    if not is_a_limit and last.count is not None:
+        seconds = 2 * seconds + _STARTUP_SECONDS  # A test runner's own figure leaves out its start.
+    elif "about" in found:
+        seconds *= 1.5
+    if last.kind == "request" and not last.judged:
+        state = state.expect(ExpectResponse())  # An error page is quick too.
+    return state.expect(Expect(value=Duration(), matcher="less", expected=round(seconds, 3), guessed=not is_a_limit))
+
+
+def _on_a_page(state: ParseState, found: Captures) -> ParseState | None:
+    entry = state.last.steps[-1] if state.last.steps else None
+    if state.link or not entry or not isinstance(entry.step, Assertion) or "about" in found:
+        return None
+    field = "for_seconds" if "lasts" in found else "within_seconds"
+    # In '"A" and "B" appear within 2s' the time is that of both. Earlier clauses have been given their words.
+    steps = tuple(
+        replace(each, step=each.step.replace(**{field: found["duration"]}))
+        if isinstance(each.step, Assertion) and not each.words
+        else each
+        for each in state.last.steps
+    )
+    return state.amend(state.last.but(steps=steps)) if not entry.words else None
+
+
+TABLE = Table(
+    "Figures and times",
+    "More skipped tests or warnings than stated is no tick. Any other figure must be in the output. A time limit that "
+    "is missed fails the item; a time that is only reported, as in a test summary, is allowed some slack, and beyond "
+    "that the item is skipped.",
+    (
+        Phrasing(
+            "[with | across | in | of which] [the | all] (<n> [/ <total=n>] | no | none) [tests] [<be>] <tally> [tests]"
+            " [<passes> | inspected | checked]",
+            tally,
+            "`npm test` — 214 passed, 2 skipped",
+            after=("command",),
+        ),
+        Phrasing(
+            "[with] <percent> [total | overall | line] coverage | coverage [: | is | at] <percent>",
+            _coverage,
+            "`pytest --cov` — 88 passed, 94% coverage",
+            after=("command",),
+        ),
+        Phrasing(
+            "[[<adverb>]* <takes>] [in] [<limit>] [<about>] <duration>",
+            took,
+            "`./import.sh` completes in under 2s",
+            after=("command", "request"),
+        ),
+        Phrasing(
+            "(in | [in] <limit> | <lasts>) <duration>",
+            _on_a_page,
+            'On `/cart`, click "Add" → "1 item" appears within 500ms',
+            after=("page",),
+        ),
+    ),
+)

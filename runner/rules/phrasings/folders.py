@@ -1,0 +1,110 @@
+"""Where a command runs, and with which variables."""
+
+import re
+
+from runner.checks.actions import Run
+from runner.rules.parse_state import ASIDES, ParseState, Phrasing, Table, Topic
+from runner.rules.patterns import Captures
+
+_MANIFESTS = ("package.json", "pyproject.toml", "Cargo.toml", "go.mod", "Gemfile", "Makefile", "pom.xml")
+
+
+def run_here(state: ParseState, command: str) -> Run:
+    """Under "Backend", a target or a script that only the root has is still the root's."""
+    project, folder, words = state.project, state.folder, command.split()
+    if folder and state.folder_is_a_guess:
+        paths = [word.removeprefix("./") for word in words if "/" in word]
+        is_the_roots = any(project.first("", path) and not project.first(folder, path) for path in paths)
+        is_a_node_task = words[0] in ("npm", "pnpm", "yarn") and not project.first(folder, "package.json")
+        if is_the_roots or is_a_node_task or (project.expand(words) and not project.expand(words, folder)):
+            return Run(command=command)
+    return _run_in(command, folder)
+
+
+def _run_in(command: str, folder: str) -> Run:
+    """A command that names the folder is written to be run from outside it."""
+    names_it = re.search(rf"(?<![\w-]){re.escape(folder)}(?![\w-])", command)
+    return Run(command=command, folder="" if names_it else folder)
+
+
+def with_variables(run: Run, *assignments: str) -> Run:
+    if not assignments:
+        return run
+    is_compound = re.search(r"[;&|\n(]", run.command)
+    given = " ".join(assignments)
+    return run.replace(command=f"export {given}; {run.command}" if is_compound else f"{given} {run.command}")
+
+
+def folder_named(state: ParseState, name: str, *, surely: bool = False) -> str | None:
+    name = name.removeprefix("./")
+    if not re.fullmatch(r"\w[\w.@/-]*", name) or ".." in name:
+        return None
+    path = name.rstrip("/")
+    folders = [found for found in state.project.find(path) if found not in state.project.files]
+    if path in folders or len(folders) == 1:
+        return path if path in folders else folders[0]
+    return path if surely or ("/" in name and "." not in path.rpartition("/")[2]) else None
+
+
+def project_named(state: ParseState, name: str) -> str | None:
+    """The folder of that name, if it is a project of its own."""
+    folder = folder_named(state, name.lower())
+    return folder if folder and state.project.first(folder, *_MANIFESTS) else None
+
+
+def _in_folder(state: ParseState, found: Captures) -> ParseState | None:
+    name = found.get("code") or found.get("word")
+    if not name:
+        folder: str | None = ""
+    elif "word" in found and "/" not in name and "called" not in found:
+        folder = project_named(state, name)  # "In production" is no folder, even where there is one of that name.
+    else:
+        folder = folder_named(state, name, surely="called" in found)
+    if folder is None:
+        return None
+    if state.last.kind != "command" or (state.link and state.link not in ASIDES and state.last.judged):
+        return state.but(folder=folder, folder_is_a_guess=False) if state.link else None
+    return state.amend_all(lambda topic: _moved(state, topic, folder))
+
+
+def _moved(state: ParseState, topic: Topic, folder: str) -> Topic:
+    if topic.task and topic.about:
+        return topic.running(None, f"the item gives no command for “{topic.about}” in {folder or 'the project'}")
+    if topic.task:
+        run = state.project.task(topic.task, folder)
+        return topic.running(run, f"no {topic.task} task was found in {folder or 'the project'}")
+    return topic if topic.test or not topic.command else topic.running(_run_in(topic.command, folder))
+
+
+def _with_variable(state: ParseState, found: Captures) -> ParseState | None:
+    assignments = [found[name] for name in ("assignment", "second") if name in found]
+    are_alternatives = len({assignment.partition("=")[0] for assignment in assignments}) < len(assignments)
+    if state.last.kind != "command":
+        is_first = state.link and all(topic.kind == "label" for topic in state.topics) and not are_alternatives
+        return state.but(variables=(*state.variables, *assignments)) if is_first else None
+    last = state.last
+    if not last.run or state.awaiting() > 1 or state.link not in ("", "("):
+        return None
+    if not are_alternatives:
+        return state.amend(last.running(with_variables(last.run, *assignments)))
+    first, second = (last.running(with_variables(last.run, assignment)) for assignment in assignments)
+    return state.amend(first).add(second) if last.judged else None
+
+
+TABLE = Table(
+    "Folders and variables",
+    "These may come before the command or after it.",
+    (
+        Phrasing(
+            "[run] (in | from | inside | under | within) [the] ((<code> | <word>) [<called=folder_noun> | package]"
+            " | [repo | repository | project | workspace] root)",
+            _in_folder,
+            "In `web/`, `npm test` passes",
+        ),
+        Phrasing(
+            "(with | under) [both] <assignment> [and <second=assignment>] [set]",
+            _with_variable,
+            "`pytest` passes with `TZ=UTC`",
+        ),
+    ),
+)

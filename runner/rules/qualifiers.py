@@ -1,0 +1,204 @@
+"""Every word is a claim: which words of a heading, a label or a bracket the steps do not bear out.
+
+A word is borne out if it is on a closed list of neutral names, or if what is run shows it: "Postgres" by
+`make test-postgres`, "Billing" by the folder that the command runs in, "ESLint" by the script behind `npm run lint`.
+Any other word may be a condition that was not met, and leaves the item unproven.
+"""
+
+import re
+import sys
+from collections.abc import Sequence
+from typing import Literal
+
+from runner.checks.actions import Open, Request, Run
+from runner.checks.assertions import ExpectCi, ExpectFile, ExpectResponse, ExpectScenario
+from runner.rules import spans
+from runner.rules.parse_state import ParseState, Topic
+from runner.rules.programs import LANGUAGES, LEVELS, TOOLS, languages_run_by, names, other_level, purposes
+
+Place = Literal["heading", "label", "note", "condition"]
+"""A heading stands over many items, a label before one claim, a note says what one command consists of, and a
+condition follows "in", "on" or "with"."""
+
+KINDS = names("""test tests spec specs suite suites case cases check checks build builds lint lints linter linters
+    linting typecheck typechecking types type format formatting formatter fmt unit integration e2e smoke regression
+    docs documentation compile compilation syntax style static analysis validation verification gate gates quality
+    hooks hook run command sanity vet doctests doctest doc snapshot component precommit""")
+"""What kind of check something is."""
+AREAS = names("""backend frontend client server web api app application ui cli core lib library sdk service services
+    database bin""")
+"""Parts that most projects have, and that name no condition."""
+_FILLERS = names("""a an the all both and of for in on to with from via this these full whole entire complete existing
+    local locally automated targeted focused related relevant affected workspace workspaces package packages repo root
+    project monorepo crate crates module modules code source file files script scripts step steps target task job
+    class classes variants mode modes default headless fast quick other only testing checking
+    checker yaml markdown css""")
+PLAIN = KINDS | AREAS | _FILLERS | set(LANGUAGES) | TOOLS
+"""Words that say what a check is, rather than how it turned out."""
+_GROUPS = names("""plan plans checklist summary overview results result status details notes evidence proof commands
+    automatic automation auto manual manually qa verify verified verifying validate validated confirm confirmed checked
+    tested ran running performed done completed passing passed pass passes green run executed already also additional
+    additionally further more extra general basic main standard usual common misc miscellaneous final remaining required
+    acceptance criteria functional functionality feature features behavior behaviour flow flows scenario scenarios page
+    pages route routes endpoint endpoints http view views screen content setup prerequisites preparation tooling hygiene
+    health security performance accessibility benchmarks benchmark regressions dependencies developer dev author
+    following below here how what i i've we we've my our was were is are has have been be should must please make sure
+    that it do by during work branch change changes pr fix fixes bug new added updated expected todo items list tasks
+    section part user users shell terminal""")
+"""They sort the items of a plan, or lead in to them."""
+_FAILURE_CASES = names("error errors handling negative failure failures invalid")
+_SIGNED_OUT = names("signed logged out guest anonymous unauthenticated")
+_OF_A_BROWSER = names("browser chromium chrome")
+_NEUTRAL_PHRASES = re.compile(
+    r"""(?ix) \b(?:before|prior\ to|pre)[- ]merg(?:e|ing)\b | \b(?:happy\ paths?|(?:edge|corner)\ cases?)\b
+    | \bafter\ (?:the|this)\ (?:fix|changes?)\b | \b(?:step|phase|part|round|scenario|case|test|task)\ \d+\b
+    | ^\W*\d+(?:\.\d+)*[.)]\s | (?:\b(?:closes|fixes|resolves|issue)\ )?\#\d+ | </?\w+> | :\w+: | \bcommand[- ]line\b"""
+)
+_JOINED = {
+    "end-to-end": "e2e",
+    "end to end": "e2e",
+    "pre-commit": "precommit",
+    "front-end": "frontend",
+    "back-end": "backend",
+    "node.js": "node",
+}
+_WORD = re.compile(r"e2e|E2E|a11y|i18n|[A-Z]?[a-z]+(?:'[a-z]+)?|[A-Z]+(?![a-z])|\d+(?:\.\d+)*|[^\W\d_]+|[❌✗✘⚠🚫⛔]|~~")
+_SHORT_FORMS = {"pg": "postgres", "postgresql": "postgres", "db": "database", "cov": "coverage", "prod": "production"}
+_SHORT_FORMS |= {"authentication": "auth", "configuration": "config", "a11y": "accessibility", "py": "python"}
+_LEFT_OUT = re.compile(
+    r"(?i)\bnot \([^)]*\)|(?:(?<![a-z])(?:not|no|non|skip|without|disable|exclude|ignore|deselect|invert)[-_= ]+|!)\S+"
+    r"|\S+=(?:0|false|off|no)\b|(?<!\S)#.*"
+)
+"""What a command names in order to leave it out, as in `-m "not postgres"`."""
+_TEST_TITLE = re.compile(r"(?m)^\s*(?:(?:async )?(?:def|func|fn|class) |(?:RSpec\.)?(?:it|test|describe|context)\b).*")
+_STATIC = {"lint", "format", "typecheck"}
+
+
+def unexplained(text: str, topics: Sequence[Topic], state: ParseState, place: Place) -> list[str]:
+    """The words of `text` that are not borne out by each of the topics that it is said of."""
+    if place in ("heading", "label"):
+        text = _NEUTRAL_PHRASES.sub(" ", text)
+    if place != "heading" and _is_another_kind(text, topics, state):
+        return [text]
+    words = _words(text)
+    # "Backend and frontend" in brackets says that both run. One area alone is what the author calls the command.
+    areas_are_names = place != "note" or len(AREAS.intersection(words)) == 1
+    left = [] if topics else words
+    for topic in topics:
+        shown = _shown_by(topic, state, place)
+        left += [
+            word
+            for word in words
+            if _stem(word) not in shown and not _is_a_name(word, topic, state, place, areas_are_names)
+        ]
+    return list(dict.fromkeys(left))
+
+
+def is_neutral(word: str) -> bool:
+    return word in (KINDS | _FILLERS | _GROUPS) - LEVELS - {"docs"}
+
+
+def _is_a_name(word: str, topic: Topic, state: ParseState, place: Place, areas_are_names: bool) -> bool:
+    """Whether the word claims nothing that the topic's steps leave unchecked."""
+    script = state.script(topic)
+    if word in LANGUAGES and topic.kind == "command":
+        runs = languages_run_by(script)
+        return LANGUAGES[word] in runs if runs else not topic.task and place != "condition"
+    if word == "e2e" and {"playwright", "cypress"}.intersection(script.split()):
+        return True
+    if topic.named or topic.kind == "ci":  # The command is our choice, and may be wider or narrower than the word.
+        is_counted = any(entry.step.do == "expect_tests" for entry in topic.steps)
+        if word in LEVELS - {topic.task, "unit"} or word in ("new", "added") or (word in AREAS and is_counted):
+            return False
+    if word in AREAS:
+        return areas_are_names and place != "condition"
+    if word in _SIGNED_OUT:
+        return state.signed_out and topic.kind == "request"
+    if word in _OF_A_BROWSER:
+        return topic.kind == "page" or "playwright" in script
+    if word in _FAILURE_CASES:
+        return _expects_a_failure(topic)
+    if word in ("linux", "ubuntu"):
+        return sys.platform == "linux" and topic.kind != "ci"
+    if word == "ci":  # Above a command it says which commands CI runs.
+        return topic.kind == "ci" or (place == "heading" and not topic.task)
+    if word in _FILLERS or (word in KINDS and place != "condition"):
+        return True
+    if place in ("heading", "label") and (word in _GROUPS or word in _project_name(state)):
+        return True
+    # A script also names what it does not use, such as a database that it could be given, so only tools count.
+    runs_hooks = "pre-commit" in topic.purposes and "pre-commit" in f"{topic.task} {topic.command}"
+    return (word in TOOLS or runs_hooks) and _stem(word) in map(_stem, _words(_LEFT_OUT.sub(" ", script)))
+
+
+def _is_another_kind(text: str, topics: Sequence[Topic], state: ParseState) -> bool:
+    """Whether the words name a kind of check that the commands are known not to be, as in "`pytest` (lint)"."""
+    commands = [topic for topic in topics if topic.kind == "command"]
+    each_does = [purposes(state.script(topic)) or topic.purposes for topic in commands]
+    if not commands or not all(each_does):
+        return False
+    does = set[str]().union(*each_does)
+    does |= _STATIC if does & _STATIC else set()  # People call a formatter a linter, and a type check a build.
+    does |= {"build", "typecheck"} if does & {"build", "typecheck"} else set()
+    kinds = [purposes(word) for word in _words(text) if word in KINDS and word != "doc"]
+    is_other_level = all(other_level(text, topic.command) for topic in commands)
+    return is_other_level or any(kind and not kind & does for kind in kinds)
+
+
+def _shown_by(topic: Topic, state: ParseState, place: Place) -> set[str]:
+    """The words in the names of what the steps use. A text that is looked for is no evidence of a condition."""
+    texts = [topic.test, state.service]
+    for step in (*(entry.step for entry in topic.steps), *(state.earlier_steps if topic.kind == "page" else ())):
+        match step:
+            # In "Invalid: `acme load invalid.json`" the label is the only hint of how the command should end.
+            case Run() if topic.judged or topic.purposes or place in ("note", "condition"):
+                texts += [step.folder, _LEFT_OUT.sub(" ", step.command), *state.variables]
+                texts += _test_titles(step, state) if place == "note" else []
+            case Run():
+                texts += [step.folder, spans.program_of(step.command)]
+            case Open() | Request():
+                texts.append(step.url)
+            case ExpectFile() | ExpectScenario():
+                texts.append(step.path)
+            case ExpectCi():
+                texts += [*step.names, *step.platforms]
+    runs = [_words(text) for text in texts]
+    # The item may write `ClientRenderer` as one word.
+    return {_stem("".join(run[at : at + size])) for run in runs for at in range(len(run)) for size in (1, 2, 3)}
+
+
+def _test_titles(run: Run, state: ParseState) -> list[str]:
+    """Of the test files that the command names."""
+    files = [
+        file for word in run.command.split()[:20] if spans.is_test_file(word) for file in state.project.find(word)[:1]
+    ]
+    return [title for file in files for title in _TEST_TITLE.findall(state.project.read(file) or "")]
+
+
+def _expects_a_failure(topic: Topic) -> bool:
+    refused = any(isinstance(entry.step, ExpectResponse) and (entry.step.status or 0) >= 400 for entry in topic.steps)
+    return refused or topic.exit not in ("success", 0, None)
+
+
+def _project_name(state: ParseState) -> list[str]:
+    """In a repository of several packages, the name of one narrows the claim."""
+    packages = state.project.package_names
+    return _words(min(packages)) if len(packages) == 1 else []
+
+
+def _words(text: str) -> list[str]:
+    """In lower case. Identifiers are taken apart, but the names of languages and tools are not."""
+    for spelling, word in _JOINED.items():
+        text = re.sub(re.escape(spelling), word, text, flags=re.IGNORECASE)
+    text = re.sub(r"[A-Za-z]+", lambda found: _lower_if_known(found[0]), text.replace("’", "'"))
+    return [word.lower() for word in _WORD.findall(text)]
+
+
+def _lower_if_known(word: str) -> str:
+    return word.lower() if word.lower() in PLAIN or word.lower() in (*_SHORT_FORMS, "sqlite", "mysql") else word
+
+
+def _stem(word: str) -> str:
+    """The same for "stash" and "stashing", and for "3.9" and the 39 of `py39`."""
+    word = _SHORT_FORMS.get(word, word).replace(".", "")
+    return word if word == "windows" else re.sub(r"(?<=\w{3})(?:ing|ers?|ed|es|e|s)$", "", word)
