@@ -156,7 +156,7 @@ class App:
             if lines := explaining_lines(output):
                 quotes += [f"The {'server' if len(self._services) == 1 else service.name}'s log says:", *lines]
                 advice = advice or advice_for(self._project, self._environment, service, output)
-        quotes += [f"Before the app started, {fault.reason}" for fault in self._environment.databases.problems[:1]]
+        quotes += self._environment.databases.first_problem
         return Diagnosis("\n".join(quotes), advice)
 
     async def stop(self) -> None:

@@ -13,6 +13,7 @@ _BROKEN_CODE = re.compile(
     r"|error\[E\d+\]|error TS\d+"
     r"|Cannot find module '[./]"
 )
+_CRASH_IN_PACKAGE = re.compile(r"^\S*/node_modules/\S+:\d+$", re.MULTILINE)
 _NO_TABLE = re.compile(
     r"no such (table|column)|(relation|column|table) \S+ does not exist|Table \S+ doesn't exist|PendingMigrationError"
 )
@@ -26,7 +27,8 @@ _UNSET = (
     r"(?:is (?:not set|not defined|missing|required)|must be set|not found)",
     rf"^{_VARIABLE}\n +Field required",
 )
-_UNREACHABLE_HOST = re.compile(r"(?:ENOTFOUND|EAI_AGAIN|could not translate host name) \"?([\w.-]+)")
+# A name without a dot is a container's. Any other may as well be misspelt, or not matter.
+_UNREACHABLE_HOST = re.compile(r"(?:ENOTFOUND|EAI_AGAIN|could not translate host name) \"?([\w-]+)(?![\w.-])")
 
 
 def advice_for(project: Project, environment: Environment, service: Service, output: str) -> str:
@@ -49,9 +51,7 @@ def advice_for(project: Project, environment: Environment, service: Service, out
     if cause:
         return cause.advice
     if found := _UNREACHABLE_HOST.search(output):
-        return (
-            f"The app calls `{found[1]}`, which this machine cannot reach. Set its address under `env` in the config."
-        )
+        return f"The app calls `{found[1]}`, a name from Docker's network. Set its address under `env` in the config."
     return ""
 
 
@@ -61,9 +61,10 @@ def advice_for_start(
     """A start that fails is more likely the set-up's fault, unless the output shows broken code."""
     if advice := advice_for(project, environment, service, output):
         return advice
-    if environment.mismatches:
-        return f"{environment.mismatches[0]}. Put that version on PATH, or install mise."
-    if _BROKEN_CODE.search(output) or environment.databases.problems:
+    is_broken = _BROKEN_CODE.search(output)
+    if environment.mismatches and (not is_broken or _CRASH_IN_PACKAGE.search(output)):
+        return f"{environment.mismatches[0]}. Put that version on PATH."
+    if is_broken or environment.databases.problems:
         return ""
     if code == 0:
         return f"If the command starts the app in the background, set `{service.key}.stop`."

@@ -181,7 +181,7 @@ class Supervisor:
                 await process.start(env, self._logs.writer(service.name), must_listen)
         except EnvironmentFault as fault:
             advice = advice_for_start(self._project, self._environment, service, process.output, process.status)
-            earlier = [f"Before that, {problem.reason}" for problem in self._environment.databases.problems[:1]]
+            earlier = self._environment.databases.first_problem
             raise EnvironmentFault("\n".join([fault.reason, *earlier]), fault.advice or advice) from fault
         self._ports[service.name], self.origins[service.name] = process.port, process.origin
 

@@ -62,7 +62,8 @@ async def _examine(session: Session, config: Config, stages: _Stages) -> None:
             if service.role != "worker" and not await stages.run(f"Start {service.name}", app.url(service.name)):
                 return
         for problem in workspace.environment.databases.problems:
-            stages.fail("Prepare the data", problem)
+            advice = problem.advice or "Mend that command, or replace it under `database` in the config."
+            stages.fail("Prepare the data", EnvironmentFault(problem.reason, advice))
     if await stages.run("Open /", _open(session, Check(signed_out=True))) and config.login:
         is_default_user_given = config.login.email_env or config.login.script or not config.login.users
         for user in [*([""] if is_default_user_given else []), *config.login.users]:

@@ -205,7 +205,7 @@ FLASK = {
     "migrations/alembic.ini": "",
 }
 PRISMA = {"package.json": package("prisma"), "prisma/schema.prisma": ""}
-DRIZZLE = {"package.json": package("drizzle-kit", **{"db:seed": "tsx seed.ts"}), "drizzle.config.ts": ""}
+DRIZZLE = {"package.json": package("drizzle-kit", **{"db:seed": "tsx seed.ts"}), "drizzle.config.ts": "dbCredentials"}
 
 
 @pytest.mark.parametrize(
@@ -226,6 +226,11 @@ DRIZZLE = {"package.json": package("drizzle-kit", **{"db:seed": "tsx seed.ts"}),
         (DRIZZLE, "drizzle-kit push --force", "npm run db:seed"),
         (DRIZZLE | {"drizzle/meta/_journal.json": ""}, "drizzle-kit migrate", "npm run db:seed"),
         ({"Gemfile": "", "bin/rails": "", "config/database.yml": ""}, "bin/rails db:prepare", ""),
+        (
+            {"package.json": package(**{"migrate:local": "wrangler d1 migrations apply --local"})},
+            "npm run migrate:local",
+            "",
+        ),
         ({"package.json": package(migrate="wrangler d1 migrations apply --remote")}, None, None),
     ],
 )

@@ -133,6 +133,8 @@ def test_a_server_that_speaks_tls_gets_an_https_origin(with_app, one, tmp_path):
         ("ZeroDivisionError: division by zero", ""),
         ("KeyError: 'UNIT_PRICE'", ""),
         ("OperationalError: no such table: orders", ""),
+        ("Error: getaddrinfo EAI_AGAIN telemetry.example.com", ""),
+        ("Error: getaddrinfo ENOTFOUND search", "a name from Docker's network"),
         ("Error: Missing environment variable: MAPS_KEY", "`env: {MAPS_KEY: VALUE}`"),
         ("Error: connect ECONNREFUSED 127.0.0.1:27017", "`services:` in the workflow"),
     ],

@@ -12,7 +12,7 @@ from runner.errors import EnvironmentFault
 from runner.project.data.servers import DatabaseServer, Postgres, Redis
 from runner.project.data.sqlite import SqliteFiles
 from runner.project.detect import env_files
-from runner.project.detect.databases import DatabaseNeed, database_needs, project_folders, uses_sqlite
+from runner.project.detect.databases import USUAL_VARIABLES, DatabaseNeed, database_needs, project_folders, uses_sqlite
 from runner.project.detect.facts import Project
 from runner.project.detect.migrations import Migrator
 from runner.project.error_lines import summary
@@ -54,6 +54,12 @@ class Databases:
     @property
     def variables(self) -> dict[str, str]:
         return {name: value for server in self.servers for name, value in server.variables.items()}
+
+    @property
+    def first_problem(self) -> list[str]:
+        """As a line to quote under a failure that it may explain, if there is one."""
+        beginnings = (" ".join(problem.reason.splitlines()[:2]) for problem in self.problems[:1])
+        return [f"During set-up, {beginning}" for beginning in beginnings]
 
     async def start(self) -> None:
         if self._has_started:
@@ -112,7 +118,7 @@ class Databases:
         if not self._is_saved or not (self.servers or self.sqlite.own()):
             return False
         restored = all([await each.restore() for each in self._stores])
-        has_records = bool(self.postgres or self.sqlite.own())
+        has_records = bool(self.sqlite.own() or (self.postgres and await self.postgres.connections()))
         return restored and has_records and not self._given and not self.sqlite.foreign
 
     async def close(self) -> None:
@@ -130,7 +136,7 @@ class Databases:
 
     def _giver(self, need: DatabaseNeed) -> str | None:
         """Who has already given the project such a database, if anyone."""
-        project, names = self._project, need.locators
+        project, names = self._project, [*need.locators, *USUAL_VARIABLES[need.kind]]
         configured = {name for env in (project.config.env, *(s.env for s in project.config.servers)) for name in env}
         if name := next((name for name in names if self._processes.env.get(name) or name in configured), None):
             return f"the variable {name}"
@@ -189,9 +195,8 @@ class Databases:
         # Settings can be computed in any way, so the framework is asked, and watched for where it goes to answer.
         connections = await postgres.connections() if postgres else 0
         done = await run(migrator.status, migrator.folder)
-        if not (postgres and await postgres.connections() > connections) and (
-            self.sqlite.foreign or not self.sqlite.own()
-        ):
+        went_to_postgres = postgres is not None and await postgres.connections() > connections
+        if not went_to_postgres and (self.sqlite.foreign or not self.sqlite.own()):
             return None
         return not done.ok or migrator.is_current not in done.output.raw
 

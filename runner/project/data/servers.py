@@ -4,12 +4,13 @@ import asyncio
 import logging
 import os
 import pwd
+import re
 import secrets
 import shutil
 import signal
 import tempfile
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -21,6 +22,7 @@ from runner.system.processes import Child, Completed, Processes
 log = logging.getLogger(__name__)
 
 _TIMEOUT = 60
+_AUTHORIZED = re.compile(rb"connection authorized.*")
 
 
 class DatabaseServer(ABC):
@@ -63,9 +65,11 @@ class DatabaseServer(ABC):
             await child.wait(2)
             await child.stop()
 
-    async def _serve(self, command: Sequence[str], folder: Path) -> None:
+    async def _serve(
+        self, command: Sequence[str], folder: Path, on_output: Callable[[bytes], None] | None = None
+    ) -> None:
         log.info("Starting a throwaway %s on port %d", self.title, self.address.port)
-        child = self._child = await self._processes.start(command, cwd=folder, env={"LC_ALL": "C"})
+        child = self._child = await self._processes.start(command, cwd=folder, env={"LC_ALL": "C"}, on_output=on_output)
         for _ in range(_TIMEOUT * 50):
             if self._is_up in child.output.raw:
                 return
@@ -101,6 +105,7 @@ class Postgres(DatabaseServer):
             self.address = replace(self.address, password=secrets.token_hex(8))
         self._folder: Path | None = None
         self._as_user: list[str] = []
+        self._connections = 0
 
     @property
     def variables(self) -> dict[str, str]:
@@ -114,7 +119,7 @@ class Postgres(DatabaseServer):
         folder = self._folder = self._folder or await self._initialise()
         settings = ["listen_addresses=localhost", "unix_socket_directories=", "fsync=off", "log_connections=on"]
         options = [f"--{setting}" for setting in (f"port={self.address.port}", *settings)]
-        await self._serve([*self._as_user, self._program("postgres"), "-D", "data", *options], folder)
+        await self._serve([*self._as_user, self._program("postgres"), "-D", "data", *options], folder, self._read_log)
         if is_new:
             names = sorted(self.need.names - {"postgres"})
             done = await self._psql("postgres", "".join(f'CREATE DATABASE "{name}";\n' for name in names))
@@ -127,9 +132,12 @@ class Postgres(DatabaseServer):
             shutil.rmtree(self._folder, ignore_errors=True)
 
     async def connections(self) -> int:
-        """How many it has had."""
+        """How many it has had from others than the runner."""
         await asyncio.sleep(0.02)  # Its log comes through a pipe.
-        return self._child.output.raw.count("connection received") if self._child else 0
+        return self._connections
+
+    def _read_log(self, chunk: bytes) -> None:
+        self._connections += sum(b"application_name=pr-test-runner" not in line for line in _AUTHORIZED.findall(chunk))
 
     async def save(self) -> bool:
         for name in self.need.names:
@@ -164,7 +172,7 @@ class Postgres(DatabaseServer):
         return await self._run([*psql, "--dbname", database], script)
 
     async def _run(self, command: Sequence[str], stdin: str = "") -> Completed:
-        env = self.variables | {"PGSSLMODE": "disable", "PGHOSTADDR": "127.0.0.1"}
+        env = self.variables | {"PGSSLMODE": "disable", "PGHOSTADDR": "127.0.0.1", "PGAPPNAME": "pr-test-runner"}
         return await self._processes.run(
             [*self._as_user, *command], cwd=self._folder, env=env, stdin=stdin.encode(), timeout=_TIMEOUT
         )

@@ -11,6 +11,8 @@ from runner.system.processes import Processes
 
 _ENDINGS = (".db", ".sqlite", ".sqlite3")
 _DEEPEST = 5
+_SKIPPED = ("node_modules", "venv", "__pycache__", "target", "vendor")
+_HIDDEN_DATA = (".data", ".wrangler")
 # SQLite's backup API writes through the locks, so the app's open connections see the result.
 # It runs as a child, since the runner must not open the checkout's files with its own rights.
 _COPY = """
@@ -76,9 +78,9 @@ class SqliteFiles:
     def _find(self) -> set[Path]:
         found = set()
         for folder, inner, files in os.walk(self._root):
-            is_deep = len(Path(folder).relative_to(self._root).parts) >= _DEEPEST
-            skipped = ("node_modules", "venv", "__pycache__", "target", "vendor")
-            inner[:] = [] if is_deep else [n for n in inner if n not in skipped and (n == ".data" or n[0] != ".")]
+            is_deep = len(Path(folder).relative_to(self._root).parts) >= _DEEPEST and ".wrangler" not in folder
+            kept = (name for name in inner if name in _HIDDEN_DATA or not (name in _SKIPPED or name.startswith(".")))
+            inner[:] = [] if is_deep else kept
             found |= {Path(folder, name) for name in files if name.endswith(_ENDINGS)}
         return {path for path in found if not path.is_symlink()}
 

@@ -14,17 +14,11 @@ from runner.project.detect.python import PythonProject
 
 Kind = Literal["postgres", "redis"]
 USUAL_PORTS: dict[Kind, int] = {"postgres": 5432, "redis": 6379}
+USUAL_VARIABLES: dict[Kind, tuple[str, ...]] = {"postgres": ("DATABASE_URL", "PGHOST"), "redis": ("REDIS_URL",)}
 _DRIVERS: dict[Kind, set[str]] = {
     "postgres": {
-        "pg",
-        "postgres",
-        "pg-promise",
-        "slonik",
-        "asyncpg",
-        "psycopg",
-        "psycopg2",
-        "psycopg2-binary",
-        "pg8000",
+        *("pg", "postgres", "pg-promise", "slonik", "prisma"),
+        *("asyncpg", "psycopg", "psycopg2", "psycopg2-binary", "psycopg-binary", "pg8000"),
     },
     "redis": {"redis", "ioredis", "bull", "bullmq", "django-redis", "rq", "arq", "sidekiq"},
 }
@@ -41,7 +35,8 @@ _PARTS = {
 }
 _OF_ANOTHER = re.compile(r"MONGO|MYSQL|MARIA|MSSQL|ORACLE|FIREBASE|TURSO|INFLUX|CLICKHOUSE|SUPABASE|PUBLIC|VITE_")
 _OTHER_DATABASE = re.compile(r"sqlite|mysql|libsql", re.IGNORECASE)
-_OTHER_DRIVERS = {"mysql", "mysql2", "sqlite3", "better-sqlite3"}
+_OTHER_DRIVERS = {"mysql", "mysql2", "sqlite3", "better-sqlite3", "prisma"}
+_VARIABLE_IN_CODE = re.compile(r"(?:env\w*\W{1,3}|ENV\W{1,3}|['\"]|^ +)([A-Z][A-Z0-9_]{3,})\b", re.MULTILINE)
 _URL = (
     r"(?P<scheme>{})://(?:(?P<user>[^:@/\s'\"`]*)(?::(?P<password>[^@\s'\"`]*))?@)?"
     r"(?P<host>[^:/?\s'\"`]*)(?::(?P<port>\d{{1,5}})|:[^/\s'\"`]*)?(?:/(?P<name>[\w-]*)[^?\s'\"`]*)?(?:\?(?P<query>[^\s'\"`]*))?"
@@ -127,43 +122,42 @@ class DatabaseNeed:
 
 
 def database_needs(tree: Tree, configured: tuple[Kind, ...] | None = None) -> list[DatabaseNeed]:
-    """A driver alone is no need: many projects list one for production, and develop on SQLite."""
-    folders = project_folders(tree)
+    """`configured` are the kinds that the config asks for, if it says."""
+    kinds = USUAL_PORTS if configured is None else configured
+    return [need for kind in kinds if (need := _need(tree, kind, is_certain=configured is not None))]
+
+
+def _need(tree: Tree, kind: Kind, is_certain: bool) -> DatabaseNeed | None:
+    folders, url = project_folders(tree), re.compile(_URL.format(_SCHEMES[kind]))
     declared = {name: value for folder in folders for name, value in env_files.declared(tree, folder).items()}
+    urls = {name: value for name, value in declared.items() if url.match(value)}
     dependencies = {name for folder in folders for name in _dependencies(tree, folder)}
+    if not (is_certain or urls or dependencies & _DRIVERS[kind]):
+        return None
+
+    users = [folder for folder in folders if _dependencies(tree, folder) & _DRIVERS[kind]] or folders
+    code = "\n".join(text for folder in dict.fromkeys(["", *users]) for text in tree.sources(folder).values())
+    code = re.sub(r"^[ \t]*(#|//|\*).*", "", code, flags=re.MULTILINE)
+    named = {
+        name: declared.get(name, "") for name in (*declared, *_VARIABLE_IN_CODE.findall(code)) if _part(kind, name)
+    }
+    variables = {name: value for name, value in named.items() if not _is_of_another(kind, name, value)} | urls
+    # Code that lets its `.env` override the environment is as good as one with that address written in.
+    overriding = urls.values() if re.search(r"\boverride *[:=] *[Tt]rue", code) else ()
+    literals = tuple(dict.fromkeys([*(found[0] for found in url.finditer(code)), *overriding]))
+
+    # A driver alone is no need: many projects list one for production, and develop on SQLite.
     images = " ".join(container.image for container in compose.containers(tree))
-    needs = []
-    for kind in USUAL_PORTS if configured is None else configured:
-        url = re.compile(_URL.format(_SCHEMES[kind]))
-        in_files = {name: value for name, value in declared.items() if url.match(value)}
-        has_driver = bool(dependencies & _DRIVERS[kind]) or (kind == "postgres" and "prisma" in dependencies)
-        if not (in_files or has_driver or configured):
-            continue
-        users = [folder for folder in folders if _dependencies(tree, folder) & {*_DRIVERS[kind], "prisma"}] or folders
-        code = "\n".join(text for folder in dict.fromkeys(["", *users]) for text in tree.sources(folder).values())
-        code = re.sub(r"^\s*(#|//|\*).*", "", code, flags=re.MULTILINE)
-        names = dict.fromkeys(
-            [*declared, *re.findall(r"(?:env\w*\W{1,3}|ENV\W{1,3}|['\"]|^ +)([A-Z][A-Z0-9_]{3,})\b", code, re.M)]
-        )
-        variables = {name: declared.get(name, "") for name in names if _part(kind, name)} | in_files
-        of_others = {name for name, value in variables.items() if _is_of_another(kind, name, value)}
-        variables = {name: value for name, value in variables.items() if name not in of_others}
-        literals = tuple(dict.fromkeys(found[0] for found in url.finditer(code)))
-        if kind == "redis":
-            is_needed = bool(in_files or literals or "redis" in images or any(variables.values()))
-        elif providers := re.findall(r"(?:provider *=|dialect:) *[\"'](postgres|sqlite|mysql|mongo|turso)", code):
-            is_needed = "postgres" in providers
-        else:
-            has_alternative = (
-                bool(of_others)
-                or bool(_OTHER_DATABASE.search(code) or dependencies & _OTHER_DRIVERS)
-                or "prisma" in dependencies
-            )
-            is_needed = bool(in_files) or not has_alternative or ("postg" in images and any(variables.values()))
-        if is_needed or configured:
-            usual = {"postgres": "DATABASE_URL", "redis": "REDIS_URL"}[kind]
-            needs.append(DatabaseNeed(kind, variables or ({usual: ""} if configured else {}), literals))
-    return needs
+    if kind == "redis":
+        is_needed = bool(literals) or "redis" in images or any(variables.values())
+    elif providers := re.findall(r"(?:provider *=|dialect:) *[\"'](postgres|sqlite|mysql|mongo|turso)", code):
+        is_needed = "postgres" in providers
+    else:
+        has_other = named.keys() - variables.keys() or _OTHER_DATABASE.search(code) or dependencies & _OTHER_DRIVERS
+        is_needed = bool(urls) or not has_other or ("postg" in images and any(variables.values()))
+    if is_certain and not variables:
+        variables = {USUAL_VARIABLES[kind][0]: ""}
+    return DatabaseNeed(kind, variables, literals) if is_needed or is_certain else None
 
 
 def project_folders(tree: Tree) -> list[str]:

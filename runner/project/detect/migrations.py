@@ -15,12 +15,14 @@ _MIGRATING_SCRIPTS = (
     *("db:migrate", "migrate", "migrate:latest", "migrate:up", "migration:run", "migrations:run", "db:migrate:latest"),
     *("db:push", "db:init", "db:setup"),
 )
-_SEEDING_SCRIPTS = ("db:seed", "seed", "seed:run", "seed:db", "prisma:seed", "db:seed:all", "seed:dev")
+_SEEDING_SCRIPTS = ("db:seed", "seed", "seed:run", "seed:db", "prisma:seed", "db:seed:all")
 _SEEDING_COMMAND = re.compile(
     r"(seed|populate)(_?(db|data|database|demo|dev|demo_data))?|(load|create)_(demo|sample)_data"
 )
 # These need an engine, reach a hosted database, or ask questions.
-_UNFIT = re.compile(r"\b(docker|podman|wrangler|supabase|turso|vercel|heroku|fly|prod|production|remote)\b")
+_UNFIT = re.compile(
+    r"\b(docker|podman|wrangler(?!.* --local)|supabase|turso|vercel|heroku|fly|prod|production|remote)\b"
+)
 
 
 @dataclass(frozen=True)
@@ -95,7 +97,8 @@ def _node(project: Project, folder: str) -> Migrator | None:
     package = Package(project, folder)
 
     def script(names: tuple[str, ...]) -> str:
-        fit = (name for name in names if name in package.scripts and not _UNFIT.search(package.scripts[name]))
+        spellings = (spelling for name in names for spelling in (f"{name}:local", name, f"{name}:dev"))
+        fit = (name for name in spellings if name in package.scripts and not _UNFIT.search(package.scripts[name]))
         return next(map(package.run, fit), "")
 
     seed = script(_SEEDING_SCRIPTS)
@@ -106,9 +109,8 @@ def _node(project: Project, folder: str) -> Migrator | None:
         if project.string(package.manifest, "prisma", "seed") or re.search(r"\bseed:", settings):
             seed = package.execute("prisma db seed")
         return Migrator(folder, apply, seed=seed)
-    if project.first(folder, *(f"drizzle.config.{ending}" for ending in ("ts", "js", "mjs", "json"))):
-        if re.search(r"d1-http|aws-data-api", project.text(folder, "drizzle.config.ts", "drizzle.config.js")):
-            return None
+    drizzle = project.text(folder, *(f"drizzle.config.{ending}" for ending in ("ts", "js", "mjs", "json")))
+    if "dbCredentials" in drizzle and not re.search(r"d1-http|aws-data-api", drizzle):
         has_migrations = any(path.endswith(("meta/_journal.json", "/migration.sql")) for path in project.under(folder))
         apply = script(_MIGRATING_SCRIPTS[:2]) or package.execute("drizzle-kit migrate")
         return Migrator(folder, apply if has_migrations else package.execute("drizzle-kit push --force"), seed=seed)

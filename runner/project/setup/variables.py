@@ -85,8 +85,9 @@ class Variables:
         }
 
     def for_development(self, folders: Sequence[str]) -> dict[str, str]:
-        """What the code cannot start without and no file mentions: a key to sign sessions with, and Django's DEBUG."""
+        """What the code cannot start without and no file mentions: a key to sign sessions with, and a debug mode."""
         values: dict[str, str] = {}
+        fixed: dict[str, str] = {}
         known = set(self._processes.env)
         for folder in folders:
             code = "\n".join(self._project.sources(folder).values())
@@ -94,11 +95,13 @@ class Variables:
             keys = [name for name, fallback in _READS_VARIABLE.findall(code) if not fallback]
             keys += [name for package, names in _IMPLIED_KEYS.items() if package in code for name in names]
             values |= {name: self._signing_key for name in keys if _SIGNING_KEY.fullmatch(name)}
+            if "FastAPI(" in code and "FASTAPI_ENV" not in self._processes.env:
+                fixed["FASTAPI_ENV"] = "development"  # As `fastapi dev` does.
             debug = re.search(r"^DEBUG *=.*?[\"'](\w*DEBUG\w*)[\"'](.*)", code, re.M)
             if debug and self._project.first(folder, "manage.py"):
                 compared = re.search(r"== *[\"'](\w+)", debug[2])
                 values[debug[1]] = compared[1] if compared else "1"
-        return {name: value for name, value in values.items() if name not in known}
+        return fixed | {name: value for name, value in values.items() if name not in known}
 
     def for_django(self, calls: Sequence[Call], env: Mapping[str, str], postgres: bool) -> dict[str, str]:
         """Django's settings are code, often with the addresses written in, so a module outside the tree wraps them."""
