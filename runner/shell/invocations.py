@@ -34,6 +34,8 @@ class Invocation:
     folder: str
     origin: Origin
     """Who wrote it: the item, a task of a manifest, or a script of the tree."""
+    text: str
+    """The script that it is a call of."""
     source: str = ""
     """The text that it stands for, if it is a task or a script."""
     children: tuple["Invocation", ...] = ()
@@ -91,7 +93,7 @@ class _Unfolder:
         found, folder = [], script.folder
         for call in _reachable(calls, arguments) if origin == "script" else calls:
             self._count += 1
-            invocation = Invocation(call, layers(call.words), folder, origin)
+            invocation = Invocation(call, layers(call.words), folder, origin, script.text)
             if invocation.program in ("cd", "pushd") and len(call.words) == 2:
                 folder = self._moved(script.folder, folder, call.words[1])
             found.append(self._opened(invocation, (*trail, script)))

@@ -11,7 +11,7 @@ from runner.http.responses import Response
 from runner.project.detect.facts import Project
 from runner.shell.invocations import Invocation, flattened, unfold
 from runner.shell.summaries import Summary, summaries_in
-from runner.shell.tools import READERS
+from runner.shell.tools import READERS, is_search
 from runner.system.processes import Completed
 from runner.system.worktree import Change
 
@@ -45,6 +45,8 @@ class CommandResult:
     unset: tuple[str, ...] = ()
     """Variables that it uses and that have no value here."""
     has_server: bool = False
+    exited_early: bool = False
+    """A test of node:test ended its own process."""
     traced: bool = False
     """Whoever ran it saw the status of each of its own calls, and judges those."""
 
@@ -66,9 +68,21 @@ class CommandResult:
         return [each for each in self.everything if each.origin != "script" and each.words]
 
     @cached_property
+    def only_reads(self) -> bool:
+        """Its output is the text of files or pages, and no report on what it did."""
+        return all(each.program in READERS | {"git", "cd", "curl"} for each in self.direct)
+
+    @cached_property
     def summaries(self) -> list[Summary]:
-        only_reads = all(each.program in READERS | {"git", "cd", "curl"} for each in self.direct)
-        return [] if only_reads else summaries_in(self.done.output.raw)
+        # The output of pytest may quote other runs of it: those of a plugin's own tests, say.
+        runs = [each for each in self.everything if not each.call.stage and each.program != "cd"]
+        is_one_pytest = len(runs) == 1 and runs[0].program == "pytest" and not runs[0].call.repeated
+        return [] if self.only_reads else summaries_in(self.done.output.raw, last_only=is_one_pytest)
+
+    @property
+    def found_nothing(self) -> bool:
+        """Its status of 1 is that of a search without a match, and no error."""
+        return self.code == 1 and any(map(is_search, self.direct)) and not self.done.stderr.size
 
     @property
     def status(self) -> str:

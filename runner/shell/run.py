@@ -11,19 +11,19 @@ from runner.checks.outcome import StepFailed
 from runner.http.responses import login_url
 from runner.project.detect.facts import Project
 from runner.project.setup.environment import Environment
-from runner.shell import curl
+from runner.shell import curl, tools
 from runner.shell.instrument import NO_INPUT, instrumented, recorded_failures
 from runner.shell.invocations import Invocation, flattened, unfold
 from runner.shell.result import CommandResult
 from runner.shell.safety.addresses import WEB_CLIENTS, web_addresses
 from runner.shell.servers import serve
-from runner.shell.tools import is_test_runner
 from runner.system.files import inside
 from runner.system.processes import Processes
 
 OUTPUT_LIMIT = 1024 * 1024
 """Bytes of each stream that assertions see: the beginning and the end."""
 
+_EARLY_EXIT = Path(__file__).with_name("early_exit.cjs")
 _SET_BY_BASH = {"PWD", "OLDPWD", "RANDOM", "PIPESTATUS", "SECONDS", "UID", "EUID", "PPID", "HOSTNAME", "OSTYPE", "IFS"}
 
 
@@ -55,10 +55,18 @@ class CommandRunner:
         addresses = (address for each in invocations if each.program in WEB_CLIENTS for address in web_addresses(each))
         if why := next(filter(None, map(self.app.stranger, addresses)), None):
             raise StepFailed("unproven", why)
+        if not step.serves and (watcher := tools.watcher_in(invocations)):
+            raise StepFailed("unproven", f"not run: `{watcher.line}` waits for changes, and so never ends")
         variables = self.processes.env | env
-        env = env | _for_test_runners(everything, variables)
+        env = env | for_test_runners(everything, variables)
         uses_clients = curl.are_used(everything)
-        records = self.processes.scratch_folder() if uses_clients or len(invocations) > 1 else None
+        uses_node_test = any(each.program in ("node", "tsx") and tools.runs_tests(each) for each in everything)
+        has_several_calls = len(invocations) > 1 or any(each.call.repeated for each in invocations)
+        records = self.processes.scratch_folder() if uses_clients or uses_node_test or has_several_calls else None
+        if records and uses_node_test:
+            hook = self.processes.scratch_file(_EARLY_EXIT.name, _EARLY_EXIT.read_text(encoding="utf-8"))
+            env["NODE_OPTIONS"] = f'{variables.get("NODE_OPTIONS", "")} --require "{hook}"'.strip()
+            env["EARLY_EXIT_RECORD"] = str(records / "early-exit")
         if records and uses_clients:
             env["PATH"] = curl.install(records, everything, self.app, origin, variables.get("PATH", ""))
         script = instrumented(command, records)
@@ -78,6 +86,7 @@ class CommandRunner:
             responses=curl.recorded(records, cwd, self.processes.redactor, login_url(config)) if records else (),
             unset=_unset_variables(command, invocations, variables),
             has_server=bool(origin),
+            exited_early=bool(records and (records / "early-exit").exists()),
         )
 
     def _folder(self, step: Run) -> Path:
@@ -87,14 +96,18 @@ class CommandRunner:
         return cwd
 
 
-def _for_test_runners(invocations: Sequence[Invocation], env: Mapping[str, str]) -> dict[str, str]:
-    runners = [each for each in invocations if is_test_runner(each)]
+def for_test_runners(invocations: Sequence[Invocation], env: Mapping[str, str]) -> dict[str, str]:
+    """The variables that make them run their tests once, afresh, and count them."""
+    runners = {each.program for each in invocations if tools.is_test_runner(each)}
     added = {}
-    if any(each.program in ("react-scripts", "vitest") for each in runners):
+    if runners & {"react-scripts", "vitest"}:
         added["CI"] = env.get("CI") or "true"  # Or they wait for changes.
-    if any(each.program == "go" for each in runners):
-        # Without it, Go prints no counts, and `ok` even where every test was skipped.
-        added["GOFLAGS"] = f"{env.get('GOFLAGS', '')} -v".strip()
+    if "go" in runners:
+        # Without -v, Go prints no counts, and `ok` even where every test was skipped.
+        added["GOFLAGS"] = f"{env.get('GOFLAGS', '')} -v -count=1".strip()
+    if runners or any(map(tools.is_named_as_tests, invocations)):
+        caches = {"turbo": "TURBO_FORCE", "nx": "NX_SKIP_NX_CACHE"}
+        added |= {caches[each.program]: "true" for each in invocations if each.program in caches}
     return added
 
 

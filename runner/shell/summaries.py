@@ -3,15 +3,18 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 _KINDS = {
-    **dict.fromkeys(("passed", "passing", "pass", "xpassed", "flaky"), "passed"),
+    **dict.fromkeys(("passed", "passing", "pass", "passes", "xpassed", "flaky"), "passed"),
     **dict.fromkeys(("failed", "failing", "fail", "failure", "failures", "error", "errors", "cancelled"), "failed"),
-    **dict.fromkeys(("skipped", "skip", "skips", "pending", "ignored", "todo", "xfailed"), "skipped"),
+    **dict.fromkeys(
+        ("skipped", "skip", "skips", "pending", "ignored", "todo", "xfailed", "excluded", "incomplete"), "skipped"
+    ),
 }
 _COUNT_FIRST = re.compile(r"(?P<count>\d{1,9}) (?P<word>[a-z]+)")
-_WORD_FIRST = re.compile(r"(?P<word>[A-Za-z]+)[:= ] ?(?P<count>\d{1,9})")
+_WORD_FIRST = re.compile(r"(?P<word>[A-Za-z]+)[:= ] {0,9}(?P<count>\d{1,9})")
+_AVA_COUNT = re.compile(r"(?P<count>\d{1,9}) tests? (?P<word>[a-z]+)")
 # What monorepo tools, Docker and Maven put before each line of a child's output.
 _PREFIX = re.compile(
     r"^(?:[@\w./-]+:[\w:-]+: |[@\w./-]+ test[\w:-]*: |[\w.-]+-\d+ +\| |\[(?:INFO|ERROR|WARNING|\d+)\] |#\d+ [\d.]+ )",
@@ -33,6 +36,12 @@ _SUMMARIES = (
     ("Minitest", r"\d+ runs, \d+ assertions, .*", _COUNT_FIRST),
     ("Maven", r"Tests run: \d+, Failures: \d+, Errors: \d+, Skipped: \d+(?:, Flakes: \d+)?", _WORD_FIRST),
     ("Gradle", r"\d+ tests? completed, \d+ .*", _COUNT_FIRST),
+    ("AVA", r"  \d+ tests? (?:passed|failed|skipped|todo)(?:\n  \d+ (?:tests? \w+|known failures?))*", _AVA_COUNT),
+    ("Jasmine", r"\d+ specs?, \d+ failures?.*", _COUNT_FIRST),
+    ("ExUnit", r"(?:\d+ (?:doctests?|propert\w+), )*\d+ tests?, \d+ failures?.*", _COUNT_FIRST),
+    ("Deno", r"(?:ok|FAILED) \| \d+ passed.*", _COUNT_FIRST),
+    (".NET", r"(?:Passed|Failed|Skipped)! +- Failed: +\d+, Passed: +\d+, Skipped: +\d+.*", _WORD_FIRST),
+    ("PHPUnit", r"OK \(\d+ tests?, \d+ assertions?\)|Tests: \d+, Assertions: \d+.*", _WORD_FIRST),
     ("Bun", r" +\d+ pass(?:\n +\d+ (?:skip|todo|fail))+", _COUNT_FIRST),
 )
 _UNITTEST = re.compile(r"^Ran (\d{1,9}) tests? in [\d.]+s\n+(?:OK|FAILED|NO TESTS RAN)(.*)", re.MULTILINE)
@@ -48,6 +57,8 @@ _NONE_FOUND = (
     ("Maven", r"No tests to run\.|Tests are skipped\."),
     ("Gradle", r"> Task \S*:test (?:NO-SOURCE|SKIPPED)"),
     ("go", r"\?\s+\S+\s+\[no test files\]|ok\s+\S+\s.*\[no tests to run\]"),
+    ("PHPUnit", r"No tests executed!"),
+    ("CTest", r"No tests were found!!!"),
     ("unittest", r"Found 0 test\(s\)\."),
     ("the test script", r"(?i:(?:error: |warning: )?no tests?(?: (?:specified|yet|configured|defined|found))?\.?)"),
 )
@@ -55,8 +66,22 @@ _WITHOUT_COUNTS = (
     ("go", r"ok\s+\S+\s+(?:[\d.]+s|\(cached\))(?!.*no tests to run).*"),
     ("Gradle", r"> Task \S*:\w*[tT]est(?: UP-TO-DATE| FROM-CACHE)?"),
 )
-_GO_TEST = re.compile(r'^ *--- (PASS|FAIL|SKIP): |"Action":"(pass|fail|skip)","Package":"[^"]*","Test"', re.MULTILINE)
-_GO_PACKAGE_FAILED = re.compile(r"^FAIL\t\S+", re.MULTILINE)
+_STARTS_WITH_TOTAL = ("RSpec", "Minitest", "Maven", "Gradle", "Jasmine", "ExUnit", "PHPUnit")
+_BEGINNINGS = (("pytest", r"=+ test session starts =+"), ("cargo", r"running \d+ tests?"), ("Vitest", r" RUN  v\S+ .*"))
+_PYTEST_STOPPED = r"!{3,} (?:\S*Exit|Interrupted|KeyboardInterrupt|stopping after|xdist\S*Interrupted)\b.*"
+_PYTEST_PROGRESS = re.compile(r"^([.sxXFE]+) *\[ *(\d+)%\]$", re.MULTILINE)
+_GO_TEST = re.compile(
+    r"^ *--- (?P<plain>PASS|FAIL|SKIP): (?P<name>\S+)|^(?P<package>(?:ok  |FAIL)\t\S.*)"
+    r'|"Action":"(?P<json>pass|fail|skip)","Package":"[^"]*","Test":"(?P<test>[^"]*)"',
+    re.MULTILINE,
+)
+_TAP_TEST = re.compile(r"^(not )?ok \d+\b(?:.*?# *((?i:skip|todo)))?", re.MULTILINE)
+_CTEST = re.compile(r"^\d+% tests passed, (\d{1,9}) tests failed out of (\d{1,9})$", re.MULTILINE)
+_JSON_COUNTS = {
+    "Jest": re.compile(r'"num(Passed|Failed|Pending|Todo)Tests": ?(\d{1,9})'),
+    "Mocha": re.compile(r'^    "(passes|pending|failures)": (\d{1,9}),$', re.MULTILINE),
+}
+_JUNIT_SUITE = re.compile(r"^ *<testsuite [^>\n]*\btests=.*", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -69,49 +94,125 @@ class Summary:
     skipped: int = 0
     counted: bool = True
     """False where tests passed and the runner does not say how many."""
+    reports: int = field(default=1, compare=False)
+    empty_reports: int = field(default=0, compare=False)
+    is_unfinished: bool = False
+    """A run began and gave no report, or says that it stopped early."""
 
     @property
     def is_empty(self) -> bool:
         return self.counted and not self.passed and not self.failed
 
 
-def summaries_in(output: str) -> list[Summary]:
+def summaries_in(output: str, *, last_only: bool = False) -> list[Summary]:
     """One for each runner. Several reports of the same runner, as from a workspace, add up."""
     text = _PREFIX.sub("", "\n".join(line[:_LONGEST_LINE].rstrip() for line in output.splitlines()))
-    totals: dict[str, Counter[str]] = {}
-    for runner, counts in _reports(text):
-        totals.setdefault(runner, Counter()).update(counts)
-    for runner, pattern in _BROKEN_FILES:
-        if runner in totals and not totals[runner]["failed"]:
-            totals[runner]["failed"] = sum(map(int, pattern.findall(text)))
-    found = {runner: Summary(runner, n["passed"], n["failed"], n["skipped"]) for runner, n in totals.items()}
-    for runner, line in _WITHOUT_COUNTS:
-        if runner not in found and _lines(line, text):
-            found[runner] = Summary(runner, counted=False)
+    reports: dict[str, list[Counter[str]]] = {}
+    for runner, counts in list(_reports(text)) or _machine_reports(output, text):
+        reports.setdefault(runner, []).append(counts)
+    if last_only and "pytest" in reports:
+        reports = {"pytest": reports["pytest"][-1:]}
     for runner, line in _NONE_FOUND:
-        if runner not in found and _lines(line, text):
-            found[runner] = Summary(runner)
-    return list(found.values())
+        # Go says it of each package, and some runners say it beside an empty report.
+        if found := len(_lines(line, text)):
+            earlier = reports.get(runner, [])
+            reports[runner] = (
+                [*earlier, *[Counter()] * found] if runner in ("Jest", "Vitest") else earlier or [Counter()]
+            )
+
+    summaries = {}
+    for runner, each in reports.items():
+        total = sum(each, Counter[str]())
+        broken = sum(int(count) for name, line in _BROKEN_FILES if name == runner for count in line.findall(text))
+        summaries[runner] = Summary(
+            runner,
+            total["passed"],
+            total["failed"] or broken,
+            total["skipped"],
+            reports=len(each) + total["more reports"],
+            empty_reports=sum(not (counts["passed"] or counts["failed"]) for counts in each),
+            is_unfinished=bool(total["unfinished"]),
+        )
+    for runner, line in _WITHOUT_COUNTS:
+        has_no_counts = runner not in summaries or (summaries[runner].is_empty and not summaries[runner].skipped)
+        if has_no_counts and (found := len(_lines(line, text))):
+            summaries[runner] = Summary(runner, counted=False, reports=found)
+    for runner, line in _BEGINNINGS:
+        # Other tools say "running 3 tests" too.
+        summary = summaries.get(runner, Summary(runner, reports=0) if runner != "cargo" else None)
+        if summary and not (last_only and summary.reports) and len(_lines(line, text)) > summary.reports:
+            summaries[runner] = replace(summary, is_unfinished=True)
+    if "pytest" in summaries and _lines(_PYTEST_STOPPED, text[-1000:] if last_only else text):
+        summaries["pytest"] = replace(summaries["pytest"], is_unfinished=True)
+    return list(summaries.values())
 
 
 def _reports(text: str) -> Iterator[tuple[str, Counter[str]]]:
+    has_pytest_summary = False
     for runner, summary, count in _SUMMARIES:
         for line in _lines(summary, text):
             counts = _counts(line, count)
-            if runner in ("RSpec", "Minitest", "Maven", "Gradle"):
-                total = int(re.findall(r"\d{1,9}", line)[0])
-                counts["passed"] = max(0, total - counts["failed"] - counts["skipped"])
+            if runner in _STARTS_WITH_TOTAL:
+                counts = _with_total(int(re.findall(r"\d{1,9}", line)[0]), counts)
             # Other tools also say how much they did in how many seconds.
-            if runner != "pytest" or counts or re.search(r"no tests ran|deselected|^=.* warning", line):
+            if runner != "pytest" or counts or re.search(r"no tests ran|deselected|collected|^=.* warning", line):
+                has_pytest_summary |= runner == "pytest"
                 yield runner, counts
+    if not has_pytest_summary:  # With -qq, which -q in the config and on the command line add up to, it has none.
+        marks = ""
+        for more, percent in _PYTEST_PROGRESS.findall(text):
+            marks += more
+            if percent == "100":
+                kinds = Counter(
+                    {".": "passed", "X": "passed", "s": "skipped", "x": "skipped"}.get(m, "failed") for m in marks
+                )
+                yield "pytest", kinds
+                marks = ""
     for total, details in _UNITTEST.findall(text):
         counts = _counts(details.replace("expected failures", "skipped").replace("successes", "failed"), _WORD_FIRST)
-        counts["passed"] = max(0, int(total) - counts["failed"] - counts["skipped"])
-        yield "unittest", counts
-    if go := Counter(_KINDS[(plain or in_json).lower()] for plain, in_json in _GO_TEST.findall(text)):
-        yield "go", go
-    if not go["failed"] and (packages := len(_GO_PACKAGE_FAILED.findall(text))):
-        yield "go", Counter(failed=packages)
+        yield "unittest", _with_total(int(total), counts)
+    for failed, total in _CTEST.findall(text):
+        yield "CTest", _with_total(int(total), Counter(failed=int(failed)))
+    yield from (("go", counts) for counts in _go_packages(text))
+
+
+def _machine_reports(output: str, text: str) -> Iterator[tuple[str, Counter[str]]]:
+    """TAP, JSON and JUnit XML, which a runner prints in place of its own summary."""
+    if plans := _lines(r"1\.\.\d{1,9}(?: #.*)?", text):
+        tests = _TAP_TEST.findall(text)
+        counts = Counter("skipped" if directive else "failed" if no else "passed" for no, directive in tests)
+        counts["unfinished"] = len(tests) < sum(int(plan[3:].partition(" ")[0]) for plan in plans)
+        counts["more reports"] = len(plans) - 1
+        yield "TAP", counts
+    for runner, pattern in _JSON_COUNTS.items():
+        if figures := pattern.findall(output):
+            yield runner, _counts(" ".join(f"{word}={count}" for word, count in figures), _WORD_FIRST)
+    if suites := _JUNIT_SUITE.findall(output):
+        figures = [re.findall(r'\b(tests|failures|errors|skipped)="(\d{1,9})"', suite) for suite in suites]
+        counts = _counts(" ".join(f"{word}={count}" for suite in figures for word, count in suite), _WORD_FIRST)
+        yield "JUnit", _with_total(sum(int(dict(suite).get("tests", 0)) for suite in figures), counts)
+
+
+def _go_packages(text: str) -> Iterator[Counter[str]]:
+    """Go says PASS of a test whose subtests were all skipped, or all filtered out."""
+    tests: list[tuple[str, str]] = []
+    for found in (*_GO_TEST.finditer(text), None):
+        if found and not found["package"]:
+            tests.append((found["name"] or found["test"], _KINDS[(found["plain"] or found["json"]).lower()]))
+            continue
+        ending = found["package"] if found else ""
+        parents = {
+            kind: {name.rpartition("/")[0] for name, its in tests if its == kind} for kind in ("passed", "skipped")
+        }
+        hollow = parents["skipped"] - parents["passed"]
+        counts = Counter(kind for name, kind in tests if not (kind == "passed" and name in hollow))
+        if "[no tests to run]" in ending:
+            del counts["passed"]
+        if ending.startswith("FAIL") and not counts["failed"]:
+            counts["failed"] = 1
+        if tests or counts:
+            yield counts
+        tests = []
 
 
 def _lines(pattern: str, text: str) -> list[str]:
@@ -123,4 +224,9 @@ def _counts(line: str, count: re.Pattern[str]) -> Counter[str]:
     for found in count.finditer(line):
         if kind := _KINDS.get(found["word"].lower()):
             counts[kind] += int(found["count"])
+    return counts
+
+
+def _with_total(total: int, counts: Counter[str]) -> Counter[str]:
+    counts["passed"] = max(0, total - counts["failed"] - counts["skipped"])
     return counts

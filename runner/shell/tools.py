@@ -2,10 +2,10 @@
 
 import posixpath
 import re
+from collections import Counter
 from collections.abc import Sequence
 
-from runner.project.detect.facts import Project
-from runner.shell.invocations import Invocation, flattened, unfold
+from runner.shell.invocations import Invocation
 from runner.shell.wrappers import names, operands
 
 SEARCHES = names("grep egrep fgrep zgrep rg ag ack")
@@ -15,15 +15,17 @@ READERS = SEARCHES | names("cat head tail less echo printf sed awk jq yq diff cm
 """They only pass text along, so nothing in their arguments or output is an action of theirs."""
 _INERT = names("true : echo printf sleep pwd date whoami env printenv yes set export unset wait trap cd pushd popd")
 _HOUSEKEEPING = _INERT | names("rm rmdir mkdir kill pkill chmod touch source . unalias")
+_ROUTINE = (READERS - {"diff", "cmp"}) | names("cp mv ln test [ [[ command which type read exit createdb dropdb open")
 
 _TEST_RUNNERS = (
     r"pytest|py\.test|unittest|jest|vitest|mocha|rspec|playwright test|react-scripts test|(?:node|tsx) (?:\S+ )*--test"
     r"|cargo (?:\+\S+ )?(?:test|t|nextest run)|go test|bun test|deno test|(?:python \S*)?manage\.py test"
-    r"|django-admin test|(?:mvnw?|gradlew?) (?:\S+ )*\S*[tT]est|rails test"
+    r"|django-admin test|(?:mvnw?|gradlew?) (?:\S+ )*\S*[tT]est|rails test|ava|jasmine|tape|bats|cypress run"
+    r"|(?:dotnet|mix) test|phpunit|ctest"
 )
 _RUNS_NO_TESTS = (
     r"--(?:no-run|list|list-tests|listTests|collect-only|co|help|version|showConfig)|-list(?:=\S+)?|-bench(?:=\S+)?"
-    r"|-DskipTests\S*|-x \S*test"
+    r"|-DskipTests\S*|-x \S*test|--fixtures|--markers|--clearCache"
 )
 _REWRITERS = (
     r"black|isort|autopep8|autoflake|pyupgrade|yapf|ruff (?:format|\S.* --fix|--fix)|rustfmt"
@@ -39,9 +41,18 @@ _LISTERS = (
     r"|clang-format (?:.* )?(?:--dry-run|-n)"
 )
 _BUILDERS = r"(?:npm|pnpm|yarn|bun|make|just|cargo|go|uv|poetry|vite|next|mkdocs|gradlew?) (?:.* )?build\S*|tsc|make$"
-_NEVER_FAILS = re.compile(
-    r"(?<= )(?:--exit-zero|--no-fail|--soft-fail|--fail-never|--(?:issues-)?exit-code[= ]0|--ignore-errors"
-    r"|-Dmaven\.test\.failure\.ignore(?:=true)?)(?!\S)"
+_NAMED_AS_TESTS = re.compile(r"(?:^|[-_:./])(?:tests?|specs?|e2e|unit|integration)(?:$|[-_:./])")
+_NAMED_AS_CHECK = re.compile(r"lint|check|verify|validate|audit|vet|(?:^|[-_:./])(?:ci|qa)(?:$|[-_:.])")
+_PLAIN_TEST_TASK = re.compile(r"t|(?:(?:tests?|spec|e2e|unit|integration)[-_:]?){1,2}|test[-_:](?:all|ci|run)")
+_WATCHES = (
+    r"(?:jest|vitest|mocha|ava|tsc|node|tsx|webpack|rollup|esbuild|vite build|ng|deno|bun) (?:.* )?--watch(?:All)?"
+    r"|(?:mocha|tsc|webpack|rollup|vitest) (?:.* )?-w|(?:vitest|cargo|tsx|dotnet) watch|ptw|pytest-watch|nodemon"
+    r"|cypress open|playwright test (?:.* )?--ui"
+)
+_CHORES = (
+    r"(?:docker|podman)\S* (?:compose )?(?:-\S+ \S+ )*(?:rm|rmi|stop|kill|down|pull|logs|network|volume|ps)"
+    r"|git (?!diff|grep)\S+|(?:pip|uv pip|npm|pnpm|yarn|go|cargo|gem) (?:un)?install"
+    r"|coverage (?:erase|html|xml|combine)"
 )
 _TASK_RUNNERS = names("npm pnpm yarn bun make just mise task rake turbo nx lerna composer tox nox poe invoke")
 _TASK_OPTIONS = names("-C --dir --cwd --prefix --directory --filter -F -w --workspace workspace -f --file -j")
@@ -60,7 +71,30 @@ def is_test_runner(invocation: Invocation) -> bool:
 
 
 def runs_tests(invocation: Invocation) -> bool:
-    return is_test_runner(invocation) and not runs_no_tests(invocation)
+    return (is_test_runner(invocation) or _is_test_file(invocation)) and not runs_no_tests(invocation)
+
+
+def _is_test_file(invocation: Invocation) -> bool:
+    """It is run as a script, and leaves its tests to a test runner, or to nobody."""
+    if invocation.script.endswith(".py"):
+        source = invocation.source
+        words = Counter(re.findall(r"\btest\w*", source))
+        is_called = any(words[name] > 1 for name in re.findall(r"\bdef (test\w*)", source))
+        calls_all = re.search(r"\b(?:globals|locals|vars|dir|getmembers)\(", source)
+        return "def test" in source and is_named_as_tests(invocation) and not (is_called or calls_all)
+    return re.search(r"""(?:from |require\()["']node:test["']""", invocation.source) is not None
+
+
+def watcher_in(invocations: Sequence[Invocation]) -> Invocation | None:
+    """A program that waits for files to change, with nothing to end it."""
+    for each in invocations:
+        if each.origin == "script" or each.call.hidden_by == "&" or each.layers[0][:1] == ("timeout",):
+            continue
+        if _is(_WATCHES, each) and not _is(r".* (?:--watch(?:All)?=false|--no-watch|--run)", each):
+            return each
+        if watcher := watcher_in(each.children):
+            return watcher
+    return None
 
 
 def runs_no_tests(invocation: Invocation) -> bool:
@@ -88,6 +122,11 @@ def is_housekeeping(invocation: Invocation) -> bool:
     return not invocation.words or invocation.program in _HOUSEKEEPING
 
 
+def is_chore(invocation: Invocation) -> bool:
+    """A task may well go on after it has failed."""
+    return is_housekeeping(invocation) or invocation.program in _ROUTINE or _is(_CHORES, invocation)
+
+
 def task_names(invocation: Invocation) -> list[str]:
     """The scripts or targets that a task runner is asked for."""
     if invocation.program not in _TASK_RUNNERS:
@@ -97,48 +136,27 @@ def task_names(invocation: Invocation) -> list[str]:
     return given if invocation.program in ("make", "rake", "task", "turbo") else given[:1]
 
 
-def cannot_fail(command: str, project: Project, folder: str = "") -> str | None:
-    """Why the command's status proves nothing."""
-    invocations = unfold(command, project, folder)
-    if invocations and all(_is_inert(each) for each in flattened(invocations) if each.origin == "item"):
-        return f"`{command}` cannot fail"
-    return hidden_failure(invocations)
+def is_named_as_tests(invocation: Invocation) -> bool:
+    return any(_NAMED_AS_TESTS.search(name) for name in (*task_names(invocation), invocation.script))
 
 
-def hidden_failure(invocations: Sequence[Invocation]) -> str | None:
-    """Why a program that the command runs could fail without the command failing."""
-    for each in flattened(invocations):
-        if each.origin != "script" and (option := _NEVER_FAILS.search(each.line)):
-            return f"`{each.program}` cannot fail with `{option[0]}`"
-    if culprit := _swallowed(invocations):
-        return f"the status of `{' '.join(culprit.call.words)}` is ignored, so the command cannot fail"
-    return None
+def is_named_as_check(invocation: Invocation) -> bool:
+    own_names = (*task_names(invocation), invocation.script)
+    return is_named_as_tests(invocation) or any(_NAMED_AS_CHECK.search(name) for name in own_names)
 
 
-def _swallowed(invocations: Sequence[Invocation]) -> Invocation | None:
-    if any(each.program in ("exit", "false") and each.words[1:] != ("0",) for each in invocations):
-        return None
-    real = [each for each in invocations if not _is_inert(each) and not is_housekeeping(each)]
-    for each in real:
-        if each.call.hidden_by == "||" and _falls_back_to_success(each, invocations) and each.origin == "item":
-            return each
-    # A failure on an earlier line is seen when the command runs; a task's lines each have a status of their own.
-    deciding = [each for each in real if each.call.hidden_by in ("", "newline")]
-    deciding += [each for each in invocations if each.program == "wait" and len(each.words) > 1]
-    if not deciding:
-        return next((each for each in real if each.call.hidden_by != "substitution"), None)
-    inner = [_swallowed([c for c in each.children if c.origin != "script"]) for each in deciding]
-    return next(filter(None, inner), None)
+def is_plain_test_task(invocation: Invocation) -> bool:
+    """`test` or `test:unit` is there to run tests. `clean-tests` or `test-data` may not be."""
+    return any(_PLAIN_TEST_TASK.fullmatch(name) for name in task_names(invocation))
 
 
-def _falls_back_to_success(invocation: Invocation, siblings: Sequence[Invocation]) -> bool:
-    later = siblings[siblings.index(invocation) + 1 :]
-    fallback = next((each for each in later if each.call.hidden_by not in ("||", "substitution")), None)
-    return fallback is not None and _is_inert(fallback)
-
-
-def _is_inert(invocation: Invocation) -> bool:
+def is_inert(invocation: Invocation) -> bool:
+    """It succeeds whatever the code is like."""
     if invocation.children and invocation.children[0].origin == "item":
-        return all(map(_is_inert, invocation.children))
+        return all(map(is_inert, invocation.children))
     is_constant = invocation.program in _INERT and not invocation.call.negated
     return not invocation.words or is_constant or invocation.words == ("exit", "0")
+
+
+def is_inert_or_task(invocation: Invocation) -> bool:
+    return is_inert(invocation) or invocation.program in _TASK_RUNNERS

@@ -2,10 +2,12 @@
 
 import asyncio
 from collections.abc import Sequence
+from dataclasses import replace
 
 from runner.checks import assertions as expect
 from runner.checks.assertion import Assertion
 from runner.checks.comparing import compare
+from runner.checks.matching import has_phrase
 from runner.checks.outcome import StepFailed, StepOutcome, refuted, unproven
 from runner.checks.values import Expect
 from runner.http.judge import compare_response, is_about_absence, weigh_response
@@ -13,6 +15,7 @@ from runner.http.responses import Response
 from runner.shell import tools
 from runner.shell.files import Files
 from runner.shell.judge import exits, outputs, searches
+from runner.shell.judge.completion import why_idle, why_not_its_answer
 from runner.shell.judge.suites import judge_counts
 from runner.shell.reader import Last, ShellReader, response_of
 from runner.shell.result import CommandResult
@@ -59,16 +62,18 @@ async def _compare(step: Assertion, reader: ShellReader, claimed: Sequence[Asser
             shown = getattr(ran.done, stream).last_lines()
             return compare(f"the {stream}", ran.reading(stream), text, match_case=step.match_case, shown=shown)
         case expect.ExpectExit(outcome="success" | 0), CommandResult() as ran:
-            found = exits.judge_success(ran)
+            found = exits.judge_success(ran, claimed)
             if found.outcome == "ok" and ran.changes and any(map(tools.rewrites, ran.everything)):
                 return outputs.judge_rewrites(await ran.changes()) or found
             return found
         case expect.ExpectExit(outcome="no_match"), CommandResult() as ran:
             return searches.judge_no_match(ran)
         case expect.ExpectExit(outcome=status), CommandResult() as ran:
-            return exits.judge_failure(ran, status if isinstance(status, int) else None)
+            return exits.judge_failure(ran, status if isinstance(status, int) else None, claimed)
         case expect.ExpectTests() as counts, CommandResult() as ran:
-            return judge_counts(counts, ran)
+            found = judge_counts(counts, ran)
+            is_capped = found.outcome == "ok" and counts.warnings is not None
+            return (outputs.judge_warnings(ran, counts.warnings or 0) if is_capped else None) or found
         case expect.ExpectClean() as clean, CommandResult() as ran:
             if ran.changes is None:
                 return unproven("what the command did to the files was not watched")
@@ -80,15 +85,31 @@ def _weigh(found: StepOutcome, step: Assertion, last: Last, claimed: Sequence[As
     """Exit statuses and test reports are weighed where they are judged. This is for what was printed or written."""
     if isinstance(last, CommandResult) and isinstance(step, expect.ExpectExit | expect.ExpectTests):
         return found
-    if (response := response_of(last)) and not (step.lasting and not is_about_absence(step)):
+    # These hold of a command that did nothing, or only half of its work.
+    is_vacuous = is_about_absence(step) or isinstance(step, expect.ExpectClean) or getattr(step, "written", False)
+    if step.lasting and not is_vacuous:
+        return found
+    if response := response_of(last):
         found = weigh_response(found, step, response, claimed)
-    if found.outcome != "ok" or not isinstance(last, CommandResult) or not last.code:
+    if found.outcome != "ok" or not isinstance(last, CommandResult):
         return found
-    if any(isinstance(each, expect.ExpectExit) and each.outcome not in ("success", 0) for each in claimed):
-        return found
-    if why := exits.not_its_own_failure(last):
+    if is_vacuous and (why := why_idle(last)):
+        return unproven(why)
+    statuses = [each.outcome for each in claimed if isinstance(each, expect.ExpectExit)]
+    if last.code and last.code in statuses:
+        return found  # That assertion answers for how it ended.
+    if why := why_not_its_answer(last, [step, *claimed]):
         return unproven(last.ending(f"{last.status}: {why}"))
-    found_nothing = last.code == 1 and any(map(tools.is_search, last.direct)) and not last.done.stderr.size
-    if is_about_absence(step) and not found_nothing:
-        return unproven(last.ending(f"{last.status}, so what is absent proves nothing"))
-    return found
+    if (
+        not last.code
+        or (response and response.status >= 400)
+        or {"failure", "no_match"} & set(statuses)
+        or last.found_nothing
+    ):
+        return found
+    if is_vacuous:
+        return unproven(last.ending(f"{last.status}, and the item does not say that it should fail"))
+    wanted = step.text.contains if isinstance(step, expect.ExpectOutput) else getattr(step, "expected", None)
+    if isinstance(wanted, str) and any(has_phrase(" ".join(each.words), wanted) for each in last.invocations):
+        return unproven(last.ending(f"{last.status}, and an error message may just repeat the command's own words"))
+    return replace(found, note=found.note or f"it ended with {last.status}")

@@ -3,92 +3,71 @@
 import re
 from collections.abc import Sequence
 
+from runner.checks.assertion import Assertion
 from runner.checks.outcome import StepOutcome, refuted, unproven
 from runner.http.judge import error_in
 from runner.http.responses import Response
 from runner.shell import tools
 from runner.shell.invocations import Invocation
+from runner.shell.judge.completion import could_not_connect, why_failure_is_hidden, why_idle, why_not_its_answer
 from runner.shell.judge.searches import doubt_about_search
 from runner.shell.judge.suites import doubt_about_tests
 from runner.shell.result import CommandResult
+from runner.shell.statuses import hidden_failure
 from runner.system.shell_syntax import simple_commands
 
 _NO_TESTS_STATUS = 5
-_CANNOT_CONNECT = 7
-_NEVER_STARTED = re.compile(
-    r"[Mm]issing script|No rule to make target|No targets specified|ERR_PNPM_NO_SCRIPT|Command \S+ not found"
-    r"|Script not found|does not contain recipe|: (?:line )?\d+: \S+: (?:command )?not found$|: cd: "
-    r"|\*\*\* .* Error 12[67]$|^\S*python\S*: (?:can't open file|No module named)"
-    r"|could not determine executable|no such command|no bin target"
-    r"|could not find `Cargo.toml`|go.mod file not found|Could not read package.json|requireStack: \[\]"
-    r"|^(?:ba)?sh: (?:\d+: )?(?:cannot open )?\S+: No such file|ERROR: file or directory not found",
-    re.MULTILINE,
-)
-_BROKEN_PROGRAM = re.compile(
-    r"^(?:ModuleNotFoundError|ImportError|SyntaxError|IndentationError|NameError|ReferenceError)\b"
-    r"|^Error(?: \[\w+\])?: Cannot find (?:module|package)|^error: could not compile|Segmentation fault",
-    re.MULTILINE,
-)
 _FINDING = re.compile(r"^(?:\S+\.(?:go|sh|bash)|--- \S.*|\S+:\d+:\d+: .*)$", re.MULTILINE)
 
 
-def judge_success(ran: CommandResult) -> StepOutcome:
-    """All but whether it rewrote files."""
+def judge_success(ran: CommandResult, claimed: Sequence[Assertion] = ()) -> StepOutcome:
+    """All but whether it rewrote files. What refutes it comes before what only leaves a doubt."""
     if ran.code:
         return _failed(ran)
-    return (
-        doubt_about_tests(ran)
-        or next(filter(None, map(error_in, _watched_responses(ran))), None)
-        or _listed_findings(ran)
-        or (unproven(why) if (why := None if ran.traced else tools.hidden_failure(ran.invocations)) else None)
-        or _earlier_failure(ran)
-        or (doubt_about_search(ran) if any(each.call.negated for each in ran.direct) else None)
-        or StepOutcome()
-    )
-
-
-def judge_failure(ran: CommandResult, wanted: int | None = None) -> StepOutcome:
-    if wanted is None and not ran.code:
-        answers = (error_in(response) for response in _watched_responses(ran))
-        if any(answer and answer.outcome == "false" for answer in answers):
-            return StepOutcome()
-    if not (ran.code or ran.traced) and (why := tools.hidden_failure(ran.invocations)):
+    tests = doubt_about_tests(ran)
+    if tests and tests.outcome == "false":
+        return tests
+    if found := next(filter(None, map(error_in, _watched_responses(ran))), None) or _listed_findings(ran):
+        return found
+    if why := why_idle(ran):
         return unproven(why)
+    if tests:
+        return tests
+    if why := None if ran.traced else hidden_failure(ran.invocations):
+        return unproven(why)
+    if found := _earlier_failure(ran):
+        return found
+    if any(each.call.negated for each in ran.direct) and (found := doubt_about_search(ran)):
+        return found
+    if why := why_failure_is_hidden(ran, claimed):
+        return unproven(ran.ending(f"exit status 0, but {why}"))
+    return StepOutcome()
+
+
+def judge_failure(ran: CommandResult, wanted: int | None, claimed: Sequence[Assertion]) -> StepOutcome:
     if not ran.code:
-        return refuted(ran.ending(f"exit status 0, where {f'{wanted}' if wanted else 'a failure'} was expected"))
-    if wanted is not None and wanted == (128 - ran.code if ran.code < 0 else ran.code) >= 126:
+        answers = (error_in(response) for response in _watched_responses(ran))
+        if wanted is None and any(answer and answer.outcome == "false" for answer in answers):
+            return _refused_by_server(ran, claimed)
+        if why := None if ran.traced else hidden_failure(ran.invocations):
+            return unproven(why)
+        return refuted(ran.ending(f"exit status 0, where {wanted or 'a failure'} was expected"))
+    # The item itself names the status of a timeout, a missing program or a signal.
+    if wanted is not None and wanted == (128 - ran.code if ran.code < 0 else ran.code) >= 124:
         return StepOutcome()
-    if why := not_its_own_failure(ran):
+    if why := why_not_its_answer(ran, claimed):
         return unproven(ran.ending(f"{ran.status}, but {why}"))
-    return StepOutcome() if wanted in (None, ran.code) else refuted(ran.ending(f"{ran.status}, not {wanted}"))
+    if wanted not in (None, ran.code):
+        return refuted(ran.ending(f"{ran.status}, not {wanted}"))
+    return _refused_by_server(ran, claimed) if ran.responses else StepOutcome()
 
 
-def not_its_own_failure(ran: CommandResult) -> str | None:
-    """Why a status other than 0 may not be the answer of the program that the item is about."""
-    output = ran.done.output.raw[-20_000:]
-    is_chain = (
-        len([each for each in ran.invocations if each.words and not each.call.inside and not each.call.stage]) > 1
-    )
-    if ran.code in (126, 127) or _NEVER_STARTED.search(output):
-        return "the program never started"
-    if ran.code < 0 or 128 < ran.code < 160:
-        return "it was killed by a signal"
-    if _BROKEN_PROGRAM.search(output) and not any(map(tools.is_test_runner, ran.everything)):
-        return "the program crashed"
-    if ran.summaries and not any(summary.failed or summary.passed for summary in ran.summaries):
-        return "no test ran"
-    if _could_not_connect(ran):
-        return "no server answered"
-    if ran.unset:
-        return f"${ran.unset[0]} is not set here"
-    # Bash reports no failure of a command before `&&`.
-    if (
-        is_chain
-        and not (ran.failures or ran.traced)
-        and not any(e.program == "exit" or e.call.negated for e in ran.invocations)
-    ):
-        return "it stopped before its last command"
-    return None
+def _refused_by_server(ran: CommandResult, claimed: Sequence[Assertion]) -> StepOutcome:
+    """A 5xx is a crash, and so no refusal."""
+    last = ran.responses[-1]
+    if last.status >= 500 and not any(getattr(each, "status", None) == last.status for each in claimed):
+        return unproven(f"{last}, which is a crash and no refusal")
+    return StepOutcome()
 
 
 def _failed(ran: CommandResult) -> StepOutcome:
@@ -96,14 +75,10 @@ def _failed(ran: CommandResult) -> StepOutcome:
         return unproven(ran.ending("no test ran"))
     if ran.unset:
         return unproven(ran.ending(f"{ran.status}, but ${ran.unset[0]} is not set here"))
-    if _could_not_connect(ran) and not ran.has_server:
+    if could_not_connect(ran) and not ran.has_server:
         return unproven(ran.ending("no server answered, and the item did not start one"))
     wall = next(filter(None, map(error_in, ran.responses[-1:])), None)
     return wall if wall and wall.outcome == "auth" else refuted(ran.ending(ran.status))
-
-
-def _could_not_connect(ran: CommandResult) -> bool:
-    return ran.code == _CANNOT_CONNECT and any(each.program == "curl" for each in ran.invocations)
 
 
 def _watched_responses(ran: CommandResult) -> Sequence[Response]:

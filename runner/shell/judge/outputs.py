@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from runner.checks.assertions import ExpectClean
 from runner.checks.outcome import StepOutcome, refuted, unproven
 from runner.shell import tools
+from runner.shell.invocations import Invocation
 from runner.shell.result import CommandResult
 from runner.system.git import listed
 from runner.system.worktree import Change
@@ -15,6 +16,11 @@ _WARNING = re.compile(
     r"|(?-i:\b\w*Warning: |^\W*WARN(?:ING)?\b|: [CRW]\d{3,4}\b)|^\s*(?:\(!\)|⚠)|compiled with warnings|^npm warn",
     re.IGNORECASE,
 )
+_WARNING_COUNT = re.compile(r"\b(\d{1,9}) warnings?\b")
+_MAY_WARN = re.compile(r"(?<![\w/.-])(?:warn(?:ings?)?|deprecat\w+)(?![\w/-]|\.\w)", re.IGNORECASE)
+# That there were none, or the name of a test that passed.
+_HARMLESS = re.compile(r"\b(?:0|no|zero|without) (?:\w+ ){0,3}warn|warn\w*[:=] *0|^\s*(?:[✓✔√]|ok \d|# Subtest)", re.I)
+_SILENCES = re.compile(r"-W ?ignore|-p no:warnings|--no-(?:warnings|deprecation)|PYTHONWARNINGS=i|NODE_NO_WARNINGS")
 # About this machine, not about the project.
 _LAUNCHER_WARNING = re.compile(
     r"npm warn (?!deprecated)|VIRTUAL_ENV|Failed to hardlink|pip as the 'root' user|package\.json: No license field"
@@ -44,15 +50,31 @@ def judge_clean(step: ExpectClean, ran: CommandResult, changes: Sequence[Change]
     shows_changes = ran.direct and re.match(r"git (?:diff|status)\b", ran.direct[-1].line) and len(ran.direct) == 1
     if shows_changes and ran.done.stdout.raw.strip() and "nothing to commit" not in ran.done.stdout.raw:
         return refuted(ran.ending("it shows changes:"))
-    return _warnings(ran) if step.no_warnings else StepOutcome()
+    return (judge_warnings(ran) if step.no_warnings else None) or StepOutcome()
 
 
-def _warnings(ran: CommandResult) -> StepOutcome:
-    lines = (line[:300] for line in ran.own_words(ran.done.output.text).splitlines())
-    if warnings := [line for line in lines if _WARNING.search(line) and not _LAUNCHER_WARNING.search(line)]:
+def judge_warnings(ran: CommandResult, allowed: int = 0) -> StepOutcome | None:
+    """None if there are no more than that. A line that may or may not be one is a doubt."""
+    lines = [line[:300] for line in ran.own_words(ran.done.output.text).splitlines()]
+    lines = [line for line in lines if not _LAUNCHER_WARNING.search(line)]
+    warnings = [line for line in lines if _WARNING.search(line)]
+    stated = [int(found[1]) for line in warnings if (found := _WARNING_COUNT.search(line))]
+    if (sum(stated) or len(warnings)) > allowed:
         return refuted("it reported warnings:\n" + "\n".join(warnings[:10]))
     if ran.done.output.truncated:
         return unproven("only part of the output was read, so a warning may have been missed")
-    if any(each.call.writes or each.program in ("head", "tail") for each in ran.invocations):
+    if any(map(_hides_warnings, ran.direct)):
         return unproven("the command hides part of its output, so a warning may have been missed")
-    return StepOutcome()
+    if not allowed and (doubtful := [line for line in lines if _MAY_WARN.search(line) and not _HARMLESS.search(line)]):
+        return unproven(f"this may be a warning: {doubtful[0].strip()}")
+    return None
+
+
+def _hides_warnings(invocation: Invocation) -> bool:
+    if invocation.origin == "item" and (invocation.call.writes or re.search(r"2> ?[^&\s]", invocation.text)):
+        return True
+    if invocation.call.stage and invocation.program in ("head", "tail", "grep"):
+        return invocation.origin == "item"
+    options = " ".join((*invocation.call.assignments, *invocation.layers[0]))
+    is_quiet_linter = invocation.program in ("eslint", "stylelint", "oxlint") and "--quiet" in invocation.words
+    return is_quiet_linter or (invocation.origin == "item" and _SILENCES.search(options) is not None)

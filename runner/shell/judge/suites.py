@@ -1,4 +1,4 @@
-"""What a test runner's summary proves."""
+"""That tests passed takes the runner's own complete report, with a test in it."""
 
 import re
 from collections.abc import Sequence
@@ -6,34 +6,51 @@ from collections.abc import Sequence
 from runner.checks.assertions import ExpectTests
 from runner.checks.outcome import StepOutcome, refuted, unproven
 from runner.shell import tools
-from runner.shell.invocations import Invocation
+from runner.shell.invocations import Invocation, flattened
 from runner.shell.result import CommandResult
 from runner.shell.summaries import Summary
 
 _BUILD_TOOLS = {"Maven": "mvn", "Gradle": "gradle"}
-_FAIL_WHEN_EMPTY = ("pytest", "jest", "vitest", "playwright")
-# Recent versions of Node count a file in which no test matched as one test that passed.
-_NODE_FILE = re.compile(r"^(?:✔|ok \d+ -) \S+\.[cm]?[jt]sx?(?: \(.*\))?$", re.MULTILINE)
+_REPLAYED = re.compile(
+    r"^(?:ok\s+\S+\s+\(cached\)|> Task \S*:\w*[tT]est (?:UP-TO-DATE|FROM-CACHE)|\S*test\S*: cache hit, "
+    r"|> nx run \S*test\S* +\[(?:\w+ cache|existing outputs match)|//\S+ +\(cached\) PASSED)",
+    re.MULTILINE,
+)
+# Node counts a file that reported no test as one test that passed.
+_NODE_FILE = re.compile(r"^(?:✔|ok \d+ -) (\S+\.[cm]?[jt]sx?)(?: \([\d.]+ms\))?$", re.MULTILINE)
+_HOMEMADE_FAILURE = re.compile(
+    r"^\W{0,9}(?:FAIL(?:ED|URE)?\b(?!:? 0)|not ok\b)|^\s*[✗✖✘❌]|\b[1-9]\d* (?:tests? )?(?:failed|failing|failures?)\b"
+    r"|\b(?i:failed|failures): [1-9]",
+    re.MULTILINE,
+)
+_HOMEMADE_NOTHING = re.compile(r"(?<![\w.,/])0(?:/0)? (?:tests?|pass\w*|specs?)\b(?! (?:fail|skip))|\bPassed: 0\b")
 
 
 def doubt_about_tests(ran: CommandResult) -> StepOutcome | None:
-    """Why a status of 0 does not show that tests passed."""
-    runners = [each for each in ran.direct if tools.runs_tests(each)]
-    # pytest's status is exact, and its output may quote other runs: those of a plugin's own tests, say.
-    is_exact = [each.program for each in ran.everything] == ["pytest"] and not ran.invocations[0].call.hidden_by
-    if (failed := sum(summary.failed for summary in ran.summaries)) and not is_exact:
+    """Why a status of 0 does not show that the command's tests passed."""
+    if failed := sum(summary.failed for summary in ran.summaries):
         return refuted(ran.ending(f"exit status 0, but {_tests(failed)} failed"))
-    if not runners and any(map(tools.runs_no_tests, ran.everything)):
+    runners = [each for each in ran.everything if tools.runs_tests(each)]
+    asked = ran.direct if not runners else ran.invocations
+    if any(map(tools.runs_no_tests, asked)) and not any(map(tools.runs_tests, ran.direct)):
         return None
+    if ran.exited_early or any(summary.is_unfinished for summary in ran.summaries):
+        return unproven(ran.ending("the tests were cut short, so the report does not cover them all"))
     if empty := _empty_run(ran):
         return unproven(f"all {_tests(empty.skipped)} were skipped" if empty.skipped > 1 else "no test ran")
-    if not ran.summaries and (runner := next(filter(_may_be_silently_empty, runners), None)):
-        return unproven(f"the summary of `{runner.program}` is not in the output, so no test is known to have run")
-    if any("--test-name-pattern" in each.line for each in runners):
-        files = len(_NODE_FILE.findall(ran.done.output.raw))
-        if 0 < sum(summary.passed for summary in ran.summaries) <= files:
-            return unproven("no test ran")
-    return None
+    if not ran.only_reads and (replayed := _REPLAYED.search(ran.done.output.text)):
+        return unproven(f"the result was taken from a cache, and no test ran: {replayed[0].strip()}")
+
+    due = _due_reports(ran.invocations)
+    is_about_tests = any(map(tools.is_named_as_tests, ran.direct))
+    due = due or (runners[:1] if is_about_tests else [])
+    reports = sum(summary.reports for summary in ran.summaries)
+    if len(due) > reports and not (reports and ran.done.output.truncated):
+        what = f"the output has no complete report of `{due[-1].line[:80]}`"
+        return unproven(ran.ending(f"{what}, so its tests are not known to have run"))
+    if ran.summaries:
+        return _doubt_about_counts(ran, runners)
+    return _doubt_about_homemade_tests(ran) if is_about_tests else None
 
 
 def judge_counts(step: ExpectTests, ran: CommandResult) -> StepOutcome:
@@ -43,30 +60,50 @@ def judge_counts(step: ExpectTests, ran: CommandResult) -> StepOutcome:
     counts = f"{passed} passed, {failed} failed, {skipped} skipped"
     if failed > step.failed:
         return refuted(ran.ending(counts))
-    if not step.failed and ran.code and not (ran.summaries and not passed):
+    if ran.code and not failed and not (ran.summaries and not passed):
         return refuted(ran.ending(ran.status))
-    if not ran.summaries:
-        return unproven("the output has no summary of a known test runner, so the tests could not be counted")
-    if not step.failed and (doubt := doubt_about_tests(ran)):
+    if not failed and (doubt := doubt_about_tests(ran)):
         return doubt
+    if not ran.summaries:
+        return unproven("the output has no report of a known test runner, so the tests could not be counted")
+    if any(summary.is_unfinished for summary in ran.summaries):
+        return unproven(ran.ending("the tests were cut short, so the report does not cover them all"))
     if uncounted := next((each for each in ran.summaries if not each.counted), None):
-        return StepOutcome() if step.passed <= max(passed, 1) else unproven(f"{uncounted.runner} printed no counts")
+        is_enough = step.passed <= max(passed, 1) and step.skipped is None
+        return StepOutcome() if is_enough else unproven(f"{uncounted.runner} printed no counts")
     if not passed and not failed:
         return unproven("no test ran")
+    # Tests that this machine skips, or whose report was cut, may well have passed for the author.
     if passed < step.passed:
-        # Tests that this machine skips, or whose report was cut, may well have passed for the author.
         may_be_true = passed + skipped >= step.passed or ran.done.output.truncated
         return (unproven if may_be_true else refuted)(f"{counts}; the item says that {step.passed} passed")
-    return StepOutcome(detail=counts, note="; ".join(_differences(step, passed, failed, skipped)))
-
-
-def _differences(step: ExpectTests, passed: int, failed: int, skipped: int) -> Sequence[str]:
-    stated = (("passed", step.passed if step.passed > 1 else None, passed), ("failed", step.failed, failed))
-    return [
-        f"{found} {kind}, where the item says {said}"
-        for kind, said, found in (*stated, ("skipped", step.skipped, skipped))
-        if said not in (None, found)
+    if step.skipped is not None and skipped > step.skipped:
+        return unproven(f"{counts}; the item says that {step.skipped} were skipped")
+    if ran.done.output.truncated and (step.failed or step.skipped is not None):
+        return unproven(f"{counts} in the part of the output that was read")
+    stated = (
+        ("passed", step.passed if step.passed > 1 else None, passed),
+        ("failed", step.failed, failed),
+        ("skipped", step.skipped, skipped),
+    )
+    differences = [
+        f"{found} {kind}, where the item says {said}" for kind, said, found in stated if said not in (None, found)
     ]
+    return StepOutcome(detail=counts, note="; ".join(differences))
+
+
+def _due_reports(invocations: Sequence[Invocation]) -> list[Invocation]:
+    """The test runners that the command must have reached, for it to end with status 0."""
+    due = []
+    for each in invocations:
+        if each.call.conditional or each.call.inside:
+            continue
+        inner = [each] if tools.runs_tests(each) else _due_reports(each.children)
+        if each.program == "make":  # Its recipe is read without regard to `ifeq`.
+            inner = list({runner.program: runner for runner in inner}.values())
+        # A script may leave early, and a build system has filters of its own.
+        due += inner[:1] if each.script or each.program in ("turbo", "lerna") else inner
+    return due
 
 
 def _empty_run(ran: CommandResult) -> Summary | None:
@@ -75,18 +112,47 @@ def _empty_run(ran: CommandResult) -> Summary | None:
     asked = " ".join(each.program for each in ran.everything if tools.runs_tests(each))
     meant = [each for each in ran.summaries if _BUILD_TOOLS.get(each.runner, "") in asked]
     commands = [each for each in ran.invocations if not tools.is_housekeeping(each) and not each.call.stage]
-    if len(commands) == 1 and not all(each.is_empty for each in meant):
-        return None
-    return next((each for each in meant if each.is_empty), None)
+    if len(commands) > 1:
+        # These two give a report for each binary or package, of which some usually have no tests.
+        meant_each = (
+            each for each in meant if each.is_empty or (each.empty_reports and each.runner not in ("cargo", "go"))
+        )
+        return next((Summary(each.runner, skipped=each.skipped * each.is_empty) for each in meant_each), None)
+    return meant[0] if meant and all(each.is_empty for each in meant) else None
 
 
-def _may_be_silently_empty(runner: Invocation) -> bool:
-    if {"--pass-with-no-tests", "--passWithNoTests"} & set(runner.words):
-        return True
-    is_filtered = {"-t", "-g", "--grep", "--testNamePattern"} & set(runner.words)
-    return bool(runner.call.feeds or runner.call.writes) and (
-        runner.program not in _FAIL_WHEN_EMPTY or bool(is_filtered)
-    )
+def _doubt_about_counts(ran: CommandResult, runners: Sequence[Invocation]) -> StepOutcome | None:
+    """Where a runner's report counts as passed what is no test, or hides that a named test did not run."""
+    passed, by_runner = sum(each.passed for each in ran.summaries), {each.runner: each for each in ran.summaries}
+    if "node:test" in by_runner:
+        sources = [_node_source(ran, path) for path in _NODE_FILE.findall(ran.done.output.raw)]
+        # A file of bare assertions is a test. A helper, or a file whose tests were all filtered out, is none.
+        if passed <= sum("node:test" in source or "assert" not in source for source in sources):
+            return unproven("no test ran")
+    is_verbose = not ran.traced and any(each.program == "go" and not each.call.feeds for each in runners)
+    if is_verbose and "go" in by_runner and not by_runner["go"].counted:
+        return unproven("no test ran")
+    named = {word for each in runners for word in each.words if "::" in word and each.program == "pytest"}
+    if passed < len(named) and (skipped := sum(each.skipped for each in ran.summaries)):
+        return unproven(f"{skipped} of the tests that it names did not run")
+    return None
+
+
+def _node_source(ran: CommandResult, path: str) -> str:
+    places = (f"{each.folder}/{path}".lstrip("/") for each in ran.everything)
+    return next(filter(None, map(ran.project.read, (path, *places))), "")
+
+
+def _doubt_about_homemade_tests(ran: CommandResult) -> StepOutcome | None:
+    """A script of the project has no report of a known form. It must at least have run, and not say that it failed."""
+    for task in ran.direct:
+        if tools.is_plain_test_task(task) and all(map(tools.is_inert_or_task, flattened([task]))):
+            what = "only prints a message" if task.children else "printed no report of a known test runner"
+            return unproven(ran.ending(f"`{task.line}` {what}, so no test is known to have run"))
+    output = ran.own_words(ran.done.output.raw)
+    if _HOMEMADE_FAILURE.search(output):
+        return unproven(ran.ending("exit status 0, but its output tells of a failure"))
+    return unproven(ran.ending("no test ran")) if _HOMEMADE_NOTHING.search(output[-1000:]) else None
 
 
 def _tests(count: int) -> str:

@@ -8,7 +8,8 @@ from runner.project.detect.facts import Project
 from runner.shell.invocations import Invocation, commands_in_code, flattened, unfold
 from runner.shell.safety.addresses import WEB_CLIENTS, addresses_in_code, addresses_of, foreign_host, web_addresses
 from runner.shell.safety.side_effects import harm_of, is_rehearsal, is_teardown, passes_rehearsal_on
-from runner.shell.tools import READERS, cannot_fail
+from runner.shell.statuses import cannot_fail
+from runner.shell.tools import READERS
 from runner.shell.wrappers import INTERPRETERS, SHELLS, Words, layers, operands, program_of
 from runner.system.shell_syntax import calls_in
 

@@ -1,0 +1,138 @@
+"""Whether a command demonstrably did its work: it started, had something to do, and came to its own end."""
+
+import posixpath
+import re
+from collections.abc import Sequence
+
+from runner.checks.assertion import Assertion
+from runner.checks.assertions import ExpectOutput
+from runner.checks.comparing import compare
+from runner.checks.reading import Reading
+from runner.checks.sources.output import Output
+from runner.checks.values import Expect
+from runner.http.judge import is_about_absence
+from runner.project.detect.task_runners import FILES
+from runner.shell import tools
+from runner.shell.crashes import crash_in, never_started
+from runner.shell.invocations import Invocation
+from runner.shell.result import CommandResult
+from runner.shell.statuses import is_silent_make, lost_statuses
+
+_CANNOT_CONNECT = 7
+_TIMED_OUT = 124
+_NOTHING_TO_DO = re.compile(
+    r"^(?:make: (?:Nothing to be done for .*|['`‘].*['’] is up to date\.)"
+    r"|No projects (?:matched the filters|found) in .*|None of the (?:selected )?packages has a .* script"  # pnpm
+    r"|\W*No tasks were executed as part of this run\.|\W*NX +No tasks were run"  # Turborepo, Nx
+    r"|warning: No Python files found under .*|No Python files are present to be formatted\..*"  # Ruff, Black
+    r"|go: warning: .* matched no packages|\W*No staged files (?:found|match).*"  # Go, lint-staged
+    r"|(?:Checked|Scanned|Linted|Linting|Inspecting) 0 (?:\w+ )?files?\b.*)$",
+    re.MULTILINE,
+)
+_HOOK_RESULT = re.compile(r"\.{3}(?:\(no files to check\))?(Passed|Failed|Skipped)$", re.MULTILINE)
+_IGNORED_BY_MAKE = re.compile(r"^make(?:\[\d+\])?: .* Error \d+ \(ignored\)$", re.MULTILINE)
+_SKIPS = re.compile(r"\bskip(?:s|ped|ping)?\b", re.IGNORECASE)
+_LACKS_SOMETHING = re.compile(r"\bnot (?:installed|found|available|set|configured|running)|unavailable|missing", re.I)
+
+
+def why_idle(ran: CommandResult) -> str | None:
+    """Why a command that ended with status 0 may have done nothing."""
+    if ran.code or ran.only_reads:
+        return None
+    output = ran.done.output.text
+    if said := _NOTHING_TO_DO.search(output):
+        return f"it had nothing to do: {said[0].strip()[:200]}"
+    if set(_HOOK_RESULT.findall(output)) == {"Skipped"}:
+        return "every hook was skipped"
+    if not ran.summaries:
+        lines = output.strip().splitlines()
+        # A build or a migration may leave out one part and go on. A check that does so has not checked.
+        for line in lines if any(map(tools.is_named_as_check, ran.direct)) else lines[-1:]:
+            if _SKIPS.search(line) and _LACKS_SOMETHING.search(line):
+                return f"it left its work undone: {line.strip()[:200]}"
+    return next(filter(None, (_silently_idle(each, ran) for each in ran.direct)), None)
+
+
+def why_failure_is_hidden(ran: CommandResult, claimed: Sequence[Assertion]) -> str | None:
+    """Why something may have failed although the status is 0."""
+    for culprit, how in lost_statuses(ran.invocations, ran.project):
+        # The report of a test runner tells what its status would, but for a limit on coverage.
+        if not tools.runs_tests(culprit) or "cov" in " ".join(culprit.layers[0]):
+            return f"`{culprit.line[:80]}` may have failed with a status that {how}"
+    ignored = _IGNORED_BY_MAKE.findall(ran.done.stderr.text)
+    if len(ignored) > sum(each.call.hidden_by == "||" for each in ran.direct):
+        return f"make ignored an error: {ignored[-1]}"
+    return why_not_its_answer(ran, claimed)
+
+
+def why_not_its_answer(ran: CommandResult, claimed: Sequence[Assertion] = ()) -> str | None:
+    """Why a status or an output may not be the answer of the program that the item is about."""
+    if not ran.code:
+        # A tool that ends with 0 has dealt with what it logged. A script of the project may just have gone on.
+        may_go_on = any(
+            (each.script and each.source) or each.call.hidden_by or each.call.negated for each in ran.direct
+        )
+        return _breakdown(ran, claimed) if may_go_on else None
+    if ran.code in (126, 127):
+        return "the program never started"
+    if ran.code < 0 or 128 < ran.code < 160:
+        return "it was killed by a signal"
+    if ran.code == _TIMED_OUT and any(each.layers[0][:1] == ("timeout",) for each in ran.direct):
+        return "`timeout` ended it"
+    if why := _breakdown(ran, claimed):
+        return why
+    if ran.summaries and not any(summary.failed or summary.passed for summary in ran.summaries):
+        return "no test ran"
+    if could_not_connect(ran):
+        return "no server answered"
+    if ran.unset:
+        return f"${ran.unset[0]} is not set here"
+    # Bash reports no failure of a command before `&&`.
+    calls = [each for each in ran.invocations if each.words and not each.call.inside and not each.call.stage]
+    ends_itself = any(each.program == "exit" or each.call.negated for each in ran.invocations)
+    if len(calls) > 1 and not (ran.failures or ran.traced or ends_itself):
+        return "it stopped before its last command"
+    return None
+
+
+def could_not_connect(ran: CommandResult) -> bool:
+    return ran.code == _CANNOT_CONNECT and any(each.program == "curl" for each in ran.invocations)
+
+
+def _breakdown(ran: CommandResult, claimed: Sequence[Assertion]) -> str | None:
+    """A crash is no refusal, unless the item names the error. The traces in a test report are its tests'."""
+    is_merged = ran.code or "2>&1" in ran.command
+    errors = (ran.done.output if is_merged and not ran.only_reads else ran.done.stderr).text
+    if any(summary.passed or summary.failed for summary in ran.summaries):
+        return None
+    if never_started(errors):
+        return "a program never started"
+    crash = crash_in(errors)
+    if crash and not any(_names(step, crash) for step in claimed):
+        return f"the program crashed: {crash.splitlines()[0]}"
+    return None
+
+
+def _names(step: Assertion, crash: str) -> bool:
+    match step:
+        case ExpectOutput() if not is_about_absence(step):
+            return compare("the error", Reading(crash), step.text).outcome == "ok"
+        case Expect(value=Output()) if not is_about_absence(step):
+            return step.compare(Reading(crash)).outcome == "ok"
+    return False
+
+
+def _silently_idle(invocation: Invocation, ran: CommandResult) -> str | None:
+    project, folder, words = ran.project, invocation.folder, invocation.words
+    if "--if-present" in words and not invocation.children and not ran.done.output.size:
+        return f"`{invocation.line}` found no such script"
+    if is_silent_make(invocation) and not ran.done.output.size:
+        phony = " ".join(re.findall(r"^\.PHONY *:(.*)", project.text(folder, *FILES["make"]), re.MULTILINE)).split()
+        for goal in tools.task_names(invocation):
+            if goal not in phony and (project.root / folder / goal).is_dir():
+                return f"`{goal}` is a folder and not in `.PHONY`, so make may have taken it as up to date"
+    if invocation.program == "tsc" and all(word in ("--noEmit", "--pretty", "--skipLibCheck") for word in words[1:]):
+        config = project.read(posixpath.join(folder, "tsconfig.json")) or ""
+        if re.search(r'"files"\s*:\s*\[\s*\]', config) and '"references"' in config and '"include"' not in config:
+            return "`tsconfig.json` has only references, so `tsc` checked no file; `tsc -b` does"
+    return None
