@@ -172,7 +172,7 @@ class ExpectCi(Assertion):
     platforms: tuple[str, ...] = ()
     """Systems, versions or other values of a matrix. Each must be in the name of a check that succeeded."""
     every_leg: bool = False
-    """None of the checks was skipped, and they ran on several platforms."""
+    """No job of a matrix, for a platform or with tests was skipped."""
 
     def describe(self) -> str:
         where = ", ".join([*self.platforms, *["on every platform"] * self.every_leg])

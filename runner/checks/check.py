@@ -125,8 +125,9 @@ class Check(Data):
     """The 4xx statuses that the page itself is expected to have."""
     literal: bool = False
     """The item itself named the page and the elements, so one that is missing is a failure."""
-    on_base: Literal["", "fails", "no_new_failures"] = ""
-    """`fails`: it must also fail on the merge base. `no_new_failures`: what fails there too is tolerated."""
+    on_base: Literal["", "fails", "no_new_failures", "other_files"] = ""
+    """`fails`: it must also fail on the merge base. `no_new_failures`: what fails there too is tolerated.
+    `other_files`: likewise, but not in a file that the pull request changes."""
 
     def uses(self, medium: Medium) -> bool:
         return any(step.medium == medium for step in self.steps)

@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from runner.checks.check import Step
 from runner.checks.data import Data
 from runner.checks.outcome import Outcome
@@ -26,6 +28,10 @@ class Observation(Data):
     """The fault of the environment is that a program is not installed."""
     output: str = ""
     """A command's bounded, redacted output; or the console, network and snapshot of a page that failed."""
+    never_started: bool = Field(default=False, exclude=True)
+    """The command, or its task, is not there to be run."""
+    whole_output: str | None = Field(default=None, exclude=True, repr=False)
+    """Of a command that ran to its end: redacted, and without the checkout's path. For the base; never stored."""
     evidence: tuple[str, ...] = ()
     matched: Target | None = None
     """The `role` and accessible `name` of the element that the step's `target` came to, if that was just one."""

@@ -84,9 +84,11 @@ def _account(reading: ParsedItem) -> list[str]:
         f"go on from item {check.builds_on + 1}" if check.builds_on is not None else "",
         *check.setting,
         *(f"• {step}" for step in check.steps),
-        {"fails": "• it fails on the base", "no_new_failures": "• or it fails no more than on the base"}.get(
-            check.on_base, ""
-        ),
+        {
+            "fails": "• it fails on the base",
+            "no_new_failures": "• or it fails no more than on the base",
+            "other_files": "• or it fails as on the base, in files that did not change",
+        }.get(check.on_base, ""),
         str(reading.skip or ""),
         reading.advice,
     ]

@@ -35,16 +35,16 @@ async def compare_with_base(job: Job, head: Head, runner: PlanRunner) -> list[st
     try:
         async with _base_session(job, head, runner.session) as base:
             base.pages.built_on = runner.session.pages.built_on
-            has_tests = False
+            has_tests, changed = False, list(await runner.subject.diff())
             for index in order:
                 if _needs_new_tests(runner, index) and not has_tests:
                     has_tests = True
-                    await _bring_tests(base, head, await runner.subject.diff())
+                    await _bring_tests(base, head, changed)
                 result = wanted[index]
                 assert result.check
                 runner.progress.started(f"On the merge base: {result.text}")
                 on_base = await base.run(runner.plan[index], result.check, result.planned_by)
-                runner.compared(index, judged_against_base(result, on_base))
+                runner.compared(index, judged_against_base(result, on_base, changed))
     except RunnerError as error:
         return [f"The merge base could not be tested. {error}"]
     return []

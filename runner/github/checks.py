@@ -3,14 +3,13 @@
 import re
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from runner.github.api import Api, ApiError
-from runner.system.files import read_inside
+from runner.github.workflows import DeclaredJob, declared_jobs
 
 _RUNS_THIS_TOOL = re.compile(r"/pr-test-runner@|\bpr-test-runner\s+(run|report)\b")
 
@@ -22,18 +21,21 @@ class CommitCheck:
     """`pending`, or GitHub's conclusion: success, failure, skipped, cancelled…"""
     workflow: str = ""
     workflow_file: str = ""
+    run_id: str = ""
+    job: DeclaredJob | None = None
 
 
 class CommitChecks:
-    """`workspace` is the top of the checkout, whose workflow files say which jobs run this tool."""
+    """`top` is that of the checkout, whose workflow files say what each job does."""
 
-    def __init__(self, api: Api, sha: str, environ: Mapping[str, str], workspace: Path | None = None) -> None:
+    def __init__(self, api: Api, sha: str, environ: Mapping[str, str], top: Path | None = None) -> None:
         self.sha = sha
-        self._api, self._environ, self._workspace = api, environ, workspace
+        self._api, self._environ, self._top = api, environ, top
         self._latest: list[CommitCheck] | None = None
         self._first_read = 0.0
         self._own: set[tuple[str, str]] | None = None
         self._may_read_runs = True
+        self._jobs_of_run: dict[str, list[Any]] = {}
 
     @property
     def waited(self) -> float:
@@ -47,7 +49,23 @@ class CommitChecks:
             self._latest = await self._fetch()
         return self._latest
 
+    async def steps_of(self, check: CommitCheck) -> dict[str, str]:
+        """The conclusion of each step of a job, by its name. Empty where GitHub does not tell."""
+        if check.run_id and check.run_id not in self._jobs_of_run:
+            self._jobs_of_run[check.run_id] = await self._actions(f"/actions/runs/{check.run_id}/jobs", "jobs")
+        jobs = (job for job in self._jobs_of_run.get(check.run_id, ()) if job["name"] == check.name)
+        return {step["name"]: step.get("conclusion") or "" for job in jobs for step in job.get("steps") or ()}
+
+    @cached_property
+    def _declared(self) -> list[DeclaredJob]:
+        return list(declared_jobs(self._top)) if self._top else []
+
+    def _with_job(self, check: CommitCheck) -> CommitCheck:
+        jobs = [job for job in self._declared if check.workflow_file in ("", job.file) and job.is_shown_as(check.name)]
+        return replace(check, job=jobs[0]) if check.run_id and len(jobs) == 1 else check
+
     async def _fetch(self) -> list[CommitCheck]:
+        self._jobs_of_run = {}
         jobs = await self._api.pages(f"/commits/{self.sha}/check-runs", key="check_runs")
         statuses = await self._api.pages(f"/commits/{self.sha}/status", key="statuses")
         runs = {str(run["id"]): run for run in await self._actions("/actions/runs", "workflow_runs", head_sha=self.sha)}
@@ -64,7 +82,7 @@ class CommitChecks:
         own_workflows = {workflow for workflow, _ in self._own}
         others = [run for ident, run in runs.items() if ident not in own_runs and run.get("name") not in own_workflows]
         return [
-            *newest.values(),
+            *map(self._with_job, newest.values()),
             *(CommitCheck(status["context"], status["state"]) for status in statuses),
             *_of_workflows(others, {_run_id(job) for job in jobs}),
         ]
@@ -81,7 +99,11 @@ class CommitChecks:
 
     async def _own_jobs(self, jobs: Sequence[Any], runs: Mapping[str, Any]) -> set[tuple[str, str]]:
         """The workflow and the display name of each job that runs this tool."""
-        own = _declared_jobs(self._workspace) if self._workspace else set()
+        own = {
+            (job.workflow, job.name)
+            for job in self._declared
+            if any(_RUNS_THIS_TOOL.search(step.command) for step in job.steps)
+        }
         if not (run_id := self._environ.get("GITHUB_RUN_ID")):
             return own
         running = [job for job in jobs if _run_id(job) == run_id and job["status"] == "in_progress"]
@@ -119,7 +141,7 @@ def _state(job_or_run: Any) -> str:
 
 
 def _of_job(job: Any, run: Any) -> CommitCheck:
-    return CommitCheck(job["name"], _state(job), run.get("name") or "", Path(run.get("path") or "").name)
+    return CommitCheck(job["name"], _state(job), run.get("name") or "", Path(run.get("path") or "").name, _run_id(job))
 
 
 def _of_workflows(runs: Sequence[Any], with_jobs: set[str]) -> list[CommitCheck]:
@@ -130,18 +152,3 @@ def _of_workflows(runs: Sequence[Any], with_jobs: set[str]) -> list[CommitCheck]
         for run in newest.values()
         if _state(run) == "pending" or (str(run["id"]) not in with_jobs and _state(run) != "success")
     ]
-
-
-def _declared_jobs(workspace: Path) -> set[tuple[str, str]]:
-    found = set()
-    for path in workspace.glob(".github/workflows/*.y*ml"):
-        text = read_inside(workspace, path) or ""
-        try:
-            workflow = yaml.safe_load(text) if _RUNS_THIS_TOOL.search(text) else {"jobs": {}}
-            title = str(workflow.get("name", f".github/workflows/{path.name}"))
-            for job_id, job in workflow["jobs"].items():
-                if any(_RUNS_THIS_TOOL.search(f"{s.get('uses')} {s.get('run')}") for s in job.get("steps", ())):
-                    found.add((title, str(job.get("name", job_id))))
-        except (yaml.YAMLError, AttributeError, KeyError, TypeError):
-            continue  # GitHub cannot run such a file either.
-    return found

@@ -1,5 +1,6 @@
 """Additions to a command's text that leave its meaning alone, and make its status tell the truth."""
 
+import re
 import shlex
 from pathlib import Path
 
@@ -17,9 +18,10 @@ _PIPE_FUNCTIONS = (
 )
 # Bash goes on after a failure, and reports only its last status. The trap sees all but those before `&&`.
 _RECORD_FAILURES = (
-    r"""trap 'printf "%s\t%s\0" "${PIPESTATUS[*]}" "$BASH_COMMAND" >>"$_failures"' ERR; """
+    r"""_record='printf "%s\t%s\0" "${PIPESTATUS[*]}" "$BASH_COMMAND" >>"$_failures"'; trap "$_record" ERR; """
     r"""_noted() { "$@" && return; local code=$?; printf "%s\t%s\0" $code "$*" >>"$_failures"; return $code; }; """
 )
+_SUBSHELL = re.compile(rb"(?<![$<>(=])\(\s*")
 _RECORD = "failures"
 _QUESTIONS = ("test", "[", "grep", "command", "which", "type")
 
@@ -28,7 +30,14 @@ def instrumented(command: str, records: Path | None) -> str:
     """All additions stay on the first line, so that bash's messages keep their line numbers."""
     text = command.encode(errors="replace")
     helpers = [(call.offset, helper) for call in calls_in(command) or () if (helper := _helper(call))]
-    for offset, helper in sorted(helpers, reverse=True):
+    # A subshell does not inherit the trap. `set -E` would give it to `$(…)` too, where a failure is often an answer.
+    starts = {found.end() for found in _SUBSHELL.finditer(text)} if records else set()
+    traps = [
+        (call.offset, b'trap "$_record" ERR; ')
+        for call in calls_in(command) or ()
+        if call.offset in starts and call.words
+    ]
+    for offset, helper in sorted([*helpers, *traps], key=lambda addition: -addition[0]):
         text = text[:offset] + helper + text[offset:]
     recording = f"_failures={shlex.quote(str(records / _RECORD))}; {_RECORD_FAILURES}" if records else ""
     return (_PIPE_FUNCTIONS if helpers else "") + recording + text.decode(errors="replace")

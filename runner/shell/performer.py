@@ -20,8 +20,10 @@ from runner.http.judge import gives_whole_answer
 from runner.http.responses import Response
 from runner.shell import probes
 from runner.shell.changes import Changes
+from runner.shell.crashes import never_started
 from runner.shell.files import Files
 from runner.shell.judge.command import judge_command
+from runner.shell.judge.completion import ran_to_its_end
 from runner.shell.reader import Last, ShellReader, response_of
 from runner.shell.result import CommandResult
 from runner.shell.run import CommandRunner
@@ -62,11 +64,11 @@ class Commands:
             found = StepOutcome(failed.outcome, failed.detail)
             if isinstance(step, Request) and failed.outcome != "unproven":
                 await asyncio.sleep(0.2)  # A server that is dying drops its connections before it is seen to end.
-        asked_app = (
-            isinstance(step, Request) or isinstance(self._last, Response) or (self._last and self._last.has_server)
-        )
+        last = self._last
+        asked_app = isinstance(step, Request) or isinstance(last, Response) or (last and last.has_server)
         if found.outcome != "ok" and asked_app and (why := self._app.died()):
             raise EnvironmentFault(why, "See the dev server's output in the reason.")
+        ran = last if isinstance(last, CommandResult) and isinstance(step, Run) else None
         log = [self._evidence.save(f"{self._label}.log", _ends(output, _LOGGED))] if output.strip() else []
         return Observation(
             step=step,
@@ -75,6 +77,8 @@ class Commands:
             note=found.note,
             output=_ends(output, _SHOWN),
             evidence=tuple(log),
+            never_started=ran is not None and ran.code != 0 and never_started(output),
+            whole_output=output.replace(f"{self._files.top}/", "") if ran and ran_to_its_end(ran) else None,
         )
 
     async def read(self, source: Source) -> Reading:

@@ -14,6 +14,7 @@ _NEVER_FAILS = re.compile(
     r"|-Dmaven\.test\.failure\.ignore(?:=true)?)(?!\S)"
 )
 _PASS_TEXT_ON = names("tee cat tail head sed awk sort uniq cut tr column ts less wc")
+_AWAITS_A_SERVER = re.compile(r"\b(?:sleep|wait-on|wait-for|wait-port|curl|kill)|\$!")
 _STOPS_ON_ERROR = re.compile(r"errexit|(?<!\S)-[a-z]*e[a-z]*(?!\S)")
 
 
@@ -44,13 +45,15 @@ def lost_statuses(invocations: Sequence[Invocation], project: Project) -> Iterat
         if program_of(parent.layers[0]) == "find" and ";" in parent.layers[0]:
             yield parent, "`find -exec … ;` ignores; end it with `+`"
         options = _shell_options(parent, project)
+        is_one_shell = ".ONESHELL" in options and not _STOPS_ON_ERROR.search(options)
         children = [each for each in parent.children if each.origin != "script"]
         for child in children:
-            is_one_shell = ".ONESHELL" in options and not _STOPS_ON_ERROR.search(options)
             if tools.is_chore(child) or child.call.inside or child.call.negated:
                 continue
             if how := _how_lost(child, [each for each in children if each.text == child.text], options):
                 yield child, how
+            elif ".IGNORE" in options:
+                yield child, "the Makefile tells make to ignore"
             elif is_one_shell and child.text != children[-1].text:
                 yield child, "`.ONESHELL` drops without `-e` in `.SHELLFLAGS`"
 
@@ -72,6 +75,8 @@ def _shell_options(parent: Invocation, project: Project) -> str:
         return ""
     text = project.text(parent.children[0].folder, *FILES[parent.program])
     lines = re.findall(r"^(?:SHELL|\.SHELLFLAGS|\.ONESHELL|set shell)\b.*", text, re.MULTILINE)
+    if re.search(r"^\.IGNORE *: *$|^MAKEFLAGS\b.*[ =](?:-[a-z]*i[a-z]*|--ignore-errors)(?!\S)", text, re.MULTILINE):
+        lines.append(".IGNORE")
     return re.sub(r"""["',\[\]=]""", " ", " ".join(lines))
 
 
@@ -86,7 +91,9 @@ def _how_lost(invocation: Invocation, siblings: Sequence[Invocation], options: s
         return ""
     if call.hidden_by == "||":
         return "`|| true` or a leading `-` ignores" if _falls_back_to_success(invocation, siblings) else ""
-    if _STOPS_ON_ERROR.search(options) or call.hidden_by in ("condition", "&"):
+    if call.hidden_by == "&":
+        return "" if _AWAITS_A_SERVER.search(invocation.text) else "nobody waits for"
+    if _STOPS_ON_ERROR.search(options) or call.hidden_by == "condition":
         return ""
     if call.hidden_by:
         return "the next command replaces; join them with `&&`"

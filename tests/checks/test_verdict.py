@@ -1,11 +1,9 @@
 import pytest
 
-from runner.checks.actions import Click, Run
-from runner.checks.assertions import ExpectExit, ExpectText
-from runner.checks.base_comparison import judged_against_base
+from runner.checks.actions import Click
+from runner.checks.assertions import ExpectText
 from runner.checks.check import Check, Claim
 from runner.checks.observation import Observation
-from runner.checks.results import Result
 from runner.checks.target import Target
 from runner.checks.verdict import decide
 
@@ -51,25 +49,3 @@ def test_assertions_that_were_never_evaluated_prove_nothing():
     check = Check(claims=(Claim(text="a"),), steps=(SHOWN, CLICK, SHOWN))
     assert decide(check, [Observation(step=SHOWN)]).status == "skip"
     assert decide(Check(steps=(CLICK,)), [Observation(step=CLICK)]).status == "skip"
-
-
-def linted(output):
-    run, succeeds = Run(command="mypy ."), ExpectExit(claim=0)
-    check = Check(claims=(Claim(text="no new errors"),), steps=(run, succeeds), on_base="no_new_failures")
-    seen = [Observation(step=run, output=output), Observation(step=succeeds, outcome="false" if output else "ok")]
-    return Result(text="types").judged(check, seen)
-
-
-@pytest.mark.parametrize(
-    ("head", "base", "status"),
-    [
-        ("a.py:9: error: bad\nFound 1 error", "a.py:4: error: bad\nb.py:1: error: odd\nFound 2 errors", "pass"),
-        ("a.py:9: error: bad\na.py:12: error: bad", "a.py:4: error: bad", "fail"),
-        ("b.py:9: error: bad", "a.py:9: error: bad", "fail"),
-        ("FAILED test_a.py::test_x[2]", "FAILED test_a.py::test_x[1]", "fail"),
-        ("a.py:9: error: bad", "", "fail"),
-        ("it went wrong", "it went wrong", "skip"),
-    ],
-)
-def test_only_failures_that_the_base_has_too_are_tolerated(head, base, status):
-    assert judged_against_base(linted(head), linted(base)).status == status

@@ -10,6 +10,7 @@ REDIRECTS = {
     "/account": "/login?next=/account",
     "/away": "http://elsewhere.invalid/",
     "/loop": "/loop",
+    "/internal": "http://internal.invalid:8080/health",
 }
 
 
@@ -32,6 +33,12 @@ class App(BaseHTTPRequestHandler):
                 self.answer(200, "Sign in", Set_Cookie="visit=1")
             case "/echo":
                 self.answer(200, json.dumps({"body": sent, **{k.lower(): v for k, v in self.headers.items()}}))
+            case "/nan":
+                self.answer(200, '{"mean": NaN}', Content_Type="application/json")
+            case path if path.startswith("/users/"):
+                self.answer(200, "{}", Content_Type="application/json")
+            case path if path.startswith("/spa/"):
+                self.answer(200, f"<title>orders</title><script nonce={os.urandom(12).hex()}>route('{path}')</script>")
             case "/private":
                 self.answer(401, "Who are you?")
             case "/boom":

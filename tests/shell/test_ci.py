@@ -1,11 +1,12 @@
 import asyncio
+import json
 
 import pytest
 
 from runner.checks.assertions import ExpectCi
 from runner.github.api import Api
-from runner.github.checks import CommitChecks
-from runner.github.ci import evaluate_ci
+from runner.github.checks import CommitCheck, CommitChecks
+from runner.github.ci import evaluate_ci, judge_checks
 from tests.support.github import RUN_ID
 from tests.support.repository import write
 
@@ -17,9 +18,9 @@ JOB = {"GITHUB_RUN_ID": str(RUN_ID), "GITHUB_JOB": "plan", "GITHUB_WORKFLOW": "T
 def ci(job, github):
     job.open("", {"a": ""})
 
-    def evaluate(*names, timeout=0, environ=JOB, checks=None, platforms=()):
+    def evaluate(*names, timeout=0, environ=JOB, checks=None, **fields):
         api = Api(github.repo, github.token, github.url, github.url)
-        step = ExpectCi(names=names, platforms=platforms)
+        step = ExpectCi(names=names, **fields)
         return asyncio.run(evaluate_ci(step, checks or CommitChecks(api, github.sha(), environ, job.dir), timeout))
 
     return evaluate
@@ -40,6 +41,7 @@ def test_each_conclusion(ci, github):
     for conclusion, outcome in outcomes.items():
         check.update(status="completed", conclusion=conclusion)
         assert ci().outcome == outcome
+    check.update(name="deploy", conclusion="skipped")
     github.add_status("coverage", "success")
     assert ci().detail == "succeeded: coverage"
     github.add_status("coverage", "error")
@@ -122,3 +124,49 @@ def test_missing_permissions(ci, github):
     github.fail("check-runs", status=403)
     seen = ci()
     assert seen.outcome == "unproven" and "checks: read" in seen.detail
+
+
+@pytest.mark.parametrize(
+    ("checks", "claim", "outcome"),
+    [
+        ({"labeler": "success"}, {}, "unproven"),
+        ({"lint": "success", "test": "skipped"}, {}, "unproven"),
+        ({"unit": "success", "e2e": "skipped", "deploy": "skipped"}, {}, "ok"),
+        ({"test (3.12)": "success", "test (3.13)": "skipped"}, {}, "unproven"),
+        ({"linux": "success", "windows": "skipped"}, {"every_leg": True}, "unproven"),
+        ({"linux": "success", "windows": "success", "deploy": "skipped"}, {"every_leg": True}, "ok"),
+        ({"labeler": "success", "test": "skipped"}, {"tasks": ("test",)}, "unproven"),
+        ({"build": "success", "Test report": "success"}, {"tasks": ("test",)}, "unproven"),
+        ({"unit": "success", "e2e": "skipped"}, {"tasks": ("test",)}, "unproven"),
+        ({"pytest": "success", "lint": "failure"}, {"tasks": ("test",)}, "ok"),
+        ({"pytest": "success", "lint": "failure"}, {"tasks": ("test", "lint")}, "false"),
+        ({"unit": "success"}, {"tasks": ("e2e",)}, "unproven"),
+        (
+            {"test (ubuntu)": "success", "lint (windows)": "success"},
+            {"tasks": ("test",), "platforms": ("windows",)},
+            "unproven",
+        ),
+        ({"test (20.x)": "success", "test (22.x)": "skipped"}, {"platforms": ("node 20",)}, "ok"),
+        ({"test (3.12)": "success"}, {"platforms": ("3.1",)}, "unproven"),
+    ],
+)
+def test_the_claim_needs_a_check_that_is_its_subject_and_ran(checks, claim, outcome):
+    found, detail, _ = judge_checks(ExpectCi(**claim), [CommitCheck(*each) for each in checks.items()], 0)
+    assert found == outcome, detail
+
+
+def test_the_steps_of_a_job_tell_whether_it_ran_the_tests(ci, github, job):
+    github.add_check("main", "success")
+
+    def outcome(step, conclusion=None):
+        workflow = {"name": "CI", "jobs": {"main": {"runs-on": "ubuntu-24.04", "steps": [{"run": "npm ci"}, step]}}}
+        write(job.dir, {".github/workflows/ci.yml": json.dumps(workflow)})
+        github.jobs[-1]["steps"] = [{"name": "Run npm test", "conclusion": conclusion}] if conclusion else []
+        return ci(tasks=("test",), platforms=("linux",)).outcome
+
+    assert outcome({"run": "npm test"}) == "ok"
+    assert outcome({"run": "npm test", "if": "env.CHANGED"}, "success") == "ok"
+    assert outcome({"run": "npm test", "if": "env.CHANGED"}, "skipped") == "unproven"
+    assert outcome({"run": "npm test", "continue-on-error": True}, "success") == "unproven"
+    assert outcome({"run": "npm test || true"}) == "unproven"
+    assert outcome({"name": "Test", "run": "echo no tests yet"}) == "unproven"

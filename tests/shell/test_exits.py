@@ -3,11 +3,11 @@ import json
 import pytest
 
 from runner.checks.actions import Run
-from runner.checks.assertions import Comparison, ExpectClean, ExpectExit, ExpectOutput, ExpectTests
+from runner.checks.assertions import Comparison, ExpectClean, ExpectExit, ExpectOutput
 from runner.errors import EnvironmentFault
 
 SUCCESS, FAILURE, NO_MATCH = ExpectExit(), ExpectExit(outcome="failure"), ExpectExit(outcome="no_match")
-CLEAN, NO_WARNINGS = ExpectClean(), ExpectClean(no_warnings=True)
+CLEAN = ExpectClean()
 
 
 def script(text):
@@ -29,12 +29,8 @@ FILES = {
     "bin/generate": script("echo new > generated.txt"),
     "bin/report": script('printf "$1\\n"'),
     "bin/broken.py": "import nosuch_module\n",
-    "tools/go": script(""),
-    "tools/ruby": script(""),
     "tools/gofmt": script('[ "$2" = messy ] && echo main.go; exit 0'),
     "tools/black": script("echo tidied >> $1"),
-    "tools/playwright": script(""),
-    "tools/rspec": script("echo '0 examples, 0 failures'"),
     "package.json": json.dumps({"name": "shop", "version": "1.0.0", "scripts": {"quiet": "true"}}),
     "Makefile": "style:\n\tgofmt -l messy\ntidy:\n\tenv black src/a.txt\nbad:\n\t@exit 2\ngreet:\n\t: hello\n",
 }
@@ -70,14 +66,6 @@ def project(shared_checkout):
         ("make tidy", SUCCESS, "false", "rewriting src/a.txt"),
         ("bin/fmt", SUCCESS, "false", "rewriting src/a.txt"),
         ("bin/bundle", SUCCESS, "ok", ""),
-        ("time rspec", SUCCESS, "unproven", "no test ran"),
-        ("rspec > /dev/null", SUCCESS, "unproven", "no complete report"),
-        ("bin/report '3 skipped in 0.1s'", SUCCESS, "unproven", "all 3 tests were skipped"),
-        ("bin/report '1 failed, 2 passed in 0.1s'", SUCCESS, "false", "1 test failed"),
-        ("bin/report '2 passed in 0.1s' && rspec", SUCCESS, "unproven", "no test ran"),
-        ("bin/report '2 passed in 0.1s\\n0 examples, 0 failures'", SUCCESS, "ok", ""),
-        ("playwright test --pass-with-no-tests", SUCCESS, "unproven", "no complete report"),
-        ("bin/report 'No tests to run.'", SUCCESS, "ok", ""),
         ("bin/acme --nope", FAILURE, "ok", ""),
         ("bin/acme --version", FAILURE, "false", "exit status 0"),
         ("bin/crash", FAILURE, "unproven", "signal"),
@@ -121,28 +109,12 @@ def project(shared_checkout):
         ("bin/fmt", CLEAN, "false", "src/a.txt"),
         ("bin/generate", CLEAN, "false", "generated.txt"),
         ("touch .coverage", CLEAN, "ok", ""),
-        ("bin/report 'warning: unused variable'", NO_WARNINGS, "false", "unused variable"),
-        ("bin/report '  3:1  warning  Unexpected any'", NO_WARNINGS, "false", "Unexpected any"),
-        ("bin/report 'test_warning ok\\n0 errors, 0 warnings'", NO_WARNINGS, "ok", ""),
-        ("bin/report '5 passed in 1s'", ExpectTests(passed=5), "ok", ""),
-        ("bin/report '4 passed in 1s'", ExpectTests(passed=5), "false", "4 passed"),
-        ("bin/report '4 passed, 1 skipped in 1s'", ExpectTests(passed=5), "unproven", "1 skipped"),
-        ("bin/report '2 failed, 5 passed in 1s'", ExpectTests(passed=5, failed=2), "ok", ""),
-        ("bin/report '3 failed, 5 passed in 1s'", ExpectTests(passed=5, failed=2), "false", "3 failed"),
-        ("bin/report 'ok  \\tshop\\t0.1s'", ExpectTests(), "ok", ""),
-        ("bin/report 'ok  \\tshop\\t0.1s'", ExpectTests(passed=5), "unproven", "no counts"),
-        ("bin/report fine", ExpectTests(), "unproven", "no report"),
     ],
 )
 def test_what_a_run_proves(project, command, assertion, outcome, detail):
     seen = project.perform(Run(command=command), assertion)
     assert (seen.step, seen.outcome) == (assertion, outcome), seen.detail
     assert detail in seen.detail
-
-
-def test_more_tests_than_stated_hold_with_a_note(project):
-    seen = project.perform(Run(command="bin/report '7 passed in 1s'"), ExpectTests(passed=5))
-    assert seen.ok and seen.note == "7 passed, where the item says 5"
 
 
 def test_the_reason_is_the_status_and_ten_lines(project):
@@ -174,7 +146,7 @@ def test_a_folder_must_be_in_the_checkout(project):
 
 
 def test_huge_and_binary_output_is_bounded_and_shows_no_absence(project):
-    flood = Run(command="echo first; head -c 3000000 /dev/urandom; yes | head -c 20000000; echo last")
+    flood = Run(command="echo first; head -c 100000 /dev/urandom; seq -f %0200g 20000; echo last")
     assert project.perform(flood, prints(contains="last")).ok
     assert project.perform(flood, prints(lacks="needle in the middle")).outcome == "unproven"
     seen = project.perform(flood)

@@ -34,6 +34,8 @@ def project(shared_checkout):
         ("./prices.py", True, "false"),
         ("missing.py", False, "ok"),
         ("prices.py", False, "false"),
+        ("src/Index.ts", False, "unproven"),
+        ("build/*.map", False, "unproven"),
         ("dist/app.js", True, "ok"),
         ("app.js", True, "ok"),
         ("dist/*.js", True, "ok"),
@@ -65,3 +67,18 @@ def test_a_sample_tells_how_a_file_stands_now(project):
     commands = Commands(project.site, "item")
     names = ("prices.py", "missing.py", "index.ts")
     assert [project.run(commands.sample(ExpectFile(path=name))) for name in names] == ["ok", "false", "stuck"]
+
+
+@pytest.mark.parametrize(
+    ("command", "path", "outcome"),
+    [
+        ("echo again > dist/app.js", "dist/app.js", "ok"),
+        ("cp -p src/index.ts dist/copy.js", "dist", "ok"),
+        ("ls dist", "dist/app.js", "unproven"),
+        ("ls dist", "dist/*.js", "unproven"),
+        ("ls nothing > dist/half.js", "dist/half.js", "unproven"),
+        ("ls dist", "dist/app.css", "false"),
+    ],
+)
+def test_a_command_creates_only_what_it_wrote(project, command, path, outcome):
+    assert project.perform(Run(command=command), ExpectFile(path=path, written=True)).outcome == outcome

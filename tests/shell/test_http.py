@@ -5,6 +5,8 @@ import pytest
 
 from runner.checks.actions import Request, Run
 from runner.checks.assertions import Comparison, ExpectExit, ExpectOutput, ExpectResponse
+from runner.checks.sources.response import Response
+from runner.checks.values import Expect
 from runner.errors import EnvironmentFault
 from runner.system import ports
 from tests.support.repository import free_port
@@ -51,6 +53,19 @@ def app(shared_checkout):
         ("/account", answer(header="Location", contains="/login"), "ok"),
         ("/private", answer(200), "auth"),
         ("/private", answer(401), "ok"),
+        ("/account", ExpectResponse(redirects_to="/login"), "ok"),
+        ("/account", ExpectResponse(redirects_to="/account"), "auth"),
+        ("/old", ExpectResponse(redirects_to="/heal"), "false"),
+        ("/internal", ExpectResponse(redirects_to="/health"), "unproven"),
+        ("/internal", answer(header="Location", contains="/health"), "unproven"),
+        ("/health", ExpectResponse(is_json=True), "ok"),
+        ("/nan", ExpectResponse(is_json=True), "false"),
+        ("/spa/orders", answer(200), "unproven"),
+        ("/spa/orders", answer(contains="orders"), "unproven"),
+        ("/users/7", answer(200), "ok"),
+        ("/health", Expect(value=Response(path="$.n"), expected=1), "ok"),
+        ("/boom", Expect(value=Response(), matcher="contains", expected="password", negated=True), "unproven"),
+        ("/private", Expect(value=Response(part="status"), expected=401), "ok"),
         ("/huge", answer(contains="word"), "ok"),
         ("/huge", answer(lacks="password"), "unproven"),
         ("/echo", answer(json_subset={"x-bypass": "let-me-in"}), "ok"),
@@ -83,7 +98,9 @@ def test_what_a_response_proves(app, through, route, assertion, outcome):
         ("curl @/nope | grep Cannot", SUCCESS, "ok"),
         ("! curl @/boom | grep password", SUCCESS, "unproven"),
         ("curl @/boom | grep password", ExpectExit(outcome="no_match"), "unproven"),
-        ("curl @/boom", ExpectExit(outcome="failure"), "ok"),
+        ("curl @/nope", ExpectExit(outcome="failure"), "ok"),
+        ("curl @/boom", ExpectExit(outcome="failure"), "unproven"),
+        ("curl -I @/spa/orders", SUCCESS, "unproven"),
         ("curl https://shop.local/health", answer(200), "ok"),
     ],
 )
@@ -145,5 +162,5 @@ def test_a_command_that_serves_is_stopped_once_it_listens(app):
 
 @pytest.mark.parametrize(("command", "outcome"), [("sleep 60", "unproven"), ("ls", "unproven"), ("ls nosuch", "false")])
 def test_a_command_that_never_listens(checkout, command, outcome):
-    checkout.open({"a": ""}, timeouts={"server": 1})
+    checkout.open({"a": ""}, timeouts={"server": 0.4})
     assert checkout.perform(Run(command=command, serves=True), SUCCESS).outcome == outcome

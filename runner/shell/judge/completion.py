@@ -95,6 +95,20 @@ def why_not_its_answer(ran: CommandResult, claimed: Sequence[Assertion] = ()) ->
     return None
 
 
+def ran_to_its_end(ran: CommandResult) -> bool:
+    """Whether its output has all of its findings. A chain of tools stops at the first that fails."""
+    if ran.done.output.truncated or ran.done.timed_out:
+        return False
+    if not ran.code:
+        return True
+    if why_not_its_answer(ran) or any(summary.is_unfinished for summary in ran.summaries):
+        return False
+    programs = [each for each in ran.direct if (each.script or not each.children) and not tools.is_chore(each)]
+    if any(map(tools.stops_at_first_failure, programs)):
+        return False
+    return len(programs) < 2 or (tools.runs_tests(programs[-1]) and bool(ran.summaries))
+
+
 def could_not_connect(ran: CommandResult) -> bool:
     return ran.code == _CANNOT_CONNECT and any(each.program == "curl" for each in ran.invocations)
 
@@ -126,13 +140,33 @@ def _silently_idle(invocation: Invocation, ran: CommandResult) -> str | None:
     project, folder, words = ran.project, invocation.folder, invocation.words
     if "--if-present" in words and not invocation.children and not ran.done.output.size:
         return f"`{invocation.line}` found no such script"
-    if is_silent_make(invocation) and not ran.done.output.size:
-        phony = " ".join(re.findall(r"^\.PHONY *:(.*)", project.text(folder, *FILES["make"]), re.MULTILINE)).split()
-        for goal in tools.task_names(invocation):
-            if goal not in phony and (project.root / folder / goal).is_dir():
-                return f"`{goal}` is a folder and not in `.PHONY`, so make may have taken it as up to date"
+    if invocation.program == "make" and (target := _shadowed_target(invocation, ran)):
+        return f"`{target}` is a folder and not in `.PHONY`, so make takes it as up to date"
+    work = [each for each in invocation.children if each.origin == "task" and not tools.is_chore(each)]
+    is_optional = bool(work) and all(each.call.conditional for each in work) and tools.is_named_as_check(invocation)
+    if is_optional and not ran.own_words(ran.done.output.raw).strip():
+        return f"`{invocation.line}` runs `{work[0].program}` only on a condition, and nothing shows that it did"
     if invocation.program == "tsc" and all(word in ("--noEmit", "--pretty", "--skipLibCheck") for word in words[1:]):
         config = project.read(posixpath.join(folder, "tsconfig.json")) or ""
         if re.search(r'"files"\s*:\s*\[\s*\]', config) and '"references"' in config and '"include"' not in config:
             return "`tsconfig.json` has only references, so `tsc` checked no file; `tsc -b` does"
+    return None
+
+
+def _shadowed_target(make: Invocation, ran: CommandResult) -> str | None:
+    """Make says nothing when it leaves out a prerequisite. A folder of source files is never what a rule made."""
+    project, folder = ran.project, make.children[0].folder if make.children else make.folder
+    if {"-B", "--always-make"} & set(make.words) or not (path := project.first(folder, *FILES["make"])):
+        return None
+    recipes = project.scripts.recipes("make", path)
+    declared = re.findall(r"^\.PHONY *:(.*)", (project.read(path) or "").replace("\\\n", " "), re.MULTILINE)
+    phony, lines = " ".join(declared).split(), {each.text for each in make.children}
+    if any("$" in name for name in phony):
+        return None
+    for name, recipe in recipes.items():
+        is_due = bool(recipe.lines) and set(recipe.lines) <= lines and not recipe.needs and name not in phony
+        if is_due and (project.root / folder / name).is_dir():
+            is_source = any(project.under(posixpath.join(folder, name)))
+            if is_source or (is_silent_make(make) and name in make.words):
+                return name
     return None

@@ -1,0 +1,119 @@
+"""Status 0 from a command that did nothing or lost a failure, and a crash where a refusal was claimed."""
+
+import pytest
+
+from runner.checks.actions import Run
+from runner.checks.assertions import Comparison, ExpectExit, ExpectOutput
+from runner.checks.sources.duration import Duration
+from runner.checks.values import Expect
+from tests.shell.results import judged, result
+
+PASSES, FAILS = ExpectExit(), ExpectExit(outcome="failure")
+RECIPES = {
+    "docs": "./bad",
+    "lint-docs": "./good",
+    "piped": "./bad | tee /dev/null",
+    "dashed": "-./bad\n\t./good",
+    "tidy": "-rm nothing\n\techo a | sed s/a/b/\n\tcd .; ./good",
+    "joined": "./bad; ./good",
+    "looped": "for each in bad good; do ./$$each; done",
+    "looped-well": "for each in good good; do ./$$each || exit 1; done",
+    "forked": "./bad & ./good",
+    "lint-maybe": "@if [ -d src ]; then ./bad; fi",
+    "lint-if-there": "@if command -v nolint; then nolint; else echo 'nolint is not installed, skipping'; fi",
+}
+FILES = {
+    "Makefile": "lint-docs: docs\n.PHONY: empty\n" + "".join(f"{name}:\n\t{text}\n" for name, text in RECIPES.items()),
+    "strict/Makefile": "SHELL := bash -o pipefail\nall:\n\t../good | tee /dev/null\n",
+    "ignoring/Makefile": ".IGNORE:\n.SILENT:\nall:\n\t../bad\n",
+    "oneshell/Makefile": ".ONESHELL:\nall:\n\t../bad\n\t../good\n",
+    "docs/index.md": "",
+    "good": "#!/bin/sh\n",
+    "bad": "#!/bin/sh\nexit 3\n",
+    "careless.sh": "#!/bin/sh\nnolint .\necho done\n",
+    "exits.test.js": "const { test } = require('node:test'); test('a', () => {}); "
+    "test('b', () => new Promise(() => setTimeout(() => process.exit(0), 50))); test('c', () => { throw 1 })",
+}
+
+
+@pytest.fixture(scope="module")
+def project(shared_checkout):
+    return shared_checkout.open(FILES, setup="true")
+
+
+@pytest.mark.parametrize(
+    ("command", "outcome", "detail"),
+    [
+        ("make docs", "unproven", "up to date"),
+        ("make -s docs", "unproven", ".PHONY"),
+        ("make lint-docs", "unproven", ".PHONY"),
+        ("make empty", "unproven", "Nothing to be done"),
+        ("make -Bi docs", "unproven", "cannot fail"),
+        ("make -C ignoring", "unproven", "ignore"),
+        ("make -C oneshell", "unproven", ".ONESHELL"),
+        ("make -C strict", "ok", ""),
+        ("make piped", "unproven", "pipefail"),
+        ("make dashed", "unproven", "leading `-`"),
+        ("make tidy", "ok", ""),
+        ("make joined", "unproven", "&&"),
+        ("make looped", "unproven", "loop"),
+        ("make looped-well", "ok", ""),
+        ("make forked", "unproven", "nobody waits"),
+        ("make lint-maybe", "unproven", "on a condition"),
+        ("make lint-if-there", "unproven", "not installed"),
+        ("sh -c './bad | cat'", "unproven", "pipefail"),
+        (r"find . -name bad -exec sh {} \;", "unproven", "-exec"),
+        ("for each in bad good; do ./$each; done", "false", "exit status 3"),
+        ("(./bad; ./good)", "false", "exit status 3"),
+        ("(cd docs; ../good) && test $(./bad; echo 1) = 1", "ok", ""),
+        ("./careless.sh", "unproven", "never started"),
+        ("node --test exits.test.js", "unproven", "cut short"),
+        ("node --test --watch", "unproven", "never ends"),
+    ],
+)
+def test_status_zero_takes_work_that_was_done_and_could_fail(project, command, outcome, detail):
+    seen = project.perform(Run(command=command), PASSES)
+    assert seen.outcome == outcome, seen.detail
+    assert detail in seen.detail
+
+
+CRASHES = {
+    "python": 'Traceback (most recent call last):\n  File "cli.py", line 2\n    refuse("bad option")\nKeyError: 7\n',
+    "node": 'cli.js:2\nrefuse("bad option")\n^\n\nTypeError: refuse is 7\n    at main (cli.js:2:1)\n\nNode.js v22.1.0\n',
+    "go": "bad option\npanic: index out of range [7]\n\ngoroutine 1 [running]:\nmain.main()\n",
+    "rust": "bad option\nthread 'main' panicked at src/main.rs:2:5:\nthe index is 7\n",
+    "java": 'bad option\nException in thread "main" java.lang.IllegalStateException: 7\n\tat Main.main(Main.java:3)\n',
+    "ruby": "bad option\ncli.rb:2:in `<main>': undefined method for 7 (NoMethodError)\n",
+    "bash": "bad option\n./cli: line 2: 7: unbound variable\n",
+}
+
+
+def prints(**text):
+    return ExpectOutput(text=Comparison(**text))
+
+
+@pytest.mark.parametrize("language", CRASHES)
+def test_a_crash_is_no_refusal_unless_the_item_names_its_error(language):
+    crashed = result("./cli --nope", stderr=CRASHES[language], code=1)
+    assert judged(crashed, FAILS).outcome == "unproven"
+    assert judged(crashed, ExpectExit(outcome=1), prints(contains="bad option")).outcome == "unproven"
+    assert judged(crashed, FAILS, prints(contains="7")).outcome == "ok"
+
+
+def test_a_hidden_crash_proves_no_absence_and_no_failure():
+    trace = CRASHES["python"]
+    assert judged(result("./cli || true", stderr=trace), prints(lacks="deprecated")).outcome == "unproven"
+    assert judged(result("! ./cli", stderr=trace), PASSES).outcome == "unproven"
+    assert judged(result("grep -A3 Traceback app.log", stdout=trace), prints(lacks="deprecated")).outcome == "ok"
+
+
+def test_an_error_that_repeats_the_command_is_not_its_answer():
+    refused = result("./cli greet Ada", stderr="unknown command: greet Ada\n", code=2)
+    assert judged(refused, prints(contains="Ada")).outcome == "unproven"
+    assert judged(refused, prints(contains="unknown command")).outcome == "ok"
+
+
+@pytest.mark.parametrize(("seconds", "code", "outcome"), [(0.1, 0, "ok"), (3, 0, "false"), (0.1, 1, "unproven")])
+def test_a_duration_is_that_of_a_run_that_succeeded(seconds, code, outcome):
+    quick = Expect(value=Duration(), matcher="less", expected=0.2)
+    assert judged(result("./import", seconds=seconds, code=code), quick).outcome == outcome

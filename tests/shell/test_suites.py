@@ -1,0 +1,130 @@
+"""What the output of a test run proves."""
+
+import json
+
+import pytest
+
+from runner.checks.assertions import ExpectClean, ExpectExit, ExpectTests
+from runner.config import Config
+from runner.project.detect.facts import Project
+from tests.shell.results import judged, result
+from tests.support.repository import write
+
+PASSES = ExpectExit()
+TWO = "== 2 passed in 0.1s ==\n"
+MOCHA = "  2 passing (3ms)\n"
+NODE = "ok 1 - {}\n# pass 1\n# fail 0\n"
+SCRIPTS = {"test": "node check.js", "test:unit": "exit 0", "both": "mocha a && mocha b", "e2e": "nx run web:e2e"}
+FILES = {
+    "package.json": json.dumps({"scripts": SCRIPTS}),
+    "Makefile": "test:\nifdef COV\n\tpytest --cov\nelse\n\tpytest\nendif\nspec:\n\t@echo TODO\n",
+    "check.js": "",
+    "ci.sh": "set -e\npytest -q\n",
+    "lint.sh": 'ruff check\nif [ -n "$FULL" ]; then pytest; fi\n',
+    "test_idle.py": "def test_a():\n    assert 0\n",
+    "test_main.py": "def test_a():\n    assert 1\ntest_a()\n",
+    "bare.test.js": "require('assert').ok(1)",
+    "filtered.test.js": "require('node:test').test('a', () => require('assert').ok(1))",
+}
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    write(root := tmp_path_factory.mktemp("suites"), FILES)
+    return Project(root, list(FILES), Config(), "")
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "outcome"),
+    [
+        ("pytest", TWO, "ok"),
+        ("pytest -qq", "..   [100%]\n", "ok"),
+        ("pytest -q", ".", "unproven"),
+        ("pytest", "1 failed, 1 passed in 0.1s\n", "false"),
+        ("pytest -s", f"1 failed in 0.1s\n{TWO}", "ok"),
+        ("pytest", "3 skipped in 0.1s\n", "unproven"),
+        ("pytest", "== 2 tests collected in 0.1s ==\n", "unproven"),
+        ("pytest --collect-only", "== 2 tests collected in 0.1s ==\n", "ok"),
+        ("pytest a.py::x a.py::y", "1 passed, 1 skipped in 0.1s\n", "unproven"),
+        ("pytest a && pytest b", TWO, "unproven"),
+        ("pytest a && pytest b", TWO * 2, "ok"),
+        ("pytest a && pytest b", f"{TWO}1 skipped in 0.1s\n", "unproven"),
+        ("pytest && rspec", f"{TWO}0 examples, 0 failures\n", "unproven"),
+        ("./all", f"{TWO}0 examples, 0 failures\n", "ok"),
+        ("./all", "== test session starts ==\ntest_a.py .", "unproven"),
+        ("./all", "No tests to run.\n", "ok"),
+        ("rspec > /dev/null", "", "unproven"),
+        ("jest --passWithNoTests", "No tests found, exiting with code 0\n", "unproven"),
+        ("go test ./...", "--- PASS: TestA (0.00s)\nok  \tshop\t0.1s\n", "ok"),
+        ("go test ./...", "--- PASS: TestA (0.00s)\nok  \tshop\t(cached)\n", "unproven"),
+        ("go test ./...", "ok  \tshop\t0.1s\n", "unproven"),
+        ("go test ./... | tail -1", "ok  \tshop\t0.1s\n", "ok"),
+        ("./gradlew test", "> Task :test UP-TO-DATE\n", "unproven"),
+        ("turbo test", f"web:test: cache hit, replaying logs 1a\nweb:test: {TWO}", "unproven"),
+        ("node --test", NODE.format("sums"), "ok"),
+        ("node --test", NODE.format("bare.test.js"), "ok"),
+        ("node --test", NODE.format("filtered.test.js"), "unproven"),
+        ("node filtered.test.js", "", "unproven"),
+        ("python3 test_idle.py", "", "unproven"),
+        ("python3 test_main.py", "", "ok"),
+        ("make test", TWO, "ok"),
+        ("make -n test", "pytest\n", "unproven"),
+        ("make spec", "TODO\n", "unproven"),
+        ("npm run both", MOCHA * 2, "ok"),
+        ("npm run both", MOCHA, "unproven"),
+        ("npm run test:unit", "", "unproven"),
+        ("npm run e2e", "done\n", "unproven"),
+        ("npm test", "3 passed, 0 failed\n", "ok"),
+        ("npm test", "FAIL sum: 1 is not 2\n", "unproven"),
+        ("npm test", "0 tests passed\n", "unproven"),
+        ("sh ci.sh", TWO, "ok"),
+        ("sh ci.sh", "", "unproven"),
+        ("sh lint.sh", "", "ok"),
+    ],
+)
+def test_status_zero_takes_a_complete_report_with_a_test(project, command, output, outcome):
+    found = judged(result(command, output, project=project), PASSES)
+    assert found.outcome == outcome, found.detail
+
+
+@pytest.mark.parametrize(
+    ("output", "stated", "outcome"),
+    [
+        ("5 passed in 1s", {"passed": 5}, "ok"),
+        ("4 passed in 1s", {"passed": 5}, "false"),
+        ("4 passed, 1 skipped in 1s", {"passed": 5}, "unproven"),
+        ("5 passed, 1 skipped in 1s", {"passed": 5, "skipped": 1}, "ok"),
+        ("5 passed, 1 skipped in 1s", {"passed": 5, "skipped": 0}, "unproven"),
+        ("5 passed, 3 warnings in 1s", {"warnings": 3}, "ok"),
+        ("5 passed, 3 warnings in 1s", {"warnings": 2}, "false"),
+        ("2 failed, 5 passed in 1s", {"passed": 5, "failed": 2}, "ok"),
+        ("3 failed, 5 passed in 1s", {"passed": 5, "failed": 2}, "false"),
+        ("ok  \tshop\t0.1s", {}, "ok"),
+        ("ok  \tshop\t0.1s", {"passed": 5}, "unproven"),
+        ("fine", {}, "unproven"),
+    ],
+)
+def test_stated_figures_are_honoured(output, stated, outcome):
+    found = judged(result("./all", output), ExpectTests(**stated))
+    assert found.outcome == outcome, found.detail
+
+
+def test_more_tests_than_stated_hold_with_a_note():
+    found = judged(result("pytest", "7 passed in 1s"), ExpectTests(passed=5))
+    assert (found.outcome, found.note) == ("ok", "7 passed, where the item says 5")
+
+
+@pytest.mark.parametrize(
+    ("command", "output", "outcome"),
+    [
+        ("./lint", "warning: unused variable", "false"),
+        ("./lint", "  3:1  warning  Unexpected any", "false"),
+        ("./lint", "test_warning ok\n✓ warns of deprecated keys\n0 errors, 0 warnings", "ok"),
+        ("./lint", "Option --out is deprecated", "unproven"),
+        ("./lint 2>/dev/null", "", "unproven"),
+        ("eslint --quiet .", "", "unproven"),
+        ("make docs", "make: 'docs' is up to date.", "unproven"),
+    ],
+)
+def test_no_warnings_takes_the_whole_output_of_a_run(command, output, outcome):
+    assert judged(result(command, output), ExpectClean(no_warnings=True)).outcome == outcome
