@@ -21,12 +21,12 @@ _ROUTINE = re.compile(
     r"|(?:Compiling|Checking|Finished) ).*|.* (?:PASSED|\.\.\. ok)(?: +\[ *\d+%\])?"
     r"|(?:\S+\.py )?[.sxXFE]+(?: +\[ *\d+%\])?|[\W\d]*|duration_ms: .*|type: '(?:suite|test)'"
 )
-_TALLY_WORDS = (
-    "found errors? problems? warnings? fail(?:s|ed|ing|ures?)? pass(?:ed|ing)? skipped pending todo cancelled"
-    " deselected x(?:failed|passed) ignored measured filtered out finished tests? suites? snapshots? total files? source"
-    " checked collected items? ran running result in and of at time start duration transform setup collect"
-    " environment prepare import estimated potentially fixable with the fix option m?s"
-)
+_TALLY_WORDS = """
+    found errors? problems? warnings? fail(?:s|ed|ing|ures?)? pass(?:ed|ing)? skipped pending todo cancelled
+    deselected x(?:failed|passed) ignored measured filtered out finished tests? suites? snapshots? total files?
+    source checked collected items? ran running result in and of at time start duration transform setup collect
+    environment prepare import estimated potentially fixable with the fix option m?s
+"""
 _TALLY_WORD = re.compile("|".join(_TALLY_WORDS.split()), re.IGNORECASE)
 _BAD = r"(error|problem|warning|fail)(?:s|ed|ing|ures?)?\b"
 _BAD_COUNT = re.compile(rf"\b(\d{{1,9}}) {_BAD}|(?:^[#ℹ] |[(,] ?){_BAD}[ =](\d{{1,9}})", re.IGNORECASE)

@@ -16,7 +16,7 @@ _NEVER_STARTED = re.compile(
 _CRASHES = (
     r"^Traceback \(most recent call last\):\n(?: .*\n)+(\S.*(?:\n\S.*)*)",  # Python
     r"^((?:Syntax|Indentation|Tab)Error: .*)",  # Python, before it starts
-    r"^((?:Uncaught )?\[?\w*(?:Error|Exception)\b.*(?:\n[^\s].*){0,20})\n+(?: {4}|\t)at ",  # JavaScript, Java, .NET
+    r"^((?:Uncaught )?\[?[\w.]*(?:Error|Exception)\b.*(?:\n.*){0,30}?)\n(?: {4}|\t)at ",  # JavaScript, Java, .NET
     r"^(.*)\n(?:\(Use `node --trace-uncaught.*\n)?\nNode\.js v\d",  # Node, for what is thrown without a stack
     r"^(Assertion failed(?:: .*)?)$",  # console.assert, which does not end the program
     r"^((?:panic|fatal error): .*)\n(?:.*\n){1,5}goroutine \d",  # Go

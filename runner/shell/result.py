@@ -45,6 +45,8 @@ class CommandResult:
     unset: tuple[str, ...] = ()
     """Variables that it uses and that have no value here."""
     has_server: bool = False
+    report_files: str = ""
+    """The heads of the JUnit reports that it wrote, for runners that print no counts."""
     exited_early: bool = False
     """A test of node:test ended its own process."""
     traced: bool = False
@@ -77,7 +79,9 @@ class CommandResult:
         # The output of pytest may quote other runs of it: those of a plugin's own tests, say.
         runs = [each for each in self.everything if not each.call.stage and each.program != "cd"]
         is_one_pytest = len(runs) == 1 and runs[0].program == "pytest" and not runs[0].call.repeated
-        return [] if self.only_reads else summaries_in(self.done.output.raw, last_only=is_one_pytest)
+        printed = [] if self.only_reads else summaries_in(self.done.output.raw, last_only=is_one_pytest)
+        has_counts = any(each.counted and not each.is_empty for each in printed)
+        return printed if has_counts else summaries_in(self.report_files) or printed
 
     @property
     def found_nothing(self) -> bool:

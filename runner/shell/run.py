@@ -1,6 +1,7 @@
 """Runs one command in bash, and gathers what is needed to judge it."""
 
 import re
+import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,12 +19,14 @@ from runner.shell.result import CommandResult
 from runner.shell.safety.addresses import WEB_CLIENTS, web_addresses
 from runner.shell.servers import serve
 from runner.system.files import inside
+from runner.system.links import read_unlinked
 from runner.system.processes import Processes
 
 OUTPUT_LIMIT = 1024 * 1024
 """Bytes of each stream that assertions see: the beginning and the end."""
 
 _EARLY_EXIT = Path(__file__).with_name("early_exit.cjs")
+_JUNIT_FOLDERS = ("target/surefire-reports", "build/test-results/*")
 _SET_BY_BASH = {"PWD", "OLDPWD", "RANDOM", "PIPESTATUS", "SECONDS", "UID", "EUID", "PPID", "HOSTNAME", "OSTYPE", "IFS"}
 
 
@@ -69,7 +72,7 @@ class CommandRunner:
             env["EARLY_EXIT_RECORD"] = str(records / "early-exit")
         if records and uses_clients:
             env["PATH"] = curl.install(records, everything, self.app, origin, variables.get("PATH", ""))
-        script = instrumented(command, records)
+        script, began = instrumented(command, records), time.time()
         if step.serves:
             if self.app.running:
                 await self.app.stop()  # It would hold the port. A later step starts it again.
@@ -86,6 +89,7 @@ class CommandRunner:
             responses=curl.recorded(records, cwd, self.processes.redactor, login_url(config)) if records else (),
             unset=_unset_variables(command, invocations, variables),
             has_server=bool(origin),
+            report_files=_junit_reports(cwd, began) if any(map(tools.writes_junit, everything)) else "",
             exited_early=bool(records and (records / "early-exit").exists()),
         )
 
@@ -109,6 +113,13 @@ def for_test_runners(invocations: Sequence[Invocation], env: Mapping[str, str]) 
         caches = {"turbo": "TURBO_FORCE", "nx": "NX_SKIP_NX_CACHE"}
         added |= {caches[each.program]: "true" for each in invocations if each.program in caches}
     return added
+
+
+def _junit_reports(folder: Path, since: float) -> str:
+    """Those that Maven or Gradle has just written, for this project or its modules."""
+    patterns = (f"{'*/' * depth}{place}/TEST-*.xml" for depth in range(4) for place in _JUNIT_FOLDERS)
+    paths = (path for pattern in patterns for path in folder.glob(pattern) if path.lstat().st_mtime >= since)
+    return "\n".join((read_unlinked(path, 4096) or b"").decode(errors="replace") for path in paths)
 
 
 def _unset_variables(command: str, invocations: Sequence[Invocation], env: Mapping[str, str]) -> tuple[str, ...]:

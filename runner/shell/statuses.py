@@ -43,7 +43,7 @@ def lost_statuses(invocations: Sequence[Invocation], project: Project) -> Iterat
         if parent.origin == "script" or tools.is_chore(parent):
             continue
         if program_of(parent.layers[0]) == "find" and ";" in parent.layers[0]:
-            yield parent, "`find -exec … ;` ignores; end it with `+`"
+            yield parent, "`find -exec … ;` ignores its status. End it with `+`"
         options = _shell_options(parent, project)
         is_one_shell = ".ONESHELL" in options and not _STOPS_ON_ERROR.search(options)
         children = [each for each in parent.children if each.origin != "script"]
@@ -53,9 +53,9 @@ def lost_statuses(invocations: Sequence[Invocation], project: Project) -> Iterat
             if how := _how_lost(child, [each for each in children if each.text == child.text], options):
                 yield child, how
             elif ".IGNORE" in options:
-                yield child, "the Makefile tells make to ignore"
+                yield child, "the Makefile tells make to ignore errors"
             elif is_one_shell and child.text != children[-1].text:
-                yield child, "`.ONESHELL` drops without `-e` in `.SHELLFLAGS`"
+                yield child, "`.ONESHELL` keeps only the last status. Add `-e` to `.SHELLFLAGS`"
 
 
 def is_silent_make(invocation: Invocation) -> bool:
@@ -86,18 +86,18 @@ def _how_lost(invocation: Invocation, siblings: Sequence[Invocation], options: s
     last_stage = call.feeds[-1] if call.feeds else ()
     is_filtered = program_of(last_stage) in _PASS_TEXT_ON or last_stage[:2] == ("grep", "-v")
     if is_filtered and "pipefail" not in options and "PIPESTATUS" not in invocation.text:
-        return f"the pipe to `{last_stage[0]}` hides without `pipefail`"
+        return f"the pipe to `{last_stage[0]}` hides its status. Set `pipefail` in the task"
     if _handles_failure(siblings) or "$?" in invocation.text:
         return ""
     if call.hidden_by == "||":
-        return "`|| true` or a leading `-` ignores" if _falls_back_to_success(invocation, siblings) else ""
+        return "`|| true` or a leading `-` ignores its status" if _falls_back_to_success(invocation, siblings) else ""
     if call.hidden_by == "&":
-        return "" if _AWAITS_A_SERVER.search(invocation.text) else "nobody waits for"
+        return "" if _AWAITS_A_SERVER.search(invocation.text) else "nobody waits for its status"
     if _STOPS_ON_ERROR.search(options) or call.hidden_by == "condition":
         return ""
     if call.hidden_by:
-        return "the next command replaces; join them with `&&`"
-    return "the next turn of the loop replaces; add `|| exit 1`" if call.repeated else ""
+        return "the next command replaces its status. Join them with `&&`"
+    return "the loop keeps only its last status. Add `|| exit 1`" if call.repeated else ""
 
 
 def _handles_failure(invocations: Sequence[Invocation]) -> bool:

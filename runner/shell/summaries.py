@@ -17,7 +17,8 @@ _WORD_FIRST = re.compile(r"(?P<word>[A-Za-z]+)[:= ] {0,9}(?P<count>\d{1,9})")
 _AVA_COUNT = re.compile(r"(?P<count>\d{1,9}) tests? (?P<word>[a-z]+)")
 # What monorepo tools, Docker and Maven put before each line of a child's output.
 _PREFIX = re.compile(
-    r"^(?:[@\w./-]+:[\w:-]+: |[@\w./-]+ test[\w:-]*: |[\w.-]+-\d+ +\| |\[(?:INFO|ERROR|WARNING|\d+)\] |#\d+ [\d.]+ )",
+    r"^(?:[@\w./-]+:[\w:-]+: |[@\w./-]+ test[\w:-]*: |@[\w./-]+: |[\w.-]+-\d+ +\| |\[[@\w./:-]+\]:? "
+    r"|#\d+ [\d.]+ )",
     re.MULTILINE,
 )
 _LONGEST_LINE = 300

@@ -102,6 +102,10 @@ def runs_no_tests(invocation: Invocation) -> bool:
     return _is(rf".* (?:{_RUNS_NO_TESTS})|go test (?:.* )?-c|vitest list", invocation)
 
 
+def writes_junit(invocation: Invocation) -> bool:
+    return invocation.program in ("mvn", "mvnw", "gradle", "gradlew") and runs_tests(invocation)
+
+
 def stops_at_first_failure(invocation: Invocation) -> bool:
     return _is(r".* (?:--bail|--fail-?fast|-failfast|--exitfirst|--maxfail)\S*|pytest (?:.* )?-[qv]*x[qv]*", invocation)
 

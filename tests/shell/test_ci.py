@@ -103,7 +103,8 @@ def test_named_checks(ci, github):
     assert {name: ci(name).outcome for name in outcomes} == outcomes
 
 
-def test_it_waits_for_a_pending_check(ci, github):
+def test_it_waits_for_a_pending_check(ci, github, monkeypatch):
+    monkeypatch.setattr("runner.github.ci._LONGEST_PAUSE", 0.01)
     check = github.add_check("unit", None)
     github.on("check-runs", lambda: check.update(status="completed", conclusion="success"), nth=2)
     assert ci(timeout=60).ok

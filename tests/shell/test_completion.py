@@ -30,6 +30,10 @@ FILES = {
     "docs/index.md": "",
     "good": "#!/bin/sh\n",
     "bad": "#!/bin/sh\nexit 3\n",
+    "gradlew": "#!/bin/sh\nsleep 0.02; install -D $3 app/build/test-results/test/TEST-a.xml\n",
+    "ran.xml": '<testsuite name="a" tests="2" skipped="1" failures="0" errors="0">',
+    "idle.xml": '<testsuite name="a" tests="2" skipped="2" failures="0" errors="0">',
+    "tools/java": "#!/bin/sh\n",
     "careless.sh": "#!/bin/sh\nnolint .\necho done\n",
     "exits.test.js": "const { test } = require('node:test'); test('a', () => {}); "
     "test('b', () => new Promise(() => setTimeout(() => process.exit(0), 50))); test('c', () => { throw 1 })",
@@ -48,7 +52,7 @@ def project(shared_checkout):
         ("make -s docs", "unproven", ".PHONY"),
         ("make lint-docs", "unproven", ".PHONY"),
         ("make empty", "unproven", "Nothing to be done"),
-        ("make -Bi docs", "unproven", "cannot fail"),
+        ("make -si tidy", "unproven", "cannot fail"),
         ("make -C ignoring", "unproven", "ignore"),
         ("make -C oneshell", "unproven", ".ONESHELL"),
         ("make -C strict", "ok", ""),
@@ -67,6 +71,8 @@ def project(shared_checkout):
         ("(./bad; ./good)", "false", "exit status 3"),
         ("(cd docs; ../good) && test $(./bad; echo 1) = 1", "ok", ""),
         ("./careless.sh", "unproven", "never started"),
+        ("./gradlew -q test ran.xml", "ok", ""),
+        ("./gradlew -q test idle.xml", "unproven", "skipped"),
         ("node --test exits.test.js", "unproven", "cut short"),
         ("node --test --watch", "unproven", "never ends"),
     ],
@@ -79,7 +85,7 @@ def test_status_zero_takes_work_that_was_done_and_could_fail(project, command, o
 
 CRASHES = {
     "python": 'Traceback (most recent call last):\n  File "cli.py", line 2\n    refuse("bad option")\nKeyError: 7\n',
-    "node": 'cli.js:2\nrefuse("bad option")\n^\n\nTypeError: refuse is 7\n    at main (cli.js:2:1)\n\nNode.js v22.1.0\n',
+    "node": 'cli.js:2\nrefuse("bad option")\n^\n\nTypeError: refuse is 7\n    at main (cli.js:2:1)\n',
     "go": "bad option\npanic: index out of range [7]\n\ngoroutine 1 [running]:\nmain.main()\n",
     "rust": "bad option\nthread 'main' panicked at src/main.rs:2:5:\nthe index is 7\n",
     "java": 'bad option\nException in thread "main" java.lang.IllegalStateException: 7\n\tat Main.main(Main.java:3)\n',

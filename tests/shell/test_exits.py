@@ -29,6 +29,8 @@ FILES = {
     "bin/generate": script("echo new > generated.txt"),
     "bin/report": script('printf "$1\\n"'),
     "bin/broken.py": "import nosuch_module\n",
+    "tools/go": script(""),
+    "tools/ruby": script(""),
     "tools/gofmt": script('[ "$2" = messy ] && echo main.go; exit 0'),
     "tools/black": script("echo tidied >> $1"),
     "package.json": json.dumps({"name": "shop", "version": "1.0.0", "scripts": {"quiet": "true"}}),

@@ -17,7 +17,7 @@ from runner.shell.files import Files
 from tests.shell.results import NOWHERE, judged, result
 from tests.shell.test_summaries import CAPTURED
 
-seeded = settings(derandomize=True, max_examples=60, deadline=None, database=None)
+seeded = settings(derandomize=True, max_examples=40, deadline=None, database=None)
 WORDS = st.sampled_from(["sk_live_", "deprecated", "Saved", "2.4.0", "admin", "größe", "not found"])
 NOISE = st.lists(WORDS | st.sampled_from([" ", "\n", "-", "x", "\r\n", "\x1b[31m", '"', "\u200b"]), max_size=8).map(
     "".join

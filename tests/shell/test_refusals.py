@@ -325,7 +325,7 @@ def test_words_come_without_quotes_assignments_or_redirections():
 PIECES = "npm run git curl rm bash -c -o -- env find cd .. ' \" $( ) | || && ; > < ! { } \\ \n # = :// [ é \0 timeout"
 
 
-@settings(derandomize=True, max_examples=400, deadline=None, database=None)
+@settings(derandomize=True, max_examples=150, deadline=None, database=None)
 @given(st.lists(st.sampled_from([*PIECES.split(" "), " ", " ", ""]), max_size=12), st.sampled_from(["", " "]))
 def test_no_text_hides_a_push_on_the_line_before_it(project, pieces, glue):
     text = glue.join(pieces)

@@ -79,7 +79,8 @@ def project(tmp_path_factory):
         ("npm test", "0 tests passed\n", "unproven"),
         ("sh ci.sh", TWO, "ok"),
         ("sh ci.sh", "", "unproven"),
-        ("sh lint.sh", "", "ok"),
+        ("sh lint.sh", "✖ 3 problems (0 errors, 3 warnings)\n", "ok"),
+        ("sh lint.sh", "FAIL: a.py has no header\n", "unproven"),
     ],
 )
 def test_status_zero_takes_a_complete_report_with_a_test(project, command, output, outcome):

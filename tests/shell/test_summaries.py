@@ -31,7 +31,7 @@ def test_captured_output(name):
     }[kind], summary
 
 
-@pytest.mark.parametrize("prefix", ["", "@acme/web:test: ", "packages/web test: ", "api-1  | "])
+@pytest.mark.parametrize("prefix", ["", "@acme/web:test: ", "packages/web test: ", "api-1  | ", "[@acme/web]: "])
 @pytest.mark.parametrize("tool", ["pytest", "jest", "vitest", "mocha", "node", "cargo", "go"])
 def test_the_summaries_of_a_workspace_add_up(tool, prefix):
     lines = (CAPTURED[f"{tool}-passing"] + CAPTURED[f"{tool}-mixed"]).splitlines()

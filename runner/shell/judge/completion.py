@@ -58,7 +58,7 @@ def why_failure_is_hidden(ran: CommandResult, claimed: Sequence[Assertion]) -> s
     for culprit, how in lost_statuses(ran.invocations, ran.project):
         # The report of a test runner tells what its status would, but for a limit on coverage.
         if not tools.runs_tests(culprit) or "cov" in " ".join(culprit.layers[0]):
-            return f"`{culprit.line[:80]}` may have failed with a status that {how}"
+            return f"`{culprit.line[:80]}` may have failed, since {how}."
     ignored = _IGNORED_BY_MAKE.findall(ran.done.stderr.text)
     if len(ignored) > sum(each.call.hidden_by == "||" for each in ran.direct):
         return f"make ignored an error: {ignored[-1]}"

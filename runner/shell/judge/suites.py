@@ -19,7 +19,7 @@ _REPLAYED = re.compile(
 # Node counts a file that reported no test as one test that passed.
 _NODE_FILE = re.compile(r"^(?:✔|ok \d+ -) (\S+\.[cm]?[jt]sx?)(?: \([\d.]+ms\))?$", re.MULTILINE)
 _HOMEMADE_FAILURE = re.compile(
-    r"^\W{0,9}(?:FAIL(?:ED|URE)?\b(?!:? 0)|not ok\b)|^\s*[✗✖✘❌]|\b[1-9]\d* (?:tests? )?(?:failed|failing|failures?)\b"
+    r"^\W{0,9}(?:FAIL(?:ED|URE)?\b(?!:? 0)|not ok\b)|^\s*[✗✘❌]|\b[1-9]\d* (?:tests? )?(?:failed|failing|failures?)\b"
     r"|\b(?i:failed|failures): [1-9]",
     re.MULTILINE,
 )
@@ -50,7 +50,8 @@ def doubt_about_tests(ran: CommandResult) -> StepOutcome | None:
         return unproven(ran.ending(f"{what}, so its tests are not known to have run"))
     if ran.summaries:
         return _doubt_about_counts(ran, runners)
-    return _doubt_about_homemade_tests(ran) if is_about_tests else None
+    is_own_check = any(each.script and each.source and tools.is_named_as_check(each) for each in ran.direct)
+    return _doubt_about_homemade_tests(ran) if is_about_tests or is_own_check else None
 
 
 def judge_counts(step: ExpectTests, ran: CommandResult) -> StepOutcome:
