@@ -9,6 +9,7 @@ from runner.agent.briefing import describe
 from runner.agent.checkout import share_of
 from runner.agent.client import ModelClient
 from runner.agent.messages import clip
+from runner.browser.snapshot import without_refs
 from runner.checks.check import Check, Step
 from runner.checks.observation import Observation
 from runner.checks.results import Result
@@ -76,7 +77,7 @@ async def doubts_about(client: ModelClient, failed: Sequence[Executed]) -> dict[
 
 def output_of(observations: Sequence[Observation]) -> str:
     """The page on which a Check stopped, or what its last command printed."""
-    return next((seen.output for seen in reversed(observations) if seen.output), "")
+    return without_refs(next((seen.output for seen in reversed(observations) if seen.output), ""))
 
 
 def _sentence(text: str) -> str:

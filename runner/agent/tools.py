@@ -1,6 +1,5 @@
 """What a model may do before it answers: read the source, see pages, and try steps on the running app."""
 
-import re
 from collections.abc import Callable
 from typing import Protocol
 
@@ -10,13 +9,13 @@ from runner.agent.answers import RULES_ONLY, Described
 from runner.agent.checkout import Checkout, Reads, fit
 from runner.agent.messages import Shown, Tool, describe_errors
 from runner.agent.validate.scripts import why_refused
+from runner.browser.snapshot import without_refs
 from runner.checks.actions import Open
 from runner.checks.check import Check, Claim
 from runner.project.detect.facts import Project
 
 _MAX_PAGES = 8
 _MIN_LOOK = 8_000
-_REFS = re.compile(r" \[ref=\w+\]")
 
 
 class Visit(BaseModel):
@@ -84,8 +83,7 @@ class Tools:
 
     async def page(self, visit: Visit) -> str:
         check = Check(steps=(Open(url=visit.url),), user=visit.user, signed_out=visit.signed_out)
-        # The tab is closed at once, so its refs would only cost tokens.
-        text = self._refusal(check) or _REFS.sub("", await self._scratch.visit(check))
+        text = self._refusal(check) or without_refs(await self._scratch.visit(check))
         self._on_shown(text)
         return f"## page {visit.url}\n{text}"
 

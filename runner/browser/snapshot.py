@@ -13,6 +13,7 @@ _ON_ONE_LINE = ("row", "listitem")
 _SHOWN_OF_A_RUN = 4
 _SMALLEST_SHARE = 110
 _REF = re.compile(r"\[ref=(\w+)\]")
+_TOP_LEVEL = re.compile(r"\n(?=- )")
 _WORDS = re.compile(r'"((?:[^"\\]|\\.)+)"|: (.+)')
 
 
@@ -60,6 +61,21 @@ def outline(tree: str, ref: str = "", limit: int = LIMIT) -> str:
         room = limit - _size(lines)
         lines += _shared(part, room - min(sum(sizes[at + 1 :]), room // 4), 0)
     return "\n".join(lines)
+
+
+def without_refs(snapshot: str) -> str:
+    """For a page that has been closed."""
+    return re.sub(f" {_REF.pattern}", "", snapshot)
+
+
+def without_repeats(snapshot: str, earlier: str) -> str:
+    """Shortens the large parts, such as a sidebar, that the reader has just seen."""
+    seen = set(_TOP_LEVEL.split(without_refs(earlier)))
+    parts = _TOP_LEVEL.split(snapshot)
+    return "\n".join(
+        f"{part.splitlines()[0]} … as before" if part.count("\n") > 3 and without_refs(part) in seen else part
+        for part in parts
+    )
 
 
 def _parse(tree: str) -> _Node:

@@ -15,13 +15,15 @@ from runner.checks.values import Read
 from runner.checks.verdict import Skip
 
 
-@dataclass
+@dataclass(eq=False)
 class Attempt:
     task: Task
     proposal: Proposal
     planned_by: PlannedBy
     result: Result | None = None
     """Of the last Check that ran."""
+    has_run: bool = False
+    """Whether that was the proposal's."""
     setback: Setback | None = None
     ending: str = ""
     """Why no other Check will come."""
@@ -34,9 +36,19 @@ class Attempt:
     def disturbance(self) -> int:
         """How likely its Check is to change what another would find."""
         check = self.proposal.check or Check()
-        if self.proposal.writes or FRESH in check.model_dump_json():
-            return 2 if check.needs_app else 0
-        return int(check.needs_app and any(is_use(step) or step.medium == "command" for step in check.steps))
+        signs = [self.proposal.writes, FRESH in check.model_dump_json(), any(map(is_use, check.steps))]
+        return max((len(signs) - at for at, sign in enumerate(signs) if sign), default=0)
+
+    @property
+    def setting(self) -> Check:
+        """Who explores it, until the model says otherwise."""
+        ruled = self.task.reading.check or Check()
+        return self.setback.check if self.setback else Check(user=ruled.user, signed_out=ruled.signed_out)
+
+    @property
+    def is_open(self) -> bool:
+        """It needs a Check, or a better one, and one may still come."""
+        return bool(self.setback or not self.result) and not (self.proposal.declined or self.ending)
 
     @property
     def way_back(self) -> Check | None:
@@ -48,7 +60,7 @@ class Attempt:
         return way if stuck.medium == "browser" and way.uses("browser") else None
 
     def ran(self, check: Check, result: Result) -> None:
-        self.result, self.setback = result, None
+        self.result, self.setback, self.has_run = result, None, True
         last = result.observations[-1]
         if last.outcome == "false" and isinstance(last.step, Assertion) and last.step.claim is not None:
             self.refuted += [last.step] if last.step in check.steps else []

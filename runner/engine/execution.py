@@ -77,8 +77,9 @@ class Execution:
         """The one that was last used."""
         return self._actors.current
 
-    async def settle_files(self) -> None:
-        await self._commands.close()
+    async def settle_files(self) -> str:
+        """Undoes what commands have changed so far, where the run does that. Gives a note of it."""
+        return await self._commands.close()
 
     async def snapshot(self) -> str:
         return self.values.unfill(await self._actors.snapshot())

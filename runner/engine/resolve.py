@@ -23,6 +23,7 @@ from runner.engine.cache import CheckCache
 from runner.engine.replay import Replays
 from runner.engine.scratch import Scratch
 from runner.engine.session import Session
+from runner.errors import EnvironmentFault
 from runner.plan.item import Item
 
 log = logging.getLogger(__name__)
@@ -67,18 +68,15 @@ class Resolver:
         results: dict[int, Result] = {}
         attempts = await self._first_attempts(tasks, plan)
         for explorations_left in reversed(range(_EXPLORATIONS + 1)):
-            due = [attempt for attempt in attempts if attempt.proposal.check and not attempt.ending]
-            for attempt in sorted(due, key=lambda attempt: attempt.disturbance):
-                await self._run(attempt)
-            await self._review([one for one in due if one.planned_by == "model" and not one.setback])
+            ran = await self._run_due(attempts, may_wait=explorations_left == _EXPLORATIONS)
+            await self._review([one for one in ran if one.planned_by == "model" and not one.setback])
 
             still_open = []
             for attempt in attempts:
-                is_open = (attempt.setback or not attempt.result) and not (attempt.proposal.declined or attempt.ending)
-                if is_open and self._planner and explorations_left:
+                if attempt.is_open and self._planner and explorations_left:
                     still_open.append(attempt)
                     continue
-                if is_open and not self._planner:
+                if attempt.is_open and not self._planner:
                     attempt.ending = "no model is configured to correct the cached check"
                 index = attempt.task.item.index
                 results[index] = await self._conclude(attempt)
@@ -86,7 +84,7 @@ class Resolver:
                     report(index, results[index])
             if not (attempts := still_open):
                 break
-            await self._explore_all(attempts)
+            await self._explore_all([one for one in attempts if one.has_run or not one.proposal.check])
         return results
 
     async def run(self, item: Item, check: Check, planned_by: PlannedBy) -> Result:
@@ -115,18 +113,43 @@ class Resolver:
             has_app = bool(workspace.app.base_url or find_services(workspace.project)[0].command)
             try:
                 scratch = Scratch(self._session, self.lock, isolate=self._isolate)
-                drafts = await self._planner.draft(batch, plan, scratch, has_app=has_app)
+                drafting = self._planner.draft(batch, plan, scratch, has_app=has_app)
+                setting_up = asyncio.create_task(self._set_up(batch))
+                try:
+                    drafts = await drafting
+                    await setting_up
+                finally:
+                    setting_up.cancel()
                 attempts += [Attempt(task, drafts[task.item.index], "model") for task in batch]
             except ModelUnavailable as error:
                 attempts += [Attempt(task, Proposal(), None, ending=str(error)) for task in batch]
         return sorted(attempts, key=lambda attempt: attempt.task.item.index)
 
-    async def _run(self, attempt: Attempt) -> None:
-        item, check = attempt.task.item, attempt.proposal.check
-        assert check
-        attempt.ran(check, await self.run(item, check, attempt.planned_by))
-        if item.index in self._session.changed_data:
-            attempt.proposal = replace(attempt.proposal, writes=True)
+    async def _set_up(self, tasks: Sequence[Task]) -> None:
+        """Installs while the model thinks. If that fails, the first Check to need it will say so."""
+        workspace = self._session.site
+        if (test := workspace.project.task("test")) and all(task.reading.classification == "cli" for task in tasks):
+            async with self.lock:
+                with contextlib.suppress(EnvironmentFault):
+                    await workspace.environment.ready(test.command, test.folder)
+
+    async def _run_due(self, attempts: Sequence[Attempt], *, may_wait: bool) -> list[Attempt]:
+        """What changes data comes last. Where data cannot be reset, it also waits for the others to be explored."""
+        due = [one for one in attempts if one.proposal.check and not one.has_run]
+        for position, attempt in enumerate(due := sorted(due, key=lambda one: one.disturbance)):
+            if may_wait and attempt.proposal.writes and self._planner and self._isolate:
+                if any(one.is_open and not one.proposal.writes and one not in due[position:] for one in attempts):
+                    async with self.lock:
+                        if not await self._session.reset_data():
+                            return due[:position]
+                may_wait = False
+            item, check = attempt.task.item, attempt.proposal.check
+            assert check
+            attempt.ran(check, await self.run(item, check, attempt.planned_by))
+            if attempt.proposal.writes or item.index in self._session.changed_data:
+                attempt.proposal = replace(attempt.proposal, writes=True)
+                self._session.note_changed_data(item.index)
+        return due
 
     async def _review(self, attempts: Sequence[Attempt]) -> None:
         """A failed Check is asked what it would prove too: a repair or a replay may make it pass, with no call."""
@@ -180,7 +203,7 @@ class Resolver:
     async def _explore(self, attempt: Attempt, others: int) -> None:
         assert self._planner
         setback = attempt.setback
-        async with contextlib.aclosing(Scratch(self._session, self.lock)) as scratch:
+        async with contextlib.aclosing(Scratch(self._session, self.lock, attempt.setting)) as scratch:
             # Where data is not reset, as in a scenario, an action is repeated only if the model asks for that.
             if self._isolate and (way := attempt.way_back):
                 shown = await scratch.perform(way, View(), restart=True)
@@ -188,7 +211,7 @@ class Resolver:
             else:
                 page = output_of(setback.observations) if setback and setback.kind != "weak" else ""
             proposal = await self._planner.explore(attempt.task, attempt.proposal, setback, page, scratch, others)
-        attempt.proposal, attempt.planned_by = proposal, "model"
+        attempt.proposal, attempt.planned_by, attempt.has_run = proposal, "model", False
         if not (proposal.check or proposal.declined):
             attempt.ending = f"the model's check was refused: {proposal.objections[0]}"
 

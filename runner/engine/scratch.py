@@ -1,12 +1,14 @@
 """A live browser and shell for a model to try things in. Nothing that happens here is evidence."""
 
 import asyncio
+import logging
 import sys
 from dataclasses import replace
 
 from runner.agent.briefing import as_json
 from runner.agent.messages import Shown, clip
 from runner.agent.tools import View
+from runner.browser.snapshot import without_repeats
 from runner.checks.assertion import Assertion
 from runner.checks.check import Check, Step
 from runner.checks.matcher import as_text
@@ -16,6 +18,8 @@ from runner.engine.execution import Execution
 from runner.engine.session import Session
 from runner.plan.item import Item
 from runner.system.evidence import Evidence
+
+log = logging.getLogger(__name__)
 
 _ITEM = Item(text="", index=sys.maxsize)
 """It comes after every item, any of which may meet the data that it leaves."""
@@ -27,11 +31,14 @@ _BEFORE = {"true": "already true", "false": "false", "became true": "false at fi
 class Scratch:
     """Its browser stays open between calls, and other work may use the app meanwhile."""
 
-    def __init__(self, session: Session, lock: asyncio.Lock, *, isolate: bool = False) -> None:
+    def __init__(
+        self, session: Session, lock: asyncio.Lock, setting: Check | None = None, *, isolate: bool = False
+    ) -> None:
+        """`setting` says who uses the browser. With `isolate`, a visit sees the data that Checks will start from."""
         self._session, self._lock, self._isolate = session, lock, isolate
         self._workspace = replace(session.site, evidence=Evidence(session.site.processes))
         self._execution: Execution | None = None
-        self._setting = Check()
+        self._setting = setting or Check()
         self._mark = session.site.app.mark()
         self._last_snapshot = ""
 
@@ -48,7 +55,8 @@ class Scratch:
                 shown = await self._show(execution, check, view)
             finally:
                 # Undoing a change to files later would undo what other work has done since.
-                await execution.settle_files()
+                if (note := await execution.settle_files()) and not self._workspace.undo:
+                    log.warning("A model tried a command, and %s", note)
                 if execution.changed_server_data or check.uses("command"):
                     self._session.note_changed_data(_ITEM.index)
             if any(seen.outcome in ("timeout", "environment") for seen in execution.observations[-1:]):
@@ -108,7 +116,7 @@ class Scratch:
             is_due = check.uses("browser") or not (check.steps or view.unfold or view.html or view.logs)
             if view.snapshot and is_due:
                 snapshot = await execution.snapshot()
-                parts.append("The snapshot is as before." if snapshot == self._last_snapshot else snapshot)
+                parts.append(without_repeats(snapshot, self._last_snapshot))
                 self._last_snapshot = snapshot
             parts += [f"## {ref}\n{await browser.inspector.unfolded(ref)}" for ref in view.unfold]
             parts += [f"## markup of {ref}\n{await browser.inspector.markup(ref)}" for ref in view.html]

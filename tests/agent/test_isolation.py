@@ -39,6 +39,12 @@ def test_without_a_reset_what_changes_data_runs_last_and_so_does_its_replay(shop
     assert shop.run([BUYS, SHOWS]).statuses == ["pass", "pass"]
 
 
+def test_without_a_reset_what_changes_data_waits_for_an_item_that_is_explored(shop):
+    drafts = answer(items=[BUYING, entry(2, SHOWS, explore="1 left")])
+    with ScriptedModel(drafts, answer(items=[SHOWING]), approve) as model:
+        assert shop.run([BUYS, SHOWS], model).statuses == ["pass", "pass"]
+
+
 def test_with_a_reset_each_check_starts_from_the_first_data(shop):
     shop.server["reset"] = "rm -f private.txt"
     drafts = answer(items=[BUYING, entry(2, SHOWS, explore="1 left")])

@@ -1,6 +1,6 @@
 """What a model is shown of a page that is far larger than its allowance."""
 
-from runner.browser.snapshot import outline
+from runner.browser.snapshot import outline, without_repeats
 
 SIDEBAR = "  - navigation [ref=n]:\n" + "".join(
     f'    - link "Section {n} of the settings" [ref=n{n}] [cursor=pointer]:\n      - /url: /s/{n}\n' for n in range(300)
@@ -28,3 +28,9 @@ def test_repeats_are_folded_and_open_by_ref():
     assert "… 36 more: Order 4 Open" in shown and "[ref=c39]" not in shown
     assert 'button "Open" [ref=c39]' in outline(PAGE, "t") and "Section" not in outline(PAGE, "t")
     assert outline(PAGE, "e999") == "There is no [ref=e999] on the page now."
+
+
+def test_a_part_that_was_just_shown_is_not_shown_again():
+    after = outline(PAGE.replace("Orders", "Invoices").replace("[ref=n", "[ref=x"))
+    shown = without_repeats(after, outline(PAGE))
+    assert 'heading "Invoices"' in shown and "Confirm" in shown and shown.endswith("- navigation [ref=x] … as before")
