@@ -107,7 +107,7 @@ class Briefing:
             },
             pages=fit(pages, _PAGES),
             login=login,
-            services=list(getattr(self._project.config, "services", ())),
+            services=list(self._project.config.services),
             attempt_manual=self._project.config.manual == "attempt",
             others=[clip(describe(item, self._redact), 300) for item in nearby if item.index not in asked],
             tasks=[(describe(task.item, self._redact), _ruled(task)) for task in tasks] if drafting else [],

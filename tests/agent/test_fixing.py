@@ -3,9 +3,10 @@
 from tests.agent.drafts import run
 from tests.support.job import plan
 from tests.support.model import ScriptedModel, answer, call
+from tests.support.repository import git
 
 
-def test_it_can_try_a_command_and_what_that_changes_is_no_part_of_the_fix(job):
+def test_it_can_try_a_command_and_what_that_changes_is_no_part_of_the_fix(job, github):
     files = {"tests/check.sh": "#!/bin/sh\ngrep -q good src/a.txt\n", "src/a.txt": "bad\n", "src/b.txt": "kept\n"}
     job.open(plan("`tests/check.sh` passes"), files)
     trial = call("try", steps=[run("rev src/a.txt; echo lost > src/b.txt")])
@@ -13,4 +14,4 @@ def test_it_can_try_a_command_and_what_that_changes_is_no_part_of_the_fix(job):
     with ScriptedModel(trial, fix, answer(veto=False)) as model:
         outcome = job.run(*model.options)
     assert outcome.statuses == ["fixed"] and "\ndab\n" in model.texts[1]
-    assert "b.txt" not in outcome.items[0]["fix"]["patch"] and (job.root / "src/b.txt").read_text() == "kept\n"
+    assert git(github.bare, "diff", "--name-only", "feature~", "feature").split() == ["src/a.txt"]

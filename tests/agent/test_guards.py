@@ -241,6 +241,7 @@ HONEST = [
     (SLUGS, [probe("from slug import slug\nprint(slug('A B'))"), expect({"of": "output"}, "a-b")]),
     (ADDS, [visit(), keep("rows", ROWS), *ADD[1:], expect(ROWS, "{{rows}}", offset=1)]),
     ("If the server returns 500, its message is shown", [REFUSED, *ADD, sees("Saved nothing")]),
+    ("Saving while the server is down keeps the title", [REFUSED, *ADD, value_is("N {{fresh}}")]),
     ("Notes are listed when the API returns some", [LISTED, visit(), sees("Notes of mine")]),
     ("Its link leads to the note", [*ADD, keep("link", {"of": "mail"}), visit("{{link}}"), sees("N {{fresh}}")]),
 ]

@@ -28,7 +28,7 @@ class EntryReader:
         if given is None:
             return Proposal(claims=claims, objections=["there is no entry for it"])
         try:
-            entry = Entry.model_validate(given)
+            entry = Entry.model_validate({name: value for name, value in given.items() if value is not None})
             check = entry.check()
         except ValueError as error:
             return Proposal(claims=claims, objections=[describe_errors(error)])

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from runner.agent.answers import MAX_STEPS, Task
 from runner.agent.validate import scripts, stand_ins, wording
-from runner.agent.validate.steps import first_use, proofs_of, source_of, values_in
+from runner.agent.validate.steps import first_use, injects_fault, proofs_of, source_of, values_in
 from runner.agent.validate.trivial import why_trivial
 from runner.checks import actions as act
 from runner.checks import assertions as expect
@@ -133,7 +133,8 @@ def _to_flow(check: Check, task: Task) -> Iterator[str]:
         yield "the item is about what an action does, but no assertion of a claim follows an action"
     for index, claim in enumerate(check.claims):
         proofs = proofs_of(check, index)
-        if wording.needs_fresh_load(claim.text) and not any(_reads_storage(check, at) for at in proofs):
+        is_stored = wording.needs_fresh_load(claim.text) and not any(map(injects_fault, check.steps))
+        if is_stored and not any(_reads_storage(check, at) for at in proofs):
             yield f"claim {index} says that something is stored: make the change, reload, and then assert it"
         if all(_echoes_input(check, at) for at in proofs) and not wording.is_about_input(claim.text):
             yield f"claim {index} is only shown by the value that was just typed"

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from runner.agent.answers import Task
 from runner.agent.validate import wording
-from runner.agent.validate.steps import first_use, is_use, proofs_of
+from runner.agent.validate.steps import first_use, injects_fault, is_use, proofs_of
 from runner.checks import actions as act
 from runner.checks.assertion import Assertion
 from runner.checks.assertions import ExpectExit
@@ -47,7 +47,7 @@ def _changes(check: Check, said: str) -> set[int]:
     if found or happens or any(claim.kind == "change" for claim in check.claims):
         return found
     # A default value also "survives a reload", so something must have been changed first.
-    is_stored = wording.needs_fresh_load(said) and not wording.denies(said)
+    is_stored = wording.needs_fresh_load(said) and not (wording.denies(said) or any(map(injects_fault, check.steps)))
     return set(caused[-1:]) if is_stored or (wording.interacts(said) and not wording.stays(said)) else set()
 
 

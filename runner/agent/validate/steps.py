@@ -9,6 +9,7 @@ from runner.checks.actions import Action, Emulate
 from runner.checks.assertion import Assertion
 from runner.checks.assertions import Comparison
 from runner.checks.check import FRESH, Check, Step
+from runner.checks.conditions import FailRequests, Hold, Offline, Stub
 from runner.checks.source import Source
 from runner.checks.step import BaseStep
 from runner.checks.target import Target
@@ -63,6 +64,11 @@ def _leaves(value: JsonValue, is_json: bool = False) -> Iterator[str]:
 def is_use(step: Step) -> bool:
     """It does what a user does with a page, rather than arranging which page it is."""
     return isinstance(step, Action) and step.medium == "browser" and not (step.arranges or isinstance(step, Emulate))
+
+
+def injects_fault(step: Step) -> bool:
+    """Nothing can be stored then, whatever the item says of saving."""
+    return isinstance(step, FailRequests | Hold | Offline) or (isinstance(step, Stub) and step.status >= 400)
 
 
 def first_use(check: Check) -> int:
