@@ -142,11 +142,6 @@ def export(folder: Path, **given: Any) -> int:
 
 
 @cli.command()
-@click.option(
-    "--trusted-authors",
-    metavar="NAMES",
-    help="Coding agents whose PRs may run: `claude`, `codex`, `copilot`, `cursor`, `devin`, `jules`, or any login.",
-)
 @options.add(*options.COMMON)
 def doctor(**given: Any) -> int:
     """Set up, start and open the app, sign in, and print the config that was worked out."""
@@ -156,6 +151,11 @@ def doctor(**given: Any) -> int:
 
 
 @cli.command()
+@click.option(
+    "--trusted-authors",
+    metavar="NAMES",
+    help="Coding agents whose PRs may run: `claude`, `codex`, `copilot`, `cursor`, `devin`, `jules`, or any login.",
+)
 @options.add(*options.COMMON)
 def init(**given: Any) -> int:
     """Write a workflow and a config for this repository. Overwrites nothing."""
