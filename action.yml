@@ -8,8 +8,8 @@ branding:
 inputs:
   mode:
     description: >-
-      `plan`, `scenario`, `list`, `report` or `change`. Default: `plan`, or what the input `scenario` or `change`
-      implies.
+      `plan`, `scenario`, `list`, `report`, `change` or `propose`. Default: `plan`, or what the input `scenario` or
+      `change` implies.
   pr-number:
     description: "The pull request, as a number or URL. Default: the event's."
   github-token:
@@ -28,6 +28,10 @@ inputs:
     description: "`push` a verified fix, `suggest` it in the report, or `off`. Default: `push`."
   recheck:
     description: "Which ticked items to run too: `none`, the runner's `own`, or `all`. Default: `none`."
+  pictures:
+    description: >-
+      Pictures of pages go in the `report`. `comment` also shows them in the comment, by storing them in the repository
+      where all its readers see them. `failures` takes none of items that pass. Default: `report`.
   compare-base:
     description: "`true` also runs decided items on the merge base, and says whether they behave the same there."
   dry-run:

@@ -15,11 +15,12 @@ _EVERY_MODE = (
 )
 _TRUST = ("trusted-authors", "approve")
 OPTIONS = {
-    "plan": (*_EVERY_MODE, *_TRUST, "fix", "recheck", "compare-base", "allow-closed"),
+    "plan": (*_EVERY_MODE, *_TRUST, "fix", "recheck", "pictures", "compare-base", "allow-closed"),
     "scenario": _EVERY_MODE,
     "list": _EVERY_MODE,
     "report": (*_EVERY_MODE, "pr-number", "expect"),
     "change": (*_EVERY_MODE, *_TRUST, "fix", "allow-closed", "pr-number"),
+    "propose": (*_EVERY_MODE, *_TRUST),
 }
 COMMANDS = {
     "plan": (["run"], "pr-number"),
@@ -27,6 +28,7 @@ COMMANDS = {
     "list": (["scenario", "list"], "scenario"),
     "report": (["report"], "results"),
     "change": (["change", "run"], "change"),
+    "propose": (["propose"], "pr-number"),
 }
 """Each mode's command, and the input whose lines are its arguments."""
 
@@ -45,7 +47,7 @@ def command_line(inputs: Mapping[str, str]) -> list[str]:
         raise RunnerError(f"The input `mode` must be one of {', '.join(COMMANDS)}, not {mode!r}.")
     command, source = COMMANDS[mode]
     arguments = [line.strip() for line in inputs.get(source, "").splitlines() if line.strip()]
-    if not arguments and mode != "plan":
+    if not arguments and source != "pr-number":
         raise RunnerError(f"`mode: {mode}` needs the input `{source}`.")
     options = [option for name in OPTIONS[mode] if name in inputs for option in _option(name, inputs[name])]
     return [*command, *options, "--", *arguments]

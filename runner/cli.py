@@ -11,7 +11,7 @@ import sys
 import traceback
 from collections.abc import Awaitable, Callable
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, Literal, NoReturn
 
 import click
 
@@ -57,6 +57,19 @@ def explain(pr: str | None, plan: Path | None, as_json: bool, **given: Any) -> i
 
     _refuse_both(pr, plan)
     return _perform(lambda job: flow.explain(job, pr, plan, as_json), given, stdout_is_data=as_json)
+
+
+@cli.command()
+@click.argument("pr", required=False)
+@click.option("--base", metavar="REF", help="What a local branch is compared with. Default: the default branch.")
+@options.add(*options.COMMON, *options.TRUST)
+def propose(pr: str | None, base: str | None, **given: Any) -> int:
+    """Draft plan items for a PR, the event's PR, or else the local branch. Ticks and edits nothing."""
+    from runner.commands import propose as flow
+
+    if pr and base:
+        raise click.UsageError("Pass a PR or --base, not both.")
+    return _perform(lambda job: flow.propose(job, pr, base), given, stdout_is_data=True)
 
 
 @cli.group()
@@ -133,12 +146,22 @@ def change_apply(name: str, successes: str, failures: str, fail_steps: str, as_j
 
 @cli.command()
 @click.argument("folder", type=PATH)
+@click.option("--playwright", is_flag=True, help="Print a test file for Playwright's own test runners.")
+@click.option(
+    "--language",
+    type=click.Choice(["javascript", "python"]),
+    help="For `@playwright/test` or pytest-playwright. Default: the project's language.",
+)
 @options.add(*options.COMMON)
-def export(folder: Path, **given: Any) -> int:
-    """Print the passed items of a run as a scenario file."""
+def export(folder: Path, playwright: bool, language: Literal["javascript", "python"] | None, **given: Any) -> int:
+    """Print the passed items of a run as a scenario file, or as a Playwright test file."""
     from runner.commands import export as flow
 
-    return _perform(lambda job: flow.export(job, folder), given, stdout_is_data=True)
+    if language and not playwright:
+        raise click.UsageError("--language needs --playwright.")
+    return _perform(
+        lambda job: flow.export(job, folder, playwright=playwright, language=language), given, stdout_is_data=True
+    )
 
 
 @cli.command()
@@ -156,12 +179,13 @@ def doctor(**given: Any) -> int:
     metavar="NAMES",
     help="Coding agents whose PRs may run: `claude`, `codex`, `copilot`, `cursor`, `devin`, `jules`, or any login.",
 )
-@options.add(*options.COMMON)
-def init(**given: Any) -> int:
+@click.option("--agent-guide", is_flag=True, help="Add a section on writing test plans to AGENTS.md or CLAUDE.md.")
+@options.add(*options.COMMON, options.PICTURES)
+def init(agent_guide: bool, **given: Any) -> int:
     """Write a workflow and a config for this repository. Overwrites nothing."""
     from runner.commands import init as flow
 
-    return _perform(flow.init, given)
+    return _perform(lambda job: flow.init(job, agent_guide), given)
 
 
 def main(argv: list[str] | None = None) -> NoReturn:

@@ -50,8 +50,22 @@ COMMON: tuple[Decorator, ...] = (
     click.option("--cache-dir", type=_PATH, help="Keeps model-planned checks, so that later runs make no call."),
 )
 
+TRUST: tuple[Decorator, ...] = (
+    click.option("--trusted-authors", metavar="LOGINS", help="Authors whose plans run without write permission."),
+    click.option("--approve", metavar="DIGEST", help="Run the plan and commit that a refusal printed this digest for."),
+)
+
+PICTURES = click.option(
+    "--pictures",
+    type=click.Choice(["report", "comment", "failures"]),
+    default="report",
+    help="Pictures of pages go in the `report`. `comment` also stores them in the repository, where all its readers "
+    "see them. `failures` takes none of items that pass.",
+)
+
 ALL: tuple[Decorator, ...] = (
     *COMMON,
+    PICTURES,
     click.option(
         "--fix",
         type=click.Choice(["push", "suggest", "off"]),
@@ -66,8 +80,7 @@ ALL: tuple[Decorator, ...] = (
     ),
     click.option("--compare-base", is_flag=True, help="Also run decided items on the merge base."),
     click.option("--allow-closed", is_flag=True, help="Run a closed or merged PR, without fixes."),
-    click.option("--trusted-authors", metavar="LOGINS", help="Authors whose plans run without write permission."),
-    click.option("--approve", metavar="DIGEST", help="Run the plan and commit that a refusal printed this digest for."),
+    *TRUST,
 )
 
 

@@ -16,6 +16,7 @@ class Settings:
     out: Path = Path("pr-test-results")
     fix: Literal["push", "suggest", "off"] = "push"
     recheck: Literal["none", "own", "all"] = "none"
+    pictures: Literal["report", "comment", "failures"] = "report"
     compare_base: bool = False
     dry_run: bool = False
     allow_closed: bool = False

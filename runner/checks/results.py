@@ -8,6 +8,7 @@ from pydantic import ConfigDict, Field, computed_field
 from runner.checks.check import SCHEMA, Check, Classification
 from runner.checks.data import Data
 from runner.checks.observation import Observation
+from runner.checks.picture import Picture
 from runner.checks.verdict import Cause, Skip, SkipKind, Status, Verdict, decide
 
 PlannedBy = Literal["rules", "model", "cache", None]
@@ -42,6 +43,9 @@ class Result(Data):
     fix: Fix | None = None
     check: Check | None = None
     observations: tuple[Observation, ...] = ()
+    pictures: tuple[Picture, ...] = ()
+    logs: dict[str, str] = {}
+    """By title: the page's requests and console, and what the app's services printed meanwhile."""
 
     @property
     def proved(self) -> bool:

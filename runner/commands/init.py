@@ -13,6 +13,7 @@ from runner.app.describe import as_config, from_root
 from runner.app.detect import find_services
 from runner.app.service import Service
 from runner.app.wiring import published_ports
+from runner.commands.agent_guide import add_agent_guide
 from runner.commands.job import Job
 from runner.config import Config, config_schema
 from runner.engine.session import inspect_project
@@ -51,7 +52,7 @@ class _Findings:
     uses_python: bool
 
 
-async def init(job: Job) -> int:
+async def init(job: Job, agent_guide: bool = False) -> int:
     tree, project = await inspect_project(job.root, Config(), job.processes)
     top, root = tree.root.resolve(), job.root.resolve()
     found = _examine(project)
@@ -63,6 +64,8 @@ async def init(job: Job) -> int:
         options["config"] = str(job.settings.config)
     if trusted := [AGENTS.get(name.lower(), name) for name in job.settings.trusted_authors]:
         options["trusted-authors"] = ",".join(trusted)
+    if job.settings.pictures != "report":
+        options["pictures"] = job.settings.pictures
     values = {
         "found": found,
         "options": options,
@@ -81,7 +84,8 @@ async def init(job: Job) -> int:
         schema: config_schema(),
     }
     written = {os.path.relpath(path, top): _create(top, path, text) for path, text in files.items()}
-    job.console.print(render("init/summary.txt.j2", written=written, found=found, trusted=trusted).rstrip())
+    guide = add_agent_guide(top) if agent_guide else []
+    job.console.print(render("init/summary.txt.j2", written=written, trusted=trusted, guide=guide, **values).rstrip())
     return 0
 
 

@@ -1,23 +1,32 @@
 """Writes a plan's results to its pull request: the boxes, then the one comment."""
 
+import asyncio
 from collections.abc import Sequence
+from pathlib import Path
 
 from runner.checks.results import RunResults
 from runner.commands.job import Job
 from runner.commands.ticks import Ticks, is_newer, read_ticks, state_of
 from runner.github.api import Api, ApiError, retrying
 from runner.github.comments import MAX_CHARACTERS, Comment, Comments, marker
+from runner.github.pictures import store_pictures
 from runner.github.pulls import Pull, get_pull
 from runner.plan.boxes import flip
 from runner.plan.item import Item
 from runner.plan.parsing import parse_plan
-from runner.report.comment import EarlierTick, render_report
+from runner.report.comment import EarlierTick, pictures_to_show, render_report
+
+_UPLOAD_SECONDS = 60
 
 
 class Publication:
     """`results` gathers notes on what could not be written, so that the job summary tells the same story."""
 
-    def __init__(self, job: Job, api: Api, pull: Pull, results: RunResults, heading: str | None) -> None:
+    def __init__(
+        self, job: Job, api: Api, pull: Pull, results: RunResults, heading: str | None, evidence: Path | None = None
+    ) -> None:
+        """`evidence` holds the pictures. Those of another job are never stored: a fork could have made them."""
+        self._evidence = evidence
         self.results = results
         self.earlier: list[EarlierTick] = []
         self.comment_url: str | None = None
@@ -99,7 +108,23 @@ class Publication:
         self.earlier = [EarlierTick(redact(item.text), ticks[item.key]) for item in checked if item.key not in decided]
         state = state_of(ticks, self.results.started_at, self.results.head_sha or "")
         room = MAX_CHARACTERS - len(marker("plan", state))
-        self.comment_url = await self._comments.write(render_report(self.results, self.earlier, room), state, existing)
+        hosted = await self._host_pictures()
+        report = render_report(self.results, self.earlier, room, hosted)
+        self.comment_url = await self._comments.write(report, state, existing)
+
+    async def _host_pictures(self) -> dict[str, str]:
+        if not self._evidence or self._job.settings.pictures != "comment":
+            return {}
+        files = {path: (self._evidence / path).read_bytes() for path in pictures_to_show(self.results)}
+        try:
+            async with asyncio.timeout(_UPLOAD_SECONDS):
+                return await store_pictures(self._api, self._pull.number, files)
+        except TimeoutError:
+            self._note("The pictures are only in the report, since GitHub took too long to store them.")
+        except ApiError as error:
+            why = "Storing them needs `permissions: contents: write`." if error.forbidden else error
+            self._note(f"The pictures are only in the report. {why}")
+        return {}
 
     def _note(self, note: str) -> None:
         if (note := self._job.processes.redactor(note)) not in self.results.notes:

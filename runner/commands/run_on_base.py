@@ -33,7 +33,7 @@ async def compare_with_base(job: Job, head: Head, runner: PlanRunner) -> list[st
     # "Fails before this change" is about the PR's tests and the base's code. The others see the base as it is.
     order = sorted(wanted, key=lambda index: (_needs_new_tests(runner, index), index))
     try:
-        async with _base_session(job, head, runner.session) as base:
+        async with base_session(job, head, runner.session) as base:
             base.pages.built_on = runner.session.pages.built_on
             has_tests, changed = False, list(await runner.subject.diff())
             for index in order:
@@ -56,7 +56,7 @@ def _needs_new_tests(runner: PlanRunner, index: int) -> bool:
 
 
 @contextlib.asynccontextmanager
-async def _base_session(job: Job, head: Head, session: Session) -> AsyncIterator[Session]:
+async def base_session(job: Job, head: Head, session: Session) -> AsyncIterator[Session]:
     commit = await merge_base(head.api, head.pull)
     log.info("Comparing with the merge base, %s", commit[:7])
     await head.remote.fetch(commit)

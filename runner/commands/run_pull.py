@@ -63,7 +63,9 @@ class PullRun:
             runner.session.performers["ci"] = self._ci_performer(config.timeouts.ci)
             await runner.session.leave_as_found()
             await self._decide(runner)
-            publication = Publication(job, self._api, pull, self._results(runner), self._heading)
+            # A cancelled job has no time to store pictures.
+            pictures = None if self._interruption == CANCELLED else self._evidence.folder
+            publication = Publication(job, self._api, pull, self._results(runner), self._heading, pictures)
             failure = await self._publish(publication, cleanup)
         deliver(job, publication.results, self._evidence, publication.earlier)
         status = conclude(job, publication.results, publication.comment_url)

@@ -1,19 +1,16 @@
 """The files of a results folder."""
 
-import base64
 import json
 from pathlib import Path
 
-from runner.checks.assertion import Assertion
 from runner.checks.results import RunResults
-from runner.report.progress import ICONS
-from runner.report.templates import render
+from runner.report.page import render_page
 from runner.system.capture import plain
 
 
 def report_files(results: RunResults, summary: str, evidence: Path) -> dict[str, str]:
     """By file name. `results` must be redacted already."""
-    return data_files(results, summary) | {"report.html": _page(results, evidence)}
+    return data_files(results, summary) | {"report.html": render_page(results, evidence)}
 
 
 def data_files(results: RunResults, summary: str) -> dict[str, str]:
@@ -48,17 +45,3 @@ def _junit(results: RunResults) -> str:
 def _xml(text: str) -> str:
     """XML has no way to write control characters and non-characters."""
     return plain(text).replace("\ufffe", "").replace("\uffff", "")
-
-
-def _page(results: RunResults, evidence: Path) -> str:
-    paths = (path for item in results.items for path in item.evidence if path.endswith(".png"))
-    screenshots = {
-        path: base64.b64encode((evidence / path).read_bytes()).decode() for path in paths if (evidence / path).is_file()
-    }
-    return render(
-        "report.html.j2",
-        run=results,
-        icons=ICONS,
-        screenshots=screenshots,
-        is_assertion=lambda step: isinstance(step, Assertion),
-    )

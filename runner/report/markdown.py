@@ -1,5 +1,6 @@
 """Keeps other people's text inert in a comment: it mentions nobody, embeds nothing and breaks no markup."""
 
+import html
 import re
 
 _CODE_SPAN = re.compile(r"(?<![`\\])(`{1,3})(?!`)(.{1,2000}?)(?<!`)\1(?!`)")
@@ -13,11 +14,16 @@ def as_text(text: str, limit: int = 0) -> str:
     line = " ".join(text.split())
     if limit and len(line) > limit:
         line = line[:limit] + "…"
+    return "".join(as_code(part) if is_code else _escaped(part) for part, is_code in split_code(line))
+
+
+def split_code(text: str) -> list[tuple[str, bool]]:
+    """The text in parts, each with whether it is a code span."""
     parts, position = [], 0
-    for span in _CODE_SPAN.finditer(line):
-        parts += [_escaped(line[position : span.start()]), as_code(span[2])]
+    for span in _CODE_SPAN.finditer(text):
+        parts += [(text[position : span.start()], False), (span[2], True)]
         position = span.end()
-    return "".join([*parts, _escaped(line[position:])])
+    return [*parts, (text[position:], False)]
 
 
 def as_code(text: str) -> str:
@@ -30,6 +36,12 @@ def as_code(text: str) -> str:
 def as_fence(text: str, language: str = "") -> str:
     ticks = "`" * max(3, _longest_backtick_run(text) + 1)
     return "\n".join([f"{ticks}{language}", *text.rstrip().splitlines(), ticks])
+
+
+def as_image(url: str, caption: str, width: int) -> str:
+    """Markdown's own images cannot be given a size."""
+    words = html.escape(" ".join(caption.split())[:200]).replace("|", "&#124;").replace("`", "&#96;")
+    return f'<img src="{html.escape(url)}" width="{width}" alt="{words}">'
 
 
 def _escaped(text: str) -> str:

@@ -4,7 +4,7 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from runner.report.markdown import as_code, as_fence, as_text
+from runner.report.markdown import as_code, as_fence, as_image, as_text
 
 if TYPE_CHECKING:
     from jinja2 import Environment
@@ -29,5 +29,5 @@ def _environment() -> "Environment":
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    environment.filters |= {"text": as_text, "code": as_code, "fence": as_fence}
+    environment.filters |= {"text": as_text, "code": as_code, "fence": as_fence, "image": as_image}
     return environment

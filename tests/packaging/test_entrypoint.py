@@ -39,7 +39,14 @@ def test_every_input_is_used():
 @pytest.mark.parametrize("mode", entrypoint.COMMANDS)
 def test_each_mode_accepts_all_inputs_at_once(mode):
     inputs = dict.fromkeys(ACTION["inputs"], "1") | dict.fromkeys(entrypoint.FLAGS, "true")
-    inputs |= {"mode": mode, "working-directory": ".", "fix": "off", "recheck": "own", "fail-on": "never"}
+    inputs |= {
+        "mode": mode,
+        "working-directory": ".",
+        "fix": "off",
+        "pictures": "comment",
+        "recheck": "own",
+        "fail-on": "never",
+    }
     arguments = entrypoint.command_line(inputs)[len(entrypoint.COMMANDS[mode][0]) :]
     command = command_for(mode)
     context = click.Context(command)

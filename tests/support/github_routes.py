@@ -27,7 +27,8 @@ def route(method, path):
 def find(method, path):
     """The template that matches, and its parameters."""
     for known_method, template in ROUTES:
-        match = re.fullmatch(re.sub(r"\{(\w+)\}", r"(?P<\1>[^/]+)", template), path)
+        pattern = template.replace("refs/{ref}", "refs/(?P<ref>.+)")  # The name of a ref has slashes.
+        match = re.fullmatch(re.sub(r"\{(\w+)\}", r"(?P<\1>[^/]+)", pattern), path)
         if match and method == known_method:
             return template, match.groupdict()
     return None, {}

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, unquote, urlencode, urlsplit
 
-from tests.support import github_git, github_routes, openapi
+from tests.support import github_git, github_git_data, github_routes, openapi  # noqa: F401 - it adds routes
 from tests.support.github_routes import Refusal
 
 _PAGED_FIELDS = ("check_runs", "statuses", "workflow_runs", "jobs")

@@ -1,0 +1,1 @@
+"""Passed Checks as a test file for `@playwright/test` or pytest-playwright."""

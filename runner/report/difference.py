@@ -1,0 +1,46 @@
+"""Marks where two pictures of a page differ."""
+
+import io
+
+from PIL import Image, ImageChops, ImageDraw
+
+Box = tuple[int, int, int, int]
+
+_LEAST_CHANGE = 24
+"""Of 255, in any channel. Smoothing of edges differs by less."""
+_GAP = 24
+"""Changes that are fewer rows of pixels apart are one region."""
+_MARGIN = 6
+_COLOUR = "#e5006d"
+
+
+def mark_changes(base: bytes, head: bytes) -> tuple[bytes, bytes, int]:
+    """Both pictures with the changed regions outlined, and how many there are."""
+    pictures = [Image.open(io.BytesIO(png)).convert("RGB") for png in (base, head)]
+    regions = _regions(pictures[0], pictures[1])
+    marked = []
+    for picture in pictures:
+        draw = ImageDraw.Draw(picture)
+        for left, top, right, bottom in regions:
+            if top < picture.height and left < picture.width:
+                far = min(right + _MARGIN, picture.width - 1), min(bottom + _MARGIN, picture.height - 1)
+                draw.rectangle((max(left - _MARGIN, 0), max(top - _MARGIN, 0), *far), outline=_COLOUR, width=3)
+        picture.save(png := io.BytesIO(), "PNG")
+        marked.append(png.getvalue())
+    return marked[0], marked[1], len(regions)
+
+
+def _regions(base: Image.Image, head: Image.Image) -> list[Box]:
+    whole = (0, 0, max(base.width, head.width), max(base.height, head.height))
+    red, green, blue = ImageChops.difference(base.crop(whole), head.crop(whole)).split()
+    changed = ImageChops.lighter(ImageChops.lighter(red, green), blue).point(lambda by: 255 * (by >= _LEAST_CHANGE))
+    regions: list[Box] = []
+    for row in range(changed.height):
+        if not (found := changed.crop((0, row, changed.width, row + 1)).getbbox()):
+            continue
+        left, top, right = found[0], row, found[2]
+        if regions and row - regions[-1][3] < _GAP:
+            earlier = regions.pop()
+            left, top, right = min(left, earlier[0]), earlier[1], max(right, earlier[2])
+        regions.append((left, top, right, row + 1))
+    return regions

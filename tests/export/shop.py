@@ -1,0 +1,116 @@
+"""A page, the Checks that pass on it, and for each an edit of the page that makes it false."""
+
+PAGE = """
+<title>Shop</title><h1>Shop</h1><p id=offers>3 offers</p><p hidden>Sold out</p>
+<a href="/?tab=help">Help</a>
+<label>Name <input id=who></label>
+<label>Shelf <select id=shelf><option>Prose<option>Poetry</select></label>
+<label><input type=checkbox> Gift</label>
+<label>Cover <input type=file onchange="say(files[0].name)"></label>
+<button onclick="add(who.value)">Add</button><button disabled>Add all</button>
+<button onclick="save()">Save</button><button onclick="say('Not saved')">Forget</button>
+<a download=books.csv href="data:text/csv,title%0ATides">Export</a>
+<ul id=list></ul><output id=said style="color: #c00"></output><b id=total></b>
+<script>
+const say = text => said.textContent = text;
+const books = JSON.parse(localStorage.books ?? '["Dune"]');
+function draw() {
+  list.innerHTML = books.map(one => `<li><span>${one}</span>
+    <button onclick="drop('${one}')">Delete</button>`).join('');
+  total.textContent = `Total: $${(books.length * 1200.5).toLocaleString('en')}`;
+  localStorage.books = JSON.stringify(books);
+}
+function add(title) { books.push(title); draw() }
+function drop(title) { if (confirm('Sure?')) books.splice(books.indexOf(title), 1); draw() }
+async function save() {
+  say('Saving');
+  const answer = await fetch('/api/200', {method: 'POST', body: JSON.stringify({name: who.value, gift: true})});
+  say(answer.ok ? 'Saved' : 'Try again');
+}
+draw();
+</script>
+"""
+
+LOGIN = """<form action=/account><label>User <input name=user></label><input type=password name=password>
+<button>Sign in</button></form>"""
+
+CASES = {
+    "a page's state": (
+        ("3 offers", "13 offers"),
+        """
+        - {do: emulate, device: phone}
+        - {do: open}
+        - {do: expect_loaded}
+        - {do: expect_text, text: Sold out, shown: false}
+        - {do: expect_element, target: {name: Add all, role: button}, state: disabled}
+        - {do: expect_page, of: title, text: {equals: Shop}}
+        - {do: expect_fits}
+        - {do: click, target: {name: Help, role: link}}
+        - {do: expect_page, of: url, text: {equals: "/?tab=help"}}
+        - {do: expect_text, text: 3 offers}
+        """,
+    ),
+    "fresh data, counts and kept values": (
+        ("localStorage.books = ", "sessionStorage.books = "),
+        """
+        - {do: open}
+        - {do: read, name: total, value: {of: text, target: {css: b}, take: number}}
+        - {do: fill, target: {name: Name}, value: "Tides {{fresh}}"}
+        - {do: select, target: {name: Shelf}, option: Poetry}
+        - {do: check, target: {name: Gift}}
+        - {do: click, target: {name: Add}}
+        - {do: expect_count, target: {role: listitem}, count: 1, how: more}
+        - {do: expect_shift, target: {css: b}, how: increases}
+        - {do: expect, value: {of: text, target: {css: b}, take: number}, expected: "{{total}}", offset: 1200.5}
+        - {do: expect_element, target: {name: Gift}, state: checked}
+        - {do: expect_order, target: {css: li span}, texts: [Dune, Tides], sorted: ascending}
+        - {do: expect, value: {of: text, target: {css: li}, all: true}, each: true, matcher: contains, expected: Delete}
+        - {do: navigate, to: reload}
+        - {do: expect_text, text: "Tides {{fresh}}", within: {role: list}}
+        - {do: expect_page, of: localStorage, key: books, text: {contains: Tides}}
+        """,
+    ),
+    "dialogs and files": (
+        ("if (confirm('Sure?'))", "confirm('Sure?');"),
+        """
+        - {do: open}
+        - {do: upload, target: {name: Cover}, file: cover.txt, content: hello}
+        - {do: expect_property, target: {css: output}, of: text, text: {equals: cover.txt}}
+        - {do: expect_property, target: {css: output}, of: style, name: color, text: {equals: "#c00"}}
+        - {do: click, target: {name: Export}}
+        - {do: expect_event, event: download, name: {equals: books.csv}, content: {contains: Tides}}
+        - {do: answer_dialogs, accept: false}
+        - {do: click, target: {name: Delete, near: Dune}}
+        - {do: expect_event, event: dialog, name: {contains: Sure}}
+        - {do: expect_count, target: {role: listitem}, count: 1, how: at least}
+        """,
+    ),
+    "requests and faults": (
+        ("answer.ok ? 'Saved'", "answer.ok ? 'Not saved'"),
+        """
+        - {do: open}
+        - {do: stub, request: POST /api/*, status: 500}
+        - {do: click, target: {name: Save}}
+        - {do: expect_text, text: Try again}
+        - {do: release}
+        - {do: hold, request: /api/200}
+        - {do: click, target: {name: Save}}
+        - {do: expect_text, text: Saving}
+        - {do: expect_event, event: request, name: {contains: POST}, content: {json_subset: {gift: true}}}
+        - {do: release}
+        - {do: expect_text, text: Saved}
+        - {do: expect, value: {of: requests, request: POST /api/*, since: start, path: "$[*].status"},
+           expected: [500, 200]}
+        """,
+    ),
+    "an error of the page": (
+        ("say('Not saved')", "say('Not saved'); missing()"),
+        """
+        - {do: request, url: /api/200}
+        - {do: expect_response, status: 200, header: Cache-Control, text: {equals: no-store}}
+        - {do: open}
+        - {do: click, target: {name: Forget}}
+        - {do: expect, value: {of: text, target: {css: output}}, matcher: matches, expected: "^Not s.ved$"}
+        """,
+    ),
+}
