@@ -1,15 +1,18 @@
 """A page's accessibility tree within a limit: dialogs and main content first, repeats folded, any part by its ref."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
+from functools import cached_property
+from itertools import groupby, islice
 
 LIMIT = 8_000
 _LINE_LIMIT = 300
 _IN_FRONT = ("alertdialog", "dialog", "alert", "menu", "listbox")
 _WRAPPERS = ("generic", "rowgroup")
 _ON_ONE_LINE = ("row", "listitem")
+_DEEPEST = 100
 _SHOWN_OF_A_RUN = 4
 _SMALLEST_SHARE = 110
 _REF = re.compile(r"\[ref=(\w+)\]")
@@ -22,7 +25,7 @@ class _Node:
     line: str
     children: list["_Node"] = field(default_factory=list)
 
-    @property
+    @cached_property
     def role(self) -> str:
         return re.split(r"[ :]", self.line, maxsplit=1)[0]
 
@@ -34,13 +37,28 @@ class _Node:
     def shape(self) -> tuple[str, ...]:
         return (self.role, *(child.role for child in self.children))
 
+    @cached_property
+    def whole(self) -> list[str]:
+        """Its lines. Not to be asked for until the tree has its last shape."""
+        if self.role in _ON_ONE_LINE and self.children:
+            # A row's or a cell's name only repeats what is in it.
+            inside = islice(self.walk(), _LINE_LIMIT // 2)
+            parts = [re.sub(r' ".*"(?= \[)', "", one.line) if one.children else one.line for one in inside]
+            if len(line := f"{parts[0]}: {' | '.join(parts[1:])}") <= 2 * _LINE_LIMIT:
+                return [f"- {line}"]
+        head = f"- {self.line if self.role == '…' else _cut(self.line, _LINE_LIMIT)}"
+        return [head, *(f"  {line}" for child in self.children for line in child.whole)]
+
+    def size(self, depth: int) -> int:
+        return _size(self.whole) + 2 * depth * len(self.whole)
+
     def walk(self) -> Iterator["_Node"]:
         yield self
         for child in self.children:
             yield from child.walk()
 
     def words(self) -> list[str]:
-        found = (_WORDS.search(node.line) for node in self.walk())
+        found = (_WORDS.search(node.line) for node in islice(self.walk(), _DEEPEST))
         return list(dict.fromkeys(one[1] or one[2] for one in found if one))
 
 
@@ -55,7 +73,7 @@ def outline(tree: str, ref: str = "", limit: int = LIMIT) -> str:
     root.children = _without_wrappers(root.children)
     _fold(root)
     parts = [_take(root, _IN_FRONT), _take(root, ("main",)), root.children]
-    sizes = [sum(_size(_whole(node, 0)) for node in part) for part in parts]
+    sizes = [sum(node.size(0) for node in part) for part in parts]
     lines: list[str] = []
     for at, part in enumerate(parts):
         room = limit - _size(lines)
@@ -84,7 +102,7 @@ def _parse(tree: str) -> _Node:
         depth = len(raw) - len(raw.lstrip())
         line = raw.strip().removeprefix("- ").removesuffix(":").replace("[cursor=pointer]", "[clickable]")
         line = re.sub(r"^'((?:[^']|'')*)'", lambda quoted: quoted[1].replace("''", "'"), line)  # YAML's quotes
-        while path[-1][0] >= depth:
+        while path[-1][0] >= depth or len(path) > _DEEPEST:
             path.pop()
         parent = path[-1][1]
         if line.startswith("/"):  # a property, such as /url or /placeholder
@@ -102,11 +120,11 @@ def _without_wrappers(nodes: Sequence[_Node]) -> list[_Node]:
     """A nameless box stays only where it is one of several alike, as a card is."""
     for node in nodes:
         node.children = _without_wrappers(node.children)
-    shapes = [node.shape for node in nodes]
+    shapes = Counter(node.shape for node in nodes)
     kept: list[_Node] = []
     for node in nodes:
         is_bare = _REF.sub("", node.line).replace("[active]", "").strip() == node.role
-        is_card = len(node.children) > 1 and shapes.count(node.shape) > 2
+        is_card = len(node.children) > 1 and shapes[node.shape] > 2
         is_wrapper = node.role in _WRAPPERS and not is_card
         kept += node.children if is_bare and is_wrapper else [node]
     return kept
@@ -135,20 +153,9 @@ def _take(node: _Node, roles: Sequence[str]) -> list[_Node]:
     return taken
 
 
-def _whole(node: _Node, depth: int) -> list[str]:
-    indent = "  " * depth
-    if node.role in _ON_ONE_LINE and node.children:
-        # A row's or a cell's name only repeats what is in it.
-        parts = [re.sub(r' ".*"(?= \[)', "", one.line) if one.children else one.line for one in node.walk()]
-        if len(line := f"{parts[0]}: {' | '.join(parts[1:])}") <= 2 * _LINE_LIMIT:
-            return [f"{indent}- {line}"]
-    head = f"{indent}- {node.line if node.role == '…' else _cut(node.line, _LINE_LIMIT)}"
-    return [head, *(line for child in node.children for line in _whole(child, depth + 1))]
-
-
 def _fitted(node: _Node, room: int, depth: int) -> list[str]:
-    if _size(whole := _whole(node, depth)) <= room:
-        return whole
+    if node.size(depth) <= room:
+        return ["  " * depth + line for line in node.whole]
     head = f"{'  ' * depth}- {_cut(node.line, max(room // 2, _SMALLEST_SHARE) if node.children else room)}"
     if not node.children:
         return [head]
@@ -159,7 +166,7 @@ def _fitted(node: _Node, room: int, depth: int) -> list[str]:
 
 def _shared(nodes: Sequence[_Node], room: int, depth: int) -> list[str]:
     """Small nodes stay whole, and large ones share what those leave."""
-    sizes = [_size(_whole(node, depth)) for node in nodes]
+    sizes = [node.size(depth) for node in nodes]
     share, left = room, room
     for position, size in enumerate(sorted(sizes)):
         share = left // (len(sizes) - position)
@@ -191,4 +198,4 @@ def _cut(text: str, limit: int) -> str:
 
 
 def _size(lines: Sequence[str]) -> int:
-    return sum(len(line) + 1 for line in lines)
+    return sum(map(len, lines)) + len(lines)

@@ -1,5 +1,9 @@
 """What a model is shown of a page that is far larger than its allowance."""
 
+import random
+
+import pytest
+
 from runner.browser.snapshot import outline, without_repeats
 
 SIDEBAR = "  - navigation [ref=n]:\n" + "".join(
@@ -34,3 +38,13 @@ def test_a_part_that_was_just_shown_is_not_shown_again():
     after = outline(PAGE.replace("Orders", "Invoices").replace("[ref=n", "[ref=x"))
     shown = without_repeats(after, outline(PAGE))
     assert 'heading "Invoices"' in shown and "Confirm" in shown and shown.endswith("- navigation [ref=x] … as before")
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_any_page_stays_near_the_limit(seed):
+    dice, lines, depth = random.Random(seed), [], 0
+    for n in range(dice.choice([50, 200, 600])):
+        depth = max(0, min(depth + dice.choice([1, 1, 0, 0, -1, -seed % 4 - 3]), depth + 1))
+        role = dice.choice(["generic", "list", "listitem", "row", "link", "dialog", "main", "paragraph"])
+        lines.append(f'{"  " * depth}- {role} "{"word " * dice.choice([1, 3, 200])}" [ref=e{n}]:')
+    assert 1000 < len(outline("\n".join(lines), limit=4000)) < 4800
