@@ -43,7 +43,7 @@ def advice_for(project: Project, environment: Environment, service: Service, out
         migrator = databases.unmigrated[0]
         command = from_root(migrator.apply, migrator.folder)
         return f"Add `database: {{migrate: {command}}}` to the config: the runner did not make this database."
-    if "Invalid HTTP_HOST header" in output:
+    if "Invalid HTTP_HOST header" in output or "You must set settings.ALLOWED_HOSTS" in output:
         return "Add `localhost` to ALLOWED_HOSTS, or set the variable that fills it under `env` in the config."
     cause = environment.fault_in_output(service.command or "", output, service.folder)
     if lack := next((problem for problem in databases.problems if problem.advice), None):

@@ -6,7 +6,7 @@ import textwrap
 import httpx
 
 _SERVER = """\
-import os, sqlite3, ssl, subprocess, sys, time, urllib.request
+import os, ssl, subprocess, urllib.request
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 ASKED = []

@@ -1,3 +1,4 @@
+import asyncio
 import contextlib
 import json
 import socket
@@ -5,10 +6,12 @@ import sqlite3
 
 import pytest
 
-from runner.app.app import Mark
+from runner.app.app import App, Mark
 from runner.errors import EnvironmentFault
 from runner.project.detect.databases import Address, database_needs
 from runner.project.detect.migrations import find_migrators
+from runner.project.setup.environment import Environment
+from runner.settings import Settings
 from tests.project.apps import get, server, text
 from tests.support.repository import free_port, write
 
@@ -68,6 +71,35 @@ def test_a_database_that_is_given_is_neither_replaced_nor_migrated(with_app, pro
             write(tmp_path / "checkout", {".env": f"SHOP_DB={url}"})
         files = on_postgres(port) | {"app.py": server("return 200, os.environ.get('SHOP_DB')")}
         assert with_app(files, story, server={"port": free_port()}) == (url if giver == "job" else "None", False)
+
+
+def test_postgres_has_the_user_the_database_and_the_tls_that_the_code_spells_out(with_app):
+    asks = "psql -p ${PGPORT:?} 'user=ada dbname=todo sslmode=require' -Atc 'SELECT current_user, current_database()'"
+    files = {
+        "app.py": server(f"return 200, subprocess.getoutput({asks!r})"),
+        "knexfile.js": "module.exports = {client: 'pg', connection: {user: 'ada', database: 'todo', ssl: true}}",
+        "Gemfile": "gem 'pg'",
+        ".env.example": f"DB_PORT={free_port()}",
+    }
+    assert with_app(files, text, server={"command": "python3 app.py", "port": free_port()}) == "ada|todo"
+
+
+def test_what_the_projects_tests_did_to_the_database_is_gone_when_the_app_starts(make_project, processes):
+    drops = "import os; os.system('psql $SHOP_DB -c \"DROP TABLE teas\"')"
+    project = make_project(on_postgres(free_port()) | {"test_teas.py": drops}, server={"port": free_port()})
+    environment = Environment(project, processes)
+    app = App(project, environment, processes, Settings())
+
+    async def main():
+        try:
+            command = "node -e 0 && python3 -m unittest"
+            done = await processes.run(command, cwd=project.root, env=await environment.ready(command), timeout=60)
+            assert "DROP TABLE" in done.stdout.text
+            return await text(app)
+        finally:
+            await app.close()
+
+    assert asyncio.run(main()) == "green"
 
 
 def test_redis_is_started_and_its_keys_are_restored(with_app):

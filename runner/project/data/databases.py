@@ -93,8 +93,10 @@ class Databases:
                 continue
             if migrator in self._migrated:
                 await self.restore()  # What is saved next must not hold what items have added.
-            is_new = migrator not in self._migrated and not self.sqlite.filled()
-            if await self._apply(migrator, run) and is_new and migrator.seed:
+            filled = self.sqlite.filled()
+            is_up_to_date = await self._apply(migrator, run)
+            was_empty = self.postgres or not filled or self.sqlite.filled() > filled
+            if is_up_to_date and was_empty and migrator.seed and migrator not in self._migrated:
                 self._unseeded.append(migrator)
             self._migrated[migrator], self._is_saved = changed_at, False
         if self._config.seed and not self._is_seeded:

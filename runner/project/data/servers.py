@@ -22,6 +22,10 @@ from runner.system.processes import Child, Completed, Processes
 log = logging.getLogger(__name__)
 
 _TIMEOUT = 60
+_MAKE_CERTIFICATE = (
+    "umask 077 && openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -subj /CN=localhost"
+    " -keyout data/server.key -out data/server.crt"
+)
 _AUTHORIZED = re.compile(rb"connection authorized.*")
 
 
@@ -101,11 +105,12 @@ class Postgres(DatabaseServer):
     def __init__(self, need: DatabaseNeed, programs: Path, processes: Processes) -> None:
         super().__init__(need, programs, processes)
         # Any user of the machine can reach loopback, so there is a password unless the code has no way to give one.
-        if not self.address.password and not need.literals and need.variables:
+        if not self.address.password and not need.literals and not need.settings and need.variables:
             self.address = replace(self.address, password=secrets.token_hex(8))
         self._folder: Path | None = None
         self._as_user: list[str] = []
         self._connections = 0
+        self._has_certificate = False
 
     @property
     def variables(self) -> dict[str, str]:
@@ -118,11 +123,17 @@ class Postgres(DatabaseServer):
         is_new = self._folder is None
         folder = self._folder = self._folder or await self._initialise()
         settings = ["listen_addresses=localhost", "unix_socket_directories=", "fsync=off", "log_connections=on"]
+        settings += ["ssl=on"] if self._has_certificate else []
         options = [f"--{setting}" for setting in (f"port={self.address.port}", *settings)]
         await self._serve([*self._as_user, self._program("postgres"), "-D", "data", *options], folder, self._read_log)
         if is_new:
             names = sorted(self.need.names - {"postgres"})
-            done = await self._psql("postgres", "".join(f'CREATE DATABASE "{name}";\n' for name in names))
+            roles = sorted(self.need.users - {self.address.user})
+            statements = [
+                *(f'CREATE DATABASE "{name}";' for name in names),
+                *(f"CREATE ROLE \"{role}\" SUPERUSER LOGIN PASSWORD '{self.address.password}';" for role in roles),
+            ]
+            done = await self._psql("postgres", "\n".join(statements))
             if not done.ok:
                 raise self._fault(done.output.last_lines(4))
 
@@ -140,15 +151,20 @@ class Postgres(DatabaseServer):
         self._connections += sum(b"application_name=pr-test-runner" not in line for line in _AUTHORIZED.findall(chunk))
 
     async def save(self) -> bool:
-        for name in self.need.names:
-            dump = [self._program("pg_dump"), "--data-only", "--file", f"{name}.sql", "--dbname", name]
-            if not (await self._run(dump)).ok:
-                return False
-        return True
+        dumps = [
+            [self._program("pg_dump"), *options, "--file", f"{name}.{kind}", "--dbname", name]
+            for name in self.need.names
+            for kind, options in (("rows", ["--data-only"]), ("whole", ["--clean", "--if-exists"]))
+        ]
+        return all(done.ok for done in await asyncio.gather(*map(self._run, dumps)))
 
     async def restore(self) -> bool:
-        scripts = {name: f"{self._EMPTY_ALL}\n\\i '{name}.sql'\n" for name in self.need.names}
-        return all([(await self._psql(name, script, "--single-transaction")).ok for name, script in scripts.items()])
+        """Only the rows, unless tables have changed: new ones would spoil the app's prepared statements."""
+        for name in self.need.names:
+            rows = await self._psql(name, f"{self._EMPTY_ALL}\n\\i '{name}.rows'", "--single-transaction")
+            if not rows.ok and not (await self._psql(name, f"\\i '{name}.whole'", "--single-transaction")).ok:
+                return False
+        return True
 
     async def _initialise(self) -> Path:
         if os.geteuid() == 0 and not self._processes.account:
@@ -165,6 +181,8 @@ class Postgres(DatabaseServer):
         done = await self._run(["sh", "-c", script, "sh", *initdb, "--username", self.address.user, "data"])
         if not done.ok:
             raise self._fault(done.output.last_lines(4))
+        if self.need.wants_tls:  # Code written for a hosted database often insists, but seldom checks the certificate.
+            self._has_certificate = (await self._run(["sh", "-c", _MAKE_CERTIFICATE])).ok
         return folder
 
     async def _psql(self, database: str, script: str, *options: str) -> Completed:

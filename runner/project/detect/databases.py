@@ -37,6 +37,9 @@ _OF_ANOTHER = re.compile(r"MONGO|MYSQL|MARIA|MSSQL|ORACLE|FIREBASE|TURSO|INFLUX|
 _OTHER_DATABASE = re.compile(r"sqlite|mysql|libsql", re.IGNORECASE)
 _OTHER_DRIVERS = {"mysql", "mysql2", "sqlite3", "better-sqlite3", "prisma"}
 _VARIABLE_IN_CODE = re.compile(r"(?:env\w*\W{1,3}|ENV\W{1,3}|['\"]|^ +)([A-Z][A-Z0-9_]{3,})\b", re.MULTILINE)
+_CONFIGURES_POSTGRES = re.compile(r"postgres|psycopg|[\"']pg[\"']", re.IGNORECASE)
+_SETTING = re.compile(r"\b(user|database)(?:name)?[\"']? *[:=] *(?:[^,\n]*(?:\|\||\?\?) *)?[\"']([\w-]{1,60})[\"']")
+_MOST_NAMES = 4
 _URL = (
     r"(?P<scheme>{})://(?:(?P<user>[^:@/\s'\"`]*)(?::(?P<password>[^@\s'\"`]*))?@)?"
     r"(?P<host>[^:/?\s'\"`]*)(?::(?P<port>\d{{1,5}})|:[^/\s'\"`]*)?(?:/(?P<name>[\w-]*)[^?\s'\"`]*)?(?:\?(?P<query>[^\s'\"`]*))?"
@@ -58,6 +61,9 @@ class DatabaseNeed:
     """Those that hold its address or a part of it, with the value that the project's files give, if any."""
     literals: tuple[str, ...]
     """The URLs that its code spells out."""
+    settings: tuple[tuple[str, str], ...] = ()
+    """The users and databases that its code names one by one, as a knexfile does: ("user", "shop")."""
+    wants_tls: bool = False
 
     @property
     def address(self) -> Address:
@@ -77,7 +83,11 @@ class DatabaseNeed:
     def names(self) -> set[str]:
         """Every database that it mentions, such as one for tests."""
         urls = filter(None, map(self._url, (*self.variables.values(), *self.literals)))
-        return {self.address.name, *(url["name"] for url in urls if url["name"])}
+        return {self.address.name, *(url["name"] for url in urls if url["name"]), *self._named("database")}
+
+    @property
+    def users(self) -> set[str]:
+        return {self.address.user, *self._named("user")}
 
     @property
     def locators(self) -> list[str]:
@@ -117,6 +127,9 @@ class DatabaseNeed:
         place = f"127.0.0.1:{address.port}/{(old and old['name']) or address.name}"
         return f"{like['scheme'] if like else 'postgresql'}://{account}@{place}?{query}".rstrip("?")
 
+    def _named(self, key: str) -> list[str]:
+        return [value for name, value in self.settings if name == key][:_MOST_NAMES]
+
     def _url(self, text: str) -> re.Match[str] | None:
         return re.match(_URL.format(_SCHEMES[self.kind]), text)
 
@@ -136,8 +149,9 @@ def _need(tree: Tree, kind: Kind, is_certain: bool) -> DatabaseNeed | None:
         return None
 
     users = [folder for folder in folders if _dependencies(tree, folder) & _DRIVERS[kind]] or folders
-    code = "\n".join(text for folder in dict.fromkeys(["", *users]) for text in tree.sources(folder).values())
-    code = re.sub(r"^[ \t]*(#|//|\*).*", "", code, flags=re.MULTILINE)
+    sources = {path: text for folder in ("", *users) for path, text in tree.sources(folder).items()}
+    texts = [re.sub(r"^[ \t]*(#|//|\*).*", "", text, flags=re.MULTILINE) for text in sources.values()]
+    code = "\n".join(texts)
     named = {
         name: declared.get(name, "") for name in (*declared, *_VARIABLE_IN_CODE.findall(code)) if _part(kind, name)
     }
@@ -157,7 +171,10 @@ def _need(tree: Tree, kind: Kind, is_certain: bool) -> DatabaseNeed | None:
         is_needed = bool(urls) or not has_other or ("postg" in images and any(variables.values()))
     if is_certain and not variables:
         variables = {USUAL_VARIABLES[kind][0]: ""}
-    return DatabaseNeed(kind, variables, literals) if is_needed or is_certain else None
+    about_it = "\n".join(text for text in texts if _CONFIGURES_POSTGRES.search(text))
+    settings = tuple(dict.fromkeys(_SETTING.findall(about_it)))
+    need = DatabaseNeed(kind, variables, literals, settings, wants_tls=bool(re.search(r"\bssl", about_it)))
+    return need if is_needed or is_certain else None
 
 
 def project_folders(tree: Tree) -> list[str]:

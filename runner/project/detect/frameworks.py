@@ -26,7 +26,7 @@ _FRAMEWORKS = (
     Framework(r"vite( dev| serve|$|(?= -(?!v|-version|h|-help)))", 5173, reloads=True, is_front=True),
     Framework(r"(react-router|remix vite:|vitepress) ?dev", 5173, reloads=True, is_front=True),
     Framework(r"next( dev|$|(?= -(?!v|-version|h|-help)))", 3000, reloads=True, is_front=True),
-    Framework(r"next start|docusaurus (start|serve)|nux[ti] (dev|preview)", 3000, is_front=True),
+    Framework(r"next start|docusaurus (start|serve)|nux[ti] (dev|preview)|nuxt(-ts)?$", 3000, is_front=True),
     Framework(r"astro (dev|preview)", 4321, is_front=True),
     Framework(r"ng serve", 4200, reloads=True, is_front=True),
     Framework(r"gatsby develop", 8000, is_front=True),

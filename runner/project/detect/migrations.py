@@ -114,9 +114,12 @@ def _node(project: Project, folder: str) -> Migrator | None:
         has_migrations = any(path.endswith(("meta/_journal.json", "/migration.sql")) for path in project.under(folder))
         apply = script(_MIGRATING_SCRIPTS[:2]) or package.execute("drizzle-kit migrate")
         return Migrator(folder, apply if has_migrations else package.execute("drizzle-kit push --force"), seed=seed)
+    uses_knex = "knex" in package.dependencies and project.first(folder, "knexfile.js", "knexfile.ts")
+    if uses_knex and not seed and any("/seeds/" in f"/{path}" for path in project.under(folder)):
+        seed = package.execute("knex seed:run")
     if apply := script(_MIGRATING_SCRIPTS):
         return Migrator(folder, apply, seed=seed)
-    if "knex" in package.dependencies and project.first(folder, "knexfile.js", "knexfile.ts"):
+    if uses_knex:
         return Migrator(folder, package.execute("knex migrate:latest"), seed=seed)
     if "sequelize-cli" in package.dependencies and project.first(folder, ".sequelizerc", "config/config.js"):
         seed = seed or (package.execute("sequelize db:seed:all") if project.first(folder, "seeders") else "")

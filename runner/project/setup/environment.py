@@ -71,6 +71,7 @@ class Environment:
             if needs.runs_tests(calls):
                 # Tests make their own tables, unless they are given an empty server that they know nothing of.
                 await self._prepare_data(calls, {}, migrates=bool(self.databases.postgres), may_seed=False)
+                await self.databases.save(afresh=False)
                 self.databases.used_by_tests = True
             return env
 
@@ -118,7 +119,8 @@ class Environment:
     async def _prepare(self, calls: list[Call], folder: str, own: Mapping[str, str] | None = None) -> dict[str, str]:
         """`own` is given for a service, which counts as the project's code whatever it is written in."""
         setup, used = self._project.config.setup, needs.languages(self._project, calls)
-        is_own_code = own is not None or bool(used)
+        scripts = self._project.scripts
+        is_own_code = own is not None or used or any(scripts.behind(call) or scripts.launched(call) for call in calls)
         if is_own_code or setup or any(call.program in _DATABASE_CLIENTS for call in calls):
             await self.databases.start()  # First, since an install script may migrate whatever it is pointed at.
         if setup and self._is_due(_CONFIGURED):
