@@ -69,7 +69,7 @@ class Toolchains:
 
     async def from_conda(self, package: str) -> Path | None:
         """The folder of the package's programs; None if mise is missing, or cannot install it."""
-        wanted = f"conda:{package}"
+        wanted = f"conda:{package}@latest"
         if not self._path.has("mise") or await self._mise_install(wanted, ""):
             return None
         folders = await self._path.once(["mise", "bin-paths", wanted])
