@@ -52,14 +52,22 @@ def _changes(check: Check, said: str) -> set[int]:
 
 
 def _with_witness(check: Check, claim: int) -> Check:
-    """In "save, precondition, reload, assert" only the precondition can see the change, so it joins the claim."""
+    """In "save, assert, reload, assert" only the first assertion can see the change, so it has to serve this claim.
+
+    A precondition joins the claim. Where it is another claim's proof of a change, it is made for both.
+    """
     causes = {_cause_of(check, at) for at in proofs_of(check, claim)}
     groups = [_assertions_after(check, cause) for cause in causes if cause is not None]
     if not groups or any(at in proofs_of(check, claim) for group in groups for at in group):
         return check
-    witnesses = {at for at in min(groups, key=lambda group: group.start) if at not in proofs_of(check)}
-    witnesses = {at for at in witnesses if not isinstance(check.steps[at], Read)}
-    steps = (step.replace(claim=claim) if at in witnesses else step for at, step in enumerate(check.steps))
+    group = min(groups, key=lambda group: group.start)
+    steps, proofs = list(check.steps), proofs_of(check)
+    if preconditions := [at for at in group if at not in proofs and not isinstance(steps[at], Read)]:
+        for at in preconditions:
+            steps[at] = steps[at].replace(claim=claim)
+    else:
+        changes = [steps[at] for at in group if at in proofs and check.kind_of(proofs[at]) == "change"]
+        steps[group.stop : group.stop] = [step.replace(claim=claim) for step in changes]
     return check.replace(steps=tuple(steps))
 
 
