@@ -14,6 +14,7 @@ from runner.checks.sources import AnySource
 from runner.checks.step import Medium
 
 _EMPTY: tuple[JsonValue, ...] = ("", [], 0, None)
+_LONG_LIST = 5
 
 
 class _OfValue(Assertion):
@@ -119,5 +120,16 @@ class Expect(_OfValue):
         seen = "something else" if reading.private else quote(reading.value)
         if found.outcome == "false":
             words = matcher.negated_words if self.negated else matcher.words
-            return refuted(f"{subject} is {seen}; expected that it {words} {quote(expected)}")
+            hint = "" if reading.private or self.matcher != "equals" else _first_difference(reading.value, expected)
+            return refuted(f"{subject} is {seen}; expected that it {words} {quote(expected)}{hint}")
         return found if found.detail or reading.private else StepOutcome(detail=f"it is {seen}")
+
+
+def _first_difference(found: JsonValue, expected: JsonValue) -> str:
+    """Two long lists may look the same as far as they are quoted."""
+    if not (isinstance(found, list) and isinstance(expected, list)) or len(found) < _LONG_LIST:
+        return ""
+    for number, (one, other) in enumerate(zip(found, expected, strict=False), 1):
+        if one != other:
+            return f". Entry {number} is {quote(one)}, not {quote(other)}"
+    return f". It has {len(found)} entries, not {len(expected)}" if len(found) != len(expected) else ""

@@ -107,6 +107,12 @@ def test_each_entry_must_match_and_the_reason_names_the_one_that_does_not():
     assert judge([1, 5], "less", 3, each=True).detail == "entry 2 of {{it}} is 5; expected that it is less than 3"
 
 
+def test_the_reason_says_where_two_long_lists_part():
+    numbers = list(range(200))
+    assert judge(numbers, "equals", [*numbers[:150], -1]).detail.endswith("Entry 151 is 150, not -1")
+    assert judge(numbers, "equals", numbers[:150]).detail.endswith("It has 200 entries, not 150")
+
+
 def test_each_of_nothing_proves_nothing():
     assert judge([], "less", 3, each=True).outcome == "unproven"
 
