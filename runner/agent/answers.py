@@ -27,6 +27,8 @@ class Task:
 
     item: Item
     reading: ParsedItem
+    follows_command: bool = False
+    """It is the Expect of a scenario's step, whose command has run."""
 
     @property
     def user(self) -> str:

@@ -3,7 +3,7 @@
 import json
 import logging
 import re
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING
 
 from runner.checks.results import Usage
@@ -24,9 +24,22 @@ from runner.system.evidence import Evidence
 from runner.system.results_folder import clear_earlier_results
 
 if TYPE_CHECKING:
+    from runner.config import Config
     from runner.openspec.running import ChangeRun
 
 log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class _Tested:
+    results: ChangeResults
+    """Redacted."""
+    files: dict[str, str]
+    """More for the results folder, by name."""
+    interruption: str
+    """What cut the run short."""
+    env: dict[str, str]
+    """The variables with which the project's tools are found."""
 
 
 async def apply(job: Job, name: str, successes: str, failures: str, fail_steps: str, as_json: bool) -> int:
@@ -52,19 +65,19 @@ async def run(job: Job, name: str, pr: str | None) -> int:
         return 0
     evidence = Evidence(job.processes)
     if not (found := await optional_pull(job, pr)):
-        results, files, interruption = await _test(job, _resolved(job, name), evidence)
-        return _conclude(job, results, files, evidence, interruption)
+        tested = await _test(job, _resolved(job, name), await job.config(), evidence)
+        return _conclude(job, tested.results, tested, evidence)
     api, pull = found
     require_open(job, pull)
     await require_trust(api, pull, job.event, job.settings, plan_digest=f"change {name}")
     async with on_head(job, api, pull) as head:
         change = _resolved(job, name)
         async with Documents.watched(job, head, change, evidence) as documents:
-            results, files, interruption = await _test(job, change, evidence)
-            note = await documents.push(results.updated, interruption)
-    notes = (*results.notes, *filter(None, [job.processes.redactor(note)]))
-    results = results.replace(pr=pull.number, head_sha=pull.head_sha, commit=head.pushed, notes=notes)
-    status = _conclude(job, results, files, evidence, interruption)
+            tested = await _test(job, change, head.config, evidence)
+            note = await documents.push(tested.results.updated, tested.interruption, tested.env)
+    notes = (*tested.results.notes, *map(job.processes.redactor, filter(None, [*head.notes, note])))
+    results = tested.results.replace(pr=pull.number, head_sha=pull.head_sha, commit=head.pushed, notes=notes)
+    status = _conclude(job, results, tested, evidence)
     text = summary(results, job.actions.run_url, COMMENT_LIMIT)
     kind = "change/" + re.sub(r"[^\w.]+", "-", change.name)
     await despite_cancellation(comment(job, api, pull, kind, text))
@@ -77,24 +90,22 @@ def _resolved(job: Job, name: str) -> Change:
     return change
 
 
-async def _test(job: Job, change: Change, evidence: Evidence) -> tuple[ChangeResults, dict[str, str], str]:
-    """The redacted results, other files for the results folder, and what cut the run short."""
+async def _test(job: Job, change: Change, config: "Config", evidence: Evidence) -> _Tested:
     from runner.engine.session import open_session
     from runner.openspec.building import STAMP
     from runner.openspec.running import ChangeRun
 
     before = {document: change.read(document) for document in change.documents}
-    async with open_session(job.root, job.settings, await job.config(), job.processes, evidence) as session:
+    async with open_session(job.root, job.settings, config, job.processes, evidence) as session:
         change_run = ChangeRun(change, session.site, job.out, job.settings.base_url)
         interruption = await job.within_limits(change_run.perform())
         usage = Usage()
         if job.settings.model and change_run.failures and not interruption:
             usage, interruption = await _ask_model(job, change_run)
     tester = change_run.tester
-    folders = f"tests/unit/{change.name}/ or tests/e2e/{change.name}/"
-    notes = [f"Cut short: {interruption}."] * bool(interruption) + [f"There is no test in {folders}."] * (
-        not change_run.suites
-    )
+    notes = [f"Cut short: {interruption}."] if interruption else []
+    if not change_run.suites:
+        notes.append(f"There is no test in tests/unit/{change.name}/ or tests/e2e/{change.name}/.")
     results = ChangeResults(
         change=change.name,
         cases=tuple(change_run.results(interruption)),
@@ -107,26 +118,27 @@ async def _test(job: Job, change: Change, evidence: Evidence) -> tuple[ChangeRes
     change.edit(change.knowledge, lambda text: with_lessons(text, results.cases))
     change.edit(EXPERIENCE, lambda text: with_findings(text, results.findings))
     updated = tuple(document for document, text in before.items() if change.read(document) != text)
-    return results.replace(updated=updated), {STAMP: tester.build_stamp} if tester.build_stamp else {}, interruption
+    files = {STAMP: tester.build_stamp} if tester.build_stamp else {}
+    return _Tested(results.replace(updated=updated), files, interruption, tester.env)
 
 
 async def _ask_model(job: Job, change_run: "ChangeRun") -> tuple[Usage, str]:
     from runner.agent.client import ModelClient
     from runner.openspec.refining import refine
 
-    client = ModelClient(job.settings, change_run.site.config.timeouts.model, job.processes.redactor)
+    client = ModelClient(job.settings, change_run.workspace.config.timeouts.model, job.processes.redactor)
     interruption = await job.within_limits(refine(change_run, client))
     return client.usage, interruption
 
 
-def _conclude(job: Job, results: ChangeResults, files: dict[str, str], evidence: Evidence, interruption: str) -> int:
+def _conclude(job: Job, results: ChangeResults, tested: _Tested, evidence: Evidence) -> int:
     """Publishes everywhere but on the pull request, and gives the exit status."""
     text, counts = summary(results, job.actions.run_url, SUMMARY_LIMIT), results.counts
     stored = json.dumps(results.model_dump(mode="json"), indent=1, ensure_ascii=False) + "\n"
-    evidence.deliver(job.out, files | {"summary.md": text, "results.json": stored})
+    evidence.deliver(job.out, tested.files | {"summary.md": text, "results.json": stored})
     job.console.print(f"\n{terminal_summary(results)}")
     job.actions.summary(text)
-    failed = bool(counts["fail"] or results.findings or interruption)
+    failed = bool(counts["fail"] or results.findings or tested.interruption)
     job.actions.output("result", "fail" if failed else "pass" if counts["pass"] else "skip")
     job.actions.results_folder(job.out)
     for output, count in {

@@ -2,16 +2,18 @@
 
 import contextlib
 from collections.abc import AsyncIterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from runner.commands.job import Job
 from runner.commands.pull import Head
 from runner.openspec.folder import Change
-from runner.repair.commits import BOT_IDENTITY
+from runner.repair.commits import BOT_IDENTITY, CommitRefused, commit
 from runner.system.evidence import Evidence
-from runner.system.git import Git
+from runner.system.git import Git, GitError
 from runner.system.remote import PushRejected
 from runner.system.worktree import WorkTree
+
+_CAUSE = "the change's tests"
 
 
 @dataclass(frozen=True)
@@ -19,29 +21,28 @@ class Documents:
     job: Job
     head: Head
     change: Change
+    tree: WorkTree
     untracked: frozenset[str]
     """Documents that were there before the run, and that git does not know. They are never committed."""
 
     @classmethod
     @contextlib.asynccontextmanager
     async def watched(cls, job: Job, head: Head, change: Change, evidence: Evidence) -> AsyncIterator["Documents"]:
-        """On exit, what changed is saved as a patch. At a desk it is undone too, to get back to the branch."""
+        """On exit, their changes are saved as a patch. On a person's machine, or once pushed, all is undone."""
         tree = await WorkTree.open(job.processes, job.root, head.git)
         untracked = await Git(job.processes, job.root).paths("ls-files", "--others", "--", *change.documents)
-        documents = [str((job.root / name).relative_to(tree.root)) for name in change.documents]
-        before = await tree.snapshot()
+        documents = cls(job, head, change, tree, frozenset(untracked))
+        before = await tree.checkpoint()
         try:
-            yield cls(job, head, change, frozenset(untracked))
+            yield documents
         finally:
-            if (after := await tree.snapshot()) != before:
-                evidence.save("changes.patch", await tree.patch(before, after, documents))
+            if patch := await tree.patch(before.files, await tree.snapshot(), documents._from_top(change.documents)):
+                evidence.save("changes.patch", patch)
             if head.pushed or not job.settings.in_actions:
-                await tree.restore(before)
-            if head.pushed:
-                await head.git("-c", "core.hooksPath=/dev/null", "checkout", "--quiet", "--detach", head.pushed)
+                await tree.go_back(before, _CAUSE)
 
-    async def push(self, updated: Sequence[str], interruption: str) -> str:
-        """Says why the documents were not pushed, if they were not."""
+    async def push(self, updated: Sequence[str], interruption: str, env: dict[str, str]) -> str:
+        """Says why the documents were not pushed, if they were not. `env` lets hooks find the project's tools."""
         settings, paths = self.job.settings, [path for path in updated if path not in self.untracked]
         if not paths:
             return ""
@@ -49,21 +50,30 @@ class Documents:
         why = why or (f"`fix` is {settings.fix}" if settings.fix != "push" else "")
         try:
             if not why:
-                if obstacle := self.head.pull.push_obstacle:
+                if obstacle := self.head.push_obstacle:
                     raise PushRejected(obstacle)
-                await self.head.push(await self._commit(paths))
+                await self.head.push(await self._commit(self._from_top(paths), env))
                 return ""
         except PushRejected as rejection:
             why = f"push rejected: {rejection}"
+        except (CommitRefused, GitError) as refusal:
+            why = " ".join(str(refusal).split())
         return f"The documents were not pushed ({why}). Their patch is evidence/changes.patch in the results."
 
-    async def _commit(self, paths: Sequence[str]) -> str:
-        """With an index of its own and no hooks, so that it holds these files and nothing else."""
-        tested, processes = self.head.pull.head_sha, self.job.processes
-        git = Git(processes, self.job.root, {"GIT_INDEX_FILE": str(processes.scratch_folder() / "index")})
-        await git("read-tree", tested)
-        await git("add", "--force", "--", *(f":(literal){path}" for path in paths))
-        if self.job.settings.in_actions or not await git.optional("config", "user.email"):
-            git = replace(git, env={**git.env, **BOT_IDENTITY})
-        message = f"test: record the results of {self.change.name} at {tested[:7]}"
-        return await git("commit-tree", "-p", tested, "-m", message, await git("write-tree"))
+    def _from_top(self, paths: Sequence[str]) -> list[str]:
+        return [(self.job.root.resolve() / path).relative_to(self.tree.root.resolve()).as_posix() for path in paths]
+
+    async def _commit(self, paths: Sequence[str], env: dict[str, str]) -> str:
+        """Through the repository's hooks and on a detached head, so that no branch moves."""
+        tested, git = self.head.pull.head_sha, self.head.git
+        await self.tree.move_head(tested, _CAUSE)
+        try:
+            message = f"test: record the results of {self.change.name[:50]} at {tested[:7]}"
+            made = await commit(git, paths, message, env | (BOT_IDENTITY if self.job.settings.in_actions else {}))
+            self.tree.own_commits.add(made)
+            committed = await git.paths("diff-tree", "-r", "--name-only", tested, made)
+            if not set(committed) <= set(paths) or await git("rev-parse", f"{made}^") != tested:
+                raise CommitRefused("a hook put more than the documents into the commit")
+            return made
+        finally:
+            await self.tree.move_head(tested, _CAUSE)

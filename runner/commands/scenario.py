@@ -117,7 +117,7 @@ async def _run_one(job: Job, scenario: Scenario, evidence: Evidence, cache: "Che
     scenario_run, interruption = None, ""
     try:
         async with open_session(job.root, job.settings, await job.config(), job.processes, evidence) as session:
-            session.performers["scenario"] = lambda step: as_item.perform(step, session, job.settings)
+            session.performers["scenario"] = lambda step: as_item.perform(step, session)
             scenario_run = ScenarioRun(session, scenario, cache)
             await scenario_run.perform(job.deadline - time.monotonic())
     except TimeoutError:

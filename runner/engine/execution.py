@@ -25,7 +25,9 @@ from runner.engine.pages import Pages
 from runner.engine.samples import Samples
 from runner.errors import EnvironmentFault, MissingTool
 from runner.plan.item import Item
+from runner.shell.files import Files
 from runner.shell.performer import Commands
+from runner.shell.result import CommandResult
 from runner.workspace import Workspace
 
 Performer = Callable[[Step], Awaitable[Observation]]
@@ -54,6 +56,9 @@ class Execution:
     def changed_server_data(self) -> bool:
         in_browser = any(session.changed_server_data for session in self._actors.sessions.values())
         return in_browser or self._wrote_earlier or any(_writes(seen.step) for seen in self.observations)
+
+    def continue_from(self, ran: CommandResult, files: Files) -> None:
+        self._commands.continue_from(ran, files)
 
     async def advance(self, steps: Sequence[Step]) -> bool:
         """Performs steps until one does not go through, and says whether all did."""

@@ -1,6 +1,7 @@
 """Takes the items of a plan to results: by rules where they suffice, else by the cache or a model."""
 
 import asyncio
+import itertools
 from collections.abc import Mapping, Sequence
 from typing import Protocol
 
@@ -32,6 +33,7 @@ class PlanRunner:
         self.session, self.plan, self.subject, self.progress = session, plan, subject, progress
         self._results: dict[int, Result] = {}
         self._compared: set[int] = set()
+        session.free_indexes = itertools.count(len(plan))
         self.resolver = Resolver(session, subject, cache)
         readings = read_plan(plan, session.site.project, session.settings.base_url)
         self._readings = {item.index: reading for item, reading in zip(plan, readings, strict=True)}

@@ -2,9 +2,10 @@
 
 import asyncio
 import contextlib
+import itertools
 import logging
 import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
 from pathlib import Path
 
 from runner.app.app import App
@@ -22,6 +23,8 @@ from runner.project.detect.facts import Project, load_project
 from runner.project.setup.environment import Environment
 from runner.rules.reading import read_login_step
 from runner.settings import Settings
+from runner.shell.files import Files
+from runner.shell.result import CommandResult
 from runner.system.evidence import Evidence
 from runner.system.git import find_repository
 from runner.system.processes import Processes
@@ -41,7 +44,10 @@ class Session:
         """Flows fill in the kinds of step that need more than a checkout."""
         self.changed_data: set[int] = set()
         """The items that changed data on the server."""
+        self.free_indexes = itertools.count()
+        """For items that are not the plan's, such as the steps of a scenario."""
         self._data_is_changed = False
+        self._earlier_command: tuple[CommandResult, Files] | None = None
         self._as_found: Checkpoint | None = None
         self._opened_at = time.time()
         self._launch: asyncio.Task[None] | None = None
@@ -65,9 +71,20 @@ class Session:
         """Whether the item, run again, would find data that it or a later item left on the server."""
         return check.needs_app and any(writer >= index for writer in self.changed_data)
 
+    @contextlib.contextmanager
+    def after(self, ran: CommandResult, files: Files) -> Iterator[None]:
+        """Meanwhile, a Check with no `run` of its own is about this command, which a scenario's step ran."""
+        outer, self._earlier_command = self._earlier_command, (ran, files)
+        try:
+            yield
+        finally:
+            self._earlier_command = outer
+
     @contextlib.asynccontextmanager
     async def execution(self, item: Item, check: Check) -> AsyncIterator[Execution]:
         execution = Execution(item, check, self.site, self.pages, self.performers)
+        if self._earlier_command:
+            execution.continue_from(*self._earlier_command)
         try:
             yield execution
         finally:

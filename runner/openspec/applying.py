@@ -1,7 +1,7 @@
 """Applies one batch of results to the task tree: all of it or, on any error, nothing."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from runner.openspec.folder import Change
@@ -26,6 +26,7 @@ def apply_results(
     failures: Sequence[str],
     markers: Sequence[str | None],
     dry_run: bool = False,
+    unproved: Collection[str] = (),
 ) -> list[ApplyError]:
     """`markers` pairs with `failures` by position. None stands for a failure that happened outside all steps."""
     errors: list[ApplyError] = []
@@ -39,7 +40,7 @@ def apply_results(
         for case in successes:
             marks |= tree.marks_for_pass(case)
         for case, marker in zip(failures, markers, strict=True):
-            marks |= tree.marks_for_failure(case, marker)
+            marks |= tree.marks_for_failure(case, marker, unproved)
         return tree.marked(marks)
 
     change.edit(change.tasks, mark)

@@ -45,7 +45,12 @@ def first_failure(tests: Sequence[Tested], triage: Triage) -> Tested | None:
 def all_passed(tests: Sequence[Tested]) -> bool:
     """A test may be skipped in one browser, if it passed in another."""
     passed = {test.identity for test in tests if test.outcome.status == "passed"}
-    return bool(tests) and all(test.identity in passed and test.outcome.status != "failed" for test in tests)
+    excused = (
+        test.identity in passed and test.suite.runner == "Playwright Test"
+        for test in tests
+        if test.outcome.status == "skipped"
+    )
+    return bool(passed) and all(excused) and all(test.outcome.status != "failed" for test in tests)
 
 
 def failure_result(test: Tested, triage: Triage, passed_again: bool = False) -> CaseResult:

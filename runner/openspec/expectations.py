@@ -1,4 +1,4 @@
-"""Whether a failed assertion expects what the task's `#期望` states."""
+"""Whether an assertion expects what the task's `#期望` states."""
 
 import re
 from typing import Literal
@@ -18,6 +18,10 @@ _EXPECTED = [
         r"^AssertionError: .+? != (.+)$",  # unittest
     )
 ]
+_COMPARED = re.compile(
+    rf"(?:== |assertEqual\(.*, |(?<!not)\.to_?(?i:be|equal|strictequal|have_?(?:text|count|length|value))\()"
+    rf"({_LITERAL})(?!\w)"
+)
 _SYNONYMS = {"True": "true", "False": "false", "None": "null"}
 _UNTELLING = ("true", "false", "null", "undefined")
 
@@ -37,23 +41,47 @@ def expected_by_test(message: str, statement: str) -> str | None:
 
 def agreement(stated: str, expected: str | None, place: Place) -> Agreement:
     """`different` only where both sides are plain values: prose cannot contradict a number."""
-    inner = re.sub(r"^[\[［【](.*)[\]］】].*$", r"\1", stated.strip()).translate(str.maketrans("“”‘’，", "\"\"'',"))
+    inner, values = _stated(stated)
     if not inner.strip() or expected is None:
         return "unknown"
-    literal = re.fullmatch(rf"\s*({_LITERAL})(\s*,\s*({_LITERAL}))*\s*", inner)
-    values = [_value(found) for found in re.findall(_LITERAL, inner)] if literal else []
     wanted = _value(expected)
     if wanted in values or _bare(expected) in (_bare(inner), _bare(f"[{inner}]")):
         return "same"
-    if not literal:
+    if not values:
         return "same" if wanted and has_phrase(inner, wanted) else "unknown"
     # A step may assert other things on its way to the stated value, and a report may shorten a long one.
-    in_code = {_value(found) for found in re.findall(rf"(?<![\w.])(?:{_LITERAL})(?!\w)", place.code)}
+    in_code = _values_in(place.code)
     telling = wanted not in _UNTELLING or all(value in _UNTELLING for value in values)
     whole = re.fullmatch(_LITERAL, expected) and not re.search(r"…|\.\.\.", expected)
     overlapping = any(has_phrase(wanted, value) or has_phrase(value, wanted) for value in values if value and wanted)
     asserted_elsewhere = set(values) <= in_code and len(re.findall(r"\b(assert|expect)", place.code)) > 1
     return "different" if whole and telling and not overlapping and not asserted_elsewhere else "unknown"
+
+
+def mentions_value(stated: str, code: str) -> bool:
+    values = _stated(stated)[1]
+    return bool(values) and set(values) <= _values_in(code)
+
+
+def asserts_another_value(stated: str, code: str) -> bool:
+    """Whether the task states a plain value that the code lacks, while the code compares with a plain value."""
+    values = [value for value in _stated(stated)[1] if value not in _UNTELLING]
+    compared = [_value(found) for found in _COMPARED.findall(code)]
+    is_there = any(value in _values_in(code) or has_phrase(code, value) for value in values)
+    # A count of elements, say, is no rival to a stated text.
+    rivals = [each for each in compared for value in values if each[:1].isdigit() == value[:1].isdigit()]
+    return not is_there and any(each not in _UNTELLING for each in rivals)
+
+
+def _stated(stated: str) -> tuple[str, list[str]]:
+    """What is between the brackets of a `#期望`, and its values if it is nothing but values."""
+    inner = re.sub(r"^[\[［【](.*)[\]］】].*$", r"\1", stated.strip()).translate(str.maketrans("“”‘’，", "\"\"'',"))
+    is_literal = re.fullmatch(rf"\s*({_LITERAL})(\s*,\s*({_LITERAL}))*\s*", inner)
+    return inner, [_value(found) for found in re.findall(_LITERAL, inner)] if is_literal else []
+
+
+def _values_in(code: str) -> set[str]:
+    return {_value(found) for found in re.findall(rf"(?<![\w.])(?:{_LITERAL})(?!\w)", code)}
 
 
 def _value(literal: str) -> str:

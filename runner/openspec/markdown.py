@@ -19,14 +19,15 @@ def newline_of(text: str) -> str:
 
 
 def live_lines(text: str) -> Iterator[tuple[int, str]]:
-    """The numbered lines that are neither in a fence nor commented out."""
-    quoted = {
-        number
-        for token in MarkdownIt().parse(text)
-        if token.map
-        and (token.type == "fence" or (token.type == "html_block" and token.content.lstrip()[:4] == "<!--"))
-        for number in range(*token.map)
-    }
+    """The numbered lines that are neither in a fence nor commented out. What is never closed hides nothing."""
+    quoted: set[int] = set()
+    for token in MarkdownIt().disable("inline").parse(text):
+        lines = range(*token.map or (0, 0))
+        is_comment = token.type == "html_block" and token.content.lstrip()[:4] == "<!--" and "-->" in token.content
+        if is_comment or (
+            token.type == "fence" and len(lines) == token.content.count("\n") + 2 and token.content[-1:] in "\n"
+        ):
+            quoted.update(lines)
     return ((number, line) for number, line in enumerate(lines_of(text)) if number not in quoted)
 
 

@@ -34,8 +34,8 @@ class Opinion(BaseModel):
 
 
 async def refine(run: ChangeRun, client: ModelClient) -> None:
-    site = run.site
-    checkout = Checkout(site.root, site.project.files, site.processes.redactor)
+    workspace = run.workspace
+    checkout = Checkout(workspace.root, workspace.project.files, workspace.processes.redactor)
     try:
         for failure in run.failures[:_MOST_FAILURES]:
             question = _question(run, failure)
@@ -49,7 +49,7 @@ async def refine(run: ChangeRun, client: ModelClient) -> None:
 
 def _question(run: ChangeRun, failure: Failure) -> str:
     outcome, sources, case = failure.test.outcome, run.triage.sources, failure.result.case
-    redact = run.site.processes.redactor
+    redact = run.workspace.processes.redactor
     excerpts = {}
     for frame in sources.own_frames(outcome)[:4]:
         lines = redact(sources.text(frame.file)).split("\n")[max(0, frame.line - 40) : frame.line + 15]
@@ -112,6 +112,6 @@ def _keeps_its_teeth(edit: Edit, run: ChangeRun, failure: Failure) -> bool:
     def kept(text: str) -> Counter[str]:
         return Counter([*_ASSERTS.findall(text), *(word for word in re.findall(r"\w+", text) if word in stated)])
 
-    is_small = len(edit.old.splitlines()) + len(edit.new.splitlines()) <= run.site.config.fix_limits.lines
+    is_small = len(edit.old.splitlines()) + len(edit.new.splitlines()) <= run.workspace.config.fix_limits.lines
     evasions = [Counter(_EVADES.findall(text)) for text in (edit.old, edit.new)]
     return is_small and kept(edit.old) <= kept(edit.new) and evasions[1] <= evasions[0]

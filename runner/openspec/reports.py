@@ -40,6 +40,8 @@ class Outcome:
     message: str = ""
     frames: tuple[Frame, ...] = ()
     """Innermost first."""
+    stacks: tuple[tuple[Frame, ...], ...] = ()
+    """From pytest: each line of test code that it reached, with the lines that called it."""
     in_fixture: bool = False
     passed_on_retry: bool = False
     page: str = ""
@@ -78,7 +80,7 @@ def read_vitest(report: str, root: Path) -> Iterator[Outcome]:
             )
         for test in tests:
             errors = test.get("failureMessages") or []
-            task = _task([test["title"], *reversed(test["ancestorTitles"])])
+            task = task_in([test["title"], *reversed(test["ancestorTitles"])])
             title = " › ".join([*test["ancestorTitles"], test["title"]])
             if test["status"] == "failed" or (test["status"] == "passed" and errors):
                 message, frames = _js_error(errors)
@@ -103,7 +105,7 @@ def read_playwright(report: str, root: Path) -> Iterator[Outcome]:
 
 def _playwright_suite(suite: dict[str, Any], path: Path, groups: list[str]) -> Iterator[Outcome]:
     for spec in suite.get("specs", ()):
-        title, task = " › ".join([*groups, spec["title"]]), _task([spec["title"], *reversed(groups)])
+        title, task = " › ".join([*groups, spec["title"]]), task_in([spec["title"], *reversed(groups)])
         for test in spec["tests"]:
             if test["status"] in ("unexpected", "flaky"):
                 first = test["results"][0]
@@ -135,19 +137,42 @@ def _js_error(errors: Sequence[str]) -> tuple[str, tuple[Frame, ...]]:
     return re.split(r"(?m)^\s+at |^[> ]\s*\d+ \|", text)[0].strip(), tuple(frames)
 
 
-def _task(titles: Sequence[str]) -> str:
+def task_in(titles: Sequence[str]) -> str:
     return next((found[1] for title in titles if (found := _TITLE_ID.match(title))), "")
 
 
+def pytest_case(names: Sequence[str]) -> str:
+    """Of a test, given the names of its classes and its own."""
+    return next((f"{found[1]}.{found[2]}" for name in reversed(names) if (found := PYTEST_ID.match(name))), "")
+
+
+def deselected(collected: str, outcomes: Sequence[Outcome], root: Path) -> Iterator[Outcome]:
+    """The tests that pytest collected and did not run. `collected` has the id of each, as a line of JSON."""
+    ran = {(each.file, each.title) for each in outcomes}
+    for line in dict.fromkeys(collected.splitlines()):
+        path, title, case = _identified(json.loads(line), root)
+        if (path, title) not in ran:
+            yield Outcome(title, path, "skipped", case, f"the runner left out {title}")
+
+
+def _identified(test_id: str, root: Path) -> tuple[Path, str, str]:
+    """The file, title and case of a test such as `test_cart.py::TestTax::test_1_1[a]`."""
+    file, _, rest = test_id.partition("::")
+    test, bracket, parameters = rest.partition("[")
+    return root / file, test.replace("::", ".") + bracket + parameters, pytest_case(test.split("::"))
+
+
 def read_pytest(report: str, root: Path) -> Iterator[Outcome]:
-    """JUnit XML of the family `xunit1`, which names each test's file, with `--tb=native`."""
+    """JUnit XML of the family `xunit1`, with `--tb=native` and the properties that `pytest_plugin` adds."""
     for test in ElementTree.fromstring(report).iter("testcase"):
-        name, group, path = test.get("name", ""), test.get("classname", ""), root / test.get("file", "")
-        found = PYTEST_ID.match(name) or PYTEST_ID.match(group.rpartition(".")[2])
-        task = f"{found[1]}.{found[2]}" if found else ""
+        properties = {each.get("name"): each.get("value", "") for each in test.iter("property")}
+        test_id = json.loads(properties["id"]) if "id" in properties else f"{test.get('file')}::{test.get('name')}"
+        path, name, task = _identified(test_id, root)
+        reached = json.loads(properties.get("stacks", "[]"))
+        stacks = tuple(tuple(Frame(Path(file), line) for file, line in stack) for stack in reached)
         problem = next((child for child in test if child.tag in ("failure", "error")), None)
         if problem is None:
-            yield Outcome(name, path, "passed" if test.find("skipped") is None else "skipped", task)
+            yield Outcome(name, path, "passed" if test.find("skipped") is None else "skipped", task, stacks=stacks)
             continue
         summary, trace = plain(problem.get("message", "")), plain(problem.text or "")
         # Of chained exceptions, the last is the one that ended the test.
@@ -158,7 +183,7 @@ def read_pytest(report: str, root: Path) -> Iterator[Outcome]:
             yield Outcome(path.name, path, "broken", "", _raised(trace), frames)
         else:
             message = _raised(trace) if problem.tag == "error" else summary
-            yield Outcome(name, path, "failed", task, message, frames, in_fixture=problem.tag == "error")
+            yield Outcome(name, path, "failed", task, message, frames, stacks, in_fixture=problem.tag == "error")
 
 
 def _raised(trace: str) -> str:

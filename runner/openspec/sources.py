@@ -1,6 +1,7 @@
 """From a failure's stack to the step that failed, through the comments in the tests."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,7 +23,7 @@ _TEST_CODE = re.compile(r"(^|/)(tests?|e2e|__tests__|__mocks__)/|\.(spec|test)\.
 
 @dataclass(frozen=True)
 class Place:
-    """Where a test failed, and the step whose comment stands above that."""
+    """A line of a test, and the step whose comment stands above that."""
 
     step: str
     frame: Frame
@@ -52,13 +53,16 @@ class Sources:
         return (read_inside(self.root, file) if file else None) or ""
 
     def failing_place(self, outcome: Outcome) -> Place | None:
+        return self.place_of(self.own_frames(outcome), outcome.task)
+
+    def place_of(self, stack: Sequence[Frame], task: str) -> Place | None:
         """Helpers carry the comments of other cases, so the stack is walked outward until one is this case's."""
-        for frame in self.own_frames(outcome):
+        for frame in stack:
             lines = self.text(frame.file).split("\n")
             if frame.line > len(lines) or not (found := _comment_above(lines, frame.line - 1)):
                 continue
             start, step = found
-            if case_of(step) == case_of(outcome.task):
+            if case_of(step) == case_of(task):
                 return Place(step, frame, _without_comment(lines[frame.line - 1]), _code_from(lines, start))
         return None
 

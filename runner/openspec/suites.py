@@ -1,8 +1,9 @@
 """A change's test files, by the runner that runs them, and the command that selects some of their cases."""
 
+import os
 import re
 import shlex
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -13,6 +14,7 @@ from runner.project.detect.node import package_at
 
 Runner = Literal["Vitest", "Playwright Test", "pytest"]
 
+_PLUGIN = "pr_test_runner_plugin"
 _PYTHON_TEST = re.compile(r"/(test_[^/]*|[^/]*_test)\.py$")
 _NODE_TEST = re.compile(r"\.(spec|test)\.[cm]?[jt]sx?$")
 _COMPUTED_TITLE = re.compile(r"""(?<![\w.])(?:it|test|(?:test\.)?describe)\(\s*(?:`\$\{|\w)|\)\(\s*["'`][$%]""")
@@ -64,13 +66,15 @@ class Suite:
         command = self.command(selection, files)
         return f"npx {command}" if command.startswith(("vitest ", "playwright ")) else command
 
-    def reporting(self, folder: Path) -> tuple[str, dict[str, str]]:
+    def reporting(self, folder: Path, env: Mapping[str, str]) -> tuple[str, dict[str, str]]:
         """The options and variables with which it writes `folder/report`, and litters nowhere else."""
         report = folder / "report"
         if self.runner == "pytest":
             options = [f"--junitxml={report}", "-o", "junit_family=xunit1", "--tb=native", "--rootdir=."]
             options += ["--continue-on-collection-errors", "--maxfail=0", "-o", f"cache_dir={folder}/cache"]
-            return shlex.join(options), {"PYTHONDONTWRITEBYTECODE": "1"}
+            (folder / f"{_PLUGIN}.py").write_bytes(Path(__file__).with_name("pytest_plugin.py").read_bytes())
+            path = os.pathsep.join(filter(None, [str(folder), env.get("PYTHONPATH")]))
+            return shlex.join([*options, "-p", _PLUGIN]), {"PYTHONDONTWRITEBYTECODE": "1", "PYTHONPATH": path}
         if self.runner == "Vitest":
             options = ["--reporter=default", "--reporter=json", f"--outputFile.json={report}", "--bail=0"]
             return shlex.join(options), {"NO_COLOR": "1"}

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -68,8 +68,8 @@ class TaskTree:
     def marks_for_pass(self, case: str) -> dict[str, str]:
         return dict.fromkeys([case, *self.steps(case)], PASSED)
 
-    def marks_for_failure(self, case: str, marker: str | None) -> dict[str, str]:
-        """Without a marker, no step is known to have passed."""
+    def marks_for_failure(self, case: str, marker: str | None, unproved: Collection[str] = ()) -> dict[str, str]:
+        """Without a marker, no step is known to have passed. Nor is one that is `unproved`, or has such a child."""
         steps = self.steps(case)
         marks = {case: FAILED, **dict.fromkeys(steps, BLANK)}
         if marker:
@@ -77,7 +77,7 @@ class TaskTree:
                 if step == marker or is_under(marker, step):
                     marks[step] = FAILED
                 elif self._place(step) < self._place(marker):
-                    marks[step] = PASSED
+                    marks[step] = BLANK if any(each == step or is_under(each, step) for each in unproved) else PASSED
         return marks
 
     def _place(self, task_id: str) -> list[int]:

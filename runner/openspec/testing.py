@@ -1,5 +1,6 @@
 """Runs the project's build and test runners. What keeps them from running becomes a finding."""
 
+import contextlib
 import logging
 import re
 from dataclasses import replace
@@ -8,7 +9,7 @@ from xml.etree.ElementTree import ParseError
 
 from runner.errors import EnvironmentFault
 from runner.openspec import building
-from runner.openspec.reports import Outcome, read_playwright, read_pytest, read_vitest, unhandled_error
+from runner.openspec.reports import Outcome, deselected, read_playwright, read_pytest, read_vitest, unhandled_error
 from runner.openspec.results import Finding
 from runner.openspec.suites import Selection, Suite
 from runner.system.files import read_inside
@@ -26,12 +27,14 @@ _NO_TEST_SELECTED = 5
 
 
 class Tester:
-    def __init__(self, site: Workspace, out: Path, base_url: str | None) -> None:
-        self._site, self._out, self._base_url = site, out, base_url
+    def __init__(self, workspace: Workspace, out: Path, base_url: str | None) -> None:
+        self._workspace, self._out, self._base_url = workspace, out, base_url
         self.findings: dict[str, Finding] = {}
         self.notes: dict[str, None] = {}
         self.evidence: list[str] = []
         self.build_stamp = ""
+        self.env: dict[str, str] = {}
+        """The variables with which the project's tools were found."""
         self._built: bool | None = None
         self._stopped: set[Suite] = set()
 
@@ -44,7 +47,7 @@ class Tester:
             # Playwright runs nothing at all if one file does not load.
             broken = {outcome.file for outcome in outcomes if outcome.status == "broken"}
             files = suite.files_for(selection)
-            sound = tuple(file for file in files if (self._site.root / file).resolve() not in broken)
+            sound = tuple(file for file in files if (self._workspace.root / file).resolve() not in broken)
             if suite.runner == "Playwright Test" and len(broken) == len(outcomes) and 0 < len(sound) < len(files):
                 outcomes += await self._run(replace(suite, files=sound), selection, label)
         except EnvironmentFault as fault:
@@ -54,23 +57,24 @@ class Tester:
         return [self._unless_machines_fault(outcome) for outcome in outcomes]
 
     async def _run(self, suite: Suite, selection: Selection, label: str) -> list[Outcome]:
-        site, folder = self._site, self._site.processes.scratch_folder()
-        options, variables = suite.reporting(folder)
+        workspace, folder = self._workspace, self._workspace.processes.scratch_folder()
         command = suite.command(selection)
+        self.env = await workspace.environment.ready(command)
+        options, variables = suite.reporting(folder, workspace.processes.env | self.env)
         if suite.end_to_end and self._needs_our_server():
-            variables |= dict.fromkeys(("BASE_URL", "PLAYWRIGHT_TEST_BASE_URL"), await site.app.url())
+            variables |= dict.fromkeys(("BASE_URL", "PLAYWRIGHT_TEST_BASE_URL"), await workspace.app.url())
         log.info("Running %s: %s", suite.runner, label)
         done = await self._shell(command, options, variables, f"{label}-{suite.runner}")
         if done.timed_out:
-            raise EnvironmentFault(f"it took over {site.config.timeouts.command:g} s", "Raise `timeouts.command`.")
+            raise EnvironmentFault(f"it took over {workspace.config.timeouts.command:g} s", "Raise `timeouts.command`.")
         try:
             report = read_unlinked(folder / "report", _MAX_REPORT_BYTES) or b""
-            outcomes = list(_READERS[suite.runner](report.decode(errors="replace"), site.root.resolve()))
+            outcomes = list(_READERS[suite.runner](report.decode(errors="replace"), workspace.root.resolve()))
         except (ValueError, LookupError, TypeError, ParseError):
-            fault = site.environment.fault_in(command, done)
+            fault = workspace.environment.fault_in(command, done)
             raise fault or EnvironmentFault(f"it wrote no report: {done.output.last_lines(5)}") from None
         if homeless := next((each for each in outcomes if each.status == "broken" and not each.file), None):
-            raise EnvironmentFault(site.processes.redactor(homeless.message))
+            raise EnvironmentFault(workspace.processes.redactor(homeless.message))
         if suite.runner == "Vitest" and (escaped := unhandled_error(done.output.text)):
             advice = "Await the promise that it came from. Until then, the tests of its file prove nothing."
             self._found("An error escaped the tests", escaped.message, advice)
@@ -79,7 +83,10 @@ class Tester:
             if not outcomes:
                 raise EnvironmentFault(f"it ran no test: {done.output.last_lines(5)}")
             self.notes[f"{suite.runner} exited with status {done.code} although no test failed. See its log."] = None
-        redact = site.processes.redactor
+        with contextlib.suppress(ValueError):
+            left_out = deselected(read_inside(folder, "collected") or "", outcomes, workspace.root.resolve())
+            outcomes += [each for each in left_out if each.task in selection.cases]
+        redact = workspace.processes.redactor
         return [
             replace(each, message=redact(each.message), page=redact(read_inside(folder, each.page) or ""))
             for each in outcomes
@@ -100,17 +107,17 @@ class Tester:
         return replace(outcome, status="skipped", message=title.lower())
 
     def _needs_our_server(self) -> bool:
-        project = self._site.project
+        project = self._workspace.project
         configs = (file for file in project.files if file.startswith("playwright.config."))
         has_own = any(re.search(r"(?m)^[^/\n]*\bwebServer\b", project.read(file) or "") for file in configs)
-        return bool(self._base_url or (self._site.config.server.command and not has_own))
+        return bool(self._base_url or (self._workspace.config.server.command and not has_own))
 
     async def _build(self) -> bool:
         """Once, and only if sources changed. Whether end-to-end tests can run."""
         if self._built is None:
-            build, site = self._site.project.task("build"), self._site
+            build, workspace = self._workspace.project.task("build"), self._workspace
             self._built = True
-            if build and not self._base_url and not building.is_built(site.root, await self._files(), self._out):
+            if build and not self._base_url and not building.is_built(workspace.root, await self._files(), self._out):
                 log.info("Sources changed, so building: %s", build.command)
                 self._built, self.build_stamp = False, "{}"
                 try:
@@ -119,28 +126,28 @@ class Tester:
                 except EnvironmentFault as fault:
                     why = fault.reason
                 if self._built:
-                    self.build_stamp = building.stamp(site.root, await self._files(), self._out)
+                    self.build_stamp = building.stamp(workspace.root, await self._files(), self._out)
                 else:
                     self._found("The build failed", why, f"Make `{build.command}` pass; end-to-end tests need it.")
         return self._built
 
     async def _files(self) -> list[str]:
-        tree, root = self._site.tree, self._site.root.resolve()
+        tree, root = self._workspace.tree, self._workspace.root.resolve()
         paths = (tree.root.resolve() / file for file in await tree.files())
         return [path.relative_to(root).as_posix() for path in paths if path.is_relative_to(root)]
 
     async def _shell(self, command: str, options: str, env: dict[str, str], label: str, folder: str = "") -> Completed:
-        site = self._site
-        done = await site.processes.run(
+        workspace = self._workspace
+        done = await workspace.processes.run(
             f"{command} {options}",
-            cwd=site.root / folder,
-            env=await site.environment.ready(command, folder) | env,
-            timeout=site.config.timeouts.command,
+            cwd=workspace.root / folder,
+            env=await workspace.environment.ready(command, folder) | env,
+            timeout=workspace.config.timeouts.command,
         )
         name = re.sub(r"[^\w.]+", "-", label).lower()
-        self.evidence.append(site.evidence.save(f"{name}.log", f"$ {command}\n{done.output.text}"))
+        self.evidence.append(workspace.evidence.save(f"{name}.log", f"$ {command}\n{done.output.text}"))
         return done
 
     def _found(self, title: str, detail: str, advice: str) -> None:
-        detail = detail.replace(f"{self._site.root.resolve()}/", "")
+        detail = detail.replace(f"{self._workspace.root.resolve()}/", "")
         self.findings.setdefault(title, Finding(title=title, detail=detail[:600], advice=advice))

@@ -5,9 +5,6 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
 
-from runner.checks.actions import Action, Run
-from runner.checks.assertion import Assertion
-from runner.checks.assertions import ExpectExit
 from runner.checks.check import Check, Classification, Step
 from runner.checks.results import Result
 from runner.checks.verdict import Skip
@@ -16,7 +13,7 @@ from runner.plan.item import Item
 from runner.project.detect.facts import Project, load_project
 from runner.rules import cues, pages
 from runner.rules.assembly import Assembly, assemble
-from runner.rules.parse_state import ParseState, SourcedStep, Topic
+from runner.rules.parse_state import ParseState, Topic
 from runner.rules.parser import MAX_TOKENS, parse
 from runner.rules.suggestions import suggest
 from runner.rules.surroundings import parse_item
@@ -190,15 +187,3 @@ def read_login_step(line: str) -> Sequence[Step] | None:
     if [topic.kind for topic in state.topics] != ["page"]:
         return None
     return [entry.step for entry in state.last.steps] or None
-
-
-def read_expectation(text: str) -> Sequence[Step] | None:
-    """Assertions about a command that has already run. None unless every word is read."""
-    ran = Topic("command", (SourcedStep(Run(command="step")),), words=text)
-    state = parse(f"— {text}", ParseState(_no_project(), (ran,)))
-    if len(state.topics) != 1 or not state.last.judged or state.on_base:
-        return None
-    steps = [entry.step for entry in state.last.steps if not isinstance(entry.step, Action)]
-    stated = state.last.exit not in (None, "success") or not steps or cues.mentions_status(_tokens(text))
-    status = [ExpectExit(outcome=state.last.exit)] if stated and state.last.exit is not None else []
-    return [step.replace(claim=0) for step in (*status, *steps) if isinstance(step, Assertion)]

@@ -14,17 +14,16 @@ from runner.errors import RunnerError
 from runner.scenario.parsing import read_scenario
 from runner.scenario.running import ScenarioRun
 from runner.scenario.views import results_table
-from runner.settings import Settings
 from runner.system.files import inside
 
 _RUNNING: ContextVar[tuple[Path, ...]] = ContextVar("running", default=())
 _OUTCOMES: dict[str, Outcome] = {"PASS": "ok", "FAIL": "false", "PARTIAL": "unproven"}
 
 
-async def perform(step: Step, session: Session, settings: Settings) -> Observation:
+async def perform(step: Step, session: Session) -> Observation:
     assert isinstance(step, ExpectScenario)
-    site = session.site
-    path = inside(site.root, step.path)
+    workspace = session.site
+    path = inside(workspace.root, step.path)
     if path is None or not path.is_file():
         return Observation(step=step, outcome="false", detail=f"the project has no file {step.path}")
     if path in _RUNNING.get():
@@ -34,21 +33,25 @@ async def perform(step: Step, session: Session, settings: Settings) -> Observati
     except RunnerError as error:
         return Observation(step=step, outcome="false", detail=str(error))
     folder = "scenario-" + re.sub(r"[^\w-]+", "-", step.path.removesuffix(".md"))[-80:]
-    run = ScenarioRun(session, scenario, CheckCache.load(None, site.processes.redactor))
+    run = ScenarioRun(session, scenario, CheckCache.load(None, workspace.processes.redactor))
     outer = _RUNNING.set((*_RUNNING.get(), path))
-    before = await site.tree.checkpoint()
+    before = await workspace.tree.checkpoint()
     try:
         await run.perform()
     finally:
         _RUNNING.reset(outer)
-        if site.undo:
-            await site.tree.go_back(before, step.path)
+        if workspace.undo:
+            await workspace.tree.go_back(before, step.path)
     record = run.record().replace(file=step.path)
-    saved = [site.evidence.save(f"{folder}/{name}", text) for name, text in record.files().items()]
+    saved = [workspace.evidence.save(f"{folder}/{name}", text) for name, text in record.files().items()]
+    outcome = _OUTCOMES[record.overall_result]
+    detail = f"{step.path} is {record.overall_result}: {record.problem}" if record.problem else ""
+    if outcome == "ok" and run.failed_setup:
+        outcome, detail = "unproven", f"the steps of {step.path} passed, but its Setup failed: {run.failed_setup}"
     return Observation(
         step=step,
-        outcome=_OUTCOMES[record.overall_result],
-        detail=f"{step.path} is {record.overall_result}: {record.problem}" if record.problem else "",
+        outcome=outcome,
+        detail=workspace.processes.redactor(detail),
         output=results_table(record),
         evidence=(*saved, *(path for done in record.steps for path in done.evidence)),
     )

@@ -1,7 +1,9 @@
-"""Runs a scenario's `browser` and `check` fences as a test plan's items are run."""
+"""Runs what is not shell code as a test plan's items are run: `browser` and `check` fences, and prose."""
 
 import asyncio
-import itertools
+import contextlib
+import re
+from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass, replace
 
 from runner.agent.answers import Task
@@ -9,18 +11,22 @@ from runner.agent.change_info import ChangeInfo
 from runner.checks.actions import Open
 from runner.checks.check import Check
 from runner.checks.results import Result
-from runner.checks.verdict import Skip
+from runner.checks.verdict import Skip, Verdict
 from runner.engine.cache import CheckCache
 from runner.engine.resolve import Resolver
 from runner.engine.session import Session
+from runner.errors import EnvironmentFault
+from runner.plan import item as plan
 from runner.plan.item import Item
 from runner.rules.reading import ParsedItem
 from runner.scenario.check_fence import read_check
-from runner.scenario.document import Block, Scenario
+from runner.scenario.document import Block, Scenario, ScenarioStep
+from runner.scenario.shell import Shell
 from runner.scenario.wording import by_visitor, lines_in, read_fence
+from runner.shell.files import Files
+from runner.shell.result import CommandResult
 
-# A scenario may run as one item of a plan, whose session knows that plan's items by their indexes.
-_INDEXES = itertools.count(1000)
+_LOCAL_ADDRESS = re.compile(r"https?://(localhost|127\.0\.0\.1|\[::1\])(:\d{1,5})?(/\S*)?")
 
 
 @dataclass(frozen=True)
@@ -33,43 +39,92 @@ class _Page:
 
 
 class Checker:
-    def __init__(self, session: Session, scenario: Scenario, cache: CheckCache) -> None:
-        self._session, self._scenario = session, scenario
+    def __init__(self, session: Session, scenario: Scenario, cache: CheckCache, shell: Shell) -> None:
+        self._session, self._scenario, self._shell = session, scenario, shell
+        self._project, self._app = session.site.project, session.site.app
         self._page: _Page | None = None
         change = ChangeInfo(None, scenario.name, scenario.header.description)
         self._resolver = Resolver(session, change, cache, isolate=False)
-        self._keeps_pages = any(block.language == "browser" and not block.clean for block in scenario.blocks)
+        goes_on = any(block.language == "browser" and not block.clean for block in scenario.blocks)
+        self._keeps_pages = goes_on or any(step.expectations for step in scenario.steps)
 
-    def parts(self, block: Block) -> list[Block]:
-        """A Check has one visitor, so a `browser` fence that changes visitors runs as one fence for each."""
-        parts = by_visitor(lines_in(block.code), self._session.site.project) if block.language == "browser" else []
-        return [replace(block, code="\n".join(lines)) for lines in parts] if parts[1:] else [block]
+    async def run(self, block: Block, title: str, timeout: float) -> list[Result]:
+        """A Check has one visitor, so a `browser` fence gives a result for each, up to the first that is no pass.
 
-    async def run(self, block: Block, title: str, timeout: float) -> Result:
-        """Raises TimeoutError. Neither the server's start nor a model's thinking counts toward `timeout`."""
+        Neither the server's start nor a model's thinking counts toward `timeout`.
+        """
+        parts = by_visitor(lines_in(block.code), self._project) if block.language == "browser" else []
+        results: list[Result] = []
+        try:
+            async with self._own_app():
+                for part in [replace(block, code="\n".join(lines)) for lines in parts] or [block]:
+                    if all(map(went_through, results)):
+                        results.append(await self._run_fence(part, title, timeout))
+        except EnvironmentFault as fault:
+            failure = Verdict("fail", fault.reason, "environment")
+            results.append(Result(text=title, advice=fault.advice).with_verdict(failure))
+        except TimeoutError:
+            results.append(
+                Result(text=title).with_verdict(Verdict("fail", f"Timed out after {timeout:.0f}s", "timeout"))
+            )
+        return results
+
+    async def follow_prose(self, step: ScenarioStep) -> Result | None:
+        """A step that has no fence. None unless a model, or its cached Check, can do what the words say."""
+        if not (text := " ".join(" ".join([*step.prose, step.expect]).split())):
+            return None
+        item = Item(text=text, index=next(self._session.free_indexes), context=(step.title,))
+        async with self._own_app():
+            return await self._by_model(Task(item, ParsedItem("cli")))
+
+    async def check_afterwards(
+        self, unread: Sequence[str], step: ScenarioStep, ran: CommandResult, files: Files
+    ) -> Result:
+        """What rules could not read of an Expect, about a command that has run and must not run again."""
+        item = Item(
+            text="; ".join(unread),
+            index=next(self._session.free_indexes),
+            context=(f"{step.title}: the code below has just been run. Assert on its result, and do not run it again",),
+            blocks=(plan.Block("bash", ran.command),),
+        )
+        async with self._own_app():
+            with self._session.after(ran, files):
+                result = await self._by_model(Task(item, ParsedItem("cli"), follows_command=True))
+        why = f'the rules cannot check "{item.text}". Quote what is printed, or set `model-api-key`'
+        return result or item.blank_result().skipped(Skip(why))
+
+    @contextlib.asynccontextmanager
+    async def _own_app(self) -> AsyncIterator[None]:
+        """A scenario that starts the app itself says so by setting BASE_URL to a local address."""
+        usual, own = self._app.base_url, await self._shell.own_value("BASE_URL")
+        self._app.base_url = own.rstrip("/") if _LOCAL_ADDRESS.fullmatch(own) else usual
+        try:
+            yield
+        finally:
+            self._app.base_url = usual
+
+    async def _run_fence(self, block: Block, title: str, timeout: float) -> Result:
         if block.language == "check":
             check = read_check(block.code, self._scenario.path.name, block.line).replace(builds_on=None)
             item, reading = Item(text=title), ParsedItem(check.classification, check, final=True)
         else:
             item, reading = self._read(lines_in(block.code), None if block.clean else self._page)
-        item, check = replace(item, index=next(_INDEXES)), reading.check or Check()
+        item, check = replace(item, index=next(self._session.free_indexes)), reading.check or Check()
         if self._page and check.builds_on is not None and self._page.check.unchecked:
             return item.blank_result().skipped(Skip("the page that it goes on from was not reached"))
         is_on_a_page = reading.classification == "browser"
         if is_on_a_page and self._keeps_pages:
             self._session.pages.built_on.add(item.index)
             self._page = _Page(item, check)
-        by_model = await self._by_model(item, reading) if check.unchecked and not reading.final else None
+        by_model = await self._by_model(Task(item, reading)) if check.unchecked and not reading.final else None
         result = by_model or await self._by_rules(item, reading, timeout)
         if is_on_a_page and self._keeps_pages:
-            went_through = bool(result.observations) and all(seen.ok for seen in result.observations)
-            performed = result.check or check
-            self._page = _Page(item, performed, went_through and not performed.unchecked)
+            self._page = _Page(item, result.check or check, went_through(result))
         return result
 
     def _read(self, lines: list[str], page: _Page | None) -> tuple[Item, ParsedItem]:
         """A fence goes on from the last page, with its storage, unless it is for another visitor or that page broke."""
-        project, item = self._session.site.project, Item(text="; ".join(lines))
+        project, item = self._project, Item(text="; ".join(lines))
         alone = read_fence(lines, project)
         own = alone.check or Check()
         if not page or own.signed_out or own.user not in ("", page.check.user):
@@ -87,7 +142,7 @@ class Checker:
         check = reading.check or Check()
         if check.uses("browser"):
             self._session.warm_up()
-            await self._session.site.app.url()
+            await self._app.url()
         if check.steps:
             async with asyncio.timeout(timeout):
                 result = await self._session.run(item, check, "rules")
@@ -95,6 +150,12 @@ class Checker:
             result = item.blank_result().judged(check, ())
         return reading.advise(result) if check.unchecked else result
 
-    async def _by_model(self, item: Item, reading: ParsedItem) -> Result | None:
+    async def _by_model(self, task: Task) -> Result | None:
         """None if there is neither a model nor a cached Check."""
-        return (await self._resolver.resolve([Task(item, reading)])).get(item.index)
+        return (await self._resolver.resolve([task])).get(task.item.index)
+
+
+def went_through(result: Result) -> bool:
+    """Whether all was done and held, even if nothing was claimed."""
+    is_whole = result.check is not None and not result.check.unchecked
+    return is_whole and bool(result.observations) and all(seen.ok for seen in result.observations)

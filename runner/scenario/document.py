@@ -2,8 +2,12 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Literal
 
 DEFAULT_TIMEOUT = 120.0
+MOST_STEPS = 2000
+
+Role = Literal["setup", "test", "cleanup"]
 
 
 @dataclass(frozen=True)
@@ -28,9 +32,10 @@ class Block:
     language: str
     code: str
     line: int = 0
-    role: str = "test"
-    """`setup` and `cleanup` mark a step's own sub-sections of those names, which decide nothing."""
+    role: Role = "test"
+    """`setup` and `cleanup` mark a step's own sub-sections of those names, whose failure is only a warning."""
     expectations: tuple[str, ...] = ()
+    """Those that stand inside it."""
     clean: bool = False
     """A `browser clean` fence starts with empty storage, and not on the page that the fence before it left."""
 
@@ -39,19 +44,59 @@ class Block:
         return all(line.lstrip()[:1] in ("", "#") for line in self.code.splitlines())
 
 
+@dataclass(frozen=True)
+class Statement:
+    """A paragraph or a bullet of an Expect."""
+
+    text: str
+    after: int = 0
+    """How many of the step's test blocks come before it."""
+
+
+@dataclass(frozen=True)
+class Sample:
+    """A fence of a step that is not run. It may show what the step prints."""
+
+    text: str
+    line: int = 0
+    after: int = 0
+    lead: str | None = None
+    """The words of the Expect that announce it, which may be none. None if no Expect does."""
+
+
 @dataclass
 class ScenarioStep:
     label: str
     """Its number as written, such as `6b`."""
     title: str
     blocks: list[Block] = field(default_factory=list)
-    expectations: list[str] = field(default_factory=list)
-    samples: list[str] = field(default_factory=list)
-    """Fences that show what the output should be like."""
+    expectations: list[Statement] = field(default_factory=list)
+    samples: list[Sample] = field(default_factory=list)
+    prose: list[str] = field(default_factory=list)
+    """Its paragraphs besides the Expect."""
 
     @property
     def expect(self) -> str:
-        return "\n".join(self.expectations).strip()
+        leads = (sample.lead for sample in self.samples if sample.lead)
+        return "\n".join([*(statement.text for statement in self.expectations), *leads]).strip()
+
+    @property
+    def tests(self) -> list[Block]:
+        return [block for block in self.blocks if block.role == "test"]
+
+    def expected_after(self, count: int) -> tuple[list[str], list[Sample]]:
+        """What is to be judged once this many test blocks have run. An Expect that comes first waits for the last."""
+        stated: list[Statement | Sample] = [
+            *self.expectations,
+            *(sample for sample in self.samples if sample.lead is not None),
+        ]
+        comes_first, last = any(each.after == 0 for each in stated), len(self.tests)
+
+        def is_due(after: int) -> bool:
+            return count == (last if comes_first or not after else after)
+
+        texts = [statement.text for statement in self.expectations if is_due(statement.after)]
+        return texts, [sample for sample in self.samples if is_due(sample.after)]
 
 
 @dataclass
@@ -63,7 +108,7 @@ class Scenario:
     steps: list[ScenarioStep] = field(default_factory=list)
     cleanup: list[Block] = field(default_factory=list)
     strays: list[Block] = field(default_factory=list)
-    """Fences that could run, but are no part of Setup, a step or Cleanup."""
+    """Fences that could run, but are no part of Setup, a step, Cleanup or a section of notes."""
 
     @property
     def name(self) -> str:

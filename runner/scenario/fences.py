@@ -1,6 +1,8 @@
 """Which fences of a scenario file are run, and what their authors meant by them."""
 
+import bisect
 import re
+from collections.abc import Sequence
 
 from runner.scenario.document import Block
 from runner.system.shell_syntax import with_plain_spaces
@@ -13,7 +15,21 @@ _LANGUAGES = {
 _OPENING = re.compile(r"(\s*)(`{3,})\s*(?:bash|sh|shell|zsh)\b[^`]*", re.IGNORECASE)
 # Some authors write a fence as `Run: <command>` and `Assert: <prose>`.
 _ASSERT_LABEL = re.compile(r"(?m)^Assert: +(.*\S).*$")
+_EXPECT_COMMENT = re.compile(r"(?mi)^[ \t]*# *Expect(?:ed)?(?: output| result)?: +(.*\S)")
 _HEREDOC = re.compile(r"(?<!<)<<-?\s*(?:(['\"])([\w-]+)\1|\\?([A-Z_][A-Z0-9_]*)\b)")
+
+
+class LineIndex:
+    """Finds the next line of some text without a search, which would be slow where many never come."""
+
+    def __init__(self, lines: Sequence[str]) -> None:
+        self._numbers: dict[str, list[int]] = {}
+        for number, line in enumerate(lines):
+            self._numbers.setdefault(line.strip(), []).append(number)
+
+    def next(self, text: str, after: int) -> int | None:
+        numbers = self._numbers.get(text, [])
+        return numbers[at] if (at := bisect.bisect_right(numbers, after)) < len(numbers) else None
 
 
 def language_of(info: str) -> str | None:
@@ -35,7 +51,7 @@ def runnable(info: str, code: str, line: int, title: str = "") -> Block | None:
     if language != "bash":
         return Block(language, code, line, clean="clean" in info.lower().split())
     if not re.match(r"(\s*#.*\n)*\s*Run: ", code):
-        return Block(language, _without_stray_spaces(code), line)
+        return Block(language, _without_stray_spaces(code), line, expectations=tuple(_EXPECT_COMMENT.findall(code)))
     script = _ASSERT_LABEL.sub("", re.sub(r"(?m)^Run: +", "", code))
     return Block(language, _without_stray_spaces(script), line, expectations=tuple(_ASSERT_LABEL.findall(code)))
 
@@ -52,10 +68,10 @@ def _without_stray_spaces(script: str) -> str:
 
 def keep_heredocs_whole(lines: list[str]) -> list[str]:
     """Lengthens each shell fence with a heredoc that holds fences, which Markdown would otherwise end early."""
-    lines, n = list(lines), 0
+    lines, n, index = list(lines), 0, LineIndex(lines)
     while n < len(lines):
         if opening := _OPENING.fullmatch(lines[n]):
-            end, nested = _closing_line(lines, n + 1, opening[2])
+            end, nested = _closing_line(lines, n + 1, opening[2], index)
             if nested and end < len(lines):
                 for edge in (n, end):
                     lines[edge] = lines[edge].replace("```", "`" * 12, 1)
@@ -64,12 +80,12 @@ def keep_heredocs_whole(lines: list[str]) -> list[str]:
     return lines
 
 
-def _closing_line(lines: list[str], n: int, marker: str) -> tuple[int, bool]:
+def _closing_line(lines: list[str], n: int, marker: str, index: LineIndex) -> tuple[int, bool]:
     nested = False
     while n < len(lines) and not re.fullmatch(rf"\s*{marker}`*\s*", lines[n]):
         if heredoc := _HEREDOC.search(lines[n]):
             word = heredoc[2] or heredoc[3]
-            end = next((m for m in range(n + 1, len(lines)) if lines[m].strip() == word), n)
+            end = index.next(word, n) or n
             inner = [line.strip() for line in lines[n:end] if line.lstrip().startswith(marker)]
             # A terminator that was merely forgotten is followed by the fence's own end, and by the next step's fence.
             if len(inner) % 2 == 0 and not (inner and inner[0] == marker and inner[-1] != marker):

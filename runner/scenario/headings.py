@@ -1,7 +1,8 @@
 """What a heading of a scenario file begins."""
 
 import re
-from typing import Literal
+
+from runner.scenario.document import Role
 
 _NUMBER = r"\d+(?:\.\d+)*[a-z]?"
 _WORD = r"(?:(?-i:[A-Z])\d*|one|two|three|four|five|six|seven|eight|nine|ten)(?=[*_`]*\s*(?:[:：.)]|[—–-]+\s|$))"
@@ -16,9 +17,12 @@ _SECTION = re.compile(
     r"[\W_]*(?:(?P<setup>set[ -]?up|helpers?)|clean[ -]?up|tear[ -]?down)(?![^\W_])(?P<rest>.*)", re.IGNORECASE
 )
 _STEPS = re.compile(r"[\W_]*(test )?(steps|cases)\b", re.IGNORECASE)
-_REMARK = re.compile(r"[\W_]*(expect|notes?\b|troubleshoot|debug|examples?\b|success criteria)", re.IGNORECASE)
-
-Role = Literal["setup", "test", "cleanup"]
+_REMARK = re.compile(
+    r"[\W_]*(?:expect|troubleshoot|debug|examples?\b|usage|how to|running\b|install|prereq|requirements|reference"
+    r"|background|overview|see also|appendix)|.*\bnotes?\b",
+    re.IGNORECASE,
+)
+_EXPECTED = re.compile(r"[\W_]*expect(?:ed|s|ations?)?(?: (?:output|stdout|results?|response|behaviou?r))?[\W_]*", re.I)
 
 
 def step_heading(title: str, level: int) -> re.Match[str] | None:
@@ -43,6 +47,11 @@ def lists_steps(title: str) -> bool:
 
 def is_remark(title: str) -> bool:
     return _REMARK.match(title) is not None
+
+
+def states_expectation(title: str) -> bool:
+    """Unlike "Expected Outcome" or "Expected Benefits", with which real files sum up the whole scenario."""
+    return _EXPECTED.fullmatch(title) is not None
 
 
 def role_of(title: str, *, among_steps: bool = False) -> Role:

@@ -1,103 +1,154 @@
-"""The result of a step, from what its blocks did."""
+"""Judges what a step's shell blocks did: by the format's own rules, and by the judge of a plan's commands."""
 
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
-from runner.checks.assertions import Comparison, ExpectExit, ExpectOutput, ExpectTests
-from runner.checks.check import Step
-from runner.checks.comparing import compare
-from runner.checks.reading import Reading
-from runner.rules.reading import read_expectation
-from runner.scenario.document import ScenarioStep
-from runner.scenario.records import StepResult
-from runner.scenario.shell import Ran
-from runner.shell.summaries import Summary, summaries_in
-from runner.system.redaction import Redactor
+from runner.checks.assertion import Assertion
+from runner.checks.assertions import Comparison, ExpectExit, ExpectFile, ExpectOutput, ExpectResponse
+from runner.checks.outcome import StepOutcome, refuted, unproven
+from runner.scenario.document import Sample
+from runner.scenario.expectations import Expected
+from runner.scenario.hidden_failures import judge_status, speaks_of_an_error
+from runner.scenario.samples import compare_sample
+from runner.scenario.shell import BlockRun
+from runner.shell.files import Files
+from runner.shell.judge.command import judge_command
+from runner.shell.result import CommandResult
+from runner.shell.tools import HTTP_CLIENTS, READERS, is_housekeeping
 
 _NOT_FOUND = 127
-_QUOTATIONS = re.compile(r"(?:`[^`]+`(?:[\s,.]|and\b)*)+")
 _SCRIPT_FOLDER = re.compile(r"^/\S*/(?=[\w-]+\.sh: )")
-_TESTS_PASS = re.compile(r"\btests?\b.*\bpass", re.IGNORECASE)
-_PLACEHOLDER = re.compile(r"[<{$*…|]|\.\.\.|\b[NMXY]\b")
+_WHOLE_OUTPUT = re.compile(
+    r"(?i)(?:(?:it )?(?:prints|outputs)|(?:the |this )?(?:output|stdout)(?: is)?)?(?: exactly)?\W*"
+)
+_EXCERPT = re.compile(r"(?i)(?:the )?(?:output |stdout )?(?:should )?(?:contains?|includes?)(?: these lines)?\W*")
+_FILE_SAMPLE = re.compile(r"(?i)(?:the )?(?:file )?`([^`\s$]+)` (?:contains|holds|has|reads)\W*")
 
 
 @dataclass(frozen=True)
-class Judgement:
-    result: StepResult
-    details: str = ""
-    asserted: tuple[str, ...] = ()
-    missing_tool: str = ""
+class Judged:
+    outcome: StepOutcome
+    asserted: str = ""
+    """The assertion in words, if it was one."""
 
 
-def judge(step: ScenarioStep, tool: str, runs: Sequence[Ran], redact: Redactor) -> Judgement:
-    """An exit status that the step's Expect names is that of its last block."""
-    expected = _expected(step.expect)
-    statuses = [each for each in expected if isinstance(each, ExpectExit)]
-    for ran in runs:
-        if ran.timed_out:
-            return Judgement("FAIL", f"Timed out after {ran.seconds:.0f}s")
-        if ran.code == _NOT_FOUND and re.search(rf"(?m): {re.escape(tool)}: command not found$", ran.stderr):
-            return Judgement("SKIPPED", f"Tool '{tool}' not installed", missing_tool=tool)
-        wanted = statuses if ran is runs[-1] and statuses else [ExpectExit()]
-        if unmet := next((each for each in wanted if not _exits_as(ran.code, each)), None):
-            snippet = _last_line(ran.stderr) or _last_line(ran.stdout)
-            stated = "" if unmet.outcome in ("success", 0) else f", where it is expected that {unmet}"
-            return Judgement("FAIL", f"Exit code {ran.code}{stated}" + (f": {snippet}" if snippet else ""))
-        # A failure that is expected has its error message, but must not come from a mistyped command.
-        line = ran.signals.error(step.expect, step.samples, only_unrun=ran.code != 0)
-        if line and ran.code != _NOT_FOUND:
-            shown = _SCRIPT_FOLDER.sub("", redact(line))[:200].strip()
-            return Judgement("FAIL", f"Exit code {ran.code}, but the output shows an error: {shown}")
-        if ran.code == 0 and (line := ran.signals.skip):
-            return Judgement("SKIPPED", redact(line)[:200])
-    asserted = tuple(str(each) for each in expected if isinstance(each, ExpectExit | ExpectOutput | ExpectTests))
-    doubts = [_against_output(each, runs) for each in expected]
-    reports = _summaries(runs) if expected and _TESTS_PASS.search(step.expect) else ()
-    if reports and all(each.is_empty for each in reports):
-        doubts.append(Judgement("SKIPPED", "It is expected that tests pass, but none ran"))
-    if any(ran.code == 0 and ran.signals.overflowed for ran in runs):
-        doubts.append(Judgement("SKIPPED", "The output shows too many errors to tell that all are expected"))
-    worst = min(filter(None, doubts), key=lambda doubt: doubt.result != "FAIL", default=Judgement("PASS"))
-    return replace(worst, asserted=asserted)
+async def judge_blocks(
+    runs: Sequence[BlockRun],
+    ran: CommandResult,
+    expected: Expected,
+    samples: Sequence[Sample],
+    words: str,
+    files: Files,
+) -> list[Judged]:
+    """`runs` are the blocks that one Expect is about, `ran` is all of them as one, and `words` the title and Expect."""
+    assertions = [*expected.assertions, *_statuses_named(ran, expected, samples, words)]
+    statuses = [each for each in assertions if isinstance(each, ExpectExit) and each.outcome not in ("success", 0)]
+    quoted = [str(each.text) for each in assertions if isinstance(each, ExpectOutput) and not each.is_absence]
+    failure_expected = bool(statuses) or speaks_of_an_error("\n".join([*quoted, *(each.text for each in samples)]))
+    is_examined = bool(samples or expected.line_counts or expected.unread) or any(
+        not isinstance(each, ExpectExit) and not each.is_absence for each in assertions
+    )
+    judged: list[Judged] = []
+    for run in runs:
+        may_fail = bool(statuses) and run is runs[-1]
+        if ending := _ending(run, words, samples, may_fail):
+            return [*judged, Judged(ending)]
+        if not may_fail:
+            judged.append(Judged(await judge_command(ExpectExit(), _as_a_success(run.result, is_examined, assertions))))
+        if not (run.trace.is_whole or is_examined) and run.role == "test":
+            judged.append(Judged(unproven("The block could not be parsed, so a failure in it may have gone unseen")))
+        later = run.role == "test" and (is_examined or _ends_in_a_test(run.result))
+        for status in run.trace.statuses:
+            judged.append(Judged(judge_status(status, failure_expected=failure_expected, is_decided_later=later)))
+    for assertion in assertions:
+        if assertion in statuses:
+            found = await judge_command(assertion, _with_reported_status(ran, runs[-1]), assertions, files)
+        elif isinstance(assertion, ExpectFile):
+            found = await _judge_file(assertion, ran, assertions, files)
+        else:
+            is_judged = isinstance(assertion, ExpectExit) and not statuses
+            found = StepOutcome() if is_judged else await judge_command(assertion, ran, assertions, files)
+        judged.append(Judged(found, str(assertion)))
+    judged += [Judged(count.judge(ran), str(count)) for count in expected.line_counts]
+    return judged + [await _judge_sample(sample, ran, files) for sample in samples]
 
 
-def _against_output(wanted: Step, runs: Sequence[Ran]) -> Judgement | None:
-    """None if it holds, or is not about the output."""
-    if isinstance(wanted, ExpectOutput):
-        text = "\n".join(ran.raw[wanted.stream] for ran in runs)
-        found = compare("The output", Reading(text, complete=not any(ran.truncated for ran in runs)), wanted.text)
-        if found.outcome == "false":
-            return Judgement("FAIL", f"It is expected that {wanted}; it ends: {_last_line(runs[-1].stdout)}")
-        if found.outcome != "ok":
-            return Judgement("SKIPPED", found.detail)
-    if isinstance(wanted, ExpectTests):
-        reports = _summaries(runs)
-        if not reports or not all(each.counted for each in reports):
-            return Judgement("SKIPPED", f"The output has no test runner's counts to tell that {wanted}")
-        passed, failed = sum(each.passed for each in reports), sum(each.failed for each in reports)
-        if passed < wanted.passed or failed > wanted.failed:
-            return Judgement("FAIL", f"It is expected that {wanted}; {passed} passed and {failed} failed")
+def _ending(run: BlockRun, words: str, samples: Sequence[Sample], may_fail: bool) -> StepOutcome | None:
+    """The rules of the format, which come before any Expect. None if the block ended as it should."""
+    done = run.result.done
+    if done.timed_out:
+        return StepOutcome("timeout", f"Timed out after {done.seconds:.0f}s")
+    if run.trace.not_run:
+        return unproven(run.trace.not_run[0])
+    if done.code and not may_fail:
+        snippet = done.stderr.last_lines(1) or done.stdout.last_lines(1)
+        return refuted(f"Exit code {done.code}" + (f": {_SCRIPT_FOLDER.sub('', snippet.strip())}" if snippet else ""))
+    # A failure that is expected has its error message, but must not come from a mistyped command.
+    line = run.signals.error(words, [sample.text for sample in samples], only_unrun=may_fail)
+    if line and done.code != _NOT_FOUND:
+        return refuted(f"Exit code {done.code}, but the output shows an error: {_SCRIPT_FOLDER.sub('', line).strip()}")
+    if done.code == 0 and run.signals.skip:
+        return unproven(run.signals.skip)
+    if done.code == 0 and run.signals.overflowed:
+        return unproven("The output shows too many errors to tell that all are expected")
     return None
 
 
-def _summaries(runs: Sequence[Ran]) -> Sequence[Summary]:
-    return summaries_in("\n".join(ran.raw["output"] for ran in runs))
+def _statuses_named(ran: CommandResult, expected: Expected, samples: Sequence[Sample], words: str) -> list[Assertion]:
+    """An error response is expected where the step has its number, as in "Refuse (expect 401)" or "prints `404`"."""
+    if not ran.responses or any(isinstance(each, ExpectResponse) and each.status for each in expected.assertions):
+        return []
+    status, said = ran.responses[-1].status, "\n".join([words, *(sample.text for sample in samples)])
+    is_named = status >= 400 and re.search(rf"(?<![\w./])(?<!no )(?<!not ){status}(?![\w/]|\.\d)", said)
+    return [ExpectResponse(status=status, claim=0)] if is_named else []
 
 
-def _expected(expect: str) -> Sequence[Step]:
-    """Nothing, unless all of it is read. Quotations with no words around them are what the step should print."""
-    if _QUOTATIONS.fullmatch(expect) and not _PLACEHOLDER.search(expect):
-        return [ExpectOutput(text=Comparison(contains=quoted)) for quoted in expect.split("`")[1::2]]
-    return (read_expectation(expect) if expect else None) or ()
+def _as_a_success(ran: CommandResult, is_examined: bool, assertions: Sequence[Assertion]) -> CommandResult:
+    """`curl` exits with 0 on an error response. That fails a step, unless the step looks at the answer itself."""
+    named = {each.status for each in assertions if isinstance(each, ExpectResponse)}
+    passive = (READERS | HTTP_CLIENTS) - {"grep", "diff", "cmp"}
+    is_examined = is_examined or any(each.program not in passive and not is_housekeeping(each) for each in ran.direct)
+    kept = [each for each in ran.responses if each.status not in named and (each.status >= 500 or not is_examined)]
+    return replace(ran, responses=tuple(kept))
 
 
-def _exits_as(code: int, wanted: ExpectExit) -> bool:
-    if isinstance(wanted.outcome, int):
-        return code == wanted.outcome
-    # 126 and above are the shell's: the command never ran, or was killed.
-    return {"success": code == 0, "failure": 0 < code < 126, "no_match": code == 1}[wanted.outcome]
+def _ends_in_a_test(ran: CommandResult) -> bool:
+    """Whether the last command, which decides the step, is one that can fail."""
+    commands = [each for each in ran.invocations if each.words and not each.call.inside]
+    return bool(commands) and (commands[-1].program == "exit" or not is_housekeeping(commands[-1]))
 
 
-def _last_line(text: str) -> str:
-    return text.strip().rpartition("\n")[2].strip()[:200]
+def _with_reported_status(ran: CommandResult, run: BlockRun) -> CommandResult:
+    """After `deploy; echo "exit: $?"`, an Expect of "exit code 1" is about `deploy`."""
+    reported = [each.code for each in run.trace.statuses if each.command.place.fate in ("shown", "read")]
+    is_reported = reported and not ran.code and "$?" in run.result.command
+    return replace(ran, done=replace(ran.done, code=reported[-1])) if is_reported else ran
+
+
+async def _judge_file(step: ExpectFile, ran: CommandResult, claimed: Sequence[Assertion], files: Files) -> StepOutcome:
+    """A path is meant from the step's folder. A namesake elsewhere counts only if the step wrote it."""
+    if not step.exists:
+        return await judge_command(step, ran, claimed, files)
+    exact = Path(files.folder, step.path)
+    found = await judge_command(step.replace(path=str(exact)), ran, claimed, files)
+    if found.outcome == "ok" or os.path.lexists(exact):
+        return found
+    return await judge_command(step.replace(written=True), ran, claimed, files)
+
+
+async def _judge_sample(sample: Sample, ran: CommandResult, files: Files) -> Judged:
+    """Only a fence that is announced as the output can be false. Any other may be something that was not run."""
+    lead = sample.lead or ""
+    if file := _FILE_SAMPLE.fullmatch(lead):
+        step = ExpectFile(path=file[1], text=Comparison(contains=sample.text.strip()), claim=0)
+        return Judged(await _judge_file(step, ran, [step], files), f"{file[1]} has the text of line {sample.line}")
+    is_excerpt = _EXCERPT.fullmatch(lead) is not None
+    found = compare_sample(sample.text, ran, is_excerpt=is_excerpt)
+    if not (is_excerpt or _WHOLE_OUTPUT.fullmatch(lead)):
+        return Judged(unproven(f'Not checked: "{lead}", with the fence on line {sample.line}'))
+    if sample.lead is None and found.outcome != "ok":
+        return Judged(unproven(f"The fence on line {sample.line} was not run, and is not what the step printed"))
+    return Judged(found, f"its output {'has' if is_excerpt else 'is'} that of the fence on line {sample.line}")

@@ -11,10 +11,9 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from runner.errors import RunnerError
+from runner.scenario.document import MOST_STEPS
 from runner.scenario.records import ScenarioRecord, StepRecord, unusable
 from runner.system.files import read_inside
-
-_MOST_STEPS = 2000
 
 
 def expected_files(matrix: str | None) -> list[str]:
@@ -58,7 +57,7 @@ def _read(folder: Path, shown: str) -> ScenarioRecord:
     except ValidationError as error:
         return unusable(shown, f"This is not evidence that this release can read: {error.errors()[0]['msg']}.")
     names = record.step_files
-    if len(names) > _MOST_STEPS or len(set(names)) < len(names) or not all(map(_is_step_file, names)):
+    if len(names) > MOST_STEPS or len(set(names)) < len(names) or not all(map(_is_step_file, names)):
         return record.replace(error="Its list of step files is not valid.").with_steps(())
     try:
         steps = [StepRecord.model_validate_json(read_inside(folder, name) or "") for name in names]

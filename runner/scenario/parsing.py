@@ -7,16 +7,30 @@ from pathlib import Path
 
 from markdown_it.tree import SyntaxTreeNode
 
+from runner.errors import RunnerError
 from runner.scenario.check_fence import read_check
-from runner.scenario.document import Block, Header, Scenario, ScenarioStep
+from runner.scenario.document import MOST_STEPS, Block, Header, Sample, Scenario, ScenarioStep, Statement
 from runner.scenario.fences import runnable
 from runner.scenario.front_matter import split_front_matter
-from runner.scenario.headings import is_remark, lists_steps, may_group_steps, role_of, says_step, step_heading
+from runner.scenario.headings import (
+    is_remark,
+    lists_steps,
+    may_group_steps,
+    role_of,
+    says_step,
+    states_expectation,
+    step_heading,
+)
 from runner.scenario.markdown import read_markdown
 from runner.system.files import read_document
 
+_LABEL = (
+    r"Expect(?:ed|s|ations?)?(?: [\w ]{1,30}?)?|Assert(?:ions?)?|Verify|Should|(?:Pass|Success) criteri(?:a|on)"
+    r"|(?:期望|预期)(?:结果|输出)?"
+)
+# A bold label needs no colon, and may stand in the middle of a line.
 _EXPECT = re.compile(
-    r"^[*_]*Expect(?:ed|s)?(?: (?:output|stdout|results?))?[*_]*\s*[:：](?:\*\*|__)?\s*(.*)",
+    rf"(?:^[^\w`\n]*_*(?:{_LABEL})[*_]*\s*[:：](?:\*\*|__)?|\*\*(?:{_LABEL}|Then)[:：]?\*\*\s*[:：—–-]?)\s*(.*)",
     re.IGNORECASE | re.MULTILINE | re.DOTALL,
 )
 
@@ -45,8 +59,9 @@ def parse_scenario(text: str, path: Path, shown: str = "") -> Scenario:
     _distribute(sections, scenario)
     if not scenario.steps:
         scenario.steps = _unheaded_steps(sections)
-    placed = {block.line for block in scenario.blocks}
-    scenario.strays = [block for section in sections for block in section.blocks if block.line not in placed]
+    if len(scenario.steps) > MOST_STEPS:
+        raise RunnerError(f"{file} has more than {MOST_STEPS:,} steps, which is the limit. Split it.")
+    scenario.strays = _strays(sections, scenario)
     for block in scenario.blocks:
         if block.language == "check":
             read_check(block.code, file, block.line)
@@ -82,7 +97,10 @@ def _distribute(sections: Sequence[_Section], scenario: Scenario) -> None:
             listing = section if lists_steps(title) else None
         is_among_steps = bool(listing and scenario.steps and section.level > listing.level)
         role = role_of(title, among_steps=is_among_steps) if section.level > 1 else "test"
-        if section.level <= top.level:
+        is_its_expectation = (
+            isinstance(owner, ScenarioStep) and section.level == top.level and states_expectation(title)
+        )
+        if section.level <= top.level and not is_its_expectation:
             owner = None
         if begins and isinstance(owner, ScenarioStep):
             is_group = may_group_steps(top.title) and not owner.blocks
@@ -105,6 +123,16 @@ def _distribute(sections: Sequence[_Section], scenario: Scenario) -> None:
             _fill(owner, section.nodes, "" if starts else title)
         elif owner is not None:
             owner += section.blocks
+
+
+def _strays(sections: Sequence[_Section], scenario: Scenario) -> list[Block]:
+    placed = {block.line for block in scenario.blocks} | {each.line for step in scenario.steps for each in step.samples}
+    strays, notes = list[Block](), None
+    for section in sections:
+        if notes is None or section.level <= notes.level:
+            notes = section if section.level > 1 and is_remark(section.title) else None
+        strays += [block for block in section.blocks if block.line not in placed and not notes]
+    return strays
 
 
 def _steps_follow(sections: Sequence[_Section], setup: _Section) -> bool:
@@ -137,23 +165,31 @@ def _unheaded_steps(sections: Sequence[_Section]) -> list[ScenarioStep]:
 
 
 def _fill(step: ScenarioStep, nodes: Sequence[SyntaxTreeNode], subheading: str = "") -> None:
+    """Sorts a section's paragraphs and fences into the step's blocks, Expect, samples and prose."""
     role = role_of(subheading, among_steps=True)
     under_expected = subheading.lower().startswith("expect")
-    announced = under_expected
+    announced = under_expected  # whether what comes next belongs to an Expect
     for node in nodes:
-        prose = _prose(node)
-        if stated := _EXPECT.search(prose):
-            step.expectations.append(stated[1])
-        elif prose and announced:
-            step.expectations.append(prose)
-        for fence in (inner for inner in node.walk() if inner.type == "fence"):
-            block = _block(fence, step.title)
-            if block and not (announced and block.language not in ("bash", "browser", "check")):
+        is_expected = announced
+        for leaf in (inner for inner in node.walk() if inner.type in ("inline", "fence", "code_block")):
+            after = len(step.tests)
+            if leaf.type == "inline":
+                stated = _EXPECT.search(leaf.content.replace("\u00a0", " "))
+                text = (stated[1] if stated else leaf.content).strip()
+                is_expected = is_expected or bool(stated)
+                announced = under_expected or (is_expected and text[-1:] in ("", ":", "："))
+                step.prose += [leaf.content[: stated.start()].strip()] if stated else [] if is_expected else [text]
+                step.expectations += [Statement(text, after)] if is_expected and text else []
+                continue
+            block = _block(leaf, step.title)
+            if block and not (is_expected and block.language not in ("bash", "browser", "check")):
                 step.blocks.append(replace(block, role=role))
-                step.expectations += block.expectations
-            elif announced or step.blocks:
-                step.samples.append(fence.content)
-        announced = under_expected or bool(stated and stated[1][-1:] in ("", ":", "："))
+                step.expectations += [Statement(text, len(step.tests)) for text in block.expectations]
+            elif role == "test" and leaf.content.strip() and (is_expected or not is_remark(subheading)):
+                has_lead = is_expected and step.expectations and step.expectations[-1].text.endswith((":", "："))
+                lead = step.expectations.pop().text if has_lead else "" if is_expected else None
+                step.samples.append(Sample(leaf.content, leaf.map[0] + 1 if leaf.map else 0, after, lead))
+            announced = under_expected
 
 
 def _block(node: SyntaxTreeNode, title: str = "") -> Block | None:

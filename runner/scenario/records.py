@@ -64,6 +64,8 @@ class ScenarioRecord(_Stored):
     unmet: tuple[str, ...] = ()
     """The required tools and variables that were missing."""
     warnings: tuple[str, ...] = ()
+    not_run: tuple[str, ...] = ()
+    """The fences that belong to no step. With any, it is no PASS."""
     error: str = ""
     """Why it could not be run, or its results not be read."""
     setup: StepRecord | None = None
@@ -74,13 +76,14 @@ class ScenarioRecord(_Stored):
     def with_steps(self, steps: Sequence[StepRecord]) -> "ScenarioRecord":
         """The counts and the verdict follow from the steps. Nothing passes by having none."""
         passed, failed, skipped = (sum(step.result == kind for step in steps) for kind in ("PASS", "FAIL", "SKIPPED"))
+        is_whole = passed and not skipped and not self.not_run
         return self.replace(
             steps=tuple(steps),
             step_files=tuple(f"step-{step.step}.json" for step in steps),
             pass_count=passed,
             fail_count=failed,
             skip_count=skipped,
-            overall_result="FAIL" if failed or self.error else "PARTIAL" if skipped or not passed else "PASS",
+            overall_result="FAIL" if failed or self.error else "PASS" if is_whole else "PARTIAL",
         )
 
     def files(self) -> dict[str, str]:
@@ -98,7 +101,7 @@ class ScenarioRecord(_Stored):
             for step in self.steps
             if step.result == wanted
         )
-        return self.error or next(said, "" if self.steps else "it has no step to run")
+        return self.error or next(said, next(iter(self.not_run), "") if self.steps else "it has no step to run")
 
 
 def unusable(file: str, why: str, name: str = "") -> ScenarioRecord:

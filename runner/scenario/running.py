@@ -2,36 +2,40 @@
 
 import asyncio
 import logging
+import re
 import time
 
 from runner.engine.cache import CheckCache
 from runner.engine.session import Session
-from runner.scenario.document import Scenario
+from runner.scenario.document import Block, Scenario
 from runner.scenario.records import MissingTool, ScenarioRecord, StepRecord, now
 from runner.scenario.steps import StepRunner
 from runner.scenario.tools import install_hint
+from runner.scenario.tracing import is_set_by
 
 log = logging.getLogger(__name__)
 
 _LEAST_CLEANUP_SECONDS = 10
 _CLEANUP_SECONDS_WHEN_CANCELLED = 4
+_LOADS_VARIABLES = re.compile(r"(?m)(?:^|[;&|]|\bthen)\s*(?:source|\.|eval)\s|\bexport +\"?\$\(")
 
 
 class ScenarioRun:
     """Keeps its records as it goes, so that a run that is cut short can report what is known."""
 
     def __init__(self, session: Session, scenario: Scenario, cache: CheckCache) -> None:
-        self._session, self._scenario = session, scenario
+        self._scenario, self._redact = scenario, session.site.processes.redactor
         self._runner = StepRunner(session, scenario, cache)
         self._started_at, self._started = now(), time.monotonic()
         self._steps: list[StepRecord] = []
         self._sections: dict[str, StepRecord] = {}
         self._absent_tools: list[str] = []
-        self._absent_variables: list[str] = []
+        self._absent_variables = list(scenario.header.env)
 
     async def perform(self, seconds: float | None = None) -> None:
         """Raises TimeoutError, after Cleanup, if Setup and the steps take longer than `seconds`."""
         if self._scenario.header.manual:
+            self._absent_variables = []
             self._skip_all("The scenario is for a person (execution: manual)")
             return
         try:
@@ -44,6 +48,11 @@ class ScenarioRun:
         finally:
             await self._clean_up_regardless()
 
+    @property
+    def failed_setup(self) -> str:
+        """Why Setup, or that of a step, did not go through. Not redacted."""
+        return self._runner.failed_setup
+
     def record(self, interruption: str = "") -> ScenarioRecord:
         """Redacted. The step that was interrupted has failed, and those after it were not run."""
         header, steps = self._scenario.header, list(self._steps)
@@ -52,9 +61,9 @@ class ScenarioRun:
             blank = self._runner.blank(step, len(steps) + 1)
             steps.append(blank.replace(result=result, details=f"Not finished: {interruption}"))
         missing = dict.fromkeys([*self._absent_tools, *self._runner.missing])
-        failed_sections = (section for section in self._sections.values() if section.result == "FAIL")
         not_run = (
-            f"The {block.language} fence on line {block.line} is no part of a step, and was not run."
+            f"The {block.language} fence on line {block.line} is no part of a step, and was not run. "
+            "Give it a step's heading, or put it under `## Notes`."
             for block in self._scenario.strays
         )
         record = ScenarioRecord(
@@ -68,20 +77,28 @@ class ScenarioRun:
             duration_ms=round(1000 * (time.monotonic() - self._started)),
             missing_tools=tuple(MissingTool(tool=tool, install=install_hint(tool)) for tool in missing),
             unmet=(*(tool for tool in missing if tool not in header.optional), *self._absent_variables),
-            warnings=(*(f"{section.name} failed. {section.details}" for section in failed_sections), *not_run),
+            warnings=tuple(self._runner.warnings),
+            not_run=tuple(not_run),
             setup=self._sections.get("Setup"),
             cleanup=self._sections.get("Cleanup"),
         )
-        return record.with_steps(steps).map_text(self._session.site.processes.redactor)
+        return record.with_steps(steps).map_text(self._redact)
 
     async def _set_up(self) -> None:
-        """Tools and variables are looked for afterwards, since Setup may provide them."""
-        scenario, shell = self._scenario, self._runner.shell
-        if scenario.setup:
-            self._sections["Setup"] = await self._runner.run_section("Setup", scenario.setup, scenario.header.timeout)
-        self._absent_variables = await shell.lacking(variables=scenario.header.env)
+        """Any program may read a required variable, so without one nothing runs, unless Setup may provide it."""
+        scenario, header = self._scenario, self._scenario.header
+        code = "\n".join(block.code for block in scenario.setup)
+        await self._look_for_variables()
+        may_provide = _LOADS_VARIABLES.search(code) or all(is_set_by(code, name) for name in self._absent_variables)
+        if scenario.setup and may_provide:
+            self._sections["Setup"] = await self._runner.run_section("setup", scenario.setup, header.timeout)
+            await self._look_for_variables()
         if self._absent_variables:
             self._skip_all(f"Required variable not set: {', '.join(self._absent_variables)}")
+
+    async def _look_for_variables(self) -> None:
+        present = await self._runner.shell.values(self._scenario.header.env)
+        self._absent_variables = [name for name in self._scenario.header.env if name not in present]
 
     async def _clean_up_regardless(self) -> None:
         this = asyncio.current_task()
@@ -99,11 +116,12 @@ class ScenarioRun:
         seconds = max(header.timeout, _LEAST_CLEANUP_SECONDS)
         # Only now, because the project's dependencies are installed for the first step that needs them.
         self._absent_tools = await shell.lacking((*header.required, *header.optional))
-        if self._scenario.cleanup:
-            self._sections["Cleanup"] = await self._runner.run_section(
-                "Cleanup", self._scenario.cleanup, seconds, False
-            )
-        await shell.finish(seconds)
+        trap = await shell.deferred_trap()
+        blocks = [*self._scenario.cleanup, *([Block("bash", trap)] if trap else [])]
+        if blocks and self._absent_variables:
+            self._runner.warnings.append(f"Cleanup was not run, since ${self._absent_variables[0]} is not set.")
+        elif blocks:
+            self._sections["Cleanup"] = await self._runner.run_section("cleanup", blocks, seconds)
 
     def _skip_all(self, why: str) -> None:
         numbered = enumerate(self._scenario.steps, 1)

@@ -6,65 +6,102 @@ killed with all that it started, and take nothing else with it.
 
 import asyncio
 import contextlib
+import os
 import secrets
 import shlex
 import signal
 import time
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import psutil
 
+from runner.app.app import App
+from runner.project.detect.facts import Project
 from runner.report.templates import render
+from runner.scenario.document import Role
 from runner.scenario.signals import Signals
-from runner.system.files import write_atomically
-from runner.system.processes import Child, Processes, kill_marked
+from runner.scenario.tracing import Trace, Tracer
+from runner.shell import curl
+from runner.shell.invocations import flattened, unfold
+from runner.shell.result import CommandResult
+from runner.system.capture import Capture
+from runner.system.files import read_inside, write_atomically
+from runner.system.processes import Child, Completed, Processes, kill_marked
 
 _BLOCK_MARK, _RUN_MARK = "SCENARIO_BLOCK_ID", "SCENARIO_SHELL_ID"
 _OWN_SCRIPT_SECONDS = 30
 
 
 @dataclass(frozen=True)
-class Ran:
-    code: int
-    timed_out: bool
-    seconds: float
-    stdout: str
-    """Redacted, as is `stderr`."""
-    stderr: str
-    raw: Mapping[str, str]
-    """`stdout`, `stderr` and `output` with their secrets still in. Only for evaluating assertions."""
+class BlockRun:
+    result: CommandResult
+    role: Role
     signals: Signals
-    truncated: bool
+    trace: Trace
 
 
 class Shell:
-    def __init__(self, processes: Processes, root: Path) -> None:
-        self._processes, self._root = processes, root
+    """`declared` are the variables that the scenario requires."""
+
+    def __init__(self, processes: Processes, project: Project, app: App, declared: Collection[str] = ()) -> None:
+        self._processes, self._project, self._app = processes, project, app
         self._folder = processes.scratch_folder()
         self._id = secrets.token_hex(8)
         # Some scenarios delete $TMPDIR, so it is neither the machine's nor the folder that holds the state.
         self._env = {"TMPDIR": str(processes.scratch_folder()), _RUN_MARK: self._id}
         (self._folder / "nowhere").mkdir()
         self._driver = self.write("driver.sh", render("scenario/block.sh"))
+        self._tracer = Tracer(declared)
         self._state = ""
         self._children: list[Child] = []
         self._given = dict(processes.env)
-        self._folders = set(processes.env.get("PATH", "").split(":"))
+        self._path = processes.env.get("PATH", "")
+        self._folders = set(self._path.split(":"))
+        self._setup = ""
+        self.cwd = project.root
 
     def write(self, name: str, text: str) -> Path:
         write_atomically(self._folder / name, text)
         return self._folder / name
 
-    async def run(self, script: str, name: str, timeout: float) -> Ran:
-        """An EXIT trap that a block named `setup-…` sets is put off until `finish`."""
+    def without_own_folder(self, output: str) -> str:
+        """Bash begins its messages with the path of the block's file."""
+        return output.replace(f"{self._folder}/", "")
+
+    async def run(self, script: str, name: str, timeout: float, role: Role, *, defers_trap: bool = False) -> BlockRun:
+        """With `defers_trap`, an EXIT trap that the block sets is kept for `deferred_trap`."""
+        self._setup += f"{script}\n" if role == "setup" else ""
+        # A function of Setup may be what calls `curl`.
+        calls = [call for code in (script, self._setup) for call in flattened(unfold(code, self._project, ""))]
+        responses = self._processes.scratch_folder() if role == "test" and curl.are_used(calls) else None
+        if responses:
+            curl.install(responses, calls, self._app, "", self._path)
+        self.write(f"{name}-plain.sh", self._tracer.guarded_as_a_whole(script, role == "cleanup"))
+        file = self.write(f"{name}.sh", self._tracer.rewrite(script, role == "cleanup"))
+        signals, state = Signals(), f"state-{len(self._children)}"
+        done = await self._start(file, timeout, "first" if defers_trap else role, responses or "", signals)
+        signals.scan(f"{done.stdout.raw}\n{done.stderr.raw}")
+        result = CommandResult(
+            command=script,
+            done=done,
+            project=self._project,
+            folder=os.path.relpath(self.cwd, self._project.root.resolve()),
+            responses=curl.recorded(responses, self.cwd, self._processes.redactor, "") if responses else (),
+            traced=True,
+        )
+        return BlockRun(result, role, signals, self._tracer.read(read_inside(self._folder, f"{state}.trace") or ""))
+
+    async def _start(self, file: Path, timeout: float, role: str, first: Path | str, signals: Signals) -> Completed:
         number = len(self._children)
-        after, mark, signals = self._folder / f"state-{number}", f"{self._id}-{number}", Signals()
-        command = ["bash", self._driver, self.write(name, script), self._state, after, mark]
+        after, mark = self._folder / f"state-{number}", f"{self._id}-{number}"
         began = time.monotonic()
         child = await self._processes.start(
-            [*map(str, command)], cwd=self._root, env=self._env | {_BLOCK_MARK: mark}, on_output=signals.feed
+            ["bash", self._driver, file, self._state, after, mark, role, first],
+            cwd=self._project.root,
+            env=self._env | {_BLOCK_MARK: mark},
+            on_output=signals.feed,
         )
         self._children.append(child)
         child.stdin.close()
@@ -75,40 +112,37 @@ class Shell:
             if not ended:
                 await _kill_tree(child, mark)
             if after.with_suffix(".whole").exists():
-                self._state = str(after)
+                cwd, path, *_ = f"{read_inside(self._folder, f'{after.name}.place') or ''}\0".split("\0")
+                self._state, self.cwd, self._path = str(after), Path(cwd or self._folder / "nowhere"), path
+        seconds = time.monotonic() - began
         # A process in the background may hold the pipes open, so their end is not awaited: only what is in them.
         await asyncio.sleep(0.01)
-        return self._outcome(child, not ended, time.monotonic() - began, signals)
-
-    def _outcome(self, child: Child, timed_out: bool, seconds: float, signals: Signals) -> Ran:
-        raw = {"stdout": child.stdout.raw, "stderr": child.stderr.raw, "output": child.output.raw}
-        signals.scan(f"{raw['stdout']}\n{raw['stderr']}")
         code = -signal.SIGKILL if child.code is None else child.code
-        stdout, stderr = (stream.text.replace(f"{self._folder}/", "") for stream in (child.stdout, child.stderr))
-        return Ran(
-            124 if timed_out else 128 - code if code < 0 else code,
-            timed_out,
-            seconds,
-            stdout,
-            stderr,
-            raw,
-            signals,
-            child.output.truncated,
-        )
+        code = 124 if not ended else 128 - code if code < 0 else code
+        return Completed(code, not ended, child.stdout, child.stderr, child.output, seconds)
 
-    async def lacking(self, programs: Iterable[str] = (), variables: Iterable[str] = ()) -> list[str]:
-        """Those of the programs and variables that this shell, as it is now, does not have."""
-        tests = {name: f"command -v -- {shlex.quote(name)} >/dev/null" for name in programs}
-        tests |= {name: f'[ -n "${{{name}-}}" ]' if name.isidentifier() else "false" for name in variables}
-        if not tests:
-            return []
-        script = "\n".join(f"{test} || echo {n}" for n, test in enumerate(tests.values()))
-        answer = (await self.run(script, "look.sh", _OWN_SCRIPT_SECONDS)).raw["stdout"].split()
-        return [name for n, name in enumerate(tests) if str(n) in answer]
+    async def _ask(self, script: str) -> bytes:
+        """Runs a script of the runner's own."""
+        file = self.write("ask.sh", script)
+        return (await self._start(file, _OWN_SCRIPT_SECONDS, "test", "", Signals())).stdout.data
+
+    async def lacking(self, programs: Iterable[str]) -> list[str]:
+        """Those of the programs that this shell, as it is now, does not have."""
+        names = list(programs)
+        tests = (f"command -v -- {shlex.quote(name)} >/dev/null || echo {n}" for n, name in enumerate(names))
+        answer = (await self._ask("\n".join(tests))).split() if names else []
+        return [name for n, name in enumerate(names) if str(n).encode() in answer]
+
+    async def values(self, names: Iterable[str]) -> dict[str, str]:
+        """Of those variables that are not blank. They are not redacted."""
+        known = [name for name in names if name.isascii() and name.isidentifier()]
+        script = "printf '%s\\0' " + " ".join(f'"${{{name}-}}"' for name in known)
+        values = (await self._ask(script)).decode(errors="replace").split("\0") if known else []
+        return {name: value for name, value in zip(known, values, strict=False) if value.strip()}
 
     async def own_value(self, name: str) -> str:
         """A variable's value, if the scenario itself set it."""
-        value = (await self.run(f'printf %s "${{{name}-}}"', "look.sh", _OWN_SCRIPT_SECONDS)).raw["stdout"]
+        value = (await self.values([name])).get(name, "")
         return "" if value == self._given.get(name) else value
 
     async def export(self, variables: Mapping[str, str]) -> None:
@@ -121,12 +155,11 @@ class Shell:
         if added:
             lines.append(f'export PATH={shlex.quote(":".join(added))}:"$PATH"')
         if lines:
-            await self.run("\n".join(lines), "export.sh", _OWN_SCRIPT_SECONDS)
+            await self._ask("\n".join(lines))
 
-    async def finish(self, timeout: float) -> None:
-        """Runs the EXIT trap of Setup."""
-        if self._state:
-            await self.run('eval "${__ptr_deferred-}"', "exit-trap.sh", timeout)
+    async def deferred_trap(self) -> str:
+        """The code of Setup's EXIT trap."""
+        return (await self.values(["__ptr_deferred"])).get("__ptr_deferred", "") if "trap" in self._setup else ""
 
     def close(self) -> None:
         """Ends whatever the blocks left running."""
@@ -149,3 +182,24 @@ async def _kill_tree(child: Child, mark: str) -> None:
             with contextlib.suppress(psutil.Error):
                 process.kill()
         kill_marked(_BLOCK_MARK, mark)
+
+
+def as_one(results: Sequence[CommandResult]) -> CommandResult:
+    """Blocks that ran in turn, with all their output and the status of the last."""
+    last = results[-1]
+    if len(results) == 1:
+        return last
+    streams = {name: Capture(last.done.output.redactor) for name in ("stdout", "stderr", "output")}
+    for name, joined in streams.items():
+        for capture in (getattr(result.done, name) for result in results):
+            joined.write(capture.data.removesuffix(b"\n") + b"\n" if capture.size else b"")
+            joined.size += capture.size - len(capture.data)
+    seconds = sum(result.done.seconds for result in results)
+    return replace(
+        last,
+        command="\n".join(result.command for result in results),
+        done=Completed(
+            last.code, last.done.timed_out, streams["stdout"], streams["stderr"], streams["output"], seconds
+        ),
+        responses=tuple(response for result in results for response in result.responses),
+    )

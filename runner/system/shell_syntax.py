@@ -55,7 +55,7 @@ class Call:
 @functools.lru_cache(maxsize=512)
 def calls_in(script: str, tolerant: bool = False) -> tuple[Call, ...] | None:
     """In the order in which they are written. None if it is not valid shell, unless `tolerant`."""
-    root = _parser().parse(script.encode(errors="replace")).root_node
+    root = syntax_tree(script)
     if root.has_error and not tolerant:
         return None
     try:
@@ -85,6 +85,10 @@ def with_plain_spaces(script: str) -> str:
         else:
             nodes += reversed(node.children)
     return b"".join([*parts, source[done:].replace(no_break, b" ")]).decode()
+
+
+def syntax_tree(script: str) -> Node:
+    return _parser().parse(script.encode(errors="replace")).root_node
 
 
 @functools.cache

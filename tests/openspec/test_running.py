@@ -103,7 +103,7 @@ def test_batches_steps_and_classes(job):
         TESTS: SUITE,
         "shop.py": "def total(): return 30\ndef crash(): return {}['tax']\n",
         "tests/unit/cart/test_bug_tax.py": "def test_4_1_before():\n    assert False\n",
-        "tests/unit/cart/test_bugfix_tax.py": "def test_4_1_after():\n    pass\n",
+        "tests/unit/cart/test_bugfix_tax.py": "def test_4_1_after():\n    assert sum([30, 3]) == 33\n",
         "tests/unit/cart/test_unloadable.py": "import no_such_helper\ndef test_4_2_a():\n    pass\n",
     }
     outcome = job.local(files).call("change", "run", "c")
@@ -144,7 +144,7 @@ def test_a_failed_build_is_a_finding_and_marks_nothing(job):
 
 
 def test_the_build_runs_only_when_sources_changed(job):
-    files = {TASKS: tasks("3.1"), "tests/e2e/cart/test_a.py": "def test_3_1_a(): pass", "app.txt": "1"}
+    files = {TASKS: tasks("3.1"), "tests/e2e/cart/test_a.py": "def test_3_1_a(): assert int(33)", "app.txt": "1"}
     job.local(files | {CONFIG: "commands: {build: 'echo built >>../builds'}"})
     builds = []
     for edit in (None, "tests/e2e/cart/notes.txt", "app.txt"):
@@ -170,7 +170,7 @@ def test_on_a_pull_request_only_the_documents_are_pushed(job, github):
 
 @pytest.mark.parametrize(("option", "comments"), [("--fix=off", 1), ("--dry-run", 0)])
 def test_documents_that_are_not_pushed_are_kept_as_a_patch(job, github, option, comments):
-    job.clone(plan(), one_test("pass"), branch="main")
+    job.clone(plan(), one_test("assert sum([30, 3]) == 33"), branch="main")
     tested = github.sha()
     outcome = job.call("change", "run", "cart", "--pr", github.number, option)
     assert (outcome.code, github.sha(), len(github.comments)) == (0, tested, comments)
@@ -178,8 +178,26 @@ def test_documents_that_are_not_pushed_are_kept_as_a_patch(job, github, option, 
     assert git(job.dir, "status", "--porcelain", "--branch").startswith("## main") and not (job.dir / TASKS).exists()
 
 
+@pytest.mark.parametrize(
+    ("hook", "code", "said"),
+    [
+        ("commit-msg", "echo no ticket; exit 1", "no ticket"),
+        ("pre-commit", "echo more >README.md; git add README.md", "more than the documents"),
+    ],
+)
+def test_the_commit_of_the_documents_obeys_hooks(job, github, hook, code, said):
+    job.open(plan(), one_test())
+    tested = github.sha()
+    (job.dir / ".git/hooks").mkdir(exist_ok=True)
+    (job.dir / ".git/hooks" / hook).write_text(f"#!/bin/sh\n{code}\n")
+    (job.dir / ".git/hooks" / hook).chmod(0o755)
+    outcome = job.call("change", "run", "cart")
+    assert github.sha() == tested == git(job.dir, "rev-parse", "HEAD") and said in github.comment
+    assert "+- [✗] 1.1 a" in (outcome.out / "evidence/changes.patch").read_text()
+
+
 def test_nothing_is_pushed_to_a_branch_that_moved(job, github):
-    job.open(plan(), one_test("pass"))
+    job.open(plan(), one_test("assert sum([30, 3]) == 33"))
     github.on("GET .*/permission", lambda *_: job.push({"later.txt": ""}))
     job.call("change", "run", "cart")
     assert "push rejected" in github.comment and "Change the project" in git(github.bare, "log", "-1", github.branch)

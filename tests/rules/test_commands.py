@@ -13,7 +13,7 @@ from runner.checks.assertions import (
     ExpectResponse,
     ExpectTests,
 )
-from runner.rules.reading import read_expectation
+from runner.rules.expectations import read_expectation
 from tests.rules.sample import make_project, output, read, steps, succeeds
 
 OK = "the command succeeds"

@@ -2,12 +2,12 @@ import re
 from pathlib import Path
 from typing import get_args
 
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
-from pydantic import TypeAdapter
 
 from runner.checks.check import Check, Claim, Step
 from runner.checks.results import Result, RunResults
+from runner.checks.values import Expect, Read
 from runner.config import Config
 from runner.project.detect.facts import load_project
 from runner.scenario.check_fence import read_check, write_check
@@ -25,7 +25,7 @@ def one_of_each(text):
     """A step of every kind, with the text wherever one is required."""
     target = {"name": text, "nth": 0, "within": {"role": "row"}}
     comparison = {"equals": "", "json_subset": {text: [1, 1.5, None, "no"]}}
-    by_name = {"target": target, "onto": target, "count": 0, "accept": False}
+    by_name = {"target": target, "onto": target, "count": 0, "accept": False, "seconds": 1.5}
     for kind in KINDS:
         values = {"do": kind.model_fields["do"].default}
         for name, field in kind.model_fields.items():
@@ -34,10 +34,12 @@ def one_of_each(text):
                 values[name] = (
                     text if field.annotation is str else choices[0] if choices else by_name.get(name, comparison)
                 )
-        yield TypeAdapter(Step).validate_python(values)
+        if kind in (Read, Expect):
+            values |= {"value": {"of": "file", "file": text}} | ({"name": "kept"} if kind is Read else {})
+        yield kind.model_validate(values)
 
 
-@settings(derandomize=True, max_examples=5, deadline=None)
+@settings(derandomize=True, max_examples=5, deadline=None, phases=[Phase.generate])
 @given(st.text())
 def test_a_check_fence_holds_every_kind_of_step(text):
     check = Check(claims=(Claim(text=text, kind="kept"),), steps=tuple(one_of_each(text)), user="no")
@@ -80,6 +82,16 @@ def test_the_examples_pass(job):
     outcome = job.local(demo_app()).call("scenario", "run", EXAMPLES / "scenarios", "--out", "out")
     assert outcome.code == 0, outcome.log
     assert [results(evidence_in(folder)) for folder in (job.dir / "out").iterdir()] == [["PASS", "PASS"]] * 2
+
+
+def test_an_expect_about_a_page_is_asserted(job):
+    steps = [
+        fence("true") + '**Expect**: `/` shows "Persuasion"',
+        fence("true") + '**Expect**: `/` shows "Ulysses"',
+        fence('Go to /\nFill "Title" with "Emma"\nClick "Add"', "browser") + '**Expect**: "Emma" is shown',
+        fence('Go to / and confirm "Persuasion" is shown', "browser") + '**Expect**: "Dune" is shown',
+    ]
+    assert results(run(job.local(demo_app()), scenario(*steps))[1]) == ["PASS", "FAIL", "PASS", "FAIL"]
 
 
 def test_browser_fences_share_a_page_and_leave_unread_lines_to_a_model(job):

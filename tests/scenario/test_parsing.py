@@ -98,7 +98,7 @@ def test_a_case_keeps_its_own_setup_and_cleanup():
     scenario = parse(f"## Case 1: A\n### Setup\n{RUN}### Test\n{RUN}### Expected\n```\nok\n```\n### Cleanup\n{RUN}")
     (step,) = scenario.steps
     assert [block.role for block in step.blocks] == ["setup", "test", "cleanup"]
-    assert (step.samples, scenario.setup, scenario.cleanup) == (["ok\n"], [], [])
+    assert ([sample.text for sample in step.samples], scenario.setup, scenario.cleanup) == (["ok\n"], [], [])
 
 
 def test_only_programs_are_run():
@@ -125,7 +125,7 @@ def test_no_fence_of_a_step_is_lost(text):
 def test_an_unnumbered_heading_among_steps_is_one():
     text = f"## Steps\n### 1. A\n{RUN}### Setup is quick\n{RUN}### Notes\n{RUN}### Cleanup\n{RUN}## More\n{RUN}"
     assert outline(text) == [("1", "A", 1), ("2", "Setup is quick", 1)]
-    assert (len(parse(text).cleanup), [block.line for block in parse(text).strays]) == (1, [11, 19])
+    assert (len(parse(text).cleanup), [block.line for block in parse(text).strays]) == (1, [19])
 
 
 def test_a_no_break_space_is_kept_only_where_it_may_be_data():
@@ -179,7 +179,7 @@ def test_run_and_assert_labels_are_not_commands():
         (f"## Step 1\n```json\n[]\n## Step 2\n{RUN}## Step 3\n{RUN}", "line 2: this fence is never closed"),
         ("## Step 1\n```\nok\n## Step 2\n", "line 2: this fence is never closed"),
         (f"## Step 1\n<!-- later\n## Step 2\n{RUN}", "line 2: this comment is never closed"),
-        ("## Step 1\n```check\nschema: 2\n```\n", "line 2: .*schema: 1"),
+        ("## Step 1\n```check\nschema: 99\n```\n", "line 2: .*schema: 2"),
         ("## Step 1\n```check\nschema: 1\nsteps: [{do: fly}]\n```\n", "line 2: `steps.0`"),
     ],
 )

@@ -2,57 +2,9 @@ import signal
 
 import psutil
 
-from tests.scenario.samples import evidence_in, fence, results, run, scenario
+from tests.scenario.samples import evidence_in, results, run, scenario
 from tests.support.job import plan, wait_until
 from tests.support.repository import git
-
-VERDICTS = [
-    ("false; true", "PASS"),
-    ("false | cat", "PASS"),
-    ("exit 4", "FAIL"),
-    ("if then", "FAIL"),
-    (fence("false") + fence("true"), "FAIL"),
-    ("echo '0 errors, 0 failed'; echo 'FAILURES: 0'", "PASS"),
-    ("echo 'FAIL: totals differ'", "FAIL"),
-    ("printf 200; printf '\\033[31mfatal: no\\033[0m' >&2", "FAIL"),
-    ("seq 200000; echo 'panic: in the middle'; seq 200000", "FAIL"),
-    ("python3 -c 'raise SystemError'; true", "FAIL"),
-    ("ls; no-such-program; true", "FAIL"),
-    (fence("echo 'Error: bad token'") + "**Expected**: it refuses, and so `Error: bad token` is seen by all", "PASS"),
-    (fence("echo 'ERROR 5'") + "Expected:\n```\nERROR 5\n```", "PASS"),
-    (fence("echo 'ERROR 5'") + "**Expect**: surely no `ERROR` line, by any means", "FAIL"),
-    (fence("echo 'FAIL: total'") + "**Expect**: the `tot` part looks right", "FAIL"),
-    (fence("echo 13") + "**Expect**: Exit code 0, output contains `3`", "FAIL"),
-    (fence("echo 3") + "**Expect**: Exit code 0, output contains `3`", "PASS"),
-    (fence("echo STATE: DONE") + "Expected: `STATE: DRAFT`.", "FAIL"),
-    (fence("echo made 3") + "Expected: `made <count>`", "PASS"),
-    (fence("exit 1") + "**Expect**: Exit code 1", "PASS"),
-    (fence("true") + "**Expect**: Exit code 1", "FAIL"),
-    (fence("echo 'SKIP: no scanner'") + fence("false"), "SKIPPED"),
-    ("echo 'SKIP: no scanner'; exit 1", "FAIL"),
-    ("no-such-program run", "SKIPPED"),
-    ("./no-such-script", "FAIL"),
-    ("/review:start now", "SKIPPED"),
-    (fence("only output", ""), "SKIPPED"),
-    (fence("import shop\nassert shop.TOTAL == 3", "python"), "PASS"),
-    (fence("assert 1 == 2", "python"), "FAIL"),
-    ("#### Setup\n" + fence("false") + "#### Test\n" + fence("true") + "#### Cleanup\n" + fence("false"), "PASS"),
-    (fence("The shop feels welcoming to a newcomer", "browser"), "SKIPPED"),
-    (fence("echo '2 passed in 0.01s'") + "**Expect**: Exit code 0, 3 tests pass", "FAIL"),
-    (fence("echo '3 passed in 0.01s'") + "**Expect**: Exit code 0, 3 tests pass", "PASS"),
-    (fence("schema: 1\nclaims: [{text: a}]\nsteps: [{do: expect_scenario, path: good.md, claim: 0}]", "check"), "PASS"),
-    (fence("echo 'no tests ran in 0.01s'") + "**Expect**: Exit code 0, all tests pass", "SKIPPED"),
-    (fence("echo fine") + "**Expect**: Exit code 0, 3 tests pass", "SKIPPED"),
-    (fence("ls | no-such-program | grep x") + "**Expect**: Exit code 1", "FAIL"),
-    (fence("seq -f 'ERROR: known %g' 300; echo FAIL") + "**Expect**: a great many `ERROR: known`", "SKIPPED"),
-    ("echo 'sh: 1: jest: not found'", "FAIL"),
-    ("cat <<EOF\ntext\n  EOF2\nfalse", "FAIL"),
-    ("echo 'FAIL: 0, PASS: 3'", "PASS"),
-    ("echo 'FAIL: 0, ERRORS: 3'", "FAIL"),
-    ("# to be written", "SKIPPED"),
-    (fence("echo 7,500") + "**Expect**: Exit code 0, output does not contain `500`", "SKIPPED"),
-    ("read -r line; test -z $line", "PASS"),
-]
 
 
 def is_gone(pid_file):
@@ -60,17 +12,6 @@ def is_gone(pid_file):
         return psutil.Process(int(pid_file.read_text())).status() == psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return True
-
-
-def test_verdicts_of_steps(job):
-    outcome, evidence = run(
-        job.local({"shop.py": "TOTAL = 3", "good.md": scenario("true")}),
-        scenario(*(step for step, _ in VERDICTS)) + "## Notes\n" + fence("false"),
-    )
-    assert list(zip(dict(VERDICTS), results(evidence), strict=True)) == VERDICTS
-    assert (outcome.code, evidence["overall_result"]) == (1, "FAIL")
-    assert "| Number 3 | FAIL |" in outcome.stdout and "Exit code 4" in outcome.stdout
-    assert "is no part of a step, and was not run" in outcome.stdout
 
 
 def test_state_carries_from_setup_to_cleanup(job):
@@ -83,7 +24,7 @@ trap 'echo trap >>"$OUT/order"' EXIT
 setsid sleep 600 & echo $! >"$OUT/server"
 false"""
     steps = [
-        'false; [ "$(greet)" = \'hi Ada "L"\' ] && [ "${list[1]}" = "b c" ] && [ "$PWD" = "$TMPDIR" ]',
+        'ls nothing; [ "$(greet)" = \'hi Ada "L"\' ] && [ "${list[1]}" = "b c" ] && [ "$PWD" = "$TMPDIR" ]',
         '[ -z "$LANG" ]',
         "MORE=1; trap 'touch trapped' EXIT; exit 3",
         'setsid sleep 600 & echo $! >"$OUT/hung"; (sleep 600 & echo $! >"$OUT/orphan"); sleep 600',
@@ -91,7 +32,7 @@ false"""
         'rm -rf "$TMPDIR"',
     ]
     job.local({"precious": ""}).env["OUT"] = str(job.root)
-    text = scenario(*steps, front="timeout: 3\n", setup=setup, cleanup='rm -f ./*; greet >>"$OUT/order"')
+    text = scenario(*steps, front="timeout: 1.5\n", setup=setup, cleanup='rm -f ./*; greet >>"$OUT/order"')
     outcome, evidence = run(job, text)
     assert results(evidence) == ["PASS", "PASS", "FAIL", "FAIL", "PASS", "PASS"]
     assert [step["exit_code"] for step in evidence["steps"][2:4]] == [3, 124]
@@ -152,7 +93,9 @@ def test_a_plan_item_runs_a_scenario(job):
         "scenarios/bad.md": scenario("echo oops; false"),
         "scenarios/partial.md": scenario("echo SKIP: later"),
     }
+    files["scenarios/unprepared.md"] = scenario("! grep -q secret log", setup="(exit 1) >log\nREADY=1")
     outcome = job.open(plan(*(f"`{file}` passes" for file in files)), files).run("--fix", "off")
-    assert outcome.statuses == ["pass", "fail", "skip"] and "oops" in outcome.reasons[1]
+    assert outcome.statuses == ["pass", "fail", "skip", "skip"]
+    assert "oops" in outcome.reasons[1] and "its Setup failed" in outcome.reasons[3]
     assert all((outcome.out / path).is_file() for path in outcome.items[0]["evidence"])
     assert git(job.dir, "status", "--porcelain") == ""

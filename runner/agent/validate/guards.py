@@ -29,7 +29,7 @@ def objections(check: Check, task: Task, project: Project, base_url: str | None)
             found.append(f"step {number} ({step.do}): {why}")
     if not found:
         found += _to_literals(check, task)
-        found += scripts.hollow_proofs(check, project, wording.all_text_of(task.item))
+        found += scripts.hollow_proofs(check, project, wording.all_text_of(task.item), acted=task.follows_command)
         found += [*stand_ins.objections(check, task), *_to_kept_values(check)]
         found += _to_flow(check, task) if check.uses("browser") else ()
     return list(dict.fromkeys(found))

@@ -65,8 +65,7 @@ def replaces_the_app(step: Step) -> bool:
     return isinstance(step, Run | Probe) and _STAND_IN.search(_script_of(step)[1]) is not None
 
 
-def hollow_proofs(check: Check, project: Project, item_text: str) -> Iterator[str]:
-    acted = False
+def hollow_proofs(check: Check, project: Project, item_text: str, *, acted: bool = False) -> Iterator[str]:
     for step, judges in _with_their_judges(check.steps):
         reads_file = isinstance(step, ExpectFile) or isinstance(source_of(step), File)
         only_reads = reads_file and isinstance(step, Assertion) and step.claim is not None

@@ -1,0 +1,121 @@
+"""A case is marked only if all its tests ran, and they assert what its steps state."""
+
+import re
+
+import pytest
+
+from runner.openspec.proof import Proof
+from runner.openspec.reports import Outcome
+from runner.openspec.sources import Sources
+from runner.openspec.tasks import TaskTree
+from tests.support.repository import write
+
+TASKS = "openspec/changes/cart/test_tasks.md"
+CASE = "- [ ] {0} total\n  - [ ] {0}.1 fill the cart\n  - [ ] {0}.2 tax is right #期望: [3]\n"
+# The code of step 2, and whether it proves the case.
+PYTHON = [
+    ("assert tax() == 3", True),
+    ("assert (\n    tax()\n    == 3\n)", True),
+    ("for _ in [1]: same(tax(), 3)", True),
+    ("if tax() != 3:\n    pytest.fail('wrong')", True),
+    ("with pytest.raises(KeyError): {}[tax()]", True),
+    ("pass", False),
+    ("assert True", False),
+    ("assert 3 == 3", False),
+    ("assert (tax() == 4, 'wrong')", False),
+    ("assert tax() == 4 or True", False),
+    ("assert tax() * 2 == 6", False),
+    ("for _ in []:\n    assert tax() == 3", False),
+    ("return\nassert tax() == 3", False),
+    ("try:\n    same(tax(), 4)\nexcept AssertionError:\n    pass", False),
+    ("assert_nothing(tax())", False),
+]
+OTHERS = """
+def tax(): return 3
+def same(one, other):
+    assert one == other
+def assert_nothing(value): pass
+
+def test_2_1_without_comments(): assert tax() == 3
+def test_2_2_only_its_first_step():
+    # 2.2.1 fill
+    assert tax() > 0
+@pytest.mark.parametrize("n", [3, pytest.param(4, marks=pytest.mark.slow)])
+def test_2_3_half_deselected(n): assert tax() == 3 == n
+def test_2_4_replaced(): assert tax() == 4
+def test_2_4_replaced(): assert tax() == 3
+class TestOne:
+    def test_2_5_tax(self): assert tax() == 3
+class TestTwo:
+    @pytest.mark.skip
+    def test_2_5_tax(self): assert tax() == 4
+def test_2_6_fails_after_a_step_that_it_lacks():
+    # 2.6.3 total
+    assert tax() == 33
+"""
+
+
+def test_a_run_of_pytest_marks_only_what_it_proves(job):
+    bodies = (code.replace("\n", "\n    ") for code, _ in PYTHON)
+    tests = "".join(f"def test_1_{n}():\n    # 1.{n}.2 tax\n    {body}\n" for n, body in enumerate(bodies, 1))
+    cases = [*(f"1.{n}" for n in range(1, len(PYTHON) + 1)), *(f"2.{n}" for n in range(1, 7))]
+    files = {
+        TASKS: "".join(map(CASE.format, cases)) + "  - [ ] 2.6.3 total\n",
+        "tests/unit/cart/test_cart.py": f"import pytest\n{tests}{OTHERS}",
+        "pytest.ini": "[pytest]\naddopts = -m 'not slow'\nmarkers = slow\n",
+    }
+    outcome = job.local(files).call("change", "run", "cart")
+    marks = {task: mark for mark, task in re.findall(r"- \[(.)\] ([\d.]+)", (job.dir / TASKS).read_text())}
+    assert [(code, marks[f"1.{n}.2"] == "✓") for n, (code, _) in enumerate(PYTHON, 1)] == PYTHON
+    assert "".join(marks[task] for task in (*cases[-6:], "2.6.1", "2.6.2", "2.6.3")) == "✓    ✗✓ ✗"
+    assert "the runner left out test_2_3_half_deselected[4]" in outcome.stdout
+
+
+def proof_of(root, source, helpers=""):
+    write(root, {"tests/unit/cart/a.spec.ts": source, "tests/unit/helpers.ts": helpers})
+    return Proof(TaskTree(CASE.format("1.1")), Sources(root)), root / "tests/unit/cart/a.spec.ts"
+
+
+@pytest.mark.parametrize(
+    ("code", "proves"),
+    [
+        ("expect(tax()).toBe(3);", True),
+        ("await expect(page.getByText(/it's \\)/))\n  .toHaveText('3')", True),
+        ("await cart.hasTax(3)", True),
+        ("same(tax(), 3)", True),
+        ("rows.forEach((row) => { if (!row) return; });\nexpect(tax()).toBe(3)", True),
+        ("if (a) { expect(tax()).toBe(3) } else { throw new Error('no a') }", True),
+        ("try { expect(tax()).toBe(3) } finally { close() }", True),
+        ("assert.equal(tax(), 3)", True),
+        ("// expect(tax()).toBe(3)", False),
+        ("log('expect(tax()).toBe(3)')", False),
+        ("expect(true).toBe(true)", False),
+        ("expect(total).toEqual(total)", False),
+        ("expect(tax() === 3)", False),
+        ("expect(tax()).toBeTruthy", False),
+        ("expect(tax()).toBe(6)", False),
+        ("if (await row.isVisible()) {\n  expect(tax()).toBe(3)\n}", False),
+        ("if (!row) return\nexpect(tax()).toBe(3)", False),
+        ("try { same(tax(), 3) } catch (error) { log(error) }", False),
+        ("await expect(row).toHaveText('3').catch(() => {})", False),
+        ("await verifyNothing(page)", False),
+    ],
+)
+def test_what_a_javascript_test_proves(tmp_path, code, proves):
+    helpers = """
+        export const same = (one: number, other: number): void => expect(one).toBe(other)
+        export async function verifyNothing(page) { await page.waitForTimeout(1) }
+        export class Cart {
+          async hasTax(tax: number): Promise<void> { await expect(this.tax).toHaveText(`${tax}`) }
+        }
+    """
+    source = f"import {{ same }} from '../helpers.js'\nit('1.1 total', async () => {{\n// 1.1.2 tax\n{code}\n}})\n"
+    proof, file = proof_of(tmp_path, source + "it('1.2 other', () => { expect(tax()).toBe(3) })", helpers)
+    assert (proof.gap("1.1", [Outcome("1.1 total", file, "passed", "1.1")]) == "") == proves
+
+
+def test_a_test_that_the_report_lacks_did_not_run(tmp_path):
+    source = "test.describe('1.1 total', () => {\n test.only('items', () => {})\n test('tax', () => {})\n})"
+    proof, file = proof_of(tmp_path, source + "\ntest('1.10 other', () => {})")
+    absent = proof.absent("1.1", file, [Outcome("1.1 total › items", file, "passed", "1.1")])
+    assert [(each.status, each.message) for each in absent] == [("skipped", "the runner left out tax")]
