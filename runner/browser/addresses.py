@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from fnmatch import fnmatch
 from urllib.parse import urljoin, urlsplit
 
-from runner.app.hosts import is_app_host
+from runner.app.app import App
+from runner.app.hosts import is_app_host, origin_of
 from runner.checks.outcome import StepFailed
-from runner.workspace import Workspace
+from runner.config import Config
 
 _LOGIN_PATH = re.compile(r"/(log|sign)[-_]?in(\.\w+)?(/|$)|/wp-login\.php|/sessions?/new/?$", re.IGNORECASE)
 _BARE_HOST = re.compile(r"(localhost|[\w.-]+\.(localhost|local|test)|\d+(\.\d+){3})(:\d+)?(/|$)|[\w.-]+:\d+(/|$)")
@@ -15,37 +16,40 @@ _BARE_HOST = re.compile(r"(localhost|[\w.-]+\.(localhost|local|test)|\d+(\.\d+){
 
 @dataclass(frozen=True)
 class Addresses:
-    site: Workspace
+    app: App
+    config: Config
     base: str
+    """The address of the app's main service."""
 
-    def resolve(self, given: str) -> str:
+    async def resolve(self, given: str) -> str:
         """The URL to open for a route or an address that an item names."""
         given = given.strip()
-        url = self.site.app.rewrite(f"http://{given}" if _BARE_HOST.match(given) else given)
-        prefix = urlsplit(self.base).path
+        url = self.app.rewrite(f"http://{given}" if _BARE_HOST.match(given) else given)
+        base = await self.app.url_for(url, is_page=True) if url.startswith("/") else self.base
+        prefix = urlsplit(base).path
         if url.startswith("/") and not url.startswith("//") and not f"{url}/".startswith(f"{prefix}/"):
             url = prefix + url
-        url = urljoin(f"{self.base}/", url)
+        url = urljoin(f"{base}/", url)
         if not self.may_visit(url):
             raise StepFailed("unproven", f"{given} is not the app under test; a host in `allow_hosts` may be opened")
         return url
 
     def is_own(self, url: str) -> bool:
-        return _origin(url) == _origin(self.base)
+        return self.app.owns(url)
 
     def may_visit(self, url: str) -> bool:
-        scheme, host, port = _origin(url)
-        allowed = (entry.lower().rpartition("://")[2].rstrip("/") for entry in self.site.config.allow_hosts)
+        scheme, host, port = origin_of(url)
+        allowed = (entry.lower().rpartition("://")[2].rstrip("/") for entry in self.config.allow_hosts)
         listed = any(fnmatch(name, entry) for entry in allowed for name in (host, f"{host}:{port}"))
         return self.is_own(url) or (scheme in ("http", "https") and listed)
 
     def is_third_party(self, url: str) -> bool:
-        scheme, host, _ = _origin(url)
+        scheme, host, _ = origin_of(url)
         return scheme in ("http", "https", "ws", "wss") and not self.may_visit(url) and not is_app_host(host)
 
     def is_login(self, url: str) -> bool:
         path = route_of(url)
-        login = self.site.config.login
+        login = self.config.login
         named = route_of(login.url).rstrip("/") if login and login.url else ""
         return bool(_LOGIN_PATH.search(path)) or (bool(named) and path.rstrip("/") == named)
 
@@ -59,11 +63,3 @@ def route_of(url: str) -> str:
     parts = re.fullmatch(r"(?:\w+://[^/?#]*)?([^?#]*)[^#]*(?:#!?(/[^?]*))?.*", url, re.DOTALL)
     assert parts
     return parts[1].rstrip("/") + parts[2] if parts[2] else parts[1]
-
-
-def _origin(url: str) -> tuple[str, str, int | None]:
-    try:
-        parts = urlsplit(url.replace("\\", "/"))  # as a browser reads it
-        return parts.scheme, parts.hostname or "", parts.port or {"http": 80, "https": 443}.get(parts.scheme)
-    except ValueError:
-        return "", "", None

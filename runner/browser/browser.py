@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 
 from runner.browser import chromium
 from runner.browser.addresses import Addresses
-from runner.browser.context import PageContext
+from runner.browser.context import ContextSettings, PageContext
 from runner.browser.failures import gist, playwright_error
 from runner.browser.host_filter import HostFilter
-from runner.browser.intent import Intent
 from runner.browser.login.accounts import Accounts, LoginSteps
 from runner.browser.login.policy import starts_signed_out
+from runner.browser.lookahead import Lookahead
 from runner.browser.session import Bookmark, BrowserSession
 from runner.checks.check import Check
 from runner.errors import EnvironmentFault
@@ -26,14 +26,14 @@ _OPENING_SECONDS = 30  # Playwright may wait for ever on a page whose browser di
 
 
 class Browser:
-    def __init__(self, site: Workspace, login_steps: LoginSteps) -> None:
-        self._site = site
-        self._accounts = Accounts(site, login_steps)
+    def __init__(self, workspace: Workspace, login_steps: LoginSteps) -> None:
+        self._workspace = workspace
+        self._accounts = Accounts(workspace, login_steps)
         self._long_polls: set[str] = set()
         self._launching: asyncio.Task[async_api.Browser] | None = None
         self._driver: async_api.Playwright | None = None
         self._chromium: async_api.Browser | None = None
-        self._gate: HostFilter | None = None
+        self._host_filter: HostFilter | None = None
 
     async def launch(self) -> None:
         """Starts Chromium unless it runs. A caller that is cancelled does not cancel the launch for the others."""
@@ -43,22 +43,22 @@ class Browser:
             self._launching = asyncio.create_task(self._launch())
         await asyncio.shield(self._launching)
 
-    async def tab(
+    async def new_session(
         self, check: Check, label: str, resume: Bookmark | None = None, trace: bool = False
     ) -> BrowserSession:
         """A clean context, with the session of the Check's user. Starts the app and runs the seed."""
-        addresses = Addresses(self._site, await self._site.app.url())
+        workspace = self._workspace
+        addresses = Addresses(workspace.app, workspace.config, await workspace.app.url())
         await self._accounts.seed()
         start = resume or self._start(check, addresses)
         try:
-            window = await self._window(addresses, start)
-            window.holds_secrets |= start.signed_in
-            if trace and not window.holds_secrets:
-                await window.context.tracing.start(snapshots=True, screenshots=True, title=label)
-                window.tracing = True
+            context = await self._open(addresses, start)
+            context.holds_secrets |= start.signed_in
+            if trace and not context.holds_secrets:
+                await context.trace()
         except playwright_error() as error:
             raise EnvironmentFault(f"Chromium could not open a page: {gist(error)}") from error
-        return BrowserSession(window, self._accounts, check, label, start)
+        return BrowserSession(context, self._accounts, check, label, start)
 
     async def forget_sessions(self) -> None:
         self._accounts.forget()
@@ -72,13 +72,13 @@ class Browser:
 
     async def _launch(self) -> async_api.Browser:
         await self._stop()
-        self._driver = await chromium.start_driver(self._site.processes)
-        self._chromium = await chromium.launch(self._driver, self._site.processes)
+        self._driver = await chromium.start_driver(self._workspace.processes)
+        self._chromium = await chromium.launch(self._driver, self._workspace.processes)
         return self._chromium
 
     async def _stop(self) -> None:
         """The driver closes Chromium as it ends."""
-        driver, self._driver, self._chromium, self._gate = self._driver, None, None, None
+        driver, self._driver, self._chromium, self._host_filter = self._driver, None, None, None
         if driver:
             with contextlib.suppress(playwright_error(), TimeoutError):
                 async with asyncio.timeout(3):
@@ -86,20 +86,30 @@ class Browser:
 
     def _start(self, check: Check, addresses: Addresses) -> Bookmark:
         session = self._accounts.sessions.get(check.user.casefold())
-        if not session or starts_signed_out(Intent(check), addresses):
-            return Bookmark("")
+        if not session or starts_signed_out(Lookahead(check), addresses):
+            return Bookmark()
         return Bookmark("", session, signed_in=True)
 
-    async def _window(self, addresses: Addresses, start: Bookmark, again: bool = True) -> PageContext:
+    async def _open(self, addresses: Addresses, start: Bookmark, again: bool = True) -> PageContext:
         await self.launch()
-        assert self._chromium
+        assert self._chromium and self._driver
+        workspace = self._workspace
+        settings = ContextSettings(
+            browser=self._chromium,
+            devices=self._driver.devices,
+            addresses=addresses,
+            timeouts=workspace.config.timeouts,
+            redact=workspace.processes.redactor,
+            checkout=workspace.root,
+            long_polls=self._long_polls,
+        )
         try:
             async with asyncio.timeout(_OPENING_SECONDS):
-                self._gate = self._gate or await HostFilter.guard(self._chromium, addresses)
-                self._gate.addresses = addresses
-                return await PageContext.open(self._chromium, addresses, self._long_polls, start.storage)
+                self._host_filter = self._host_filter or await HostFilter.guard(self._chromium, addresses)
+                self._host_filter.addresses = addresses
+                return await PageContext.open(settings, start.storage, start.profile)
         except (playwright_error(), TimeoutError) as error:
             if not again:
                 raise EnvironmentFault(f"Chromium could not open a page: {gist(error) or 'no answer'}") from error
         await self._stop()  # it died so recently that it still seemed connected
-        return await self._window(addresses, start, again=False)
+        return await self._open(addresses, start, again=False)

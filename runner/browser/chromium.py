@@ -50,6 +50,7 @@ async def launch(driver: Playwright, processes: Processes) -> Browser:
         return await driver.chromium.launch(
             executable_path=processes.launcher(program),
             env=dict(processes.env),
+            args=["--allow-insecure-localhost"],  # A dev server's certificate is self-signed.
             downloads_path=processes.scratch_folder(),
             # A cancelled run closes the browser itself, once it has published what it knows.
             handle_sigint=False,

@@ -1,4 +1,4 @@
-"""One browser context, and the tab of it that is in front."""
+"""One actor's browser context: its tabs, the logs of what happened in them, and calls into their pages."""
 
 from __future__ import annotations
 
@@ -6,25 +6,25 @@ import asyncio
 import contextlib
 import json
 import re
-import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from runner.browser import scripts
 from runner.browser.addresses import Addresses
 from runner.browser.event_log import EventLog
 from runner.browser.failures import gist, playwright_error
+from runner.browser.faults import Faults
 from runner.browser.network import Traffic
+from runner.browser.profile import Profile
 from runner.checks.outcome import StepFailed
+from runner.config import Timeouts
+from runner.system.redaction import Redactor
 
 if TYPE_CHECKING:
-    from playwright.async_api import Browser, BrowserContext, Frame, Page, StorageState, ViewportSize
+    from playwright.async_api import Browser, BrowserContext, Frame, Page, StorageState
 
-DESKTOP: ViewportSize = {"width": 1280, "height": 800}
-# The longest timers that are waited for. An action must not outwait a toast; an absence must outwait a late error.
-_BRIEF_MS, _THOROUGH_MS = 500, 2500
-_SLICE = 0.1
 _INTERRUPTED = re.compile(r"context was destroyed|navigation|Cannot find context|frame was detached", re.IGNORECASE)
 
 
@@ -35,38 +35,83 @@ class Storage:
     lasting: StorageState | None = field(default=None, repr=False)
     session: dict[str, str] = field(default_factory=dict, repr=False)
 
+    @property
+    def is_empty(self) -> bool:
+        lasting = self.lasting or {}
+        return not (lasting.get("cookies") or lasting.get("origins") or self.session)
+
+
+@dataclass(frozen=True)
+class ContextSettings:
+    """What all contexts of a run share."""
+
+    browser: Browser
+    devices: Mapping[str, Any]
+    addresses: Addresses
+    timeouts: Timeouts
+    redact: Redactor
+    checkout: Path
+    long_polls: set[str]
+    """The routes that were found to be long polls."""
+
 
 class PageContext:
-    def __init__(self, context: BrowserContext, addresses: Addresses, long_polls: set[str]) -> None:
-        self.context = context
-        self.addresses = addresses
-        self.timeouts = addresses.site.config.timeouts
-        self.redact = addresses.site.processes.redactor
-        self.journal = EventLog(context)
-        self.traffic = Traffic(context, addresses, long_polls)
+    def __init__(self, settings: ContextSettings) -> None:
+        self.settings = settings
+        self.addresses, self.timeouts, self.redact = settings.addresses, settings.timeouts, settings.redact
+        self.traffic = Traffic(self.addresses, self.timeouts, settings.long_polls)
+        self.events = EventLog(self.traffic)
+        self.faults = Faults(self.traffic, self.addresses)
+        self.profile = Profile()
+        self.playwright: BrowserContext
         self.page: Page
-        self.typed: list[str] = []
-        """What the Check put into fields, which therefore does not count as shown."""
+        """The tab in front."""
         self.tracing = False
-        self.holds_secrets = bool(addresses.site.app.headers)
+        self.holds_secrets = bool(self.addresses.app.headers)
         self._session_storage: dict[str, str] = {}
+        self._watched: dict[str, Mapping[str, object]] = {}
 
     @classmethod
-    async def open(cls, browser: Browser, addresses: Addresses, long_polls: set[str], storage: Storage) -> PageContext:
-        context = await browser.new_context(
-            viewport=DESKTOP,
-            locale="en-US",
+    async def open(cls, settings: ContextSettings, storage: Storage, profile: Profile) -> PageContext:
+        context = cls(settings)
+        await context._start(storage, profile)
+        return context
+
+    async def use(self, profile: Profile) -> bool:
+        """Says whether it took a new context, which has the storage of the old one and no page open."""
+        if profile.shares_context_with(self.profile):
+            async with self.responsive():
+                if profile.viewport != self.page.viewport_size:
+                    await self.page.set_viewport_size(profile.viewport)
+                if profile.color_scheme != "light" or self.profile.color_scheme != "light":
+                    await self.page.emulate_media(color_scheme="dark" if profile.color_scheme == "dark" else "light")
+            self.profile = profile
+            return False
+        old = self.playwright
+        await self._start(await self.storage(), profile)
+        await old.close()
+        if self.tracing:
+            await self.trace()
+        return True
+
+    async def _start(self, storage: Storage, profile: Profile) -> None:
+        start_time = profile.start_time
+        playwright = await self.settings.browser.new_context(
             storage_state=storage.lasting,
             permissions=["clipboard-read", "clipboard-write"],
-            ignore_https_errors=not addresses.site.app.headers and "//localhost" in addresses.base,
+            **profile.options(self.settings.devices),
         )
-        window = cls(context, addresses, long_polls)
-        window._session_storage = storage.session
-        context.set_default_timeout(window.timeouts.expect * 1000)
-        context.set_default_navigation_timeout(window.timeouts.navigation * 1000)
-        await context.add_init_script(scripts.source())
-        window.page = await context.new_page()
-        return window
+        playwright.set_default_timeout(self.timeouts.expect * 1000)
+        playwright.set_default_navigation_timeout(self.timeouts.navigation * 1000)
+        if profile.has_fake_clock:  # Before the library, which then tracks the fake timers.
+            await playwright.clock.install(time=start_time)
+        self.traffic.attach(playwright)
+        await asyncio.gather(self.events.attach(playwright), playwright.add_init_script(scripts.source()))
+        if self._watched:
+            await playwright.add_init_script(scripts.call_source("watch", list(self._watched.values())))
+        await self.faults.attach(playwright)
+        self.page = await playwright.new_page()
+        self.playwright, self.profile, self._session_storage = playwright, profile, storage.session
 
     @property
     def url(self) -> str:
@@ -74,7 +119,7 @@ class PageContext:
 
     @property
     def where(self) -> str:
-        return self.addresses.short(self.url)
+        return self.addresses.short(self.page.url)
 
     @property
     def status(self) -> int:
@@ -97,6 +142,14 @@ class PageContext:
                 await once.enter_async_context(await self.page.add_init_script(restore))
             await self.page.goto(url, wait_until="commit")
 
+    @contextlib.contextmanager
+    def turned_to(self, tab: Page) -> Iterator[None]:
+        front, self.page = self.page, tab
+        try:
+            yield
+        finally:
+            self.page = front
+
     @contextlib.asynccontextmanager
     async def responsive(self) -> AsyncIterator[None]:
         """Playwright waits for ever on a page that is stuck in a loop."""
@@ -113,13 +166,23 @@ class PageContext:
                 try:
                     return await (frame or self.page).evaluate(scripts.CALL, [function, *arguments])
                 except playwright_error() as error:
-                    if self._leave_closed_tab() or (frame and frame.is_detached()):
+                    if self.leave_closed_tab() or (frame and (frame.is_detached() or frame.page.is_closed())):
                         frame = None
                     elif not _INTERRUPTED.search(gist(error)):
                         raise
 
+    async def watch(self, phrases: Sequence[Mapping[str, object]]) -> None:
+        """From now on, pages report to the event log each time that one of these comes into view."""
+        if not (new := [phrase for phrase in phrases if phrase["key"] not in self._watched]):
+            return
+        self._watched |= {str(phrase["key"]): phrase for phrase in new}
+        await self.playwright.add_init_script(scripts.call_source("watch", new))
+        for frame in await self.frames() if self.url else []:
+            await self.call("watch", new, frame=frame)
+
     async def frames(self) -> list[Frame]:
         """The page itself, then the frames in it that can be seen."""
+        self.leave_closed_tab()
         shown = [self.page.main_frame]
         for frame in self.page.frames[1:]:
             if frame.url and frame.parent_frame in shown and not frame.url.startswith("chrome-error"):
@@ -129,62 +192,31 @@ class PageContext:
                             shown.append(frame)
         return shown
 
-    async def rests(self, thorough: bool = False) -> bool:
-        """Waits a moment. Whether requests, short timers and animations have all ended."""
-        if not await self.traffic.ends(thorough, _SLICE):
-            return False
-        requests = len(self.traffic.exchanges)
-        horizon = min(_THOROUGH_MS if thorough else _BRIEF_MS, self.timeouts.expect * 1000)
-        own = [frame for frame in self.page.frames[1:] if self.addresses.is_own(frame.url) or "srcdoc" in frame.url]
-        for frame in (None, *own):
-            if not await self.call("quiet", horizon, _SLICE * 1000, frame=frame):
-                return False
-        return requests == len(self.traffic.exchanges)
-
-    async def stirrings(self, thorough: bool = False) -> AsyncIterator[None]:
-        """Yields each time that the page is found still at work, until it rests or has had its time."""
-        began = time.monotonic()
-        allowed = self.timeouts.expect * (2.1 if thorough else 1)
-        deadline = began + allowed
-        while not await self.rests(thorough):
-            now = time.monotonic()
-            if self.traffic.is_loading(thorough):
-                deadline = min(now, began + self.timeouts.navigation) + allowed
-            if now > deadline:
-                return
-            yield
-
-    async def settle(self, thorough: bool = False) -> None:
-        async for _ in self.stirrings(thorough):
-            pass
-
     async def storage(self) -> Storage:
         async with self.responsive():
             own = self.addresses.is_own(self.url)
-            session = await self.page.evaluate("({...sessionStorage})") if own else {}
-            return Storage(await self.context.storage_state(indexed_db=True), session)
+            session = await self.page.evaluate("({...sessionStorage})") if own else self._session_storage
+            return Storage(await self.playwright.storage_state(indexed_db=True), session)
 
-    async def has_storage(self) -> bool:
-        return bool(
-            await self.context.cookies()
-            or await self.call("stored", "localStorage", "")
-            or await self.call("stored", "sessionStorage", "")
-        )
+    async def trace(self) -> None:
+        await self.playwright.tracing.start(snapshots=True, screenshots=True)
+        self.tracing = True
 
     async def keep_secret(self) -> None:
         """A credential is about to be used: whatever was traced is dropped, and no more is."""
         self.holds_secrets = True
         if self.tracing:
             self.tracing = False
-            await self.context.tracing.stop()
+            await self.playwright.tracing.stop()
 
     async def close(self) -> None:
         with contextlib.suppress(playwright_error(), TimeoutError):
             async with asyncio.timeout(3):
-                await self.context.close()
+                await self.faults.drop_held()
+                await self.playwright.close()
 
-    def _leave_closed_tab(self) -> bool:
-        """A popup that closes itself gives way to the tab that opened it."""
-        others = [page for page in self.context.pages if not page.is_closed()] if self.page.is_closed() else []
-        self.page = others[0] if others else self.page
+    def leave_closed_tab(self) -> bool:
+        """A popup that closes itself gives way to the tab before it."""
+        others = [page for page in self.playwright.pages if not page.is_closed()] if self.page.is_closed() else []
+        self.page = others[-1] if others else self.page
         return bool(others)

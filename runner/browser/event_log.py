@@ -5,9 +5,11 @@ from __future__ import annotations
 import contextlib
 import time
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from runner.browser import scripts
 from runner.browser.failures import playwright_error
+from runner.browser.network import Traffic
 from runner.checks.actions import AnswerDialogs
 
 if TYPE_CHECKING:
@@ -25,18 +27,61 @@ class Line:
     at: float = field(default_factory=time.monotonic)
 
 
+@dataclass
+class Sighting:
+    """A phrase that is watched for came into view."""
+
+    key: str
+    tab: Page
+    text: dict[str, Any]
+    """Of the line that had it, as `visibleText` gives it."""
+    is_message: bool
+    """It was a message, which may go again, rather than a value."""
+    at: float = field(default_factory=time.monotonic)
+
+
 class EventLog:
-    def __init__(self, context: BrowserContext) -> None:
+    def __init__(self, traffic: Traffic) -> None:
         self.console: list[Line] = []
         self.dialogs: list[Line] = []
         self.downloads: list[tuple[float, Download]] = []
         self.tabs: list[tuple[float, Page]] = []
+        self.copied: list[Line] = []
+        self.sightings: list[Sighting] = []
         self.crashed = False
         self.answer = AnswerDialogs(accept=True)
+        self._traffic = traffic
+        self._tab_asked_at = 0.0
+
+    async def attach(self, context: BrowserContext) -> None:
         context.on("console", self._log)
         context.on("weberror", self._throw)
         context.on("dialog", self._ask)
         context.on("page", self._adopt)
+        await context.expose_binding(scripts.BINDING, self._hear)
+
+    def awaits_tab(self, seconds: float) -> bool:
+        """Whether the page asked for a new tab this recently, and neither a tab nor a download has come of it."""
+        came = max((at for at, _ in (*self.tabs[-1:], *self.downloads[-1:])), default=0)
+        return self._tab_asked_at > max(came, time.monotonic() - seconds)
+
+    def _hear(self, source: dict[str, Any], report: Any) -> None:
+        """From `report` in js/events.js. The page under test can call it too, so nothing is taken for granted."""
+        match report:
+            case {"kind": "copy", "text": str(text)}:
+                self.copied.append(Line("copy", text))
+            case {"kind": "tab"}:
+                self._tab_asked_at = time.monotonic()
+            case {"kind": "stream", "url": str(url)}:
+                self._traffic.note_stream(url)
+            case {"kind": "sighting", "key": str(key), "text": {"sure": str(), "drawn": str(), "written": str()}}:
+                if len(self.sightings) < _MOST_LINES:
+                    # A frame does not know whether it can be seen itself.
+                    is_message = bool(report.get("message")) and not source["frame"].parent_frame
+                    self.sightings.append(Sighting(key, source["page"], report["text"], is_message))
+            case {"kind": "retraction", "key": str(key)}:
+                for sighting in [one for one in self.sightings if one.key == key][-1:]:
+                    sighting.is_message = False
 
     def _log(self, message: ConsoleMessage) -> None:
         level = "error" if message.type == "assert" else message.type

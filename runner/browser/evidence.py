@@ -10,6 +10,7 @@ from runner.browser.context import PageContext
 from runner.browser.failures import playwright_error
 from runner.browser.snapshot import outline
 from runner.checks.outcome import StepFailed
+from runner.workspace import Workspace
 
 SNAPSHOT_LIMIT = 12_000
 _LINE_LIMIT = 300
@@ -18,42 +19,42 @@ _TRACE_BYTES = 200_000_000
 _SECONDS = 4
 
 
-async def snapshot(window: PageContext) -> str:
-    async with window.responsive():
-        title = await window.page.title()
-    status = f" (status {window.status})" if window.status >= 400 else ""
-    heading = _bounded(window.redact(f"URL: {window.where}{status}\nTitle: {title}").splitlines())
-    return f"{heading}\n{outline(await aria_tree(window))}"
+async def snapshot(context: PageContext) -> str:
+    async with context.responsive():
+        title = await context.page.title()
+    status = f" (status {context.status})" if context.status >= 400 else ""
+    heading = _bounded(context.redact(f"URL: {context.where}{status}\nTitle: {title}").splitlines())
+    return f"{heading}\n{outline(await aria_tree(context))}"
 
 
-async def aria_tree(window: PageContext) -> str:
-    async with window.responsive():
-        return window.redact(await window.page.aria_snapshot(mode="ai", timeout=window.timeouts.navigation * 1000))
+async def aria_tree(context: PageContext) -> str:
+    async with context.responsive():
+        return context.redact(await context.page.aria_snapshot(mode="ai", timeout=context.timeouts.navigation * 1000))
 
 
-async def diagnose(window: PageContext, label: str) -> tuple[list[str], str]:
-    evidence = window.addresses.site.evidence
+async def diagnose(context: PageContext, workspace: Workspace, label: str) -> tuple[list[str], str]:
+    evidence = workspace.evidence
     saved, page = [], ""
-    if window.url:
+    if context.url:
         async with _if_possible():
-            saved.append(evidence.save(f"{label}.png", await screenshot(window)))
-            page = await snapshot(window)
+            saved.append(evidence.save(f"{label}.png", await screenshot(context)))
+            page = await snapshot(context)
     async with _if_possible():
-        if trace := await _trace(window):
+        if trace := await _trace(context, workspace):
             saved.append(evidence.save(f"{label}-trace.zip", trace))
     console = [
         f"{line.level}: {line.text} {line.url}"
-        for line in window.journal.console
+        for line in context.events.console
         if line.level not in ("debug", "info")
     ]
     network = [
-        f"{window.traffic.label(one)} → {one.status or one.failure or 'no answer'}"
-        for one in window.traffic.exchanges
+        f"{context.traffic.label(one)} → {one.status or one.failure or 'no answer'}"
+        for one in context.traffic.exchanges
         if one.request.resource_type in ("document", "fetch", "xhr") or one.failure or (one.status or 0) >= 400
     ]
     sections = {
-        "Console": _bounded([window.redact(line) for line in console[-_LAST_LINES:]]),
-        "Network": _bounded([window.redact(line) for line in network[-_LAST_LINES:]]),
+        "Console": _bounded([context.redact(line) for line in console[-_LAST_LINES:]]),
+        "Network": _bounded([context.redact(line) for line in network[-_LAST_LINES:]]),
         "Page": page,
     }
     return saved, "\n\n".join(f"{name}:\n{text}" for name, text in sections.items() if text)
@@ -78,24 +79,24 @@ async def _if_possible() -> AsyncIterator[None]:
             yield
 
 
-async def screenshot(window: PageContext) -> bytes:
+async def screenshot(context: PageContext) -> bytes:
     masks = []
-    for frame in await window.frames():
-        texts = await window.call("legibleTexts", frame=frame)
-        secret = [index for index, text in enumerate(texts) if window.redact(text) != text]
+    for frame in await context.frames():
+        texts = await context.call("legibleTexts", frame=frame)
+        secret = [index for index, text in enumerate(texts) if context.redact(text) != text]
         masks.append(frame.locator(scripts.selector("toCover", secret)))
-    return await window.page.screenshot(mask=masks, mask_color="#444", timeout=_SECONDS * 1000)
+    return await context.page.screenshot(mask=masks, mask_color="#444", timeout=_SECONDS * 1000)
 
 
-async def _trace(window: PageContext) -> bytes | None:
+async def _trace(context: PageContext, workspace: Workspace) -> bytes | None:
     """A trace cannot be redacted, so it is kept only if nothing in it would be."""
-    if not window.tracing:
+    if not context.tracing:
         return None
-    window.tracing = False
-    path = window.addresses.site.processes.private_folder() / "trace.zip"
-    await window.context.tracing.stop(path=path)
+    context.tracing = False
+    path = workspace.processes.private_folder() / "trace.zip"
+    await context.playwright.tracing.stop(path=path)
     with zipfile.ZipFile(path) as archive:
         if sum(entry.file_size for entry in archive.infolist()) > _TRACE_BYTES:
             return None
         texts = (archive.read(name).decode(errors="replace") for name in archive.namelist())
-        return None if any(window.redact(text) != text for text in texts) else path.read_bytes()
+        return None if any(context.redact(text) != text for text in texts) else path.read_bytes()

@@ -25,11 +25,13 @@ class HostFilter:
 
     @classmethod
     async def guard(cls, browser: Browser, addresses: Addresses) -> HostFilter:
-        gate = cls(await browser.new_browser_cdp_session(), addresses)
-        gate._session.on("Fetch.requestPaused", gate._decide)
-        everything = bool(addresses.site.app.headers)
-        await gate._session.send("Fetch.enable", {"patterns": [{} if everything else {"resourceType": "Document"}]})
-        return gate
+        host_filter = cls(await browser.new_browser_cdp_session(), addresses)
+        host_filter._session.on("Fetch.requestPaused", host_filter._decide)
+        everything = bool(addresses.app.headers)
+        await host_filter._session.send(
+            "Fetch.enable", {"patterns": [{} if everything else {"resourceType": "Document"}]}
+        )
+        return host_filter
 
     async def _decide(self, paused: dict[str, Any]) -> None:
         with contextlib.suppress(playwright_error()):  # the page may be gone by now
@@ -37,7 +39,7 @@ class HostFilter:
             await self._session.send(method, {"requestId": paused["requestId"], **answer})
 
     async def _answer(self, paused: dict[str, Any]) -> tuple[str, dict[str, Any]]:
-        url, server = paused["request"]["url"], self.addresses.site.app
+        url, server = paused["request"]["url"], self.addresses.app
         if server.headers and self.addresses.is_own(url):
             return "Fetch.continueRequest", {"headers": _entries(paused["request"]["headers"] | server.headers)}
         if self.addresses.may_visit(url) or paused["resourceType"] != "Document" or not await self._is_tab(paused):

@@ -53,7 +53,7 @@ class Inspector:
 
     def news(self) -> list[str]:
         """The requests, and the console's errors and warnings, since this was last asked."""
-        requests, lines = list(self._requests()), self._context.journal.console[self._lines_told :]
+        requests, lines = list(self._requests()), self._context.events.console[self._lines_told :]
         self._requests_told, self._lines_told = len(self._context.traffic.exchanges), self._lines_told + len(lines)
         logged = [f"console {line.level}: {line.text}" for line in lines if line.level in ("uncaught", "error")]
         told = (*list(dict.fromkeys(requests))[-_LAST_LINES:], *list(dict.fromkeys(logged))[-_LAST_LINES:])

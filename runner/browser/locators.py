@@ -1,4 +1,4 @@
-"""Finds the elements that a Target names, in whichever frame they are."""
+"""Finds the elements that a Target names, in whichever frame they are. The page's side is js/find.js."""
 
 from __future__ import annotations
 
@@ -6,22 +6,25 @@ import asyncio
 import contextlib
 import time
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from typing import TYPE_CHECKING, Any, Literal
 
 from runner.browser import scripts
 from runner.browser.context import PageContext
 from runner.browser.failures import gist, playwright_error
+from runner.browser.scrolling import scroll_until
 from runner.checks import actions as act
 from runner.checks import assertions as expect
 from runner.checks.data import Data
 from runner.checks.outcome import StepFailed
+from runner.checks.sources.value import Value
 from runner.checks.target import Target
+from runner.checks.values import Expect
 
 if TYPE_CHECKING:
     from playwright.async_api import Frame, Locator
 
 Purpose = Literal["", "use", "fill", "select", "check", "upload", "value", "scope"]
-AnyStep = TypeVar("AnyStep", bound=Data)
+"""What a step wants of an element. Of several that bear the name, the one that suits it is meant."""
 POLL_SECONDS = 0.05
 
 
@@ -31,12 +34,47 @@ class Matches:
     facts: list[Any] = field(default_factory=list)
     """The fact that was asked for, of each visible match."""
     sketches: list[dict[str, str]] = field(default_factory=list)
+    """The `role` and `name` of the first few, and the text `beside` them."""
     concealed: bool = False
     """A match is in the page, but cannot be seen."""
     loose: bool = False
     """The name is only a part of theirs."""
     unscoped: bool = False
     """The container that should hold them is not there."""
+
+    @property
+    def only(self) -> Target | None:
+        """The role and the whole name of the match, if there is just one."""
+        if len(self.facts) != 1:
+            return None
+        return Target(
+            role=self.sketches[0]["role"] if self.sketches[0]["hasRole"] else "", name=self.sketches[0]["name"]
+        )
+
+
+@dataclass(frozen=True)
+class Control:
+    """The one element that an action is about."""
+
+    locator: Locator
+    """Where to point: the element, or the label or widget that stands in for it."""
+    matched: Target | None
+    tag: str
+    role: str
+    type: str
+    disabled: bool
+    readonly: bool
+    behind_dialog: bool
+    takes_keys: bool
+    is_empty: bool
+    has_stand_in: bool
+    checked: bool | None
+    options: list[list[str]]
+    """The label and the value of each."""
+
+    async def is_obscured(self) -> bool:
+        """By a banner or a dialog, rather than by a fault of the layout."""
+        return bool(await self.locator.evaluate(scripts.CALL_ON_ELEMENT, ["exposureOf"]) == "obscured")
 
 
 def purpose_of(step: Data) -> Purpose:
@@ -49,130 +87,136 @@ def purpose_of(step: Data) -> Purpose:
             return "upload"
         case act.SetChecked() | expect.ExpectElement(state="checked" | "unchecked"):
             return "check"
-        case expect.ExpectProperty(of="value") | expect.ExpectShift(of="value") | expect.ExpectElement(state="invalid"):
+        case expect.ExpectProperty(of="value") | expect.ExpectElement(state="invalid") | Expect(value=Value()):
             return "value"
+        case act.Drag():
+            return ""
         case act.Action() | expect.ExpectElement(state="enabled" | "disabled" | "focused"):
             return "use"
     return "scope" if isinstance(step, expect.ExpectText) else ""
 
 
-class Elements:
-    def __init__(self, window: PageContext) -> None:
-        self.window = window
-        self._described: dict[str, Target] = {}
-
-    async def read(self, target: Target, purpose: Purpose = "", fact: str = "none", **options: object) -> Matches:
-        """The matches in the first frame that has any, or only loose ones if no frame has better."""
-        if target.ref or not (target.name or target.role or target.css or target.containing or target.near):
-            raise StepFailed("stuck", "the step does not say which element it means")
-        answers = []
-        for frame in await self._frames(target):
-            try:
-                answer = await self.window.call("read", _plain(target), purpose, fact, options, frame=frame)
-            except playwright_error() as error:
-                if "valid selector" in gist(error):
-                    raise StepFailed("stuck", f"{target} has a selector that is not valid CSS") from None
-                raise
-            answers.append(Matches(frame, **answer))
-            if answer["facts"] and not answer["loose"]:
-                break
-        nowhere = Matches(self.window.page.main_frame, unscoped=True)
-        return min(answers, key=lambda one: (not one.facts, one.loose, one.unscoped), default=nowhere)
-
-    async def usable(self, target: Target, purpose: Purpose, enabled: bool = True) -> tuple[Locator, dict[str, Any]]:
-        """Waits until exactly one element is there to act on."""
-        deadline = time.monotonic() + self.window.timeouts.expect
-        hovered = False
-        while True:
-            found = await self.read(target, purpose, "control")
-            if len(found.facts) > 1:
-                raise self.several(target, found)
-            if found.facts and not (enabled and found.facts[0]["disabled"]):
-                return found.frame.locator(scripts.selector("handles", _plain(target), purpose)), found.facts[0]
-            if time.monotonic() > deadline:
-                why = f"{target} is disabled" if found.facts else await self.why_missing(target, purpose, found)
-                raise StepFailed("missing", why)
-            if found.concealed and not hovered:
-                hovered = True
-                await self._hover_near(target, purpose, found.frame)
-            await asyncio.sleep(POLL_SECONDS)
-
-    def several(self, target: Target, found: Matches) -> StepFailed:
-        return StepFailed("stuck", f"{target} could be any of {len(found.facts)}: {self.listed(found.sketches)}")
-
-    def listed(self, sketches: list[dict[str, str]]) -> str:
-        quote = self.window.quote
-        return ", ".join(
-            f"{one['role']} {quote(one['name'], 40)}" + (f" in {quote(one['beside'], 40)}" if one.get("beside") else "")
-            for one in sketches
-        )
-
-    async def why_missing(self, target: Target, purpose: Purpose, found: Matches) -> str:
-        if found.unscoped:
-            return f"{target.within or f'the frame `{target.frame}`'} is not on {self.window.where}"
-        if found.concealed:
-            return f"{target} is in the page at {self.window.where}, but cannot be seen"
-        others = await self.window.call("similar", _plain(target), purpose, frame=found.frame)
-        return f"{target} is not on {self.window.where}" + (f", which has {self.listed(others)}" if others else "")
-
-    def forget_refs(self) -> None:
-        self._described.clear()
-
-    async def durable(self, step: AnyStep) -> AnyStep:
-        """The step with each ref replaced by a description that a later run can follow."""
-        reads = isinstance(step, expect.ExpectText | expect.ExpectProperty | expect.ExpectShift)
-        targets = {name: value for name, value in step if isinstance(value, Target)}
-        if isinstance(step, expect.ExpectCount | expect.ExpectOrder) and step.target.ref:
-            raise StepFailed("stuck", "a ref is one element: name what to count or order by role or selector")
-        return step.replace(
-            **{name: await self._without_refs(target, purpose_of(step), reads) for name, target in targets.items()}
-        )
-
-    async def _without_refs(self, target: Target, purpose: Purpose, text_varies: bool) -> Target:
-        if not target.ref:
-            within = target.within and await self._without_refs(target.within, "scope", text_varies)
-            return target.replace(within=within)
-        key = f"{target.ref} {purpose} {text_varies}"
-        if key not in self._described:
-            self._described[key] = await self._describe(target.ref, purpose, text_varies)
-        return self._described[key]
-
-    async def _describe(self, ref: str, purpose: Purpose, text_varies: bool) -> Target:
-        stale = StepFailed("stuck", f"the ref {ref} is not in the page any more: name the element instead")
+async def find(
+    context: PageContext, target: Target, purpose: Purpose = "", fact: str = "none", **options: object
+) -> Matches:
+    """The matches in the first frame that has any, or only loose ones if no frame has better."""
+    if target.has_ref or not (target.name or target.role or target.css or target.containing or target.near):
+        raise StepFailed("stuck", "the step does not say which element it means")
+    answers = []
+    for frame in await _frames(context, target):
+        await _compute_roles(context, target, frame)
         try:
-            async with self.window.responsive():
-                handles = await self.window.page.get_by_ref(ref).element_handles()
-                frame = await handles[0].owner_frame() if handles else None
-                if not frame:
-                    raise stale
-                described = await handles[0].evaluate(scripts.CALL_ON_ELEMENT, ["describe", purpose, text_varies])
-                if frame.parent_frame == self.window.page.main_frame:
-                    holder = await frame.frame_element()
-                    described["frame"] = await holder.evaluate(scripts.CALL_ON_ELEMENT, ["pathTo"])
-                target = Target.model_validate(described)
-                if target.map_text(self.window.redact) != target:
-                    target = Target(css=await handles[0].evaluate(scripts.CALL_ON_ELEMENT, ["pathTo"]))
-        except playwright_error():
-            raise stale from None
-        return target
-
-    async def _frames(self, target: Target) -> list[Frame]:
-        selector = target.frame or (target.within.frame if target.within else "")
-        if not selector:
-            return await self.window.frames()
-        async with self.window.responsive():
-            holders = await self.window.page.locator(f"css={selector}").element_handles()
-            inside = [await holder.content_frame() for holder in holders]
-        return [frame for frame in await self.window.frames() if frame in inside]
-
-    async def _hover_near(self, target: Target, purpose: Purpose, frame: Frame) -> None:
-        """A row's buttons often appear only under the pointer."""
-        row = frame.locator(scripts.selector("revealers", _plain(target), purpose))
-        with contextlib.suppress(playwright_error()):
-            async with self.window.responsive():
-                if await row.count():
-                    await row.hover(timeout=1000)
+            answer = await context.call("read", as_json(target), purpose, fact, options, frame=frame)
+        except playwright_error() as error:
+            if "valid selector" in gist(error):
+                raise StepFailed("stuck", f"{target} has a selector that is not valid CSS") from None
+            raise
+        answers.append(Matches(frame, **answer))
+        if answer["facts"] and not answer["loose"]:
+            break
+    nowhere = Matches(context.page.main_frame, unscoped=True)
+    return min(answers, key=lambda one: (not one.facts, one.loose, one.unscoped), default=nowhere)
 
 
-def _plain(target: Target) -> dict[str, Any]:
-    return target.replace(role=target.role.lower()).model_dump(exclude_defaults=True)
+async def locate(context: PageContext, target: Target, purpose: Purpose = "") -> Locator:
+    """The visible matches, without waiting."""
+    found = await find(context, target, purpose)
+    return found.frame.locator(scripts.selector("matches", as_json(target), purpose))
+
+
+async def usable(context: PageContext, target: Target, purpose: Purpose, *, enabled: bool = True) -> Control:
+    """Waits until exactly one element is there to act on. It hovers or scrolls where a person would have to."""
+
+    async def is_there() -> bool:
+        return bool((await find(context, target, purpose)).facts)
+
+    deadline = time.monotonic() + context.timeouts.expect
+    hovered, scrolled = bool(context.profile.device), False
+    while True:
+        found = await find(context, target, purpose, "control")
+        if len(found.facts) > 1:
+            raise StepFailed("stuck", several(context, target, found))
+        why = ""
+        if found.facts:
+            handle = found.frame.locator(scripts.selector("handles", as_json(target), purpose))
+            control = Control(handle, found.only, **found.facts[0])
+            if not (why := _obstacle(control, purpose) if enabled else ""):
+                return control
+        if found.concealed and not hovered:
+            hovered = True
+            await _hover_near(context, target, purpose, found.frame)
+        if time.monotonic() < deadline:
+            await asyncio.sleep(POLL_SECONDS)
+        elif why or scrolled or await scroll_until(context, is_there, stay=True) != "found":
+            raise StepFailed(
+                "missing", f"{target} {why}" if why else await why_missing(context, target, purpose, found)
+            )
+        else:
+            scrolled = True
+
+
+def several(context: PageContext, target: Target, found: Matches) -> str:
+    return f"{target} could be any of {len(found.facts)}: {listed(context, found.sketches)}"
+
+
+def listed(context: PageContext, sketches: list[dict[str, str]]) -> str:
+    return ", ".join(
+        f"{one['role']} {context.quote(one['name'], 40)}"
+        + (f" in {context.quote(one['beside'], 40)}" if one.get("beside") else "")
+        for one in sketches
+    )
+
+
+async def why_missing(context: PageContext, target: Target, purpose: Purpose, found: Matches) -> str:
+    if found.unscoped:
+        return f"{target.within or f'the frame `{target.frame}`'} is not on {context.where}"
+    if found.concealed:
+        return f"{target} is in the page at {context.where}, but cannot be seen"
+    others = await context.call("similar", as_json(target), purpose, frame=found.frame)
+    return f"{target} is not on {context.where}" + (f", which has {listed(context, others)}" if others else "")
+
+
+def as_json(target: Target) -> dict[str, Any]:
+    plain = target.model_dump(exclude_defaults=True, exclude={"within"})
+    plain |= {"role": target.role.lower()} if target.role else {}
+    return plain | ({"within": as_json(target.within)} if target.within else {})
+
+
+def _obstacle(control: Control, purpose: Purpose) -> str:
+    if control.disabled:
+        return "is disabled"
+    if control.behind_dialog and purpose != "upload":
+        return "is behind a dialog"
+    return "is read-only" if control.readonly and purpose == "fill" and not control.has_stand_in else ""
+
+
+async def _compute_roles(context: PageContext, target: Target, frame: Frame) -> None:
+    """Tells the page what Playwright finds, since a model knows elements by Playwright's snapshot."""
+    if target.within:
+        await _compute_roles(context, target.within, frame)
+    if not (target.role.isascii() and target.role.isalpha()):
+        return
+    role: Any = target.role.lower()
+    found = frame.get_by_role(role, name=target.name or None, exact=True, include_hidden=not target.name)
+    with contextlib.suppress(playwright_error()):  # The document is being replaced, and the fallback will do.
+        async with context.responsive():
+            await found.evaluate_all(scripts.CALL_ON_ELEMENT, ["noteComputed", as_json(target)])
+
+
+async def _frames(context: PageContext, target: Target) -> list[Frame]:
+    selector = target.frame or (target.within.frame if target.within else "")
+    if not selector:
+        return await context.frames()
+    async with context.responsive():
+        holders = await context.page.locator(f"css={selector}").element_handles()
+        inside = [await holder.content_frame() for holder in holders]
+    return [frame for frame in await context.frames() if frame in inside]
+
+
+async def _hover_near(context: PageContext, target: Target, purpose: Purpose, frame: Frame) -> None:
+    """A row's buttons often appear only under the pointer."""
+    row = frame.locator(scripts.selector("revealers", as_json(target), purpose))
+    with contextlib.suppress(playwright_error()):
+        async with context.responsive():
+            if await row.count():
+                await row.hover(timeout=1000)

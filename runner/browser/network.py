@@ -10,31 +10,39 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from runner.browser.addresses import Addresses, route_of
+from runner.browser.failures import playwright_error
+from runner.browser.sockets import Sockets
+from runner.config import Timeouts
 
 if TYPE_CHECKING:
-    from playwright.async_api import BrowserContext, Request, Response
+    from playwright.async_api import BrowserContext, Page, Request, Response
 
 _ENDLESS_KINDS = ("eventsource", "websocket", "media", "ping")
 _PAGE_KINDS = ("document", "script", "stylesheet")
 _SURELY_POLLS = re.compile(r"long[-_]?poll|transport=polling|sockjs|_hmr|livereload|message-bus|\bpoll\b", re.I)
 _MAYBE_POLLS = re.compile(r"poll|stream|events|updates|changes|subscri|listen|watch|wait|notif|\b(live|sse|comet)\b")
+_RELOADS = re.compile(r"hmr|live_?reload|__reload__|/esbuild$|browser-sync", re.IGNORECASE)
 _POLL_SECONDS = 1.0
-_STREAM_SECONDS = 0.5
 _THIRD_PARTY_SECONDS = 2.0
 
 
 @dataclass(eq=False)
 class Exchange:
     request: Request
-    provoked: bool
-    """It followed something that the Check did to the page, rather than its loading."""
     began: float = field(default_factory=time.monotonic)
     status: int | None = None
     reason: str = ""
     answered_after: float = 0
-    has_length: bool = False
     streams: bool = False
+    """The page reads its body part by part."""
+    has_ended: bool = False
+    text: str | None = None
+    """The body of the response, once it has been asked for."""
     failure: str = ""
+    is_injected: bool = False
+    """The Check stubbed it, made it fail, or had taken the browser offline."""
+    is_held: bool = False
+    held_seconds: float = 0
 
     @property
     def url(self) -> str:
@@ -45,27 +53,45 @@ class Exchange:
         return self.request.method not in ("GET", "HEAD", "OPTIONS")
 
     @property
+    def body(self) -> str:
+        return (self.request.post_data_buffer or b"").decode(errors="replace")
+
+    @property
+    def is_data(self) -> bool:
+        """The page's code asked for it."""
+        return self.request.resource_type in ("fetch", "xhr")
+
+    @property
     def age(self) -> float:
-        return time.monotonic() - self.began
+        return time.monotonic() - self.began - self.held_seconds
 
     @property
     def is_page(self) -> bool:
         """It loads a tab's own document."""
+        return self.request.is_navigation_request() and (not self.tab or self.request.frame.parent_frame is None)
+
+    @property
+    def tab(self) -> Page | None:
         try:
-            return self.request.is_navigation_request() and self.request.frame.parent_frame is None
-        except Exception:  # Playwright knows no frame yet for the first request of a new tab
-            return True
+            return self.request.frame.page
+        except playwright_error():  # The first request of a new tab has no frame yet, and a worker's has none.
+            return None
 
 
 class Traffic:
-    def __init__(self, context: BrowserContext, addresses: Addresses, long_polls: set[str]) -> None:
+    def __init__(self, addresses: Addresses, timeouts: Timeouts, long_polls: set[str]) -> None:
         self.exchanges: list[Exchange] = []
-        self.provoked = False
+        self.sockets = Sockets()
+        self.is_offline = self.was_offline = False
         self._addresses = addresses
-        self._timeouts = addresses.site.config.timeouts
+        self._timeouts = timeouts
         self._long_polls = long_polls
         self._open: dict[Request, Exchange] = {}
         self._changed = asyncio.Event()
+
+    def attach(self, context: BrowserContext) -> None:
+        self._open.clear()
+        context.on("page", self.sockets.follow)
         context.on("request", self._begin)
         context.on("response", self._answer)
         context.on("requestfinished", self._end)
@@ -73,6 +99,35 @@ class Traffic:
 
     def label(self, exchange: Exchange) -> str:
         return f"{exchange.request.method} {self._addresses.short(exchange.url)}"
+
+    def intercept(self, request: Request, *, is_held: bool) -> None:
+        if exchange := self._open.get(request):
+            exchange.is_held, exchange.is_injected = is_held, not is_held
+        self._changed.set()
+
+    def resume(self, request: Request) -> None:
+        if exchange := self._open.get(request):
+            exchange.is_held, exchange.held_seconds = False, time.monotonic() - exchange.began
+
+    def note_stream(self, url: str) -> None:
+        for exchange in self._open.values():
+            exchange.streams |= exchange.url == url
+
+    @property
+    def is_rendering_blocked(self) -> bool:
+        """What the DOM has now, nobody may ever see."""
+        kinds = ("document", "stylesheet")
+        return any(one.request.resource_type in kinds for one in self._awaited(thorough=False))
+
+    def channels(self) -> list[float]:
+        """When each socket, stream and long poll was opened, over which the app may yet speak unasked."""
+        streams = [
+            one
+            for one in self._open.values()
+            if one.streams or one.request.resource_type == "eventsource" or self._may_poll(one)
+            if not (one.is_held or _RELOADS.search(one.url))
+        ]
+        return [*(one.began for one in streams), *(socket.opened for socket in self.sockets.open)]
 
     async def ends(self, thorough: bool, within: float) -> bool:
         """Whether every request that is worth waiting for ends in this many seconds."""
@@ -93,7 +148,8 @@ class Traffic:
         return [
             exchange
             for exchange in self._open.values()
-            if exchange.status is None
+            if (exchange.status is None or (exchange.streams and exchange.writes))
+            and not exchange.is_held
             and exchange.request.resource_type in ("fetch", "xhr", *_PAGE_KINDS)
             and exchange.age >= self._patience(exchange, thorough=True)
             and not self._addresses.is_third_party(exchange.url)
@@ -101,22 +157,25 @@ class Traffic:
         ]
 
     def _awaited(self, thorough: bool) -> list[Exchange]:
+        self._open = {request: one for request, one in self._open.items() if not (one.tab and one.tab.is_closed())}
         for exchange in self._open.values():
-            if exchange.age > self._timeouts.expect and self._may_poll(exchange):
+            if exchange.age > self._timeouts.expect and self._may_poll(exchange) and not exchange.is_held:
                 self._long_polls.add(route_of(exchange.url))
         return [exchange for exchange in self._open.values() if exchange.age < self._patience(exchange, thorough)]
 
     def _patience(self, exchange: Exchange, thorough: bool) -> float:
         kind, expect = exchange.request.resource_type, self._timeouts.expect
-        if exchange.streams or kind in _ENDLESS_KINDS or not exchange.url.startswith("http"):
+        if exchange.is_held or kind in _ENDLESS_KINDS or not exchange.url.startswith("http"):
             return 0
+        if exchange.streams:  # The answer to a write ends some time, while a feed does not.
+            return 2 * expect if thorough and exchange.writes and not self._may_poll(exchange) else 0
         if self._addresses.is_third_party(exchange.url):
             return expect if kind in ("fetch", "xhr") else min(expect, _THIRD_PARTY_SECONDS)
         if kind in _PAGE_KINDS:
             return self._timeouts.navigation
         if kind == "fetch" and exchange.status:
             # A body that the page does not read never ends. The page itself waits for one that it reads whole.
-            return exchange.answered_after + (_STREAM_SECONDS if thorough and not exchange.has_length else 0)
+            return 0
         if _SURELY_POLLS.search(exchange.url) or route_of(exchange.url) in self._long_polls:
             return min(expect, _POLL_SECONDS)
         if not thorough or exchange.status is not None or self._may_poll(exchange):
@@ -130,21 +189,28 @@ class Traffic:
         return bool(named) and exchange.request.resource_type not in _PAGE_KINDS
 
     def _begin(self, request: Request) -> None:
-        self._open[request] = Exchange(request, self.provoked)
+        self._open[request] = Exchange(request)
         self.exchanges.append(self._open[request])
 
     def _answer(self, response: Response) -> None:
         if not (exchange := self._open.get(response.request)):
             return
         exchange.status, exchange.reason = response.status, response.status_text
-        exchange.answered_after, exchange.has_length = exchange.age, "content-length" in response.headers
-        exchange.streams = "event-stream" in response.headers.get("content-type", "")
-        if exchange.is_page and not 300 <= response.status < 400:
+        exchange.answered_after = time.monotonic() - exchange.began
+        exchange.streams |= "event-stream" in response.headers.get("content-type", "")
+        is_download = "attachment" in response.headers.get("content-disposition", "") or response.status == 204
+        if exchange.is_page and not (300 <= response.status < 400 or is_download) and (tab := exchange.tab):
             # The end of a request is never reported once its document has been replaced.
-            self._open = {request: other for request, other in self._open.items() if other.began >= exchange.began}
+            self._open = {
+                request: other
+                for request, other in self._open.items()
+                if other.began >= exchange.began or other.tab not in (tab, None)
+            }
+            self.sockets.leave(tab)
         self._changed.set()
 
     def _end(self, request: Request) -> None:
         if exchange := self._open.pop(request, None):
-            exchange.failure = request.failure or ""
+            exchange.has_ended, exchange.failure = True, request.failure or ""
+            exchange.is_injected |= self.is_offline and bool(exchange.failure)
         self._changed.set()

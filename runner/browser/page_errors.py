@@ -1,70 +1,154 @@
-"""Which errors of a page fail the item."""
+"""Which errors of a page count against the item."""
 
 import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
 
 from runner.browser.context import PageContext
 from runner.browser.event_log import Line
-from runner.browser.intent import Intent
+from runner.browser.lookahead import Lookahead
 from runner.browser.network import Exchange
+from runner.browser.record import ActionRecord
+from runner.checks.assertions import ExpectEvent
+from runner.checks.comparing import satisfies
 
-_ICON = re.compile(r"/(favicon[\w.-]*|apple-touch-icon[\w.-]*)(\?.*)?$")
+Period = tuple[float, float]
+
+# The browser, or a dev server's client, asks for these by itself.
+_UNASKED = re.compile(
+    r"/(favicon[\w.-]*|apple-touch-icon[\w.-]*|[^/]+\.(js|css)\.map|\.well-known/appspecific/.*)(\?.*)?$"
+)
 _STATUS_LINE = "Failed to load resource: the server responded with a status of"
-_GATEWAY = (407, 502, 503, 504)  # how a proxy says that a host is out of reach
+_GATEWAY = (407, 502, 503, 504)  # How a proxy says that a host is out of reach.
+# What Chromium reports as an error although nothing is broken, or only because it runs without a user.
+_NOTICES = re.compile(
+    "|".join(
+        [
+            r"ResizeObserver loop",
+            r"^\[Report Only\]|policy is report-only|when delivered in a report-only policy",
+            r"Content Security Policy directive '[\w-]+' is ignored|Unrecognized Content-Security-Policy directive",
+            r"X-Frame-Options may only be set via an HTTP header",
+            r"Error with (Permissions|Feature)-Policy header|[Pp]ermissions policy violation|Unrecognized feature:",
+            r"Cross-Origin-Opener-Policy (header has been ignored|policy would block)|Origin-Agent-Cluster",
+            r"Blocked autofocusing|Blocked aria-hidden|Blocked attempt to show a 'beforeunload'",
+            r"Unable to preventDefault inside passive event listener|Ignored attempt to cancel a touch",
+            r"play\(\) failed because the user didn't interact|The play\(\) request was interrupted",
+            r"Transition was (skipped|aborted because of)|Skipping view transition",
+            r"AbortError: (The user aborted a request|signal is aborted without reason|The operation was aborted)",
+            r"Error while trying to use the following icon from the Manifest|third-party cookie",
+            r"^The key \"[\w-]+\" is not recognized and ignored|^Viewport argument",
+        ]
+    )
+)
+_ECHO_SECONDS = 1.0
 
 
-def problems(window: PageContext, intent: Intent, period: tuple[float, float], signed_out: bool) -> list[str]:
-    start, end = period
-    refused = [one for one in window.traffic.exchanges if start <= one.began < end and (one.status or 0) >= 400]
-    excused = [one for one in refused if _is_excused(one, window, intent, signed_out)]
-    label = window.traffic.label
-    found = [f"{label(one)} answered {one.status}" for one in refused if one not in excused]
-    found += [f"{label(one)} was never answered" for one in window.traffic.unanswered() if one.writes]
-    for line in (line for line in window.journal.console if start <= line.at < end):
-        if line.level == "uncaught":
-            found.append(f"uncaught {line.text}")
-        elif line.level == "error" and not _is_noise(line, window, excused):
-            resource = f" ({window.addresses.short(line.url)})" if line.text.startswith("Failed to load") else ""
-            found.append(f"console error: {line.text}{resource}")
-    ignored = window.addresses.site.config.ignore_console
-    statuses = {f"{label(one)} answered {one.status}": one for one in refused if (one.status or 0) < 500}
-    return [
-        problem
-        for problem in dict.fromkeys(found)
-        if not any(text in problem or text in _console_line(statuses.get(problem)) for text in ignored)
-    ]
+@dataclass(frozen=True)
+class PageErrors:
+    context: PageContext
+    ahead: Lookahead
+    actions: Sequence[ActionRecord]
+    signed_out: bool
+    excluded: Sequence[Period]
+    """When the runner, and not the item, was at work."""
+
+    def since(self, start: float) -> list[str]:
+        traffic, addresses = self.context.traffic, self.context.addresses
+        excluded = [(0, start), *self.excluded, *self._abandoned_loads()]
+
+        def counts(at: float) -> bool:
+            return not any(first <= at < last for first, last in excluded)
+
+        refused = [one for one in traffic.exchanges if (one.status or 0) >= 400 and counts(one.began)]
+        excused = [one for one in refused if self._is_excused(one)]
+        # Each with the words in which DevTools shows a 4xx, which is what people copy into `ignore_console`.
+        found = {
+            f"{traffic.label(one)} answered {one.status}": (
+                f"{_STATUS_LINE} {one.status} ({one.reason}) {one.url}" if (one.status or 0) < 500 else ""
+            )
+            for one in refused
+            if one not in excused
+        }
+        unanswered = (one for one in traffic.unanswered() if one.writes and one.status is None)
+        found |= {f"{traffic.label(one)} was never answered": "" for one in unanswered}
+        for line in self.context.events.console:
+            if line.level not in ("uncaught", "error") or not counts(line.at) or _NOTICES.search(line.text):
+                continue
+            if line.level == "uncaught":
+                found[f"uncaught {line.text}"] = ""
+            elif not self._is_echo(line, excused):
+                resource = f" ({addresses.short(line.url)})" if line.text.startswith("Failed to load") else ""
+                found[f"console error: {line.text}{resource}"] = ""
+        ignored = addresses.config.ignore_console
+        return [
+            problem for problem, also in found.items() if not any(text in problem or text in also for text in ignored)
+        ]
+
+    def _cause(self, at: float) -> ActionRecord | None:
+        return next((action for action in reversed(self.actions) if action.began <= at), None)
+
+    def _is_excused(self, exchange: Exchange) -> bool:
+        status, check = exchange.status or 0, self.ahead.check
+        label = self.context.traffic.label(exchange)
+        if exchange.is_injected or _UNASKED.search(exchange.url) or expects_status(self.ahead, status, label):
+            return True
+        if self.context.addresses.is_third_party(exchange.url) and status in _GATEWAY:
+            return True
+        if status >= 500 or not (exchange.is_data or exchange.request.resource_type == "document"):
+            return False
+        if (self.signed_out and status in (401, 403)) or status in check.error_pages:
+            return True
+        cause = self._cause(exchange.began)
+        # The status of a page that was opened is judged with that step.
+        return status in check.allow_status if cause and cause.provokes else exchange.is_page
+
+    def _is_echo(self, line: Line, excused: Sequence[Exchange]) -> bool:
+        """It only repeats the fate of a request, which is judged by itself."""
+        if line.text.startswith(_STATUS_LINE) or _UNASKED.search(line.url):
+            return True
+        if re.search(r"net::ERR_|^WebSocket connection to", line.text):
+            socket = re.search(r"wss?://[^'\s]+", line.text)
+            is_cut_off = "ERR_INTERNET_DISCONNECTED" in line.text and self.context.traffic.was_offline
+            if is_cut_off or self.context.addresses.is_third_party(socket[0] if socket else line.url):
+                return True
+        # An app logs the failure that the Check brought about in its own words, and an expected one with its status.
+        injected = (
+            one for one in self.context.traffic.exchanges if one.is_injected and not 0 < (one.status or 0) < 400
+        )
+        if any(one.began <= line.at <= one.began + one.held_seconds + _ECHO_SECONDS for one in injected):
+            return True
+        return any(re.search(rf"\b{one.status}\b", line.text) for one in excused if not _UNASKED.search(one.url))
+
+    def _abandoned_loads(self) -> list[Period]:
+        """A bundler that starts cold refuses a module, and has the page load again by itself."""
+        exchanges = self.context.traffic.exchanges
+        loads = [one for one in exchanges if one.is_page and one.status == 200 and not one.writes]
+        periods = []
+        for first, second in pairwise(loads):
+            cause = self._cause(second.began)
+            if cause and cause.provokes:
+                start = cause.began
+            elif first.url == second.url and cause is self._cause(first.began):
+                start = first.began
+            else:
+                continue
+            failed = [one for one in exchanges if start <= one.began < second.began and (one.status or 0) >= 400]
+            is_cold = any(one.status in _GATEWAY and not one.is_data for one in failed)
+            if (is_cold or not (cause and cause.provokes)) and not any(one.writes for one in failed):
+                periods.append((start, second.began + second.answered_after))
+        return periods
 
 
-def summary(found: list[str], window: PageContext) -> str:
-    shown = [window.quote(problem, 200)[1:-1] for problem in found[:3]]
-    return "; ".join(shown) + (f"; and {len(found) - 3} more" if len(found) > 3 else "")
+def expects_status(ahead: Lookahead, status: int, request: str) -> bool:
+    return any(
+        isinstance(step, ExpectEvent)
+        and (step.happened, step.status) == (True, status)
+        and (not step.name or satisfies(request, step.name))
+        for step in ahead.steps
+    )
 
 
-def _console_line(exchange: Exchange | None) -> str:
-    """As DevTools shows a 4xx, which is what people copy into `ignore_console`."""
-    return f"{_STATUS_LINE} {exchange.status} ({exchange.reason}) {exchange.url}" if exchange else ""
-
-
-def _is_excused(exchange: Exchange, window: PageContext, intent: Intent, signed_out: bool) -> bool:
-    status = exchange.status or 0
-    if _ICON.search(exchange.url) or intent.expects_status(status, window.traffic.label(exchange)):
-        return True
-    if window.addresses.is_third_party(exchange.url) and status in _GATEWAY:
-        return True
-    if status >= 500:
-        return False
-    if exchange.request.resource_type not in ("document", "fetch", "xhr"):
-        return False
-    if (signed_out and status in (401, 403)) or intent.expects_error_page(status):
-        return True
-    return status in intent.check.allow_status if exchange.provoked else exchange.is_page
-
-
-def _is_noise(line: Line, window: PageContext, excused: list[Exchange]) -> bool:
-    if line.text.startswith(_STATUS_LINE) or _ICON.search(line.url):
-        return True  # the response itself is judged
-    unreachable = re.search(r"net::ERR_|^WebSocket connection to", line.text)
-    host = re.search(r"wss?://[^'\s]+", line.text)
-    if unreachable and window.addresses.is_third_party(host[0] if host else line.url):
-        return True
-    # An app that logs the refusal which the item expects, as in "Request failed with status code 401".
-    return any(re.search(rf"\b{one.status}\b", line.text) for one in excused if not _ICON.search(one.url))
+def summary(context: PageContext, problems: Sequence[str]) -> str:
+    shown = [context.quote(problem, 200)[1:-1] for problem in problems[:3]]
+    return "; ".join(shown) + (f"; and {len(problems) - 3} more" if len(problems) > 3 else "")

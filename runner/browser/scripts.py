@@ -1,18 +1,28 @@
-"""The scripts in js/, which run in every document, and the two ways to call them."""
+"""The scripts in js/, which run in every document as one library, and the ways to call it."""
 
 import functools
 import json
 from pathlib import Path
 from urllib.parse import quote
 
-_FILES = ("activity", "sight", "names", "find", "facts", "describe", "login")
-_EXPORTS = (
-    "quiet, copiedSince, handles, revealers, similar, read, pageText, sourceText, condition, widths, stored, isShown, "
-    "matches, "
-    "legibleTexts, toCover, describe, pathTo, loginForm, loginPart, complaints, signInLinks, offersSignIn"
-)
+_EXPORTS = {
+    "activity": "quiet",
+    "events": "",
+    "sight": "isShown",
+    "cover": "exposureOf",
+    "text": "pageText, sourceText",
+    "names": "",
+    "find": "noteComputed, matches, handles, revealers, similar",
+    "facts": "read, condition, widths, outline, legibleTexts, toCover",
+    "describe": "describe, pathTo",
+    "watch": "watch, inspectNow",
+    "scroll": "startScrolling, scrollOn, scrollBack",
+    "login": "loginForm, loginPart, complaints, signInLinks, offersSignIn",
+}
+"""The files, and the functions of each that Python calls."""
 _KEY = 'Symbol.for("pr-test-runner")'
 
+BINDING = "__prTestRunnerReport"
 CALL = f"([name, ...rest]) => window[{_KEY}][name](...rest)"
 CALL_ON_ELEMENT = f"(element, [name, ...rest]) => window[{_KEY}][name](element, ...rest)"
 
@@ -25,10 +35,16 @@ ENGINE = f"""{{
 
 @functools.cache
 def source() -> str:
-    parts = (Path(__file__).with_name("js").joinpath(f"{name}.js").read_text(encoding="utf-8") for name in _FILES)
-    once = f"if ({_KEY} in window) return;"  # a new tab keeps its window for its first two documents
-    publish = f"Object.defineProperty(window, {_KEY}, {{ value: {{ {_EXPORTS} }} }});"
-    return "\n".join(["(() => {", once, *parts, publish, "})()"])
+    parts = (Path(__file__).with_name("js").joinpath(f"{name}.js").read_text(encoding="utf-8") for name in _EXPORTS)
+    once = f"if ({_KEY} in window) return;"  # A new tab keeps its window for its first two documents.
+    names = ", ".join(filter(None, _EXPORTS.values()))
+    publish = f"Object.defineProperty(window, {_KEY}, {{ value: {{ {names} }} }});"
+    return "\n".join(["(() => {", once, f'const BINDING = "{BINDING}";', *parts, publish, "})()"])
+
+
+def call_source(function: str, *arguments: object) -> str:
+    """A script that calls a function of the library."""
+    return f"({CALL})({json.dumps([function, *arguments])})"
 
 
 def selector(function: str, *arguments: object) -> str:

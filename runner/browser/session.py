@@ -1,73 +1,98 @@
-"""One item's page: performs its steps, and says what it observed."""
+"""One actor's browser for one item: performs steps, and says what it observed."""
 
 import contextlib
-from collections.abc import AsyncIterator, Iterator, Sequence
+from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass, field
 
-from runner.browser import evidence
+from runner.browser import actions, evidence
+from runner.browser.assertions import Evaluation
 from runner.browser.context import PageContext, Storage
 from runner.browser.failures import gist, playwright_error
 from runner.browser.inspection import Inspector
-from runner.browser.intent import Intent
 from runner.browser.login.accounts import Accounts
-from runner.browser.visit import Visit
+from runner.browser.login.wrapper import WithLogin
+from runner.browser.lookahead import Lookahead
+from runner.browser.page_errors import PageErrors, expects_status, summary
+from runner.browser.profile import Profile
+from runner.browser.refs import Refs
+from runner.browser.settling import settle
+from runner.checks import actions as act
+from runner.checks import assertions as expect
 from runner.checks.assertion import Assertion
-from runner.checks.assertions import ExpectShift
 from runner.checks.check import Check, Step
 from runner.checks.observation import Observation
-from runner.checks.outcome import Outcome, StepFailed
+from runner.checks.outcome import Outcome, StepFailed, StepOutcome, refuted, unproven
 from runner.checks.reading import Reading
 from runner.checks.source import Source
-from runner.checks.target import Target
+from runner.checks.sources.requests import Requests
+from runner.checks.values import Expect
 from runner.errors import EnvironmentFault
 
 
 @dataclass(frozen=True)
 class Bookmark:
-    """A page to come back to in a new tab."""
+    """A page to come back to in a new session."""
 
-    url: str
+    url: str = ""
     storage: Storage = field(default_factory=Storage)
     signed_in: bool = False
+    profile: Profile = field(default_factory=Profile)
 
 
 class BrowserSession:
-    def __init__(self, window: PageContext, accounts: Accounts, check: Check, label: str, start: Bookmark) -> None:
-        self._window = window
-        self._label = label
-        self.inspector = Inspector(window)
-        self._visit = Visit(window, accounts, Intent(check), start.url, start.signed_in)
+    def __init__(self, context: PageContext, accounts: Accounts, check: Check, label: str, start: Bookmark) -> None:
+        self.context = context
+        self.inspector = Inspector(context)
+        self._label, self._start_url, self._workspace = label, start.url, accounts.workspace
+        self._ahead = Lookahead(check)
+        self._refs = Refs(context)
+        self._login = WithLogin(context, accounts, self._ahead, signed_in=start.signed_in, is_resumed=bool(start.url))
+        self._flow = self._login.flow
+        self._has_told_sign_in = False
 
     @property
     def url(self) -> str:
-        return self._window.url or self._visit.start_url
+        return self.context.url or self._start_url
 
     @property
     def changed_server_data(self) -> bool:
-        return self._visit.changed_server_data
+        began, sign_ins = self._flow.last.check_began, self._login.sign_ins
+        writes = (one.began for one in self.context.traffic.exchanges if one.writes and not one.is_injected)
+        return any(at >= began and not any(start <= at <= end for start, end in sign_ins) for at in writes)
 
     def continue_with(self, check: Check, label: str) -> None:
-        self._label = label
-        self._visit.continue_with(Intent(check))
+        self._label, self._ahead, self._has_told_sign_in = label, Lookahead(check), False
+        self._login.begin_check(self._ahead)
 
     async def perform(self, step: Step, later: Sequence[Step] = ()) -> Observation:
         """`later` are the steps that follow: a toast that one of them expects must be seen before it goes."""
-        redact = self._window.redact
+        redact = self.context.redact
         try:
             async with self._explained():
-                self._visit.intent.foresee(step, later)
-                step = await self._visit.elements.durable(step)
-                return Observation(step=step, note=redact(await self._visit.perform(step)))
-        except StepFailed as halt:
-            return Observation(step=step, outcome=halt.outcome, detail=redact(halt.detail), advice=halt.advice)
+                step = await self._refs.durable(step)
+                self._ahead = self._ahead.at(step, later)
+                if not isinstance(step, actions.Setting | act.Emulate):
+                    await self._arrive(opens=isinstance(step, act.Open))
+                found = await (self._evaluate(step) if isinstance(step, Assertion) else self._act(step))
+            seen = Observation(
+                step=step, note=redact(found.note), matched=found.matched and found.matched.map_text(redact)
+            )
+        except StepFailed as failed:
+            seen = Observation(step=step, outcome=failed.outcome, detail=redact(failed.detail), advice=failed.advice)
+        is_news, self._has_told_sign_in = self._login.signed_in and not self._has_told_sign_in, self._login.signed_in
+        return seen.replace(signed_in=is_news)
 
     async def sample(self, step: Assertion, patient: bool = False) -> Outcome | None:
         """The outcome of one look at the settled page; None if that cannot be told."""
-        if not (step.needs_control or (self.url and step.lasting)):
+        if not (self.url and step.lasting):
             return None
         try:
             async with self._explained():
-                return await self._visit.sample(await self._visit.elements.durable(step), patient)
+                await self._arrive()
+                durable, ahead = await self._refs.durable(step), self._ahead
+                return await self._login.past_walls(
+                    step, ahead, lambda: self._flow.sample(durable, ahead, patient=patient)
+                )
         except StepFailed:
             return None
 
@@ -75,68 +100,99 @@ class BrowserSession:
         """A value of the settled page. With `wait`, its element has `timeouts.expect` to appear. Raises StepFailed."""
         try:
             async with self._explained():
-                return await self._visit.read(source, wait)
+                if source.needs_control and not wait and not self.context.url:
+                    return await source.get(self._flow.reader)  # Its control is what it gives on an empty page.
+                await self._arrive()
+                durable = (await self._refs.durable(Expect(value=source))).value
+                return await self._login.past_walls(source, self._ahead, lambda: self._flow.read(durable, wait=wait))
         except StepFailed as failed:
-            raise StepFailed(failed.outcome, self._window.redact(failed.detail), failed.advice) from None
+            raise StepFailed(failed.outcome, self.context.redact(failed.detail), failed.advice) from None
 
-    async def value(self, step: ExpectShift) -> str | None:
-        """What a shift reads now; None if its element is not there."""
-        try:
-            async with self._explained():
-                return await self._visit.value(step)
-        except StepFailed:
-            return None
+    async def errors(self, *, all_held: bool = False) -> StepOutcome:
+        """What the page's errors mean for the item: a failure, a doubt, or a remark on its pass.
 
-    @contextlib.contextmanager
-    def comparing_with(self, earlier: str | None) -> Iterator[None]:
-        """For performing a shift."""
-        self._visit.compare_with(earlier)
-        try:
-            yield
-        finally:
-            self._visit.compare_with(None)
-
-    async def count(self, target: Target) -> int:
-        """Raises EnvironmentFault if the page cannot be asked, since any number would be a guess."""
-        async with self._as_fault():
-            await self._visit.arrive()
-            await self._window.settle(thorough=True)
-            try:
-                return len((await self._visit.elements.read(target)).facts)
-            except StepFailed as halt:
-                if halt.outcome == "stuck":
-                    return 0  # the assertion itself will say what is wrong with its target
-                raise
-
-    async def errors(self) -> str:
-        """Raises EnvironmentFault if the browser or the server is gone, since silence then proves nothing."""
+        Raises EnvironmentFault if the browser or the server is gone, since silence then proves nothing.
+        """
         async with self._as_fault():
             try:
-                if self._window.url:
-                    await self._window.settle(thorough=True)
-            except StepFailed as halt:
-                return halt.detail
+                if self.context.url:
+                    await settle(self.context, thorough=True)
+            except StepFailed as failed:
+                return refuted(failed.detail)
             self._require_server()
-            return self._visit.errors()
+        problems, unrelated = self._problems(), self._ahead.check.unrelated_errors if all_held else ()
+        if fatal := [
+            problem for problem in problems if not any(part.strip() and part in problem for part in unrelated)
+        ]:
+            return refuted(summary(self.context, fatal))
+        if doubt := self._unused_fault():
+            return unproven(doubt)
+        return StepOutcome(note=f"unrelated errors: {summary(self.context, problems)}" if problems else "")
 
     async def snapshot(self) -> str:
         try:
             async with self._explained():
-                await self._visit.arrive()
-                self._visit.elements.forget_refs()
-                return await evidence.snapshot(self._window) if self._window.url else "No page is open."
-        except StepFailed as halt:
-            return f"No snapshot: {self._window.redact(halt.detail)}"
+                if self.url:
+                    await self._arrive()
+                self._refs.forget()
+                return await evidence.snapshot(self.context) if self.context.url else "No page is open."
+        except StepFailed as failed:
+            return f"No snapshot: {self.context.redact(failed.detail)}"
 
     async def diagnose(self) -> tuple[list[str], str]:
-        return await evidence.diagnose(self._window, self._label)
+        return await evidence.diagnose(self.context, self._workspace, self._label)
 
     async def bookmark(self) -> Bookmark:
         async with self._as_fault():
-            return Bookmark(self.url, await self._window.storage(), self._window.holds_secrets)
+            return Bookmark(self.url, await self.context.storage(), self.context.holds_secrets, self.context.profile)
 
     async def close(self) -> None:
-        await self._window.close()
+        await self.context.close()
+
+    async def _arrive(self, *, opens: bool = False) -> None:
+        """Signs in if the Check begins with that. Then sees to it that a page is open, unless the step opens one."""
+        url = self.url or "/"
+        if (await self._login.sign_in_first(self._ahead) or not self.context.url) and not opens:
+            await self._act(act.Open(url=url))
+
+    async def _act(self, step: act.Action) -> Evaluation:
+        context, ahead = self.context, self._ahead
+        await self._login.perform(step, ahead)
+        if isinstance(step, act.Open) and context.url and not context.addresses.may_visit(context.url):
+            if not any(isinstance(one, expect.ExpectPage) for one in ahead.next_assertions):
+                raise StepFailed("unproven", f"{step.url} leads out of the app, to {context.quote(context.url)}")
+        elif isinstance(step, act.Open | act.Navigate) and (status := context.status) >= 400:
+            is_refusal = (self._login.signed_out and status in (401, 403)) or status in ahead.check.error_pages
+            if not ((is_refusal and status < 500) or expects_status(ahead, status, f"GET {context.where}")):
+                raise StepFailed("false" if status >= 500 else "missing", f"{context.where} answered {status}")
+        return Evaluation("ok", matched=self._flow.last.matched if any(step.targets()) else None)
+
+    async def _evaluate(self, step: Assertion) -> Evaluation:
+        ahead = self._ahead
+        try:
+            found = await self._login.past_walls(step, ahead, lambda: self._flow.evaluate(step, ahead))
+        except StepFailed as failed:
+            if failed.outcome == "false" and (doubt := self._unused_fault()):
+                raise StepFailed("unproven", f"{failed.detail}; but {doubt}") from None
+            raise
+        if isinstance(step, expect.ExpectLoaded) and (problems := self._problems()):
+            raise StepFailed("false", summary(self.context, problems))
+        return found
+
+    def _problems(self) -> list[str]:
+        flow, login = self._flow, self._login
+        errors = PageErrors(self.context, self._ahead, flow.actions, login.signed_out, login.interruptions)
+        return errors.since(flow.last.check_began)
+
+    def _unused_fault(self) -> str:
+        """A condition that never came into play was not tested, unless the claim is about those very requests."""
+        is_about_requests = any(
+            (isinstance(step, expect.ExpectEvent) and step.event == "request")
+            or (isinstance(step, Expect) and isinstance(step.value, Requests))
+            for step in self._ahead.steps
+        )
+        unused = [] if is_about_requests else self.context.faults.unused
+        return f"the page made no request that matches {unused[0].request}" if unused else ""
 
     @contextlib.asynccontextmanager
     async def _explained(self) -> AsyncIterator[None]:
@@ -149,8 +205,11 @@ class BrowserSession:
             self._require_server()
             raise
         except playwright_error() as error:
-            browser = self._window.context.browser
-            if self._window.journal.crashed or not (browser and browser.is_connected()) or "closed" in gist(error):
+            if (
+                self.context.events.crashed
+                or not self.context.settings.browser.is_connected()
+                or "closed" in gist(error)
+            ):
                 raise StepFailed("environment", "Chromium, or its page, died during the item") from None
             self._require_server()
             raise StepFailed("unproven", f"the browser could not do it: {gist(error)}") from None
@@ -160,9 +219,9 @@ class BrowserSession:
         try:
             async with self._explained():
                 yield
-        except StepFailed as halt:
-            raise EnvironmentFault(self._window.redact(halt.detail), halt.advice) from None
+        except StepFailed as failed:
+            raise EnvironmentFault(self.context.redact(failed.detail), failed.advice) from None
 
     def _require_server(self) -> None:
-        if why := self._window.addresses.site.app.died():
+        if why := self._workspace.app.died():
             raise StepFailed("environment", f"the dev server died during the item: {why}")

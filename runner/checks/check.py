@@ -123,6 +123,8 @@ class Check(Data):
     """The 4xx statuses with which the app is expected to refuse an action. Any other one fails the item."""
     error_pages: tuple[int, ...] = ()
     """The 4xx statuses that the page itself is expected to have."""
+    unrelated_errors: tuple[str, ...] = ()
+    """Parts of page errors that the claims do not depend on, such as `PATCH /api/prefs`. They become a remark."""
     literal: bool = False
     """The item itself named the page and the elements, so one that is missing is a failure."""
     on_base: Literal["", "fails", "no_new_failures", "other_files"] = ""
@@ -180,6 +182,7 @@ class Check(Data):
             ),
             f"a refusal is expected ({', '.join(map(str, self.allow_status))})" if self.allow_status else "",
             f"an error page is expected ({', '.join(map(str, self.error_pages))})" if self.error_pages else "",
+            *(f"an error with `{part}` is taken to be unrelated" for part in self.unrelated_errors),
         ]
         return [line for line in lines if line]
 

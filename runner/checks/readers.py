@@ -22,6 +22,9 @@ class Page(Protocol):
     async def on_elements(self, target: Target, script: str, argument: JsonValue = None) -> list[JsonValue]:
         """The result of `(element, argument) => …` for each visible match."""
 
+    async def count(self, target: Target) -> Reading:
+        """Of the visible matches."""
+
     async def text(self, target: Target | None) -> list[Reading]:
         """Of each visible match, or of the whole page."""
 
@@ -41,7 +44,7 @@ class Page(Protocol):
         """`level` and `text`."""
 
     async def downloads(self, since: Since) -> list[Event]:
-        """`name` and `content` (a text)."""
+        """`name`, `content` (a text) and whether that is `complete`."""
 
 
 class Shell(Protocol):

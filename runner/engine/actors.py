@@ -46,20 +46,22 @@ class Actors:
         finally:
             self._seconds_left -= time.monotonic() - began
 
-    async def page_errors(self) -> Observation | None:
-        step = ExpectLoaded(claim=0)
+    async def page_errors(self, *, all_held: bool) -> Observation:
+        """If it is ok, its note tells of the errors that the Check calls unrelated."""
+        step, notes = ExpectLoaded(claim=0), []
         for name, session in self.sessions.items():
             try:
                 async with self.clock():
-                    errors = await session.errors()
+                    found = await session.errors(all_held=all_held)
             except TimeoutError:
                 return Observation(step=step, outcome="timeout", detail="the page stopped answering")
             except EnvironmentFault as fault:
                 return Observation(step=step, outcome="environment", detail=fault.reason, advice=fault.advice)
-            if errors:
+            if found.outcome != "ok":
                 self.current = session
-                return Observation(step=step.replace(actor=name), outcome="false", detail=errors)
-        return None
+                return Observation(step=step.replace(actor=name), outcome=found.outcome, detail=found.detail)
+            notes.append(found.note)
+        return Observation(step=step, note="; ".join(filter(None, notes)))
 
     async def snapshot(self) -> str:
         with contextlib.suppress(TimeoutError, EnvironmentFault):

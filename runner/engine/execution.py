@@ -273,10 +273,12 @@ class Execution:
             "false",
         ):
             return
-        error = await self._actors.page_errors()
-        if error and last.ok:
+        error = await self._actors.page_errors(all_held=last.ok)
+        if error.ok:
+            self.observations[-1] = last.replace(note="; ".join(filter(None, [last.note, error.note])))
+        elif last.ok:
             self.observations.append(error)
-        elif error and error.outcome == "false" and error.detail not in last.detail:
+        elif error.outcome == "false" and error.detail not in last.detail:
             self.observations[-1] = error.replace(detail=f"{last.detail}\n{error.detail}")
 
     async def _explained(self, seen: Observation) -> Observation:

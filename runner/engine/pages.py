@@ -35,8 +35,8 @@ class Pages:
             return start
         if check.builds_on in self._bookmarks:
             bookmark, fresh = self._bookmarks[check.builds_on]
-            return Start(await self._browser.tab(check, label, resume=bookmark, trace=self.trace), fresh=fresh)
-        return Start(await self._browser.tab(check, label, trace=self.trace), check.prelude)
+            return Start(await self._browser.new_session(check, label, resume=bookmark, trace=self.trace), fresh=fresh)
+        return Start(await self._browser.new_session(check, label, trace=self.trace), check.prelude)
 
     async def leave(self, index: int, tab: BrowserSession, fresh: str, *, usable: bool) -> None:
         with contextlib.suppress(TimeoutError, EnvironmentFault):

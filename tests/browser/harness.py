@@ -1,8 +1,11 @@
 """An app whose pages a test writes, and one Chromium that performs steps on it."""
 
 import asyncio
+import base64
 import contextlib
+import hashlib
 import os
+import re
 import threading
 import time
 from dataclasses import dataclass
@@ -18,7 +21,6 @@ from runner.checks.target import Target
 from runner.config import Config
 from runner.engine.session import open_session
 from runner.plan.item import Item
-from runner.rules.implied import with_implied_fields
 from runner.settings import Settings
 from runner.system.evidence import Evidence
 from runner.system.processes import Processes
@@ -29,6 +31,8 @@ TIMEOUTS = {"expect": 0.7, "navigation": 20}
 
 class App(ThreadingHTTPServer):
     """`pages` maps a path to HTML, or to a function of the request. `/api/STATUS?wait=SECONDS` always exists."""
+
+    request_queue_size = 64
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Request)
@@ -71,8 +75,24 @@ class Request(BaseHTTPRequestHandler):
         self.end_headers()
         self.wfile.write((html if "Content_Type" in headers else f"<!doctype html>{html}").encode())
 
+    def accept_socket(self):
+        key = self.headers["Sec-WebSocket-Key"] + "258EAFA5-E914-47DA-95CA-C5AB0DC85B11"  # RFC 6455
+        accept = base64.b64encode(hashlib.sha1(key.encode()).digest())
+        head = b"HTTP/1.1 101 OK\r\nUpgrade: websocket\r\nConnection: Upgrade\r\nSec-WebSocket-Accept: %s\r\n\r\n"
+        self.wfile.write(head % accept)
+
+    def push(self, text):
+        self.wfile.write(bytes([0x81, len(text)]) + text.encode())
+
     def log_message(self, *arguments):
         pass
+
+
+class Case:
+    """A page, the steps after opening it, and how the verdict begins. " … " in that stands for anything."""
+
+    def __init__(self, expected, html, *steps, first=(), **options):
+        self.expected, self.html, self.steps, self.first, self.options = expected, html, steps, first, options
 
 
 @dataclass
@@ -86,11 +106,37 @@ class Rig:
         self.wait(self.session.browser.forget_sessions())
         object.__setattr__(self.session.site, "config", Config.model_validate({"timeouts": TIMEOUTS} | config))
 
-    def run(self, *steps, claim="it works", kind="state", index=0, **options):
-        """The Result of a Check in which every assertion proves the one claim."""
+    def run(self, *steps, **options):
+        return self.wait(self._result(steps, **options))
+
+    async def _result(self, steps, kind="state", index=0, **options):
+        """Of a Check in which every assertion proves the one claim."""
         steps = tuple(step.replace(claim=0) if isinstance(step, Assertion) else step for step in steps)
-        check = Check(**{"claims": (Claim(text=claim, kind=kind),), "steps": steps, "literal": True} | options)
-        return self.wait(self.session.run(Item(text=claim, index=index), with_implied_fields(check), "rules"))
+        check = Check(**{"claims": (Claim(text="it works", kind=kind),), "steps": steps, "literal": True} | options)
+        return await self.session.run(Item(text="it works", index=index), check, "rules")
+
+    def results(self, cases):
+        """Each on a page of its own, and a few at a time, since most of a case is waiting."""
+        turns = asyncio.Semaphore(4)
+
+        async def result(number, case):
+            self.app.pages[f"/{number}/page"] = case.html
+            async with turns:
+                return await self._result((*case.first, visit(f"/{number}/page"), *case.steps), **case.options)
+
+        async def all_results():
+            return await asyncio.gather(*map(result, range(len(cases)), cases))
+
+        return self.wait(all_results())
+
+    def misjudged(self, **cases):
+        """The verdicts that are not as their cases expect."""
+        verdicts = map(verdict, self.results(list(cases.values())))
+        return {
+            name: said
+            for (name, case), said in zip(cases.items(), verdicts, strict=True)
+            if not re.match(".*".join(map(re.escape, case.expected.split(" … "))), said, re.DOTALL)
+        }
 
     def on(self, html, *steps, **options):
         self.app.pages["/page"] = html
@@ -99,7 +145,7 @@ class Rig:
     @contextlib.contextmanager
     def tab(self, html, **options):
         self.app.pages["/page"] = html
-        tab = self.wait(self.session.browser.tab(Check(), "tab", **options))
+        tab = self.wait(self.session.browser.new_session(Check(), "tab", **options))
         try:
             assert self.wait(tab.perform(act.Open(url="/page"))).ok
             yield tab
@@ -159,3 +205,15 @@ def state(name, state="visible", **fields):
 
 def url_is(url):
     return expect.ExpectPage(of="url", text=Comparison(equals=url))
+
+
+def button(script, name="Save"):
+    """A page whose button runs the script. `say(text)` makes a callback that puts the text into `note`."""
+    return f"""<h1>Stock</h1><p id=note></p><button id=save>{name}</button><script>
+        const say = (text) => () => {{ note.textContent = text }};
+        const post = (url) => fetch(url, {{method: 'POST'}});
+        save.onclick = () => {{ {script} }}</script>"""
+
+
+def on_load(script):
+    return f"{button('')}<script>{script}</script>"

@@ -30,7 +30,7 @@ def test_chromium_gets_no_credentials_and_is_relaunched_after_it_dies(tmp_path, 
     earlier = started_since([])
     with open_rig(tmp_path) as rig:
         rig.app.pages["/"] = "Fine"
-        tab = rig.wait(rig.session.browser.tab(Check(), "tab"))
+        tab = rig.wait(rig.session.browser.new_session(Check(), "tab"))
         assert rig.wait(tab.perform(visit("/"))).ok
         driver, *chromium = started_since(earlier)
         assert not [one for one in (driver, *chromium[:2]) if "t0ken-of-the-job" in one.environ().values()]

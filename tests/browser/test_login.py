@@ -116,7 +116,7 @@ def test_items_about_the_wall_are_not_signed_in(rig):
     assert verdict(rig.run(visit("/orders"), url_is("/login"), signed_out=True)) == "pass"
     assert verdict(rig.run(visit("/login"), shows("Sign in"))) == "pass"
     wrong = [fill("Email", "$email"), fill("Password", "guess"), click("Sign in"), shows("Wrong password")]
-    assert verdict(rig.run(visit("/login"), *wrong)) == "pass"
+    assert verdict(rig.run(visit("/login"), *wrong, allow_status=(401,))) == "pass"
     assert shop.sign_ins == 1
 
 

@@ -1,107 +1,143 @@
-"""Absences need a witness, and errors count however late they come."""
+"""What is proved by a page over time: what comes late, what leaves again, and what arrives unasked."""
 
 import time
 
-import pytest
-
+from runner.checks import actions as act
 from runner.checks import assertions as expect
-from tests.browser.harness import click, lacks, shows, the, verdict, visit
+from tests.browser.harness import Case, button, click, fill, lacks, on_load, shows, state, the
 
-PATIENT = {"expect": 3}
-
-
-def page(on_load="", on_click=""):
-    return f"""<h1>Stock</h1><p id=note></p><button id=save>Save</button><script>
-        const say = (text) => () => {{ note.textContent = text }};
-        const post = (url) => fetch(url, {{method: 'POST'}});
-        save.onclick = () => {{ {on_click} }}; {on_load}</script>"""
+PATIENT = {"expect": 2}
+SAVE = click("Save")
+TOAST = """const toast = Object.assign(document.createElement('p'), {role: 'status', textContent: 'Saved'});
+    document.body.append(toast); setTimeout(() => toast.remove(), %d)"""
 
 
-@pytest.mark.parametrize(
-    "script",
-    [
-        "fetch('/api/200?wait=0.4').then(say('Sync failed'))",
-        "setTimeout(say('Sync failed'), 900)",
-        "setTimeout(() => fetch('/api/200').then(() => setTimeout(say('Sync failed'), 100)), 100)",
-        "say('Sync failed')(); setTimeout(say(''), 2000)",
-    ],
-)
-def test_what_comes_late_or_leaves_by_itself_was_still_shown(rig, script):
+def test_what_comes_late_or_leaves_by_itself_was_still_shown(rig):
     rig.configure(timeouts=PATIENT)
-    assert verdict(rig.on(page(script), lacks("Sync failed"))) == 'fail: /page shows "Sync failed"'
+    gone, shown = lacks("Sync failed"), 'fail: … shows "Sync failed"'
+    assert not rig.misjudged(
+        after_a_request=Case(shown, on_load("fetch('/api/200?wait=0.4').then(say('Sync failed'))"), gone),
+        after_a_timer=Case(shown, on_load("setTimeout(say('Sync failed'), 900)"), gone),
+        for_a_moment=Case(shown, button("say('Sync failed')(); setTimeout(say(''), 300)"), SAVE, gone),
+        in_an_alert_box=Case(shown, button("alert('Sync failed')"), SAVE, gone),
+        from_a_worker=Case(
+            shown,
+            button("""const worker = new Worker(URL.createObjectURL(new Blob(
+                ['onmessage = () => setTimeout(() => postMessage(1), 700)'])));
+                worker.onmessage = say('Sync failed'); worker.postMessage(1)"""),
+            SAVE,
+            gone,
+        ),
+    )
 
 
-@pytest.mark.parametrize(
-    ("html", "step", "reason"),
-    [
-        ("<div id=root></div>", lacks("Sold out"), "/page is blank"),
-        ("<p>Loading…</p>", lacks("Sold out"), "/page is still loading"),
-        (page("fetch('/api/200?wait=9')"), lacks("Sold out"), "is still waiting for an answer"),
-    ],
-)
-def test_an_absence_without_a_witness_is_no_proof(rig, html, step, reason):
-    result = rig.on(html, step)
-    assert result.status == "skip" and reason in result.reason
-
-
-def test_an_absence_needs_its_container(rig):
-    assert "is not on /page" in rig.on(page(), lacks("Sold out", within=the(role="dialog"))).reason
-
-
-def test_streams_polls_and_clocks_do_not_keep_a_page_from_settling(rig):
-    def stream(request):
-        request.send(200, "data: hello\n\n", Content_Type="text/event-stream")
-        time.sleep(9)
-
-    rig.app.pages["/feed"] = stream
-    script = """new EventSource('/feed'); fetch('/feed'); fetch('/api/200/poll?wait=9'); setInterval(() => {}, 50);
-        (function tick() { note.textContent = Date.now(); setTimeout(tick, 10) })()"""
-    assert verdict(rig.on(page(script), lacks("Sold out"))) == "pass"
+def test_a_message_may_go_again_but_a_value_must_stay(rig):
+    rig.configure(timeouts=PATIENT)
+    doubt = "skip: unproven: it was so for a moment"
+    counter = "say('1 item')(); setTimeout(say('0 items'), 900)"
+    row = "note.innerHTML = '<li>Milk'; setTimeout(say(''), 600)"
+    assert not rig.misjudged(
+        toast=Case("pass", button(TOAST % 300), SAVE, shows("Saved"), kind="change"),
+        alert_box=Case("pass", button("alert('Saved')"), SAVE, shows("Saved"), kind="change"),
+        counter=Case(doubt, button(counter), SAVE, shows("1 item"), kind="change"),
+        passing_counter=Case("pass", button(counter), SAVE, shows("1 item", transient=True), kind="change"),
+        row=Case(doubt, button(row), SAVE, shows("Milk"), kind="change"),
+        retracted=Case(doubt, button("say('Saved')(); setTimeout(say('Try again'), 400)"), SAVE, shows("Saved")),
+        checkbox=Case(
+            doubt,
+            "<label><input type=checkbox onchange='setTimeout(() => this.checked = false, 900)'> Public</label>",
+            act.SetChecked(target=the("Public")),
+            state("Public", "checked"),
+        ),
+        question=Case(
+            "pass", f"<p id=milk>Milk</p>{button('confirm(`Delete Milk?`) && milk.remove()')}", SAVE, lacks("Milk")
+        ),
+    )
 
 
 def test_toasts_and_spinners_are_seen_in_their_time(rig):
     rig.configure(timeouts=PATIENT)
-    script = "say('Saving…')(); post('/api/200?wait=0.4').then(say('Saved')).then(() => setTimeout(say(''), 1200))"
-    steps = [click("Save"), shows("Saving…"), lacks("Error"), shows("Saved"), lacks("Saved")]
-    assert verdict(rig.on(page(on_click=script), *steps)) == "pass"
-
-
-def test_a_change_is_sampled_on_the_settled_page(rig):
-    rig.configure(timeouts=PATIENT)
-    result = rig.on(page("setTimeout(say('Saved'), 800)"), click("Save"), shows("Saved"), kind="change")
-    assert "was already true before the action" in result.reason
-
-
-@pytest.mark.parametrize(
-    ("script", "claim", "expected"),
-    [
-        ("post('/api/500?wait=0.3')", "it saves", "fail: POST /api/500?wait=0.3 answered 500"),
-        ("post('/api/500')", "an error is shown", "fail: POST /api/500 answered 500"),
-        ("setTimeout(() => missing(), 900)", "it saves", "fail: uncaught ReferenceError: missing is not defined"),
-        ("Promise.reject(new Error('lost'))", "it saves", "fail: uncaught Error: lost"),
-        ("console.error('bad state')", "it saves", "fail: console error: bad state"),
-        ("console.error('Install React DevTools'); console.warn('hm'); fetch('/favicon.ico')", "it saves", "pass"),
-        ("console.error(`WebSocket connection to 'wss://chat.example/' failed`)", "it saves", "pass"),
-        ("post('/api/422')", "it saves without errors", "fail: POST /api/422 answered 422"),
-        ("post('/api/422').then(() => console.error('status code 422'))", "an invalid name is refused", "pass"),
-        ("new Image().src = '/logo.png'", "an error is shown", "fail: GET /logo.png answered 404"),
-    ],
-)
-def test_which_errors_fail_an_item(rig, script, claim, expected):
-    rig.configure(timeouts=PATIENT, ignore_console=["React DevTools"])
-    assert (
-        verdict(rig.on(page(on_click=f"say('Done')(); {script}"), click("Save"), shows("Done"), claim=claim))
-        == expected
+    script = "say('Saving…')(); post('/api/200?wait=0.4').then(say('Saved')).then(() => setTimeout(say(''), 900))"
+    steps = [SAVE, shows("Saving…", transient=True), lacks("Error"), shows("Saved"), lacks("Saved")]
+    assert not rig.misjudged(
+        in_order=Case("pass", button(script), *steps),
+        there_before=Case(
+            "skip: … already true", on_load("setTimeout(say('Saved'), 800)"), SAVE, shows("Saved"), kind="change"
+        ),
     )
 
 
-def test_a_status_that_the_check_expects_is_no_error(rig):
-    expected = expect.ExpectEvent(event="request", status=503)
-    assert verdict(rig.on(page(on_click="post('/api/503')"), click("Save"), expected)) == "pass"
+def test_the_browsers_objection_to_a_field_is_shown(rig):
+    form = """<form><label>Coupon <input oninput="this.setCustomValidity('Unknown coupon')" %s></label>
+        <button>Apply</button></form>"""
+    steps = [fill("Coupon", "X"), click("Apply")]
+    assert not rig.misjudged(
+        bubble=Case("pass", form % "", *steps, shows("Unknown coupon")),
+        no_bubble=Case("pass", form % "oninvalid=event.preventDefault()", *steps, lacks("Unknown coupon")),
+    )
 
 
-def test_error_pages(rig):
-    assert verdict(rig.run(visit("/nowhere"), lacks("Sold out"))) == "fail: /nowhere answered 404"
-    assert verdict(rig.run(visit("/nowhere"), shows("Not found"))) == "pass"
-    assert rig.on("<a href=/nowhere>Cart</a>", click("Cart"), lacks("Sold out")).status != "pass"
-    assert rig.on("<div id=root></div>", expect.ExpectLoaded()).status == "fail"
+def test_an_absence_without_a_witness_is_no_proof(rig):
+    gone = lacks("Sold out")
+    assert not rig.misjudged(
+        blank=Case("skip: … is blank", "<div id=root></div>", gone),
+        loading=Case("skip: … is still loading", "<p>Loading…</p>", gone),
+        unanswered=Case("skip: … is still waiting for an answer", on_load("fetch('/api/200?wait=9')"), gone),
+        no_container=Case("fail: the dialog is not on", on_load(""), lacks("Sold out", within=the(role="dialog"))),
+    )
+
+
+def test_an_app_may_answer_over_a_socket_or_a_stream(rig):
+    def socket(request):
+        request.accept_socket()
+        if "asked" in request.form:
+            request.push("hello")
+            request.rfile.read(1)
+        time.sleep(0.9)
+        request.push("Failed")
+        time.sleep(9)
+
+    def stream(request):
+        request.send(200, "\n", Content_Type="text/event-stream")
+        time.sleep(0.9)
+        request.wfile.write(b"data: Failed\n\n")
+        time.sleep(9)
+
+    rig.configure(timeouts=PATIENT)
+    rig.app.pages |= {"/socket": socket, "/stream": stream}
+    listen = "<script>line = new %s; line.onmessage = (event) => say(event.data)()</script>"
+    read = """post('/stream').then(async (answer) => {
+        for await (const part of answer.body) if (part.length > 1) say('Failed')() })"""
+    shown, gone = 'fail: … shows "Failed"', lacks("Failed")
+    assert not rig.misjudged(
+        answer=Case(shown, button("line.send('save')") + listen % "WebSocket('/socket?asked=1')", SAVE, gone),
+        unasked=Case(shown, button("") + listen % "EventSource('/stream')", gone),
+        streamed=Case(shown, button(read), SAVE, gone),
+        hydrated_by_a_socket=Case(
+            "pass",
+            on_load("new WebSocket('/socket').onmessage = () => save.onclick = say('Liked')"),
+            SAVE,
+            shows("Liked"),
+        ),
+        hydrated_by_a_timer=Case(
+            "pass", on_load("setTimeout(() => save.onclick = say('Liked'), 900)"), SAVE, shows("Liked")
+        ),
+        endless=Case(
+            "pass",
+            on_load("""new EventSource('/stream'); fetch('/stream'); fetch('/api/200/poll?wait=9');
+                setInterval(() => {}, 50); (function tick() { say(Date.now())(); setTimeout(tick, 100) })()"""),
+            lacks("Sold out"),
+        ),
+    )
+
+
+def test_claims_about_time(rig):
+    late = button("setTimeout(say('Ready'), 1200)")
+    assert not rig.misjudged(
+        in_time=Case("pass", late, SAVE, shows("Ready", within_seconds=9)),
+        too_late=Case("fail", button("setTimeout(say('Ready'), 4000)"), SAVE, shows("Ready", within_seconds=0.2)),
+        stays=Case("pass", button(TOAST % 9000), SAVE, shows("Saved", for_seconds=0.5)),
+        leaves_early=Case("fail: … not for 9 s", button(TOAST % 1500), SAVE, shows("Saved", for_seconds=9)),
+        leaves_in_time=Case("pass", button(TOAST % 1200), SAVE, lacks("Saved", within_seconds=9)),
+        loads=Case("fail", on_load("fetch('/api/200?wait=1.2')"), expect.ExpectLoaded(within_seconds=0.01)),
+    )

@@ -2,9 +2,13 @@
 
 from runner.checks import assertions as expect
 from runner.checks.assertions import Comparison
+from runner.checks.sources.text import Text
+from runner.checks.values import Expect
 from tests.browser.harness import click, fill, lacks, shows, state, the
 
 SCREEN_READER = "position:absolute;width:1px;height:1px;overflow:hidden;clip:rect(0,0,0,0)"
+FLIPPED = "transform-style:preserve-3d;transform:rotateY(180deg)"
+COVER = "position:absolute;inset:0;background:#eee"
 UNSEEN = [
     "<p hidden>%s</p>",
     "<p style='visibility:hidden'>%s</p>",
@@ -29,6 +33,23 @@ UNSEEN = [
     "<img alt='%s' width=0 height=0>",
     "<script type=text/plain>%s</script>",
     "<iframe hidden srcdoc='%s'></iframe>",
+    "<p style='color:#fdfdfd'>%s</p>",
+    "<p style='-webkit-text-security:disc'>%s</p>",
+    "<p style='backface-visibility:hidden;transform:rotateY(180deg)'>%s</p>",
+    "<p style='backface-visibility:hidden;rotate:x 180deg'><b>%s</b></p>",
+    f"<div style='{FLIPPED}'><p style='backface-visibility:hidden'>%s</p></div>",
+]
+IN_DOUBT = [
+    "<p style='width:90px;overflow:hidden;white-space:nowrap;text-overflow:ellipsis'>It is due on %s</p>",
+    "<p style='width:90px;overflow:hidden;display:-webkit-box;-webkit-box-orient:vertical;-webkit-line-clamp:1'>"
+    "It is due on the day of %s</p>",
+    "<p style='filter:blur(6px)'>%s</p>",
+    "<p style='font-size:3px'>%s</p>",
+    f"<div style='position:relative'>%s<div style='{COVER}'></div></div>",
+    f"<div style='position:relative'><div style='{COVER};pointer-events:none'></div><input value='%s'></div>",
+    f"<style>.veil::after {{ content:''; {COVER} }}</style><div class=veil style='position:relative'>%s</div>",
+    "<div style='background:#ccc'><p style='position:relative;z-index:-1'>%s</p></div>",
+    f"<div style='position:relative;margin-top:2000px'>%s<div style='{COVER}'></div></div>",
 ]
 SEEN = [
     "<p style='margin-top:3000px'>%s</p>",
@@ -48,6 +69,14 @@ SEEN = [
     "<div><template shadowrootmode=open><slot></slot></template>%s</div>",
     "<iframe srcdoc='%s'></iframe>",
     "<style>#tag::after { content: '%s' }</style><p id=tag></p>",
+    f"<div style='{FLIPPED}'><p style='backface-visibility:hidden;transform:rotateY(180deg)'>%s</p></div>",
+    "<p style='width:120px;overflow:hidden;white-space:nowrap;text-overflow:ellipsis'>%s is due on the last day</p>",
+    "<p style='line-height:0.8;overflow:hidden'>%s</p>",
+    f"<div style='position:relative'><div style='{COVER}'></div><p style='position:relative'>%s</p></div>",
+    f"<div style='position:relative;z-index:0'>%s<div style='{COVER};z-index:-1'></div></div>",
+    f"<div style='position:relative'>%s<div style='{COVER};opacity:0.5'></div></div>",
+    "<div style='height:20px;overflow:auto'><br><br>%s</div><p style='background:#eee;z-index:1;scale:1'><br><br>",
+    "%s<div style='position:fixed;top:300px;height:400px;width:100%%;background:#eee'></div><p style='height:999px'>",
 ]
 
 
@@ -60,18 +89,40 @@ def wrong_samples(rig, html, cases):
 
 
 def test_only_what_a_person_can_see_is_shown(rig):
-    ways = [*UNSEEN, *SEEN]
-    html = "".join(way % f"Marker {number}" for number, way in enumerate(ways))
+    expected = dict.fromkeys(UNSEEN, "false") | dict.fromkeys(IN_DOUBT, "unproven") | dict.fromkeys(SEEN, "ok")
+    html = "".join(way % f"Marker {number}" for number, way in enumerate(expected))
     with rig.tab(html) as tab:
-        seen = [way for number, way in enumerate(ways) if rig.wait(tab.sample(shows(f"Marker {number}"))) == "ok"]
-    assert seen == SEEN
+        page = rig.wait(tab.read(Text()))
+    found = [
+        Expect(value=Text(), matcher="contains", expected=f"Marker {n}").compare(page) for n in range(len(expected))
+    ]
+    assert {way: seen.outcome for way, seen in zip(expected, found, strict=True)} == expected
+
+
+def test_an_element_under_a_cover_is_not_visible(rig):
+    html = f"""<div style='position:relative'><button>Pay</button><div style='{COVER}'></div></div>
+        <button style='position:fixed;bottom:9px'>Chat</button><button style='margin-top:900px'>More</button>
+        <div style='position:fixed;inset:auto 0 0;height:90px;background:#eee'>Cookies <button>Accept</button></div>"""
+    steps = {
+        state("Pay"): "false",
+        state("Pay", "in the viewport"): "false",
+        state("Pay", "hidden"): "unproven",
+        state("Chat"): "unproven",
+        state("Chat", "in the viewport"): "false",
+        state("Accept", "in the viewport"): "ok",
+        state("More", "in the viewport"): "false",
+        expect.ExpectCount(target=the("Pay"), count=1): "unproven",
+    }
+    with rig.tab(html) as tab:
+        assert {step: rig.wait(tab.sample(step)) for step in steps} == steps
 
 
 def test_text_is_read_as_a_person_reads_it(rig):
     html = """<p>Unsaved work</p><p>Not published</p><p>13 offers</p><p>Total: <b>$</b><i>30</i></p>
         <p><b>1</b>7 left</p>
         <p>It’s “ready”&nbsp;— go…</p><p style="text-transform:uppercase">free delivery</p><p>Order history</p>
-        <p><span style="margin-right:8px">5</span><span>stars</span></p><p>购物车是空的</p>"""
+        <p><span style="margin-right:8px">5</span><span>stars</span></p><p>购物车是空的</p>
+        <p>Hi, &#x2068;Ada&#x2069;!</p>"""
     true = [
         "Total: $30",
         'It\'s "ready" - go...',
@@ -80,10 +131,12 @@ def test_text_is_read_as_a_person_reads_it(rig):
         "Order History",
         "5 stars",
         "购物车",
+        "Hi, Ada!",
     ]
-    false = ["Saved", "Published", "3 offers", "Total: $3", "7 left"]
+    false = ["Saved", "3 offers", "Total: $3", "7 left"]
+    doubts = [(shows("Published"), None), (lacks("Published"), None)]
     cases = [(shows(text), text in true) for text in true + false]
-    assert not wrong_samples(rig, html, [*cases, (lacks("Published"), False), (lacks("Saved"), True)])
+    assert not wrong_samples(rig, html, [*cases, *doubts, (lacks("Saved"), True)])
 
 
 ELEMENTS = """
@@ -94,6 +147,7 @@ ELEMENTS = """
 <select aria-label=Size><option value=m>Medium</select><p id=red style="color:red">Late</p>
 <ul><li><input type=checkbox checked> Milk <button>Remove</button><li><input type=checkbox> Eggs<li hidden>Ham</ul>
 <section><h2>Billing</h2><p>Overdue</p></section><section><h2>Shipping</h2><p>On time</p></section>
+<svg role=img width=9 height=9><title>Logo</title></svg><article><header>Post</header></article><header>Top</header>
 <table><tr><td>Item 2<td class=p>$9.50<tr><td>Item 10<td class=p>$1,200.00</table>
 """
 
@@ -111,6 +165,8 @@ def test_elements_are_found_by_what_people_call_them(rig):
         (state("Help", role="button"), True),
         (state("close", role="button"), True),
         (state("Search", role="textbox"), True),
+        (state("Logo", role="img"), True),
+        (expect.ExpectCount(target=the(role="banner"), count=1), True),
         (state("Newsletter", "checked"), True),
         (state("", "checked", role="checkbox", near="Milk"), True),
         (state("", "checked", role="checkbox", near="Eggs"), False),
@@ -170,7 +226,7 @@ def test_a_ref_becomes_a_target_without_volatile_text(rig):
         read, clicked, stale = (
             rig.wait(tab.perform(step)) for step in (total, click(ref=ref("Edit")), click(ref="e99"))
         )
-        assert rig.wait(tab.sample(shows("Editing"))) == "ok"
+        assert rig.wait(tab.sample(shows("Editing"))) == "ok", (lines, clicked)
     assert read.ok and "Total" not in str(read.step.target) and not read.step.target.ref
     assert clicked.step.target == the("Edit", role="button", near="Eggs")
     assert stale.outcome == "stuck"

@@ -1,10 +1,12 @@
 // What the page still has to do: its short timers, its animations, and changes that are under way.
 
+// Playwright's fake clock, if there is one, keeps the real timers here.
+const real = window.__pwClock?.builtins ?? window;
 const native = {
-  setTimeout: setTimeout.bind(window),
-  requestAnimationFrame: requestAnimationFrame.bind(window),
-  now: performance.now.bind(performance),
-  date: Date.now,
+  setTimeout: real.setTimeout.bind(window),
+  requestAnimationFrame: real.requestAnimationFrame.bind(window),
+  now: real.performance.now.bind(real.performance),
+  queueMicrotask: queueMicrotask.bind(window),
 };
 const timers = new Map();
 // A timer that keeps setting itself again is a clock or a poll, and would never let the page rest.
@@ -12,7 +14,7 @@ const spent = new Map();
 const RECURRING_MS = 1500;
 const LEAST_COST_MS = 50;
 const COSMETIC = /color|background|shadow|outline|border|decoration|fill|stroke/;
-const copied = [];
+const busyWorkers = new Map();
 let bodiesBeingRead = 0;
 let leftAt = -Infinity;
 
@@ -48,6 +50,12 @@ for (const name of ["json", "text", "blob", "arrayBuffer", "formData"]) {
     return original.call(this).finally(() => (bodiesBeingRead -= 1));
   };
 }
+const { postMessage } = Worker.prototype;
+Worker.prototype.postMessage = function (...given) {
+  busyWorkers.set(this, native.now());
+  this.addEventListener("message", () => busyWorkers.delete(this), { once: true });
+  return postMessage.apply(this, given);
+};
 for (const type of ["pointerdown", "keydown", "input"]) {
   addEventListener(type, forgetEndedTimers, true);
 }
@@ -71,6 +79,7 @@ function working(horizon) {
     bodiesBeingRead > 0 ||
     native.now() - leftAt < 200 ||
     [...timers.values()].some(due) ||
+    [...busyWorkers.values()].some((asked) => native.now() - asked < horizon) ||
     document.getAnimations().some(moving)
   );
 }
@@ -95,23 +104,4 @@ async function quiet(horizon, limit) {
   } while ((changed || working(horizon)) && native.now() < deadline);
   observer.disconnect();
   return !working(horizon);
-}
-
-function noteCopy(text) {
-  copied.push({ text: String(text), at: native.date() });
-}
-
-if (window.Clipboard) {
-  const { writeText, write } = Clipboard.prototype;
-  Clipboard.prototype.writeText = function (text) {
-    return writeText.call(this, text).then(() => noteCopy(text));
-  };
-  Clipboard.prototype.write = function (items) {
-    return write.call(this, items).then(() => this.readText().then(noteCopy, () => noteCopy("")));
-  };
-}
-addEventListener("copy", (event) => noteCopy(event.clipboardData?.getData("text/plain") || getSelection()));
-
-function copiedSince(time) {
-  return copied.filter((entry) => entry.at >= time).map((entry) => entry.text);
 }

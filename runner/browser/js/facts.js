@@ -1,10 +1,15 @@
 // What can be said of an element, or of the page.
 
 const BUSY = /^(loading|please wait|fetching)\b.{0,30}$/i;
+const WORDLESS = "img, svg, canvas, video, iframe, embed, input, button, textarea";
 
 function isDisabled(element) {
   const control = element.control ?? lineage(element).find(isControl) ?? element;
   return control.matches(":disabled") || lineage(control).some((one) => one.matches("[aria-disabled=true], [inert]"));
+}
+
+function isBehindDialog(element) {
+  return Boolean(document.querySelector("dialog:modal")) && !lineage(element).some((one) => one.matches(":modal"));
 }
 
 // Null for an element that is neither checked nor unchecked.
@@ -23,16 +28,6 @@ function overflows(element) {
   return box.left < -1 || box.right > document.documentElement.clientWidth + 1 || (element.clientWidth > 0 && spills);
 }
 
-function inViewport(element) {
-  return new Promise((resolve) => {
-    const observer = new IntersectionObserver(([entry]) => {
-      observer.disconnect();
-      resolve(entry.intersectionRatio > 0);
-    });
-    observer.observe(element);
-  });
-}
-
 // The style as it was computed, and the expected value as the browser would compute it, so that "red" is found.
 function styleFacts(element, { name, expected }) {
   const property = name.startsWith("--") ? name : name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
@@ -44,7 +39,7 @@ function styleFacts(element, { name, expected }) {
   const same =
     expected &&
     (paint(value) ? paint(value) === paint(expected) : property === "font-weight" && weights[expected] === value);
-  return same ? [expected] : [value];
+  return same ? [value, expected] : [value];
 }
 
 function valueOf(element) {
@@ -58,7 +53,8 @@ function valueOf(element) {
 
 const FACTS = {
   none: () => null,
-  text: (element, { typed }) => Object.values(visibleText(element, typed)),
+  text: (element, options) => visibleText(element, { ...options, careful: true }),
+  exposure: (element) => ({ exposure: exposureOf(element), message: isNotice(element) }),
   value: valueOf,
   attribute: (element, { name }) => (element.hasAttribute(name) ? [element.getAttribute(name)] : []),
   style: styleFacts,
@@ -66,23 +62,28 @@ const FACTS = {
   checked: isChecked,
   focused: (element) => element.matches(":focus") || Boolean(element.shadowRoot?.activeElement),
   invalid: (element) => element.matches(":invalid, [aria-invalid=true]"),
-  viewport: inViewport,
+  viewport: exposureInViewport,
   overflows,
   control: (element) => ({
     tag: element.localName,
     role: roleOf(element),
     type: element.type ?? "",
     disabled: isDisabled(element),
+    readonly: Boolean(element.readOnly),
+    behind_dialog: isBehindDialog(element),
+    takes_keys: element.isContentEditable || element.matches("input, textarea"),
+    is_empty: !(element.value ?? element.textContent),
+    has_stand_in: Boolean(standInOf(element)),
     checked: isChecked(element),
     options: element.localName === "select" ? [...element.options].map(({ label, value }) => [tidy(label), value]) : [],
   }),
 };
 
-async function read(target, purpose, fact, options) {
+function read(target, purpose, fact, options) {
   const { found, concealed, loose, unscoped } = find(target, purpose);
   const elements = fact === "control" && found.length > 1 ? choose(target, purpose) : found;
   return {
-    facts: await Promise.all(elements.map((element) => FACTS[fact](element, options))),
+    facts: elements.map((element) => FACTS[fact](element, options)),
     sketches: elements.slice(0, 5).map((element) => ({ ...sketch(element), beside: besideText(element) })),
     concealed: concealed.length > 0,
     loose,
@@ -95,18 +96,6 @@ function besideText(element) {
   return record ? tidy(spoken(record)).slice(0, 2000) : "";
 }
 
-function pageText(typed) {
-  return Object.values(visibleText(document.documentElement, typed));
-}
-
-function sourceText() {
-  const skipped = "script, style, noscript, template";
-  return everything()
-    .filter((element) => !element.matches(skipped) && hasOwnText(element))
-    .map((element) => spoken(element))
-    .join("\n");
-}
-
 // "blank", "busy" while it shows little but a sign of loading, or "ready".
 function condition() {
   const lines = visibleText(document.documentElement).written.split("\n").filter(Boolean);
@@ -114,9 +103,7 @@ function condition() {
   const spinning = (element) => !element.hasAttribute("aria-valuenow") && !element.hasAttribute("value");
   if (lines.some((line) => BUSY.test(line) && /^\S+$|\.\.\.$/.test(line))) return "busy";
   if (shown("[aria-busy=true], [role=progressbar], progress").some(spinning)) return "busy";
-  return lines.length || shown("img, svg, canvas, video, iframe, embed, input, button, textarea").length
-    ? "ready"
-    : "blank";
+  return lines.length || shown(WORDLESS).length ? "ready" : "blank";
 }
 
 function widths() {
@@ -124,16 +111,7 @@ function widths() {
   const locked = [document.documentElement, document.body].some(
     (element) => element && clipsViewport(element) && /hidden|clip/.test(styleOf(element).overflowX),
   );
-  return [locked ? root.clientWidth : root.scrollWidth, root.clientWidth];
-}
-
-function stored(area, key) {
-  if (area === "title") return document.title;
-  return key
-    ? window[area].getItem(key)
-    : Object.entries(window[area])
-        .map((pair) => pair.join("="))
-        .join("\n");
+  return { content: locked ? root.clientWidth : root.scrollWidth, viewport: root.clientWidth };
 }
 
 // For a screenshot: the runner is told every text, and answers which to cover. No secret is sent to the page.
@@ -149,4 +127,10 @@ function legibleTexts() {
 function toCover(indexes) {
   const credential = "[type=password], [autocomplete*=password], [autocomplete=one-time-code], [name*=passw i]";
   return legible.filter((element, index) => indexes.includes(index) || (element.matches(credential) && element.value));
+}
+
+// What tells one page from another: its text, and how many things without text it has.
+function outline() {
+  const parts = everything().filter((element) => element.matches(WORDLESS) && isShown(element));
+  return { text: pageText().written, parts: parts.length };
 }

@@ -18,6 +18,17 @@ const SUITS = {
   use: (element) => isControl(element) || isClickable(element),
 };
 
+// What Playwright's `get_by_role` last found for a role and a name.
+const computed = new Map();
+
+function noteComputed(elements, { role, name }) {
+  computed.set(`${role}\n${name ?? ""}`, new Set(elements));
+}
+
+function isComputed(element, { role, name }) {
+  return computed.get(`${role}\n${name ?? ""}`)?.has(element) ?? false;
+}
+
 function best(elements, score) {
   const scores = elements.map(score);
   const least = scores.reduce((a, b) => Math.min(a, b), NONE);
@@ -34,9 +45,32 @@ function isPresent(element, purpose) {
   if (purpose === "upload" && SUITS.upload(element)) return true;
   if (element.matches("select option")) return !element.hidden && isShown(element.closest("select"));
   if (isShown(element)) return isControl(element) || !isBlank(element);
+  if (purpose in SUITS && standInOf(element)) return true;
   if (!element.matches(STYLED_OVER)) return false;
   if (element.matches("[role=combobox]")) return rendered(element) && lineage(element).slice(1, 4).some(isShown);
   return [...element.labels].some(isShown) || (rendered(element) && isShown(parentOf(element)));
+}
+
+// The widget that a library draws beside or around a field that it hides: a dropdown, a date picker, an editor.
+function standInOf(field) {
+  if (!field.matches("select, textarea, input:not([type=checkbox], [type=radio], [type=file])")) return null;
+  if (isShown(field) || field.matches("[role=combobox]")) return null;
+  const labels = [...(field.options ?? [])].map((option) => fold(option.label)).filter(Boolean);
+  const parts = field.options
+    ? "[role=combobox], [role=listbox], [aria-haspopup]"
+    : "[contenteditable]:not([contenteditable=false]), iframe, textarea:not([name]), input[type=text]:not([name])";
+  const isOwnField = (part) => part !== field && isField(part) && (part.name || part.labels?.length);
+  const drawn = (widget) => {
+    const inside = descendants(widget, [widget]);
+    if (!isShown(widget) || widget.localName === "label" || inside.some(isOwnField)) return null;
+    const showsChoice = labels.some((label) => bare(widget.innerText ?? "") === bare(label));
+    return inside.find((part) => part.matches(parts) && isShown(part)) ?? (showsChoice ? widget : null);
+  };
+  const around = lineage(field)
+    .slice(1, 3)
+    .filter((outer) => field.options && outer.matches(parts));
+  const widgets = [field.nextElementSibling, field.previousElementSibling, ...around].filter(Boolean);
+  return widgets.map(drawn).find(Boolean) ?? null;
 }
 
 // It holds nothing but text that cannot be seen.
@@ -81,11 +115,12 @@ function roleScore(element, role) {
 // An exact name beats an exact role; a name that differs only in case or decoration does not.
 function byName(pool, target, purpose) {
   const grade = nameScorer(target.name);
-  const grades = new Map(pool.map((element) => [element, grade(element)]));
+  const grades = new Map(pool.map((element) => [element, isComputed(element, target) ? EXACT : grade(element)]));
   let named = pool.filter((element) => grades.get(element) < NONE);
   if (!target.role && purpose in SUITS && purpose !== "use") named = preferring(named, SUITS[purpose]);
   const isIn = phraseTest(bare(target.name));
-  const labelled = (element) => isControl(element) || labelsOf(element).some(isIn) || grades.get(element) === CODED;
+  const labelled = (element) =>
+    isControl(element) || isComputed(element, target) || labelsOf(element).some(isIn) || grades.get(element) === CODED;
   if (!target.role && !target.css) {
     const inner = new Set(innermost(named));
     named = named.filter((element) => inner.has(element) || labelled(element) || isClickable(element));
@@ -102,6 +137,7 @@ function byName(pool, target, purpose) {
   }
   if (target.near) present = nearest(present, target.near);
   let found = best(present, (element) => {
+    if (isComputed(element, target)) return 0;
     const score = grades.get(element);
     const suits = SUITS[purpose]?.(element) ? 0 : 1;
     return Math.max(score, DECORATED) * 100 + roleScore(element, target.role) * 10 + suits * 2 + Math.min(score, 1);
@@ -182,13 +218,14 @@ function poolOf(target) {
     pool = [...new Set(scopes.flatMap((scope) => descendants(scope)))];
   }
   if (target.css) pool = pool.filter((element) => element.matches(target.css));
-  return pool.filter((element) => roleScore(element, target.role) < NONE);
+  return pool.filter((element) => isComputed(element, target) || roleScore(element, target.role) < NONE);
 }
 
 function unnamed(pool, target, purpose) {
   const anything = !target.role && !target.css;
   if (anything && target.near) pool = pool.filter(SUITS[purpose] ?? hasOwnText);
-  const own = pool.filter((element) => !roleScore(element, target.role));
+  const exact = pool.filter((element) => isComputed(element, target));
+  const own = exact.length ? exact : pool.filter((element) => !roleScore(element, target.role));
   const counted = target.role === "textbox" || !own.length ? pool : own;
   const usable = purpose === "" && /^(button|link|tab|menuitem|switch|combobox)$/.test(target.role) ? own : counted;
   let found = usable.filter((element) => isPresent(element, purpose));
@@ -204,7 +241,7 @@ function find(target, purpose = "") {
     const isIn = phraseTest(target.containing);
     const word = fold(target.containing).split(" ")[0];
     const mentions = pool.filter((element) => element.shadowRoot || fold(element.textContent).includes(word));
-    pool = innermost(mentions.filter((element) => Object.values(visibleText(element)).some(isIn)));
+    pool = innermost(mentions.filter((element) => isIn(visibleText(element).written)));
   }
   const result = target.name ? byName(pool, target, purpose) : unnamed(pool, target, purpose);
   if (target.near) result.concealed = nearest(result.concealed, target.near);
@@ -233,7 +270,7 @@ function choose(target, purpose) {
 // Where to point. A styled checkbox is hidden, or lies under what draws it, so its label is used instead.
 function handles(target, purpose) {
   return choose(target, purpose).map((element) => {
-    if (purpose === "fill" || !element.matches(STYLED_OVER)) return element;
+    if (purpose === "fill" || !element.matches(STYLED_OVER)) return standInOf(element) ?? element;
     const { x, y, width, height } = element.getBoundingClientRect();
     if (width > 1 && element.getRootNode().elementFromPoint(x + width / 2, y + height / 2) === element) return element;
     if (element.matches("[role=combobox]")) return lineage(element).slice(1, 4).findLast(isShown) ?? element;

@@ -1,4 +1,5 @@
-// What a person calls an element: its role, and the names that it goes by.
+// What a person calls an element. Playwright's computation of roles and names comes first (see `noteComputed`).
+// This is the looser fallback, for what people call a button although it is none, or name by its placeholder.
 
 const TAG_ROLES = {
   article: "article",
@@ -137,11 +138,11 @@ function isField(element) {
   return element.matches("input, textarea, select") && roleOf(element) !== "button";
 }
 
-// The same folding of typography as in reading.py.
+// The same folding of typography as in checks/matching.py.
 function tidy(text) {
   return text
     .normalize("NFC")
-    .replace(/[\u200b\u200e\u200f\u00ad\u2060\ufeff\ufe0f\ue000-\uf8ff]/g, "")
+    .replace(/[\p{Default_Ignorable_Code_Point}\ue000-\uf8ff]/gu, "")
     .replace(/[‘’ʼ]/g, "'")
     .replace(/[“”„]/g, '"')
     .replace(/[‐‑–—−]/g, "-")
@@ -213,5 +214,6 @@ function nameOf(element) {
 
 function sketch(element) {
   const role = roleOf(element);
-  return { role: role === "generic" ? element.localName : role, name: nameOf(element).slice(0, 2000) };
+  const hasRole = role !== "generic";
+  return { role: hasRole ? role : element.localName, hasRole, name: nameOf(element).slice(0, 2000) };
 }

@@ -1,9 +1,15 @@
-// What a person can see. Scrolling is allowed; whatever no scrolling brings into view is not seen.
+// Whether an element is painted where a person can get to it. Scrolling is allowed. For covers, see cover.js.
 
 const FAINT = 0.05;
 const SCROLLS = /auto|scroll/;
 const NO_TEXT = new Set(["script", "style", "noscript", "template", "head", "iframe", "canvas", "video", "audio"]);
 const styles = new WeakMap();
+
+// A person sees into a closed shadow root as well.
+const { attachShadow } = Element.prototype;
+Element.prototype.attachShadow = function (options) {
+  return attachShadow.call(this, { ...options, mode: "open" });
+};
 
 function styleOf(element) {
   if (!styles.has(element)) styles.set(element, getComputedStyle(element));
@@ -19,11 +25,17 @@ function childrenOf(element) {
   return assigned.length ? assigned : (element.shadowRoot ?? element).childNodes;
 }
 
-function lineage(element) {
-  const line = [];
-  for (let current = element; current; current = parentOf(current)) line.push(current);
-  return line;
+// Keeps the results of `compute` until the running script ends, which is as long as the page cannot change.
+function memo(compute) {
+  const results = new Map();
+  return (key) => {
+    if (!results.size) native.queueMicrotask(() => results.clear());
+    if (!results.has(key)) results.set(key, compute(key));
+    return results.get(key);
+  };
 }
+
+const lineage = memo((element) => (element ? [element, ...lineage(parentOf(element))] : []));
 
 function descendants(root, found = []) {
   for (const child of childrenOf(root)) {
@@ -62,6 +74,23 @@ function erased(style) {
   );
 }
 
+function rotationOf(style) {
+  const [angle, ...axis] = style.rotate.split(" ").reverse();
+  const about = axis.length === 3 ? `3d(${axis.reverse()}, ` : `${axis[0]?.toUpperCase() ?? ""}(`;
+  return new DOMMatrix(angle === "none" ? "none" : `rotate${about}${angle})`).multiply(new DOMMatrix(style.transform));
+}
+
+// The side of a card that faces away. Its turn is its own, and that of the ancestors that share its 3D space.
+function facesAway(element) {
+  if (styleOf(element).backfaceVisibility !== "hidden") return false;
+  let turn = rotationOf(styleOf(element));
+  for (const outer of lineage(element).slice(1)) {
+    if (styleOf(outer).transformStyle !== "preserve-3d") break;
+    turn = rotationOf(styleOf(outer)).multiply(turn);
+  }
+  return turn.inverse().m33 < 0;
+}
+
 // The part of the span [start, end] that a container lets through, along one axis.
 function through([start, end], overflow, [low, high], scrolled) {
   if (overflow === "visible") return [start, end];
@@ -87,6 +116,7 @@ function reachable(box, element) {
     if (style.display === "contents") continue;
     opacity *= Number(style.opacity);
     if (opacity < FAINT || erased(style)) return false;
+    if (facesAway(current) && (current === element || style.transformStyle === "flat")) return false;
     if (!anchors(current, position)) continue;
     position = style.position;
     placed ||= position === "absolute" || style.transform !== "none";
@@ -131,105 +161,4 @@ function isShown(element) {
   return [...childrenOf(element)].some((child) =>
     child.nodeType === Node.ELEMENT_NODE ? isShown(child) : child.nodeType === Node.TEXT_NODE && boxOfText(child),
   );
-}
-
-// The colour of the text is the colour behind it, and nothing else is painted in between.
-function blendsIn(element, box) {
-  const painted = (one) => styleOf(one).backgroundImage !== "none" || alphaOf(styleOf(one).backgroundColor) > 0;
-  const line = lineage(element);
-  const backdrop = line.find(painted);
-  if (styleOf(element).color !== (backdrop ? styleOf(backdrop).backgroundColor : "rgb(255, 255, 255)")) return false;
-  if (backdrop ? styleOf(backdrop).backgroundImage !== "none" : /dark/.test(styleOf(element).colorScheme)) return false;
-  const decorated = (one) => ["::before", "::after"].some((part) => getComputedStyle(one, part).content !== "none");
-  const stack = document.elementsFromPoint(box.left + box.width / 2, box.top + box.height / 2);
-  const layered = stack.length
-    ? stack.some((other) => !line.includes(other))
-    : line.some((one) => styleOf(one).position !== "static");
-  return !layered && !line.some(decorated);
-}
-
-function inked(element, box) {
-  const style = styleOf(element);
-  if (parseFloat(style.fontSize) < 2) return false;
-  if (element instanceof SVGElement || style.textShadow !== "none" || parseFloat(style.webkitTextStrokeWidth))
-    return true;
-  if (alphaOf(style.webkitTextFillColor) >= FAINT) return !blendsIn(element, box);
-  return lineage(element).some((current) => styleOf(current).backgroundClip.includes("text"));
-}
-
-// Where a text node is drawn, or null if nobody can see it.
-function boxOfText(node) {
-  const element = parentOf(node);
-  if (!node.data.trim() || !rendered(element)) return null;
-  if (element.localName === "details" && !element.open) return null;
-  if (styleOf(element).contentVisibility === "hidden") return null;
-  const range = document.createRange();
-  range.selectNodeContents(node);
-  const box = range.getBoundingClientRect();
-  return inked(element, box) && reachable(box, element) ? box : null;
-}
-
-function transformed(text, element) {
-  const how = styleOf(element).textTransform;
-  if (how === "capitalize") return text.replace(/(^|\s)\p{L}/gu, (start) => start.toUpperCase());
-  return how === "uppercase" ? text.toUpperCase() : how === "lowercase" ? text.toLowerCase() : text;
-}
-
-function fieldText(field, typed) {
-  if (field.matches("[type=checkbox], [type=radio], [type=range], [type=color], [type=file], [type=image]")) return "";
-  if (field.matches("[type=submit], [type=reset], [type=button]")) return buttonValue(field);
-  const options =
-    field.localName === "select" && (field.multiple || field.size > 1 ? field.options : field.selectedOptions);
-  const value = options ? [...options].map((option) => option.label).join("\n") : field.value;
-  if (!value) return field.placeholder ?? "";
-  return field.type === "password" || echoes(value, typed) ? "" : value;
-}
-
-function buttonValue(input) {
-  return input.value || { submit: "Submit", reset: "Reset" }[input.type] || "";
-}
-
-function echoes(text, typed) {
-  return typed.some((value) => tidy(value) && fold(text).includes(fold(value)));
-}
-
-function generated(element, part) {
-  const style = getComputedStyle(element, part);
-  const text = /^"(.*?)"( \/ ".*")?$/.exec(style.content)?.[1];
-  const seen = text && style.display !== "none" && style.visibility === "visible" && Number(style.opacity) >= FAINT;
-  return seen && isShown(element) ? text.replace(/\\a ?/g, "\n").replace(/\\(.)/g, "$1") : "";
-}
-
-// The text that a person reads in `root`: as it is written, and as CSS draws it. `typed` is left out of fields.
-function visibleText(root, typed = []) {
-  const text = { written: "", drawn: "" };
-  let previous = null;
-  const add = (piece, element) => {
-    text.written += piece;
-    text.drawn += element ? transformed(piece, element) : piece;
-  };
-  const addNode = (node) => {
-    const box = boxOfText(node);
-    if (!box) return node.data.trim() || add(" ");
-    if (previous && box.left - previous.right > 1.5) add(" ");
-    previous = box;
-    add(node.data.replace(/\s+/g, " "), parentOf(node));
-  };
-  const visit = (element) => {
-    const { display } = styleOf(element);
-    if (display === "none" || NO_TEXT.has(element.localName)) return;
-    if (element.matches("input, textarea, select"))
-      return isShown(element) && add(`\n${fieldText(element, typed)}\n`, element);
-    if (element.isContentEditable && echoes(element.innerText, typed)) return;
-    const gap = element.localName === "br" || !/^(inline|contents|ruby)/.test(display) ? "\n" : "";
-    add(gap + generated(element, "::before"), element);
-    for (const child of childrenOf(element)) {
-      if (child.nodeType === Node.TEXT_NODE) addNode(child);
-      else if (child.nodeType === Node.ELEMENT_NODE) visit(child);
-    }
-    add(generated(element, "::after") + gap, element);
-  };
-  if (root) visit(root);
-  const lines = (all) => all.split("\n").map(tidy).filter(Boolean).join("\n");
-  return { written: lines(text.written), drawn: lines(text.drawn) };
 }

@@ -13,6 +13,7 @@ from runner.system.processes import Completed
 from runner.workspace import Workspace
 
 LoginSteps = Callable[[str], Sequence[Step] | None]
+CREDENTIALS = ("$email", "$password")
 
 _UNKNOWN_USER = re.compile(
     r"\b(no such|unknown|no|(not|n['’]t) find( an?| that| your)?) (user|account)\b"
@@ -24,8 +25,8 @@ _NOISE = re.compile(r"^(npm (error|ERR!)|make(\[\d+\])?: \*\*\*|Node\.js v|\s*EL
 
 
 class Accounts:
-    def __init__(self, site: Workspace, read_step: LoginSteps) -> None:
-        self.site = site
+    def __init__(self, workspace: Workspace, read_step: LoginSteps) -> None:
+        self.workspace = workspace
         self.read_step = read_step
         self.sessions: dict[str, Storage] = {}
         self._seeded = False
@@ -34,11 +35,11 @@ class Accounts:
     @property
     def login(self) -> Login:
         """Raises the reason why nobody can be signed in, if there is one."""
-        if not self.site.config.login:
-            raise StepFailed("auth", f"no login config for {self.site.repo}")
+        if not self.workspace.config.login:
+            raise StepFailed("auth", f"no login config for {self.workspace.repo}")
         if self._seed_failure:
             raise self._seed_failure
-        return self.site.config.login
+        return self.workspace.config.login
 
     def forget(self) -> None:
         """The app's data was reset, and its accounts with it."""
@@ -46,7 +47,7 @@ class Accounts:
         self._seeded = bool(self._seed_failure)
 
     async def seed(self) -> None:
-        login = self.site.config.login
+        login = self.workspace.config.login
         if self._seeded or not login or not login.seed:
             return
         done = await self._run(login.seed)
@@ -71,10 +72,10 @@ class Accounts:
         if not variable:
             raise StepFailed("auth", f"login.{f'users.{user}.' if user else ''}{name[1:]}_env is not configured")
         # A secret that was pasted or piped into its store often ends in a line break.
-        value = self.site.environ.get(variable, "").strip(None if name == "$email" else "\r\n")
+        value = self.workspace.environ.get(variable, "").strip(None if name == "$email" else "\r\n")
         if not value:
             raise StepFailed("auth", f"{variable} unset")
-        redactor = self.site.processes.redactor
+        redactor = self.workspace.processes.redactor
         (redactor.add if name == "$password" else redactor.add_private)(value)
         return value
 
@@ -86,23 +87,23 @@ class Accounts:
         done = await self._run(script)
         urls = [url.rstrip(".,;") for url in re.findall(r"https?://[^\s\"'<>]+", done.stdout.raw)]
         for url in urls:
-            self.site.processes.redactor.add_url(url)
+            self.workspace.processes.redactor.add_url(url)
         if done.code == 127 or (not done.ok and _NO_SCRIPT.search(done.output.text)):
             advice = (
                 self._hint(done.output.text) or f"Make `{script}` runnable in the checkout, or mend `login.script`."
             )
             raise StepFailed("auth", f"{script} script missing", advice)
-        own = [url for url in map(self.site.app.rewrite, urls) if addresses.may_visit(url)]
+        own = [url for url in map(self.workspace.app.rewrite, urls) if addresses.may_visit(url)]
         if not done.ok or not own:
             why = "the script printed no URL of the app" if done.ok else _one_line(done)
             advice = self._hint(done.output.text) or f"Make `{script}` print a URL that signs in."
             raise StepFailed("auth", f"sign-in failed ({why})", advice)
-        self.site.processes.redactor.add_url(own[-1])
+        self.workspace.processes.redactor.add_url(own[-1])
         return own[-1]
 
     def refusal(self, complaint: str) -> StepFailed:
         """The app did not let the user in, and said this."""
-        said = " ".join(self.site.processes.redactor(complaint).split())
+        said = " ".join(self.workspace.processes.redactor(complaint).split())
         advice = self._hint(said)
         if _UNKNOWN_USER.search(said) and not advice:
             seed = self.login.seed
@@ -111,19 +112,21 @@ class Accounts:
         return StepFailed("auth", f"sign-in failed ({said[:200]})", advice)
 
     def _hint(self, text: str) -> str:
-        hints = self.site.config.login.hints if self.site.config.login else {}
+        hints = self.workspace.config.login.hints if self.workspace.config.login else {}
         return next((advice for sign, advice in hints.items() if sign.casefold() in text.casefold()), "")
 
     async def _run(self, command: str) -> Completed:
-        site = self.site
-        url = await site.app.url()
-        env = await site.environment.ready(command) | {
-            "PORT": str(site.app.port),
+        workspace = self.workspace
+        url = await workspace.app.url()
+        env = await workspace.environment.ready(command) | {
+            "PORT": str(workspace.app.port),
             "BASE_URL": url,
             "QA_BASE_URL": url,
         }
         try:
-            return await site.processes.run(command, cwd=site.root, env=env, timeout=site.config.timeouts.command)
+            return await workspace.processes.run(
+                command, cwd=workspace.root, env=env, timeout=workspace.config.timeouts.command
+            )
         except OSError as error:
             raise EnvironmentFault(f"could not run `{command}`: {error}") from error
 

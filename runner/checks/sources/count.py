@@ -13,7 +13,7 @@ class Count(Source):
     target: Target
 
     async def read(self, page: Page) -> Reading:
-        return Reading(len(await page.on_elements(self.target, "() => null")))
+        return await page.count(self.target)
 
     def describe(self) -> str:
         return f"the count of {self.target}"

@@ -17,7 +17,7 @@ class Download(Source):
     async def read(self, page: Page) -> Reading:
         if not (files := await page.downloads(self.since)):
             raise StepFailed("false", "nothing was downloaded")
-        return Reading(files[-1][self.part])
+        return Reading(files[-1][self.part], complete=self.part == "name" or bool(files[-1]["complete"]))
 
     def describe(self) -> str:
         return "the downloaded file" + ("'s name" if self.part == "name" else "")

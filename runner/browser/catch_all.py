@@ -1,0 +1,88 @@
+"""The control for a route. An app may answer every address, so a made-up sibling must answer differently."""
+
+import contextlib
+import re
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+from urllib.parse import unquote
+
+from runner.browser.addresses import route_of
+from runner.browser.assertions import as_text_step, judge_text
+from runner.browser.context import PageContext
+from runner.browser.failures import playwright_error
+from runner.browser.page_reader import PageReader
+from runner.browser.settling import settle
+from runner.checks import assertions as expect
+from runner.checks.assertion import Assertion
+from runner.checks.outcome import StepFailed
+
+_MADE_UP = "nosuchroute"
+_NAVIGATION = "nav, a[href], [role=navigation], [role=link], [role=menubar]"
+
+
+async def require_own_page(reader: PageReader, steps: Sequence[Assertion]) -> None:
+    """`steps` all held on the page that was just opened. Raises if they would have for any address."""
+    context, asked = reader.context, reader.action.url
+    if not (sibling := sibling_of(asked, context.addresses.base)) or not context.addresses.is_own(asked):
+        return
+    for step in steps:
+        if await _is_particular(reader, step):
+            return
+    if context.addresses.is_login(context.url) and not context.addresses.is_login(asked):
+        return
+    if await _is_refused(context, sibling):
+        return
+    name = unquote(PurePosixPath(route_of(asked)).stem)
+    own = await _fingerprint(context, asked, name)
+    other = await PageContext.open(context.settings, await context.storage(), context.profile)
+    try:
+        await other.goto(sibling)
+        await settle(other, thorough=True)
+        is_alike = other.status < 400 and await _fingerprint(other, sibling, name) == own
+    except playwright_error():
+        is_alike = False
+    finally:
+        await other.close()
+    if is_alike:
+        short = context.addresses.short
+        why = f"looks just like the made-up {short(sibling)}, so the app may have no such route"
+        raise StepFailed("unproven", f"{short(asked)} {why}")
+
+
+def sibling_of(url: str, base: str) -> str:
+    """The URL with another last part of its route. Empty for the app's front page, which has no sibling."""
+    route = PurePosixPath(route_of(url))
+    if route.stem in ("", "index") or route == PurePosixPath(route_of(base)):
+        return ""
+    made_up = _MADE_UP + (route.suffix if route.suffix[1:].isalpha() else "")
+    part = r"(#!?(?:/[^?]*)?/)" if re.search("#!?/[^?]", url) else r"^([^?#]*/)"
+    return re.sub(rf"{part}{re.escape(route.name)}", lambda found: found[1] + made_up, url, count=1)
+
+
+async def _is_particular(reader: PageReader, step: Assertion) -> bool:
+    """It found something on the page, and not just in the links that every page has."""
+    if step.is_absence or isinstance(step, expect.ExpectLoaded):
+        return False
+    if isinstance(step, expect.ExpectPage) and step.of == "url":
+        return route_of(reader.context.url) != route_of(reader.action.url)
+    if not (text_step := as_text_step(step)) or text_step.within:
+        return True
+    return judge_text(await reader.page_text(leaving_out=_NAVIGATION), text_step, "").holds
+
+
+async def _is_refused(context: PageContext, url: str) -> bool:
+    """Most servers say so at once, which saves loading a page."""
+    if "#" in url or context.addresses.app.headers:  # Only a page's own requests get the headers.
+        return False
+    with contextlib.suppress(playwright_error()):
+        answer = await context.playwright.request.get(url, headers={"Accept": "text/html"}, max_redirects=0)
+        return answer.status >= 400
+    return False
+
+
+async def _fingerprint(context: PageContext, asked: str, name: str) -> tuple[object, ...]:
+    """Where it led, and what is there. A page may have a clock, and quote the last part of its address in any style."""
+    outline = await context.call("outline")
+    led_to = "" if route_of(context.url).rstrip("/") == route_of(asked).rstrip("/") else route_of(context.url)
+    text = outline["text"].casefold().replace(_MADE_UP, name.casefold())
+    return led_to, re.sub(r"\d+", "0", re.sub(r"[\W_]", "", text)), outline["parts"]

@@ -1,0 +1,143 @@
+"""Types into fields, picks options and uploads files, as a person does."""
+
+from __future__ import annotations
+
+import mimetypes
+import re
+from pathlib import Path, PurePath
+from typing import TYPE_CHECKING
+
+from runner.browser import dates
+from runner.browser.context import PageContext
+from runner.browser.locators import Control, find, usable
+from runner.browser.settling import settle
+from runner.checks import actions as act
+from runner.checks.matching import has_phrase, tidy
+from runner.checks.outcome import StepFailed
+from runner.checks.target import Target
+from runner.system.files import MAX_FILE_BYTES, inside
+from runner.system.links import read_unlinked
+
+if TYPE_CHECKING:
+    from playwright.async_api import FilePayload
+
+_MOST_KEYS = 100
+"""Of a longer text, a person pastes the beginning."""
+
+
+async def click(context: PageContext, control: Control) -> None:
+    await (control.locator.tap() if context.profile.device else control.locator.click())
+
+
+async def fill(context: PageContext, control: Control, step: act.Fill) -> None:
+    if control.tag == "select":
+        await select(context, control, step.target, step.value)
+    elif control.has_stand_in:
+        await click(context, control)
+        await _type_over(context, step, is_empty=False)
+    elif control.type in dates.FIELD_TYPES:
+        await control.locator.fill(dates.field_value(step.value, control.type, context.profile.locale))
+    elif control.type in ("range", "color", "week") or not control.takes_keys:
+        await control.locator.fill(step.value)
+    else:
+        await control.locator.focus()
+        await _type_over(context, step, is_empty=control.is_empty)
+
+
+async def _type_over(context: PageContext, step: act.Fill, *, is_empty: bool) -> None:
+    keyboard = context.page.keyboard
+    pasted = "" if step.by_key else step.value[:-_MOST_KEYS]
+    async with context.responsive():
+        if not is_empty:
+            await keyboard.press("ControlOrMeta+a")
+        if not step.value:
+            await keyboard.press("Delete")
+        # As keys, a line break might send the form, and a tab would leave the field.
+        for part in filter(None, [pasted, *re.split(r"([\r\n\t]+)", step.value[len(pasted) :])]):
+            await (keyboard.insert_text(part) if part is pasted or part[0] in "\r\n\t" else keyboard.type(part))
+        if not step.value[-1:].isascii():  # Playwright has no key for it, and a page may wait for one to come up.
+            await keyboard.press("Shift")
+
+
+async def select(context: PageContext, control: Control, target: Target, option: str) -> None:
+    if control.tag != "select":
+        await _pick(context, control, target, option)
+        return
+    index = _option_index(context, target, option, control.options)
+    if not control.has_stand_in:
+        await control.locator.focus()
+        await control.locator.select_option(index=index)
+        return
+    label = control.options[index][0]
+    try:
+        await _pick(context, control, target, label)
+    except StepFailed as failed:  # The field has the option, so the widget may only be one that the runner cannot use.
+        raise StepFailed(
+            "unproven", f"the widget that stands in for {target} could not be used: {failed.detail}"
+        ) from None
+
+
+async def _pick(context: PageContext, control: Control, target: Target, option: str) -> None:
+    """From a dropdown that the page draws itself."""
+    if control.has_stand_in or control.role not in ("listbox", "radiogroup", "group"):
+        await click(context, control)
+        await settle(context)
+    choice = await _offered(context, option)
+    if not choice and control.tag == "input":
+        await fill(context, control, act.Fill(target=target, value=option))
+        await settle(context)
+        choice = await _offered(context, option)
+    await click(context, await usable(context, choice or Target(name=option), "use"))
+
+
+async def _offered(context: PageContext, option: str) -> Target | None:
+    for role in ("option", "radio", "menuitem", "listitem"):
+        found = await find(context, Target(role=role, name=option), "use")
+        if found.facts and (role != "listitem" or len(found.facts) == 1):
+            return Target(role=role, name=option)
+    return None
+
+
+def _option_index(context: PageContext, target: Target, wanted: str, options: list[list[str]]) -> int:
+    plain = tidy(wanted).strip()
+    for test in (
+        lambda label, value: label == plain,
+        lambda label, value: plain.casefold() in (label.casefold(), value.casefold()),
+        lambda label, value: has_phrase(label, plain, ignore_case=True),
+    ):
+        indexes = [index for index, (label, value) in enumerate(options) if test(label, value)]
+        if len({options[index][0] for index in indexes}) > 1:
+            raise StepFailed("stuck", f'"{wanted}" could be any of {len(indexes)} options of {target}')
+        if indexes:
+            return indexes[0]
+    labels = ", ".join(context.quote(label, 30) for label, _ in options[:10])
+    raise StepFailed("missing", f'{target} has no option "{wanted}", only {labels}')
+
+
+async def set_checked(context: PageContext, control: Control, step: act.SetChecked) -> None:
+    if control.checked is None:
+        raise StepFailed("missing", f"{step.target} is a {control.role} element, which cannot be checked")
+    if control.checked != step.checked:
+        await click(context, control)
+
+
+async def upload(context: PageContext, control: Control, step: act.Upload) -> None:
+    content = _of_checkout(context.settings.checkout, step.file) if step.content is None else step.content.encode()
+    kind = mimetypes.guess_type(step.file)[0] or "application/octet-stream"
+    file: FilePayload = {"name": PurePath(step.file).name, "mimeType": kind, "buffer": content}
+    if control.type == "file":
+        await control.locator.set_input_files(file)
+        return
+    async with context.page.expect_file_chooser() as chooser:
+        await click(context, control)
+    await (await chooser.value).set_files(file)
+
+
+def _of_checkout(root: Path, name: str) -> bytes:
+    path, limit = inside(root, name), 10 * MAX_FILE_BYTES
+    # The bytes go to the code under test, which could have made the project's folder itself a link.
+    if path and path.is_relative_to(root) and ".git" not in path.parts:
+        content = read_unlinked(path, limit + 1)
+        if content is not None and len(content) <= limit:
+            return content
+    raise StepFailed("unproven", f"{name} is not a file of the checkout that can be uploaded")

@@ -1,0 +1,131 @@
+"""The course of an item in its browser: each action, the page's answer to it, and the assertions that follow."""
+
+import asyncio
+import time
+from dataclasses import replace
+
+from runner.browser import actions, tabs
+from runner.browser.assertions import Evaluation, look
+from runner.browser.catch_all import require_own_page
+from runner.browser.context import PageContext
+from runner.browser.locators import POLL_SECONDS
+from runner.browser.lookahead import Lookahead
+from runner.browser.page_reader import PageReader
+from runner.browser.record import ActionRecord
+from runner.browser.settling import settle
+from runner.browser.waiting import Expectations, Guard, look_before
+from runner.checks import actions as act
+from runner.checks import assertions as expect
+from runner.checks.assertion import Assertion
+from runner.checks.outcome import Outcome, StepFailed
+from runner.checks.reading import Reading
+from runner.checks.source import Source
+from runner.checks.sources.url import Url
+from runner.checks.values import Expect
+
+
+async def _no_guard() -> None:
+    pass
+
+
+class Flow:
+    def __init__(self, context: PageContext, guard: Guard = _no_guard) -> None:
+        self.actions = [ActionRecord()]
+        self._context, self._guard = context, guard
+        self._expectations = Expectations(context, self.last, {}, guard)
+        self._held: list[Assertion] = []
+        """Since the last action."""
+        self._used_at = 0.0
+        """When an element was last acted on."""
+
+    @property
+    def last(self) -> ActionRecord:
+        return self.actions[-1]
+
+    @property
+    def reader(self) -> PageReader:
+        return PageReader(self._context, self.last)
+
+    def forget_last(self, *, begins_check: bool = False) -> None:
+        """What the last action showed for a moment is no evidence for another item, nor once the user has signed in."""
+        now = time.monotonic()
+        check_began = now if begins_check else self.last.check_began
+        self.actions.append(replace(self.last, step=None, began=now, check_began=check_began))
+        self._expectations, self._held = Expectations(self._context, self.last, {}, self._guard), []
+
+    async def act(self, step: act.Action, ahead: Lookahead) -> None:
+        context = self._context
+        if isinstance(step, actions.Setting):
+            await actions.arrange(context, step)
+            return
+        if isinstance(step, act.Open) or not context.url:
+            await context.use(context.profile.for_check(ahead))
+        if isinstance(step, act.Emulate) and not context.url:
+            await context.use(context.profile.emulating(step))
+            return
+        if not ahead.switches_tabs:
+            tabs.follow(context, self.last)
+            await tabs.return_if_meant(context, self.last, step)
+        if isinstance(step, act.Press) or any(step.targets()):
+            await self._await_hydration()
+        before = await look_before(context, self.last, ahead)
+        self.actions.append(await actions.perform(context, step, self.last))
+        self._expectations, self._held = Expectations(context, self.last, before, self._guard), []
+        await self._expectations.settle(ahead)
+
+    async def evaluate(self, step: Assertion, ahead: Lookahead) -> Evaluation:
+        """Raises StepFailed unless it holds."""
+        context = self._context
+        if not _is_about_address(step) and not context.addresses.may_visit(context.url.removeprefix("blob:")):
+            await self._guard()
+            if context.url.startswith("chrome-error"):
+                raise StepFailed("false", "the page could not be loaded")
+            left = f"the page left the app for {context.quote(context.url)}, which is not in `allow_hosts`"
+            raise StepFailed("unproven", left)
+        if context.addresses.is_login(context.url):
+            await self._guard()
+        found = await self._expectations.evaluate(step, ahead)
+        self._held.append(step)
+        is_all_there_is = not (ahead.next_assertions or ahead.acts_again or ahead.check.error_pages)
+        if isinstance(self.last.step, act.Open) and is_all_there_is and not self._was_reached_before():
+            await require_own_page(self.reader, self._held)
+        return found
+
+    async def sample(self, step: Assertion, ahead: Lookahead, *, patient: bool) -> Outcome | None:
+        await settle(self._context, thorough=True)
+        await self._guard()
+        if patient:
+            found = await Expectations(self._context, ActionRecord(typed=self.last.typed), {}, self._guard).wait_for(
+                step, ahead
+            )
+        else:
+            found = await look(self.reader, step)
+        return None if isinstance(step, expect.ExpectLoaded) or found.outcome == "stuck" else found.outcome
+
+    async def read(self, source: Source, *, wait: bool) -> Reading:
+        await settle(self._context, thorough=True)
+        deadline = time.monotonic() + self._context.timeouts.expect * wait
+        while True:
+            await self._guard()
+            try:
+                return await source.get(self.reader)
+            except StepFailed as failed:
+                if failed.outcome not in ("missing", "false") or time.monotonic() > deadline:
+                    raise
+            await asyncio.sleep(2 * POLL_SECONDS)
+
+    async def _await_hydration(self) -> None:
+        """A page that was rendered on the server is drawn before it works, and would lose the first input."""
+        if any(one.is_page and one.began > self._used_at for one in self._context.traffic.exchanges):
+            await settle(self._context, thorough=True)
+        self._used_at = time.monotonic()
+
+    def _was_reached_before(self) -> bool:
+        """The Check has used this very page, so it exists."""
+        return any(action.provokes and action.url == self.last.url for action in self.actions)
+
+
+def _is_about_address(step: Assertion) -> bool:
+    if isinstance(step, Expect):
+        return isinstance(step.value, Url) or not step.lasting
+    return isinstance(step, expect.ExpectEvent) or (isinstance(step, expect.ExpectPage) and step.of == "url")

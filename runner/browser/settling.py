@@ -1,0 +1,52 @@
+"""Waits until a page has nothing left to do: requests, timers, animations and answers over sockets."""
+
+import time
+from collections.abc import AsyncIterator
+
+from runner.browser.context import PageContext
+
+# The longest timers that are waited for. An action must not outwait a toast; a verdict must outwait a late error.
+BRIEF_SECONDS, THOROUGH_SECONDS = 0.5, 2.5
+_SLICE_SECONDS = 0.1
+
+
+def horizon(context: PageContext, *, thorough: bool) -> float:
+    return min(THOROUGH_SECONDS if thorough else BRIEF_SECONDS, context.timeouts.expect)
+
+
+async def is_idle(context: PageContext, *, thorough: bool = False) -> bool:
+    """Waits a moment for it to become so."""
+    traffic, longest = context.traffic, horizon(context, thorough=thorough)
+    if not await traffic.ends(thorough, _SLICE_SECONDS):
+        return False
+    requests = len(traffic.exchanges)
+    own = [
+        frame
+        for tab in context.playwright.pages
+        for frame in tab.frames
+        if frame != context.page.main_frame and (context.addresses.is_own(frame.url) or "srcdoc" in frame.url)
+    ]
+    for frame in (None, *own):
+        if not await context.call("quiet", longest * 1000, _SLICE_SECONDS * 1000, frame=frame):
+            return False
+    is_awaited = context.events.awaits_tab(longest) or (thorough and traffic.sockets.await_answer(longest))
+    return requests == len(traffic.exchanges) and not is_awaited
+
+
+async def until_idle(context: PageContext, *, thorough: bool = False) -> AsyncIterator[None]:
+    """Yields each time that the page is found still at work, until it is idle or has had its time."""
+    began = time.monotonic()
+    allowed = context.timeouts.expect * (2.1 if thorough else 1)
+    deadline = began + allowed
+    while not await is_idle(context, thorough=thorough):
+        now = time.monotonic()
+        if context.traffic.is_loading(thorough):
+            deadline = min(now, began + context.timeouts.navigation) + allowed
+        if now > deadline:
+            return
+        yield
+
+
+async def settle(context: PageContext, *, thorough: bool = False) -> None:
+    async for _ in until_idle(context, thorough=thorough):
+        pass

@@ -1,0 +1,134 @@
+"""The browser types, scrolls, follows and taps as a person does."""
+
+import pytest
+
+from runner.browser.dates import field_value
+from runner.checks import actions as act
+from runner.checks import assertions as expect
+from runner.checks.outcome import StepFailed
+from runner.checks.sources.value import Value
+from runner.checks.values import Expect
+from tests.browser.harness import Case, button, click, fill, lacks, shows, the, url_is
+
+FADES_IN = """<h1>Plans</h1><p style="height:1500px"></p><p id=offer style="opacity:0">Free trial</p><script>
+    new IntersectionObserver(([seen]) => seen.isIntersecting && (offer.style.opacity = 1)).observe(offer)</script>"""
+VIRTUAL_LIST = """<div id=box style="height:200px;overflow:auto"><ul id=rows style="height:800px;position:relative">
+    </ul></div><p id=out></p><script>(box.onscroll = () => rows.innerHTML = [0, 1, 2, 3, 4]
+    .map((n) => n + Math.floor(box.scrollTop / 40)).map((n) => `<li style="position:absolute;top:${n * 40}px">
+    <button onclick="out.append('Opened')">Bill ${n}</button>`).join(""))()</script>"""
+
+
+def holds(name, value):
+    return Expect(value=Value(target=the(name)), expected=value)
+
+
+def test_typing_presses_keys(rig):
+    html = """<label>Amount <input value=9 onkeydown="event.key == '.' && event.preventDefault()"></label>
+        <label>Find <input onkeyup="out.textContent = `Looking for ${this.value}`"></label><p id=out></p>
+        <label>Note <textarea onkeydown="event.key == 'Enter' && this.remove()">old</textarea></label>
+        <label>Arrival <input type=date></label>"""
+    long = "word " * 30 + "\nend"
+    assert not rig.misjudged(
+        fields=Case(
+            "pass",
+            html,
+            *(fill("Amount", "1.50"), holds("Amount", "150"), fill("Amount", ""), holds("Amount", "")),
+            *(fill("Find", "café"), shows("Looking for café")),
+            *(fill("Note", long), fill("Arrival", "March 15th, 2031")),
+            *(holds("Note", long), holds("Arrival", "2031-03-15")),
+        ),
+        behind_a_dialog=Case(
+            "fail: … is behind a dialog",
+            f"{html}<dialog id=ask><input></dialog><script>ask.showModal()</script>",
+            *(fill("Find", "tea"), shows("Looking")),
+        ),
+    )
+
+
+@pytest.mark.parametrize(
+    ("written", "field_type", "locale", "value"),
+    [
+        ("03/04/2031", "date", "en-US", "2031-03-04"),
+        ("03/04/2031", "date", "en-GB", "2031-04-03"),
+        ("15/03/2031", "date", "en-US", "2031-03-15"),
+        ("3.4.2031", "date", "en-US", "2031-04-03"),
+        ("Saturday, the 15th of March 2031", "date", "en-US", "2031-03-15"),
+        ("2031-03-15", "date", "de-DE", "2031-03-15"),
+        ("2:30 PM", "time", "en-US", "14:30"),
+        ("12 a.m.", "time", "en-US", "00:00"),
+        ("2031-03-15T09:05", "datetime-local", "en-US", "2031-03-15T09:05"),
+        ("Sept 1, 2031 at 9am", "datetime-local", "en-US", "2031-09-01T09:00"),
+        ("March 2031", "month", "en-US", "2031-03"),
+        ("", "date", "en-US", ""),
+    ],
+)
+def test_dates_and_times_as_people_write_them(written, field_type, locale, value):
+    assert field_value(written, field_type, locale) == value
+
+
+@pytest.mark.parametrize(("written", "field_type"), [("31/02/2031", "date"), ("soon", "date"), ("25:00", "time")])
+def test_what_is_no_date_is_not_typed(written, field_type):
+    with pytest.raises(StepFailed, match="cannot be typed"):
+        field_value(written, field_type, "en-US")
+
+
+def test_a_widget_stands_in_for_a_hidden_field(rig):
+    hidden = "<label for=size>Size</label><select id=size hidden><option>Small<option>Large</select>"
+    dropdown = """<div onclick="menu.hidden = false">Small</div>
+        <ul id=menu hidden><li onclick="size.value = 'Large'; menu.hidden = true">Large</ul>"""
+    editor = """<label for=text>Story</label><textarea id=text hidden></textarea>
+        <div><div contenteditable oninput="text.value = this.innerText">old</div></div>"""
+    choose = [act.Select(target=the("Size"), option="Large"), holds("Size", "Large")]
+    assert not rig.misjudged(
+        dropdown=Case("pass", hidden + dropdown, *choose),
+        editor=Case("pass", editor, fill("Story", "Once"), holds("Story", "Once")),
+        nothing_stands_in=Case("fail", f"{hidden}<select name=colour><option>Small</select>", *choose),
+    )
+
+
+def test_what_scrolling_reveals(rig):
+    doubt = "skip: unproven: after scrolling"
+    assert not rig.misjudged(
+        fades_in=Case("pass", FADES_IN, shows("Free trial")),
+        not_absent=Case(doubt, FADES_IN, lacks("Free trial")),
+        absent=Case("pass", FADES_IN + VIRTUAL_LIST, lacks("Bill 99")),
+        far_row=Case(doubt, VIRTUAL_LIST, lacks("Bill 12")),
+        used=Case("pass", VIRTUAL_LIST, click("Bill 12"), shows("Opened")),
+        counted=Case(
+            "skip: … scrolling brings others", VIRTUAL_LIST, expect.ExpectCount(target=the(role="listitem"), count=5)
+        ),
+        not_by_the_click=Case(
+            "skip: … only after scrolling", button("") + FADES_IN, click("Save"), shows("Free trial"), kind="change"
+        ),
+    )
+
+
+def test_a_tab_that_an_action_opens_is_followed(rig):
+    rig.app.pages["/terms"] = "Returns take 30 days <button onclick=\"this.textContent = 'Agreed'\">Agree</button>"
+    link, terms = "<h1>Shop</h1><a href=/terms?wait=0.3 target=_blank>Terms</a>", click("Terms")
+    assert not rig.misjudged(
+        followed=Case("pass", link, terms, url_is("/terms"), shows("30 days"), click("Agree"), shows("Agreed")),
+        not_absent=Case("skip: … only one of two tabs", link, terms, lacks("30 days")),
+        only_left_behind=Case("skip: … only one of two tabs", link, terms, shows("Shop")),
+        went_on_in_the_first=Case("pass", link + button("say('Saved')()"), terms, click("Save"), shows("Saved")),
+        opened_by_the_check=Case(
+            "pass",
+            link,
+            act.Open(url="/terms", new_tab=True),
+            lacks("Shop"),
+            act.Navigate(to="first_tab"),
+            shows("Shop"),
+        ),
+    )
+
+
+def test_a_phone_has_touch_and_its_user_agent(rig):
+    fits = "<meta name=viewport content=width=device-width>"
+    touch = f"""{fits}<button ontouchend="this.textContent = /Mobile/.test(navigator.userAgent)">Tap</button>"""
+    wide = "<style>@media (pointer: coarse) { p { min-width: 900px } }</style><p>Tea</p>"
+    phone = act.Emulate(device="phone")
+    assert not rig.misjudged(
+        taken_up_later=Case("pass", touch, phone, click("Tap"), shows("true")),
+        too_wide=Case("fail: … in a 390 px viewport", fits + wide, expect.ExpectFits(), first=[phone]),
+        shrunk=Case("skip: … no viewport tag", wide, expect.ExpectFits(), first=[phone]),
+    )

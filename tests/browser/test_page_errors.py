@@ -1,0 +1,69 @@
+"""Errors count however late they come, and a page must be the one that was asked for."""
+
+from runner.browser.catch_all import sibling_of
+from runner.checks import assertions as expect
+from tests.browser.harness import Case, button, click, lacks, shows, verdict, visit
+
+LOADS = expect.ExpectLoaded()
+
+
+def saving(expected, script, *steps, **options):
+    return Case(expected, button(f"say('Done')(); {script}"), click("Save"), shows("Done"), *steps, **options)
+
+
+def test_which_errors_fail_an_item(rig):
+    rig.configure(timeouts={"expect": 2}, ignore_console=["React DevTools"])
+    harmless = """console.error('Install React DevTools'); console.warn('hm'); fetch('/favicon.ico');
+        console.error(`WebSocket connection to 'wss://chat.example/' failed`);
+        console.error('ResizeObserver loop completed with undelivered notifications.')"""
+    refusal = {"allow_status": (404, 422)}
+    unrelated = {"unrelated_errors": ("POST /api/400",)}
+    assert not rig.misjudged(
+        late_answer=saving("fail: POST /api/500?wait=0.3 answered 500", "post('/api/500?wait=0.3')", **refusal),
+        late_exception=saving("fail: uncaught ReferenceError: missing", "setTimeout(() => missing(), 900)"),
+        rejection=saving("fail: uncaught Error: lost", "Promise.reject(new Error('lost'))"),
+        logged=saving("fail: console error: bad state", "console.error('bad state')"),
+        harmless=saving("pass", harmless),
+        refused=saving("fail: POST /api/422 answered 422", "post('/api/422')"),
+        meant_to_be_refused=saving("pass", "post('/api/422').then(() => console.error('status 422'))", **refusal),
+        picture=saving("fail: GET /logo.png answered 404", "new Image().src = '/logo.png'", **refusal),
+        expected=saving("pass", "post('/api/503')", expect.ExpectEvent(event="request", status=503)),
+        unrelated=saving("pass: unrelated errors: POST /api/400 answered 400", "post('/api/400')", **unrelated),
+        claimed_to_have_none=saving("fail: POST /api/400", "post('/api/400')", LOADS, **unrelated),
+    )
+
+
+def test_error_pages(rig):
+    assert verdict(rig.run(visit("/nowhere"), lacks("Sold out"))) == "fail: /nowhere answered 404"
+    assert verdict(rig.run(visit("/nowhere"), shows("Not found"), error_pages=(404,))) == "pass"
+    assert not rig.misjudged(
+        by_a_link=Case("skip: … is an error page", "<a href=/nowhere>Cart</a>", click("Cart"), lacks("Sold out")),
+        blank=Case("fail: … is blank", "<div id=root></div>", LOADS),
+    )
+
+
+def test_a_cold_bundler_may_have_the_page_load_again(rig):
+    answers = iter([504, 200])
+    rig.app.pages["/lib.js"] = lambda request: request.send(next(answers), "", Content_Type="text/javascript")
+    assert verdict(rig.on("Ready<script src=/lib.js onerror=location.reload()></script>", LOADS)) == "pass"
+
+
+def test_a_route_is_told_from_a_catch_all(rig):
+    app = """<nav><a href=/restocking>Restocking</a></nav><main id=main></main><script>
+        main.append(location.pathname == '/orders' ? 'Open orders' : `Nothing at ${location.pathname}`)</script>"""
+    rig.app.pages |= dict.fromkeys(["/orders", "/restocking", "/nosuchroute"], app)
+    assert verdict(rig.run(visit("/orders"), LOADS)) == "pass"
+    for step in (LOADS, shows("Restocking")):
+        assert "may have no such route" in rig.run(visit("/restocking"), step).reason
+
+
+def test_the_made_up_sibling_of_a_route():
+    siblings = {
+        "http://app/a/a/?next=/a": "http://app/a/nosuchroute/?next=/a",
+        "http://app/docs/guide.html": "http://app/docs/nosuchroute.html",
+        "http://app/#/orders": "http://app/#/nosuchroute",
+        "http://app/?page=2": "",
+        "http://app/index.html": "",
+    }
+    assert {url: sibling_of(url, "http://app") for url in siblings} == siblings
+    assert sibling_of("http://app/preview/", "http://app/preview") == ""
