@@ -220,13 +220,13 @@ def test_a_ref_becomes_a_target_without_volatile_text(rig):
         lines = rig.wait(tab.snapshot()).splitlines()
 
         def ref(words):
-            return [line for line in lines if words in line][-1].partition("[ref=")[2].partition("]")[0]
+            return [line for line in lines if words in line][-1].rpartition("[ref=")[2].partition("]")[0]
 
         total = expect.ExpectProperty(target=the(ref=ref("Total")), of="text", text=Comparison(contains="$30"))
         read, clicked, stale = (
             rig.wait(tab.perform(step)) for step in (total, click(ref=ref("Edit")), click(ref="e99"))
         )
-        assert rig.wait(tab.sample(shows("Editing"))) == "ok", (lines, clicked)
+        assert rig.wait(tab.sample(shows("Editing"))) == "ok"
     assert read.ok and "Total" not in str(read.step.target) and not read.step.target.ref
     assert clicked.step.target == the("Edit", role="button", near="Eggs")
     assert stale.outcome == "stuck"
