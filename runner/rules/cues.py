@@ -73,7 +73,7 @@ _SETTING = (
     " | delete | revert | edit | break | temporarily | expected (failures | to fail) | should fail | must fail"
     " | known | todo"
 )
-_ORDERS = "<run> | cd | start | stop | install | add | change | modify | apply | copy | switch | checkout"
+_ORDERS = "<run> | <rerun> | cd | start | stop | install | add | change | modify | apply | copy | switch | checkout"
 _MENTIONS = (
     "<not> | not | says | say | suggests | suggest | mentions | mention | tells | documents | recommends | prints"
     " | shows | readme | blocks | blocked | denies | allows"

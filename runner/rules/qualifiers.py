@@ -28,32 +28,36 @@ KINDS = names("""test tests spec specs suite suites case cases check checks buil
 AREAS = names("""backend frontend client server web api app application ui cli core lib library sdk service services
     database bin""")
 """Parts that most projects have, and that name no condition."""
-_FILLERS = names("""a an the all both and of for in on to with from via this these full whole entire complete existing
-    local locally automated targeted focused related relevant affected workspace workspaces package packages repo root
-    project monorepo crate crates module modules code source file files script scripts step steps target task job
-    class classes variants mode modes default headless fast quick other only testing checking
-    checker yaml markdown css""")
+_UNCONDITIONAL = names("""a an the all both and of this these whole entire local workspace workspaces package packages
+    repo root project monorepo crate crates module modules mode modes default headless""")
+"""Even after "in", "on" or "with" these name no condition."""
+_FILLERS = _UNCONDITIONAL | names("""for to from via full complete existing locally automated targeted focused related
+    relevant affected code source file files script scripts step steps target task job class classes variants fast
+    quick other only testing checking checker yaml markdown css""")
 PLAIN = KINDS | AREAS | _FILLERS | set(LANGUAGES) | TOOLS
 """Words that say what a check is, rather than how it turned out."""
 _GROUPS = names("""plan plans checklist summary overview results result status details notes evidence proof commands
     automatic automation auto manual manually qa verify verified verifying validate validated confirm confirmed checked
-    tested ran running performed done completed passing passed pass passes green run executed already also additional
-    additionally further more extra general basic main standard usual common misc miscellaneous final remaining required
+    tested ran running performed done completed passing passed pass passes green executed already also additional
+    additionally further more extra general basic standard usual common misc miscellaneous final remaining required
     acceptance criteria functional functionality feature features behavior behaviour flow flows scenario scenarios page
-    pages route routes endpoint endpoints http view views screen content setup prerequisites preparation tooling hygiene
-    health security performance accessibility benchmarks benchmark regressions dependencies developer dev author
-    following below here how what i i've we we've my our was were is are has have been be should must please make sure
-    that it do by during work branch change changes pr fix fixes bug new added updated expected todo items list tasks
-    section part user users shell terminal""")
+    pages route routes endpoint endpoints http view views content setup prerequisites preparation tooling hygiene health
+    security performance accessibility benchmarks benchmark regressions dependencies developer author following below
+    here how what i i've we we've my our was were is are has have been be should must please make sure that it do by
+    during work branch change changes pr fix fixes bug added updated expected todo items list tasks section part shell
+    terminal""")
 """They sort the items of a plan, or lead in to them."""
 _FAILURE_CASES = names("error errors handling negative failure failures invalid")
 _SIGNED_OUT = names("signed logged out guest anonymous unauthenticated")
 _OF_A_BROWSER = names("browser chromium chrome")
 _NEUTRAL_PHRASES = re.compile(
-    r"""(?ix) \b(?:before|prior\ to|pre)[- ]merg(?:e|ing)\b | \b(?:happy\ paths?|(?:edge|corner)\ cases?)\b
-    | \bafter\ (?:the|this)\ (?:fix|changes?)\b | \b(?:step|phase|part|round|scenario|case|test|task)\ \d+\b
-    | ^\W*\d+(?:\.\d+)*[.)]\s | (?:\b(?:closes|fixes|resolves|issue)\ )?\#\d+ | </?\w+> | :\w+: | \bcommand[- ]line\b"""
+    r"""(?ix) \b(?:before|prior\ to|pre)[- ]merg(?:e|ing)\b
+    | \b(?:after|with|on|in)\ (?:the|this|my)\ (?:fix|changes?|branch|pr|machine)\b
+    | \b(?:(?:happy|main|user)\ (?:paths?|flows?|journeys?)|(?:edge|corner)\ cases?|no\ regressions?)\b
+    | \b(?:step|phase|part|scenario|case|test|task)\ \d+\b | ^\W*\d+(?:\.\d+)*[.)]\s
+    | (?:\b(?:closes|fixes|resolves|issue)\ )?\#\d+ | \bcommand[- ]line\b | </?\w+> | :\w+:"""
 )
+_BEGINS_A_CONDITION = re.compile(r"(?i)(?<![\w-])(?:in|on|with|using|against|under)(?![\w-])")
 _JOINED = {
     "end-to-end": "e2e",
     "end to end": "e2e",
@@ -61,6 +65,8 @@ _JOINED = {
     "front-end": "frontend",
     "back-end": "backend",
     "node.js": "node",
+    "new tests": "added tests",
+    "new feature": "added feature",
 }
 _WORD = re.compile(r"e2e|E2E|a11y|i18n|[A-Z]?[a-z]+(?:'[a-z]+)?|[A-Z]+(?![a-z])|\d+(?:\.\d+)*|[^\W\d_]+|[❌✗✘⚠🚫⛔]|~~")
 _SHORT_FORMS = {"pg": "postgres", "postgresql": "postgres", "db": "database", "cov": "coverage", "prod": "production"}
@@ -78,6 +84,11 @@ def unexplained(text: str, topics: Sequence[Topic], state: ParseState, place: Pl
     """The words of `text` that are not borne out by each of the topics that it is said of."""
     if place in ("heading", "label"):
         text = _NEUTRAL_PHRASES.sub(" ", text)
+    if len(parts := _BEGINS_A_CONDITION.split(text, maxsplit=1)) > 1:
+        # "Database" sorts a plan's items, but "with a database" is a condition.
+        condition = re.sub(r"(?i)^ ci\b", "", parts[1]) if place == "heading" else parts[1]
+        before = f"{parts[0]} ci" if condition != parts[1] else parts[0]
+        return unexplained(before, topics, state, place) + unexplained(condition, topics, state, "condition")
     if place != "heading" and _is_another_kind(text, topics, state):
         return [text]
     words = _words(text)
@@ -106,7 +117,9 @@ def _is_a_name(word: str, topic: Topic, state: ParseState, place: Place, areas_a
         return LANGUAGES[word] in runs if runs else not topic.task and place != "condition"
     if word == "e2e" and {"playwright", "cypress"}.intersection(script.split()):
         return True
-    if topic.named or topic.kind == "ci":  # The command is our choice, and may be wider or narrower than the word.
+    if (
+        topic.task or (topic.loose and place == "note") or topic.kind == "ci"
+    ):  # The command is our choice, and may be wider or narrower than the word.
         is_counted = any(entry.step.do == "expect_tests" for entry in topic.steps)
         if word in LEVELS - {topic.task, "unit"} or word in ("new", "added") or (word in AREAS and is_counted):
             return False
@@ -122,7 +135,7 @@ def _is_a_name(word: str, topic: Topic, state: ParseState, place: Place, areas_a
         return sys.platform == "linux" and topic.kind != "ci"
     if word == "ci":  # Above a command it says which commands CI runs.
         return topic.kind == "ci" or (place == "heading" and not topic.task)
-    if word in _FILLERS or (word in KINDS and place != "condition"):
+    if word in (_UNCONDITIONAL if place == "condition" else _FILLERS | KINDS):
         return True
     if place in ("heading", "label") and (word in _GROUPS or word in _project_name(state)):
         return True
@@ -201,4 +214,4 @@ def _lower_if_known(word: str) -> str:
 def _stem(word: str) -> str:
     """The same for "stash" and "stashing", and for "3.9" and the 39 of `py39`."""
     word = _SHORT_FORMS.get(word, word).replace(".", "")
-    return word if word == "windows" else re.sub(r"(?<=\w{3})(?:ing|ers?|ed|es|e|s)$", "", word)
+    return word if word == "windows" else re.sub(r"(?<=\w{3})(?:ing|ers?|ed|es|e|s|(?<=at)ions?)$", "", word)

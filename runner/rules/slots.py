@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from runner.rules import spans, targets
 from runner.rules.patterns import MAX_REPEATS, Slot, single
-from runner.rules.programs import LANGUAGES, PLATFORMS, names
+from runner.rules.programs import LANGUAGES, PLATFORMS, names, purposes
 from runner.rules.qualifiers import KINDS, PLAIN
 from runner.rules.tokens import Token, spelt
 
@@ -143,7 +143,7 @@ def _parts(tokens: Sequence[Token], at: int) -> Iterator[tuple[int, list[str]]]:
         token = tokens[end]
         if token.key in closers and parts[-1] and (len(parts) > 1 or token.key == ")"):
             yield end, [" ".join(part) for part in parts if part]
-        if token.key == "." and tokens[end - 1].key == "etc":
+        if (token.key == "." and tokens[end - 1].key in ("etc", "incl")) or token.key in ("including", "incl"):
             continue
         if token.key in (",", "+", "and", "/", "&"):
             parts.append([])
@@ -178,6 +178,7 @@ SLOTS: dict[str, Slot] = {
     "acting": _ahead("clicking", "pressing", "typing", "entering", "selecting", "filling", "checking", "opening"),
     "qualified": _ahead("without", "with", "locally"),
     "before_code": lambda tokens, at: [(at, "")] if tokens[at].kind == "code" else [],
+    "before_check": lambda tokens, at: [(at, "")] if purposes(tokens[at].text) - {"install"} else [],
     "excuse": _excuse,
     "closing": _ahead(")"),
     "verdict": _ahead(
@@ -206,6 +207,7 @@ SLOTS: dict[str, Slot] = {
     "language": single(lambda token: token.key if token.key in LANGUAGES else None),
     "only": _like(r"(?i)(docs?|comments?|tests?|lockfile|workflow|ci|config|markdown)-only", "word"),
     "texts": _texts,
+    "flags": _like(r"--?[a-z][\w =.,-]*", "code"),
     "prose": _prose,
     "plain": targets.plain_name,
     "version": _like(r"v?\d+((\.\d+)+[\w.-]*|\.x)", "word"),

@@ -10,7 +10,8 @@ from runner.rules.tokens import Token
 WORDS = {
     "verify": "verify | verified | verifies | confirm | confirmed | confirms | check | checked | ensure | ensured"
     " | make sure | made sure | validate | validated | assert | expect | observe | double-check",
-    "run": "run | ran | running | re-run | rerun | re-ran | reran | execute | executed",
+    "run": "run | ran | running | execute | executed",
+    "rerun": "re-run | rerun | re-ran | reran",
     "be": "is | are | was | were | be | remains | remain | stays | stay",
     "adverb": "should | must | will | still | now | also | all | both | each | currently"
     " | continue to | continues to | already",
@@ -27,10 +28,12 @@ WORDS = {
     " | on the pr branch | with this change | with these changes | with the change | with the changes | with this pr"
     " | with my changes | with [the] (updated | new) (<path> | code | implementation | config | configuration"
     " | lockfile | dependency | dependencies | types) | on [the] feature branch"
-    " | on pr | on this pr branch | on current head | after rebase | with the fix | with this fix | after this change"
+    " | on pr | on this pr branch | on current head | with the fix | with this fix | after this change"
     " | after the change | after the changes | after changes | after the fix | on my machine | here | as expected"
+    " | after (rebase | rebasing) | with fix | after fix | with [the] (fix | change | changes) (applied | in place)"
     " | as before | end-to-end | end to end | in full",
-    "base": "before (this | the) (change | fix | pr | patch) | before | without (this | the) (change | fix | pr"
+    "rework": "refactor | refactoring | rename | upgrade | bump | update | move | removal | edit | edits",
+    "base": "before [this | the] (change | fix | pr | patch) | before | without [this | the] (change | fix | pr"
     " | patch) | on [the] (main | master | base | develop) [branch] | on <base_branch> | pre-fix | on [the] old code",
     "old": "pre-existing | preexisting | pre existing | baseline | baseline-only | unrelated",
     "fault": "errors | error | warnings | warning | issues | failures | failure | failed | fail | failing | problems"
@@ -39,9 +42,9 @@ WORDS = {
     "fault_kind": "type | typescript | ts | tsc | typecheck | lint | linting | linter | build | compile | compiler"
     " | compilation | syntax | eslint | clippy | formatting | format | test",
     "faults": "[<fault_kind>] <fault> [(or | /) <fault>] [found | reported | detected]",
-    "tally": "[<old> [<topics>]] (skipped | skip | skips | ignored | pending | todo) | deselected | xfailed | xfail"
-    " | filtered out | total | [test | source] (files | file) | [test] (suites | suite) | assertions | packages"
-    " | crates | modules | pages | snapshots | tasks | expect calls"
+    "tally": "[<old> [<topics>]] (skipped | skip | skips | ignored | pending | todo) | deselected | excluded | xfailed"
+    " | xfail | filtered out | total | [test | source] (files | file) | [test] (suites | suite) | assertions"
+    " | doctests | properties | packages | crates | modules | pages | snapshots | tasks | expect calls"
     " | [expected | <old>] (warnings | warning) | projects | workspaces",
     "test_files": "test (files | suites)",
     "added": "(new | added | existing | <old>) [<jargon>] [<tests> | ones | one] [added | included]",
@@ -135,7 +138,9 @@ def _task(tokens: Sequence[Token], at: int) -> Iterator[tuple[int, str]]:
     return ((end, task) for task, pattern in TASKS.items() for end, _ in VOCABULARY.matches(pattern, tokens, at))
 
 
-_TELLING = {word: word for word in ("new", "all", "strict", "key", "twice", "json", "exactly", "header", "skip")}
+_TELLING = {
+    word: word for word in ("new", "all", "strict", "key", "twice", "json", "exactly", "header", "skip", "again")
+}
 """Words whose presence a meaning needs to know of."""
 
 VOCABULARY = Vocabulary({**SLOTS, **_TELLING, **WORDS, **targets.TERMS, "task": _task})

@@ -55,6 +55,8 @@ def doing(state: ParseState, task: str, about: str = "") -> ParseState | None:
 
 
 def _all(state: ParseState, found: Captures) -> ParseState | None:
+    if state.link == "(" and state.last.kind == "command" and "task" not in found and "closing" in found:
+        return _in_ci(state, found)
     added: ParseState | None = state.add(checks().but(offered=True))
     for name in ("task", "second"):
         added = doing(added, found[name]) if added and name in found else added
@@ -166,7 +168,7 @@ TABLE = Table(
     (
         Phrasing(
             "[wait for | watch] [all] [the] [existing | full | required | pr | github | remote]* <ci>"
-            f" [<task> [(and | + | /) <second=task>]] {_PARTS} [to]",
+            f" [<task> [(and | + | /) <second=task>]] {_PARTS} [to | <closing>]",
             _all,
             "CI is green on this branch",
             place="start",

@@ -186,7 +186,8 @@ TABLE = Table(
             place="start",
         ),
         Phrasing(
-            "[i | we] <run> [the command] [:]",
+            # To run anything but a check again is to claim that a second run works.
+            "[i | we] (<run> [the command] [:] | <rerun> [the | all] [:] <before_check>)",
             lambda state, _: state.but(told_to_run=True),
             "Run `acme doctor`",
             place="order",

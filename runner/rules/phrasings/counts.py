@@ -73,7 +73,7 @@ def _summary(state: ParseState, found: Captures) -> ParseState | None:
 
 def _share(state: ParseState, found: Captures) -> ParseState | None:
     """That some of the tests are new shows only in the number that passed."""
-    is_within_the_count = max((topic.count or 0 for topic in state.topics), default=0) >= found.get("n", 1)
+    is_within_the_count = max((topic.count or 0 for topic in state.topics), default=0) >= max(found.get("n", 1), 1)
     return state if is_within_the_count and (state.last.judged or state.aside) else None
 
 

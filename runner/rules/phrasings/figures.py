@@ -8,7 +8,7 @@ from runner.checks.assertions import Comparison, ExpectOutput, ExpectResponse, E
 from runner.checks.sources.duration import Duration
 from runner.checks.values import Expect
 from runner.rules import spans
-from runner.rules.parse_state import ParseState, Phrasing, Table, Topic
+from runner.rules.parse_state import LISTING, ParseState, Phrasing, Table, Topic
 from runner.rules.patterns import Captures
 
 _SKIPPED = ("skipped", "skip", "skips", "ignored", "pending", "todo")
@@ -60,7 +60,7 @@ def took(state: ParseState, found: Captures) -> ParseState | None:
     last, seconds = state.last, found["duration"]
     if "takes" not in found and not (last.judged or state.aside):
         return None
-    if len(state.listed()) > 1 and state.link != "(":
+    if last.link in LISTING and state.topics[-2:-1] and state.topics[-2].kind == last.kind and state.link != "(":
         return None  # Of each command, or of them all?
     is_a_limit = "limit" in found or ("about" not in found and not state.aside and last.count is None)
     if not is_a_limit and last.count is not None:
@@ -74,17 +74,16 @@ def took(state: ParseState, found: Captures) -> ParseState | None:
 
 def _on_a_page(state: ParseState, found: Captures) -> ParseState | None:
     entry = state.last.steps[-1] if state.last.steps else None
-    if state.link or not entry or not isinstance(entry.step, Assertion) or "about" in found:
+    if state.link or not entry or not isinstance(entry.step, Assertion):
         return None
     field = "for_seconds" if "lasts" in found else "within_seconds"
-    # In '"A" and "B" appear within 2s' the time is that of both. Earlier clauses have been given their words.
-    steps = tuple(
-        replace(each, step=each.step.replace(**{field: found["duration"]}))
-        if isinstance(each.step, Assertion) and not each.words
-        else each
-        for each in state.last.steps
-    )
-    return state.amend(state.last.but(steps=steps)) if not entry.words else None
+    # In 'shows "A" and "B" within 2s' the time is that of both.
+    steps = list(state.last.steps)
+    for at in reversed(range(len(steps))):
+        if type(steps[at].step) is not type(entry.step):
+            break
+        steps[at] = replace(steps[at], step=steps[at].step.replace(**{field: found["duration"]}))
+    return state.amend(state.last.but(steps=tuple(steps)))
 
 
 TABLE = Table(

@@ -1,10 +1,12 @@
-"""Where a command runs, and with which variables."""
+"""Where a command runs, and with which variables and flags."""
 
 import re
 
 from runner.checks.actions import Run
+from runner.project.detect.programs import MANIFESTS
 from runner.rules.parse_state import ASIDES, ParseState, Phrasing, Table, Topic
 from runner.rules.patterns import Captures
+from runner.rules.programs import languages_run_by
 
 _MANIFESTS = ("package.json", "pyproject.toml", "Cargo.toml", "go.mod", "Gemfile", "Makefile", "pom.xml")
 
@@ -15,8 +17,8 @@ def run_here(state: ParseState, command: str) -> Run:
     if folder and state.folder_is_a_guess:
         paths = [word.removeprefix("./") for word in words if "/" in word]
         is_the_roots = any(project.first("", path) and not project.first(folder, path) for path in paths)
-        is_a_node_task = words[0] in ("npm", "pnpm", "yarn") and not project.first(folder, "package.json")
-        if is_the_roots or is_a_node_task or (project.expand(words) and not project.expand(words, folder)):
+        is_foreign = any(not project.first(folder, *MANIFESTS[each]) for each in languages_run_by(command))
+        if is_the_roots or is_foreign or (project.expand(words) and not project.expand(words, folder)):
             return Run(command=command)
     return _run_in(command, folder)
 
@@ -67,6 +69,29 @@ def _in_folder(state: ParseState, found: Captures) -> ParseState | None:
     return state.amend_all(lambda topic: _moved(state, topic, folder))
 
 
+def _in_each(state: ParseState, found: Captures) -> ParseState | None:
+    last = state.last
+    folders = [folder for name in found["texts"] if (folder := folder_named(state, name))]
+    if len(folders) < len(found["texts"]) or state.awaiting() > 1 or last.test or last.count is not None:
+        return None
+    state = state.dropping(1)
+    for folder in folders:
+        state = state.but(topics=(*state.topics, _moved(state, last, folder)))
+    return state
+
+
+def _with_flags(state: ParseState, found: Captures) -> ParseState | None:
+    """Behind a task runner, the flags would be the runner's own."""
+    run = state.last.run
+    if not run or state.awaiting() > 1 or state.link or re.search(r"[;&|\n]| -- ", run.command):
+        return None
+    if f" {found['flags']} " in f"{run.command} ":
+        return state
+    if state.project.expand(run.command.split(), run.folder):
+        return None
+    return state.amend(state.last.running(run.replace(command=f"{run.command} {found['flags']}")))
+
+
 def _moved(state: ParseState, topic: Topic, folder: str) -> Topic:
     if topic.task and topic.about:
         return topic.running(None, f"the item gives no command for “{topic.about}” in {folder or 'the project'}")
@@ -92,8 +117,8 @@ def _with_variable(state: ParseState, found: Captures) -> ParseState | None:
 
 
 TABLE = Table(
-    "Folders and variables",
-    "These may come before the command or after it.",
+    "Folders, variables and flags",
+    "One folder, or variables, may also come before the command.",
     (
         Phrasing(
             "[run] (in | from | inside | under | within) [the] ((<code> | <word>) [<called=folder_noun> | package]"
@@ -101,6 +126,13 @@ TABLE = Table(
             _in_folder,
             "In `web/`, `npm test` passes",
         ),
+        Phrasing(
+            "(in | across | for) [both] <texts>",
+            _in_each,
+            "`npm test` passes in `web` and `mobile`",
+            after=("command",),
+        ),
+        Phrasing("(with | under) <flags>", _with_flags, "`go test ./...` passes with `-race`", after=("command",)),
         Phrasing(
             "(with | under) [both] <assignment> [and <second=assignment>] [set]",
             _with_variable,

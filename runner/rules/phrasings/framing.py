@@ -12,7 +12,7 @@ def _remark(state: ParseState, _: Captures) -> ParseState | None:
 def _as_they_are(state: ParseState, _: Captures) -> ParseState | None:
     """Of a command's output, "unchanged" would be a claim."""
     last = state.last
-    return state if last.judged and not state.link and "test" in last.purposes else None
+    return state if last.judged and "test" in last.purposes else None
 
 
 def _again(state: ParseState, found: Captures) -> ParseState | None:
@@ -59,15 +59,24 @@ TABLE = Table(
             after=("command", "ci", "request", "page", "file"),
         ),
         Phrasing(
-            "unchanged | unmodified | untouched | as-is | without (modification | modifications | changes | edits)",
+            "unchanged | unmodified | untouched | as-is | (without | with no) (modification | modifications | changes)"
+            " | no (changes | change | updates) to [the] [existing] tests | no (test | behavior | behaviour"
+            " | behavioral | behavioural | functional | logic) (change | changes) [needed | required | expected]",
             _as_they_are,
             "Existing tests pass unchanged",
             after=("command",),
         ),
         Phrasing(
+            "after [the | this] <rework>",
+            lambda state, _: state if state.last.purposes - {"install"} else None,
+            "Lint passes after the refactor",
+            after=("command",),
+        ),
+        Phrasing(
             f"[(this | the) {_CHANGES} is] [a] ({_FILES} only | <only>) [{_CHANGES}]"
             " | no [production | app | application] (code | source | <language>) [code | files]"
-            " (change | changes | changed | touched | modified) | no-op",
+            " (change | changes | changed | touched | modified) | no-op | [pure] refactor [only]"
+            " | no [new] tests (needed | required | added | changed)",
             _remark,
             "`make test` passes (docs-only change)",
             after=("command", "ci"),
@@ -76,6 +85,7 @@ TABLE = Table(
             "[this is] [the] same [command | check | checks | flags] [as | that] [in] <ci> [runs | uses | does]"
             " | (as | like) [in] <ci> [runs it | does] | (matches | matching | mirrors) <ci> | what <ci> runs"
             " | [verified | ran | run | checked] (via | by | in) [the] [<jargon>] pre-commit [hook | hooks]"
+            " | same (as | count as) (before | [on] main) | [a | quick] sanity check | for good measure"
             " | see [the] [output | log | logs | results | screenshot] (above | below)",
             _remark,
             "`make lint` passes (same as CI)",

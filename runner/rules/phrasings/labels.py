@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from runner.app.detect import find_services
 from runner.rules import spans
-from runner.rules.parse_state import Meaning, ParseState, Phrasing, Qualifier, Table, Topic
+from runner.rules.parse_state import LISTING, Meaning, ParseState, Phrasing, Qualifier, Table, Topic
 from runner.rules.patterns import Captures
 from runner.rules.phrasings import visitors
 from runner.rules.phrasings.commands import add_command
@@ -12,7 +12,7 @@ from runner.rules.phrasings.folders import project_named
 from runner.rules.phrasings.page_actions import open_route
 from runner.rules.phrasings.tasks import add_task
 from runner.rules.programs import ALONE, names
-from runner.rules.qualifiers import is_neutral, unexplained
+from runner.rules.qualifiers import AREAS, is_neutral, unexplained
 from runner.rules.terms import VOCABULARY
 from runner.rules.tokens import Token, spelt
 
@@ -77,6 +77,8 @@ def _leading_name(state: ParseState, found: Captures) -> ParseState | None:
 def _note(state: ParseState, found: Captures) -> ParseState | None:
     if not state.aside or (state.last.task and state.link != "("):
         return None
+    if state.link in LISTING and AREAS.intersection(found["note"].split()):
+        return None  # "Client and server" says that both run.
     return _consisting_of(state, [found["note"]])
 
 

@@ -267,8 +267,9 @@ BASE = Table(
         ),
         _row(
             "[with | except [for] | apart from | aside from | besides | other than] [only] [the] [same | known]"
-            " [<n> | a] (<old> [unrelated] [[<topics>] [<topic>] (<faults> | flake | flakes | <skip>)]"
-            " | [<topics>] <faults> ([<be>] <old> | '(' <old> ')')) [in <topics>]"
+            " [<n> | a | an] ((<old> | existing) [unrelated] [[<topics>] [<topic>] (<faults> | flake | flakes | <skip>)]"
+            " | [<topics>] <faults> ([<be>] <old> | '(' <old> ')'))"
+            " [in (<topics> | <path>)]"
             " [only | remain | unchanged | excluded]"
             " [<base>] [[, | — | and] [which] [<be>] (unrelated [to [this | the | these] <topic>] | (same | identical)"
             " <base> | (not touched | untouched) [by this <topic>] | not from this <topic>)]",
@@ -276,8 +277,8 @@ BASE = Table(
             "`tsc --noEmit` passes, apart from 2 pre-existing errors",
         ),
         _row(
-            "[it] (fails | failed | fail | red) <base> [(, | and | , and | ;) <passes> (after | with it | now)]"
-            " | previously (failed | failing) | (was | were) failing [<base>]",
+            "[it] (fails | failed | fail | red) <base> [(, | and | , and | ;) <passes> "
+            "(after | with it | now | <here>)] | previously (failed | failing) | (was | were) failing [<base>]",
             _fails_on_base,
             "`test_rounds` fails before this change and passes after",
         ),

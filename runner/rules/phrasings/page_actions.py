@@ -57,7 +57,10 @@ def _click(state: ParseState, found: Captures) -> ParseState | None:
         if target.within:
             return None
         target = target.replace(within=found["place"])
-    return do(state, *[act.Click(target=target).replace(how=how)] * (1 + ("twice" in found)))
+    click = act.Click(target=target).replace(how=how)
+    if "again" in found and click not in (*state.earlier_steps, *(entry.step for entry in state.last.steps)):
+        return None
+    return do(state, *[click] * (1 + ("twice" in found)))
 
 
 def _field(found: Captures, role: str) -> Target:
@@ -150,7 +153,7 @@ TABLE = Table(
             'On `/`, press Ctrl+K → the "Search" dialog opens',
         ),
         _row(
-            "[in <place> [,]] <clicks> [on | over] (<target=control> | <plain>) [again | <twice>]",
+            "[in <place> [,]] <clicks> [on | over] (<target=control> | <plain>) [<again> | <twice>]",
             _click,
             'On `/cart`, click "Add" and confirm "1 item" appears',
         ),
