@@ -57,6 +57,8 @@ def assemble(state: ParseState, base_url: str | None) -> Assembly:
         return Assembly(
             obstacle=f"no rule covers the {'heading' if qualifier.is_heading else 'label'} “{qualifier.words}”"
         )
+    if (state.user or state.signed_in) and any(isinstance(entry.step, Request) for entry in chosen):
+        return Assembly(obstacle="only a browser can be signed in")
     if chosen and state.variables and not any(isinstance(entry.step, Run) for entry in chosen):
         return Assembly(obstacle=f"only a command can be given `{state.variables[0]}`")
     made.unread = [doubt.words for doubt in doubts] or made.unchecked

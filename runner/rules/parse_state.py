@@ -71,6 +71,8 @@ class Topic:
     """A tool was named rather than its command spelt out, so a command that follows may replace it too."""
     test: str = ""
     """The test or test file that it is."""
+    source: str = ""
+    """That test's code, once a description of it has begun."""
     about: str = ""
     """The words that narrow a task, as in "the parser tests"."""
     counted_ahead: bool = False
@@ -148,7 +150,7 @@ class ParseState:
     user: str = ""
     signed_in: bool = False
     signed_out: bool = False
-    on_base: Literal["", "fails", "no_new_failures"] = ""
+    on_base: Literal["", "fails", "no_new_failures", "other_files"] = ""
     again: "Callable[[ParseState, str], ParseState | None] | None" = None
     """Says of another text what the last clause said of its own, as in: shows "A" and "B"."""
 

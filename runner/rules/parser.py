@@ -22,7 +22,7 @@ def parse(text: str, state: ParseState) -> ParseState:
     while at < len(tokens):
         if tokens[at].key in LINKS:
             state, at = _linked(state, tokens[at].key), at + 1
-        elif read := _clause(tokens, at, state, set()):
+        elif read := _clause(tokens, at, state.but(link=state.link or ","), set()):  # "including" needs no comma
             state, at = _worded(read[1], words_of(text, tokens[at : read[0]])), read[0]
         else:
             end = next((index for index in range(at, len(tokens)) if tokens[index].key in LINKS), len(tokens))
@@ -40,7 +40,7 @@ def _clause(
     tokens: Sequence[Token], at: int, state: ParseState, tried: set[tuple[int, int]], chain: tuple[Phrasing, ...] = ()
 ) -> tuple[int, ParseState] | None:
     """The first chain of phrasings, longest first, that ends where a clause can end."""
-    if chain and (at == len(tokens) or tokens[at].key in LINKS) and not state.link:
+    if chain and (at == len(tokens) or tokens[at].key in (*LINKS, "including")) and not state.link:
         return at, state
     if len(chain) == MAX_PHRASINGS_IN_A_CLAUSE or at == len(tokens):
         return None

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from runner.rules import spans, targets
 from runner.rules.patterns import MAX_REPEATS, Slot, single
 from runner.rules.programs import LANGUAGES, PLATFORMS, names, purposes
-from runner.rules.qualifiers import KINDS, PLAIN
+from runner.rules.qualifiers import KINDS, PLAIN, is_neutral
 from runner.rules.tokens import Token, spelt
 
 _NUMBERS = {
@@ -96,6 +96,16 @@ def _label(tokens: Sequence[Token], at: int) -> Iterator[tuple[int, Sequence[Tok
                 yield end + keys.index(")") + 1, tokens[at : end + keys.index(")") + 1]
 
 
+def _neutral_label(tokens: Sequence[Token], at: int) -> Iterator[tuple[int, Sequence[Token]]]:
+    """A lead-in of any length to a command, such as "Smoke tested via the CLI:"."""
+    for end in range(at + 1, min(at + 10, len(tokens) - 1)):
+        key = tokens[end - 1].key
+        if not (key in PLAIN or is_neutral(key)) or key.startswith(("pass", "green")):
+            return
+        if tokens[end].key == ":" and tokens[end + 1].kind == "code" and " " in tokens[end + 1].text:
+            yield end, tokens[at:end]
+
+
 def _duration(tokens: Sequence[Token], at: int) -> Iterator[tuple[int, float]]:
     """In seconds, from "200ms", "1m30s" or "2 seconds"."""
     for end in (at + 1, at + 2):
@@ -129,7 +139,7 @@ def _prose(tokens: Sequence[Token], at: int) -> Iterator[tuple[int, str]]:
     """The rest of a clause, whatever it says."""
     run = tokens[at : at + 30]
     length = next((index for index, token in enumerate(run) if token.key in _ENDS_PROSE), len(run))
-    yield at + length, " ".join(token.key or token.text for token in run[:length])
+    yield at + length, spelt(run[:length])
 
 
 def _parts(tokens: Sequence[Token], at: int) -> Iterator[tuple[int, list[str]]]:
@@ -180,6 +190,7 @@ SLOTS: dict[str, Slot] = {
     "before_code": lambda tokens, at: [(at, "")] if tokens[at].kind == "code" else [],
     "before_check": lambda tokens, at: [(at, "")] if purposes(tokens[at].text) - {"install"} else [],
     "excuse": _excuse,
+    "comma": _ahead(","),
     "closing": _ahead(")"),
     "verdict": _ahead(
         "builds",
@@ -201,12 +212,13 @@ SLOTS: dict[str, Slot] = {
     "assignment": _like(r"[A-Z][A-Z0-9_]*=[\w./:,@-]+", "code", "word"),
     "selector": _like(r"[.#\[][A-Za-z].*|li|tr|img|option|article|button|a", "code"),
     "percent": _like(r"\d{1,3}(\.\d+)?%", "word"),
-    "label": _label,
+    "label": lambda tokens, at: [*_label(tokens, at), *_neutral_label(tokens, at)],
     "token": single(lambda token: (token,) if token.kind == "word" else None),
     "size": _size,
     "language": single(lambda token: token.key if token.key in LANGUAGES else None),
     "only": _like(r"(?i)(docs?|comments?|tests?|lockfile|workflow|ci|config|markdown)-only", "word"),
     "texts": _texts,
+    "times": _like(r"\d+x", "word"),
     "flags": _like(r"--?[a-z][\w =.,-]*", "code"),
     "prose": _prose,
     "plain": targets.plain_name,

@@ -22,15 +22,17 @@ _TEST_FILE = re.compile(
     r"|(?:.*/)?(?:tests?|specs?|__tests__|e2e)/.*"
 )
 _TEST_NAME = re.compile(
-    r"(?:\w+(?:::|\.|#))*(?:test_\w+|[tT]est[A-Z]\w*|\w+(?:Tests?|Spec|_tests?))(?:(?:::|[./#])\w+)*"
+    r"(?:\w+(?:::|\.|#))*(?:test_\w+|[tT]est[A-Z]\w*|\w+(?:Tests?|Spec|_tests?))(?:(?:::|[./#])\w+)*\*?"
 )
 _ARGUMENT = re.compile(r"-{1,2}\w.*|--|\.|\./.*|.*\w[/:=.]\w.*|[\w.-]+/|@[\w/-]+")
 _PROSE_WITH_MARKS = re.compile(r"v?\d[\d./]*\w?|e\.g\.?|and/or|(?:lint|test|build|check|format|fmt)/[a-z/-]+")
 _AFTER_A_COMMAND = frozenset({"passes", "pass", "passed", "clean", "succeeds", "is", "green", "and", "on", "with"})
 _AFTER_A_TOOL = frozenset({"is", "passes", "passed", "clean", "+", "/"})
-_EMPTY_WORDS = frozenset({"test", "tests", "the", "and", "with", "for", "are", "not", "when", "spec", "run"})
+_EMPTY_WORDS = frozenset({"test", "tests", "the", "and", "with", "for", "are", "not", "when", "spec", "run"}) | names(
+    "that this its from into has have was were all any each both one only still than then also via but does correctly"
+)
 _CODE_OR_LOG = re.compile(
-    r"[\w.]+ (?:[=:]=?|[<>!]=|=>|->) |\S+:(?: |$)|[\w.]+ ?\("  # an assignment, a key, a call
+    r"[\w.]+ (?:[=:]=?|[<>!]=|=>|->|[<>](?= \d)) |\S+:(?: |$)|[\w.]+ ?\("  # an assignment, a key, a call
     r"|npm (?:ERR|WARN|notice|error|warn)\b|[\w .:-]+ [/+] [a-z]"  # a log line, two commands in one span
 )
 _QUOTED = re.compile(r"""'[^']*'|"[^"]*"|#.*""")

@@ -32,9 +32,11 @@ WORDS = {
     " | after the change | after the changes | after changes | after the fix | on my machine | here | as expected"
     " | after (rebase | rebasing) | with fix | after fix | with [the] (fix | change | changes) (applied | in place)"
     " | as before | end-to-end | end to end | in full",
+    "often": "consistently | reliably | repeatedly | runs | <times> | <n> (x | times)",
     "rework": "refactor | refactoring | rename | upgrade | bump | update | move | removal | edit | edits",
     "base": "before [this | the] (change | fix | pr | patch) | before | without [this | the] (change | fix | pr"
-    " | patch) | on [the] (main | master | base | develop) [branch] | on <base_branch> | pre-fix | on [the] old code",
+    " | patch) | (on | against) [the] [clean | unmodified] (main | master | base | develop | <base_branch>) [branch]"
+    " | pre-fix | (on | against | with) [the] (old | original | previous | unfixed) code",
     "old": "pre-existing | preexisting | pre existing | baseline | baseline-only | unrelated",
     "fault": "errors | error | warnings | warning | issues | failures | failure | failed | fail | failing | problems"
     " | violations | offenses | offences | findings | regressions | regression | diagnostics | test failures"

@@ -154,6 +154,7 @@ def test_what_cannot_be_found_is_not_complete(text, empty):
         "As admin, `GET /api/users` returns 200",
         "`/a` and `/b` return 200",
         "`./hang.sh` hangs",
+        "`saved_bytes > 0`",
         "Run `source .env`, then `make test` passes",
     ],
 )
@@ -196,7 +197,7 @@ def test_a_refusal_is_final(text, project):
     [
         ("`test_rounds` fails on main, passes here", "fails"),
         ("`pytest` — 97/99, 2 pre-existing failures, unrelated", "no_new_failures"),
-        ("ESLint passes on the changed files", "no_new_failures"),
+        ("ESLint passes on the changed files", "other_files"),
         ("`mypy .` reports no errors", ""),
     ],
 )

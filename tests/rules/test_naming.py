@@ -95,3 +95,25 @@ def test_a_language_narrows_a_task_in_a_project_of_several(text, commands, tmp_p
 )
 def test_tests_that_nothing_identifies(text, shop):
     assert not read(text, shop).complete
+
+
+@pytest.mark.parametrize(
+    ("gloss", "is_a_description"),
+    [
+        ("a fresh basket owes nothing", True),
+        ("verifies the levy, and the basket total is zero", True),
+        ("verifies the levy, and invoices are mailed", False),
+        ("the basket owes nothing on Postgres", False),
+        ("the basket total is not zero", False),
+    ],
+)
+def test_a_tests_source_bears_out_its_description(gloss, is_a_description, tmp_path):
+    source = "def test_levy():\n    basket = fresh()\n    assert basket.total == ZERO\n"
+    source += "def test_b():\n    mailed(invoices)\n"
+    project = make_project(tmp_path, {"pytest.ini": "", "test_a.py": source})
+    assert read(f"`test_levy` — {gloss}", project).complete == is_a_description
+
+
+def test_a_name_may_stand_for_several_tests(shop):
+    (command,) = read("All `test_r*` tests pass", shop).check.commands
+    assert [word.rpartition("::")[2] for word in command.split()[3:]] == ["test_rounds", "test_rejects_blank_title"]

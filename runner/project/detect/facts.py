@@ -52,6 +52,9 @@ class Project(Tree):
         """Runs every test function, class or title of that name."""
         return tests.test_named(self, name)
 
+    def test_source(self, name: str) -> str:
+        return tests.test_source(self, name)
+
     def is_program(self, word: str, folder: str = "") -> bool:
         if word in _HTTP_METHODS:
             return False

@@ -4,6 +4,7 @@ import re
 import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from itertools import groupby
 
 from runner.checks.actions import Run
@@ -68,14 +69,38 @@ def tests_in(tree: Tree, paths: Sequence[str]) -> Run | None:
 
 
 def test_named(tree: Tree, name: str) -> Run | None:
-    """`name` may be qualified: `tests/test_a.py::TestB::test_c`, `TestB.test_c`, `BTest#c` or `parser::tests::c`."""
+    """`name` may be qualified: `tests/test_a.py::TestB::test_c`, `TestB.test_c`, `BTest#c` or `parser::tests::c`.
+
+    The name of a function may end in `*`.
+    """
+    files, scopes, bare, case = _find(tree, name)
+    if files and all(_language(file) == "python" for file in files):
+        return _python_nodes(tree, files, scopes, bare, case)
+    return _run(tree, [(file, file) for file in files], bare)
+
+
+def test_source(tree: Tree, name: str) -> str:
+    """The test's definition, from the comment above it to the next line that is indented no further."""
+    files, _, bare, _ = _find(tree, name)
+    sources = []
+    for file in files:
+        text = tree.read(file) or ""
+        found = _definition(text, _language(file), bare)
+        start = text.rfind("\n", 0, found.end() if found else 0) + 1
+        first, *rest = text[start:].splitlines()
+        depth = len(first) - len(first.lstrip())
+        end = next((at for at, line in enumerate(rest) if line[: depth + 1].strip() not in ("", ")")), len(rest))
+        body = rest[:end]
+        sources.append("\n".join([text[:start].rpartition("\n\n")[2], first, *body]))
+    return "\n".join(sources)
+
+
+def _find(tree: Tree, name: str) -> tuple[list[str], list[str], str, str]:
+    """The files that define the test; and its scopes, its own name, and its case in brackets."""
     *scopes, last = re.split(r"::|#|\.(?=test)", name.removesuffix("()")) if " " not in name else [name]
     within = tree.find(scopes.pop(0)) if scopes and _language(scopes[0]) else tree.files
     bare, bracket, case = last.partition("[") if last.startswith("test_") else (last, "", "")
-    files = [file for file in within if bare and _defines(tree, file, bare, scopes)]
-    if files and all(_language(file) == "python" for file in files):
-        return _python_nodes(tree, files, scopes, bare, bracket + case)
-    return _run(tree, [(file, file) for file in files], bare)
+    return [file for file in within if bare and _defines(tree, file, bare, scopes)], scopes, bare, bracket + case
 
 
 def _language(path: str) -> str:
@@ -85,9 +110,15 @@ def _language(path: str) -> str:
 def _defines(tree: Tree, file: str, name: str, scopes: list[str]) -> bool:
     language = _language(file)
     text = (tree.read(file) or "") if language else ""
-    if name not in text or not all(scope in text or scope in file for scope in scopes):
+    if name.removesuffix("*") not in text or not all(scope in text or scope in file for scope in scopes):
         return False
-    return re.search(_DEFINITIONS[language].replace("{name}", re.escape(name)), text, re.M) is not None
+    return _definition(text, language, name) is not None
+
+
+def _definition(text: str, language: str, name: str) -> re.Match[str] | None:
+    is_a_prefix = name.endswith("*") and language in ("python", "go", "rust")
+    pattern = re.escape(name[:-1]) + r"\w*" if is_a_prefix else re.escape(name)
+    return re.search(_DEFINITIONS[language].replace("{name}", pattern), text, re.M)
 
 
 def _home(tree: Tree, file: str) -> tuple[str, str]:
@@ -139,7 +170,7 @@ def _nodes(source: str, name: str) -> Iterator[list[str]]:
     around: list[tuple[int, str]] = []
     for found in re.finditer(r"^([ \t]*)(?:(?:async )?def|class) (\w+)", source, re.M):
         around = [*(outer for outer in around if outer[0] < len(found[1])), (len(found[1]), found[2])]
-        if found[2] == name:
+        if fnmatchcase(found[2], name):
             yield [part for _, part in around]
 
 
@@ -191,7 +222,7 @@ def _takes_files(script: str, runner: str) -> bool:
 
 def _go(chosen: _Selection) -> str | None:
     packages = sorted({f"./{relative(parent(file), chosen.folder)}".removesuffix("/.") for file in chosen.files})
-    names = [chosen.name] if chosen.name else []
+    names = [chosen.name.replace("*", ".*")] if chosen.name else []
     if not names and any(path.endswith(".go") for path in chosen.paths):
         names = re.findall(r"^func (Test\w*)\(", chosen.tree.text("", *chosen.files), re.M)
         if not names:
@@ -200,18 +231,16 @@ def _go(chosen: _Selection) -> str | None:
 
 
 def _rust(chosen: _Selection) -> str | None:
-    commands = []
+    commands, name = [], chosen.name.removesuffix("*")
     for file in chosen.files:
         if not re.search(r"#\[[\w:]*test\b", chosen.tree.read(file) or ""):
             continue
         top, *modules = relative(file, chosen.folder).removesuffix(".rs").split("/")
-        modules = [name for name in modules if name not in ("mod", "lib", "main")]
+        modules = [module for module in modules if module not in ("mod", "lib", "main")]
         if top == "tests" and modules:
-            commands.append(
-                shlex.join(["cargo", "test", "--test", modules[0], *([chosen.name] if chosen.name else [])])
-            )
+            commands.append(shlex.join(["cargo", "test", "--test", modules[0], *([name] if name else [])]))
         else:
-            wanted = chosen.name or "".join(f"{name}::" for name in modules)
+            wanted = name or "".join(f"{module}::" for module in modules)
             commands.append(shlex.join(["cargo", "test", *([wanted] if wanted else [])]))
     return " && ".join(dict.fromkeys(commands)) or None
 

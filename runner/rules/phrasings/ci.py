@@ -85,8 +85,9 @@ def _named(state: ParseState, found: Captures) -> ParseState | None:
 
 def _by_its_name(state: ParseState, found: Captures) -> ParseState | None:
     """With no word that says so, a name is a check's only if a workflow has it."""
-    name = check_named(state.project, found["text"])
-    return state.add(checks(name)) if name else None
+    job, bracket, _ = found["text"].partition(" (")
+    name = check_named(state.project, job)
+    return None if not name else _named(state, found) if bracket else state.add(checks(name))
 
 
 def _passes_in_ci(state: ParseState, found: Captures) -> ParseState | None:
@@ -139,7 +140,11 @@ def _on_every_leg(state: ParseState, _: Captures) -> ParseState:
 def _parts(state: ParseState, found: Captures) -> ParseState | None:
     """Each is a task that a check must have done, or must be in the name of a check."""
     read: ParseState | None = state
-    for part in found.get("parts") or [str(found["version"]).removeprefix("v").removesuffix(".x")]:
+    if len(found.get("parts", ())) < found.get("many", 0):
+        return None
+    for part in (
+        found.get("parts") or found.get("texts") or [str(found["version"]).removeprefix("v").removesuffix(".x")]
+    ):
         task = next((name for name, words in TASKS.items() if VOCABULARY.covers(words, tokenise(part))), None)
         if read and task:
             read = doing(read, task)
@@ -159,7 +164,7 @@ def _on_jobs(state: ParseState, found: Captures) -> ParseState | None:
 _PARTS = (
     "[checks | check | pipeline | pipelines | workflow | workflows | job | jobs | run | runs | suite | matrix | status]"
 )
-_CHECK = "(job | jobs | check | checks | workflow | workflows | status check)"
+_CHECK = "(job | jobs | check | checks | workflow | workflows | status check | matrix)"
 
 TABLE = Table(
     "CI",
@@ -194,7 +199,8 @@ TABLE = Table(
         ),
         Phrasing(
             "(in | on) <ci> | (on | for | across) all (jobs | checks | workflows)"
-            " | on (push | pr | this pr itself | the latest commit) | (before | prior to) (merge | merging)"
+            " | on (push | pr | this pr itself | the latest commit | this (pr's | branch's) run)"
+            " | (before | prior to) (merge | merging)"
             " | (with no | without) (errors | failures)",
             unchanged,
             "CI passes before merging",
@@ -209,7 +215,11 @@ TABLE = Table(
         ),
         Phrasing("[on | across] [both] <platforms>", _on_platforms, "CI passes on Linux and Windows", after=("ci",)),
         Phrasing(
-            "<parts> | (on | with) <language> (<version> | <version=n>)", _parts, "CI passes (lint, e2e)", after=("ci",)
+            "<parts> | (on | across) <texts> | (on | with) <language> (<version> | <version=n>)"
+            " | (on | for | across) [all | both] [<many=n>] [os] (platforms | targets | runners) '(' <parts> ')'",
+            _parts,
+            "CI passes (lint, e2e)",
+            after=("ci",),
         ),
         Phrasing(
             f"(on | for) [the] (<texts> | <text>) {_CHECK}", _on_jobs, "CI passes for the `lint` job", after=("ci",)

@@ -11,6 +11,7 @@ from runner.rules.patterns import Captures
 from runner.rules.phrasings.folders import folder_named, run_here
 from runner.rules.programs import ALONE, SEARCHES, TAKE_FILES, TOOLS, UTILITIES, languages_run_by, other_level, purposes
 from runner.rules.qualifiers import PLAIN, unexplained
+from runner.rules.tokens import Token
 
 _ONLY_LOOKS = re.compile(
     r"git (?:status|log|show|checkout|switch|pull|fetch|clone|stash|grep|ls-files)"
@@ -34,7 +35,9 @@ def add_command(state: ParseState, command: str, *, loose: bool = False) -> Pars
     if command in ("go vet", "go build", "go test") and not _has_go_files(state):
         command += " ./..."
     run = tool_run(state, command) if command in ALONE else run_here(state, command)
-    offered = not _is_idle(command) and (likelihood == "surely" or state.told_to_run or " " in command)
+    offered = not _is_idle(command) and (
+        likelihood == "surely" or state.told_to_run or (" " in command and not state.last.judged)
+    )
     topic = Topic("command", (SourcedStep(run),), offered=offered, loose=loose or command in ALONE)
     if not likelihood or _NEEDS_FILES.fullmatch(command):
         topic = topic.but(missing=f"the item does not say which files `{command}` is for")
@@ -140,15 +143,20 @@ def _on_file(state: ParseState, found: Captures) -> ParseState | None:
     words = state.last.command.removesuffix(" .").split()
     if state.awaiting() > 1 or not words or not (words[-1] in (*TAKE_FILES, "check") or words[-1].startswith("-")):
         return None
-    paths = state.project.find(found["path"].rstrip("/"))
-    return _rewritten(state, shlex.join([*words, paths[0] if len(paths) == 1 else found["path"]]))
+    paths = []
+    for name in found.get("texts") or [found["path"]]:
+        if not spans.path_in(Token("code", name, 0, 0)):
+            return None
+        known = state.project.find(name.rstrip("/"))
+        paths.append(known[0] if len(known) == 1 else name)
+    return _rewritten(state, shlex.join([*words, *paths]))
 
 
 def _on_changed_files(state: ParseState, _: Captures) -> ParseState | None:
-    """All files are checked, and faults that the base has too are those of other files."""
+    """All files are checked, and a fault is tolerated if the base has it too and its file was not changed."""
     if not state.last.purposes & {"lint", "format", "typecheck"}:
         return None
-    return state.but(on_base="no_new_failures")
+    return state.but(on_base="other_files")
 
 
 def _passes(state: ParseState, found: Captures) -> ParseState | None:
@@ -198,7 +206,12 @@ TABLE = Table(
             _via,
             "Unit tests pass with `tox -e py312`",
         ),
-        Phrasing("(on | for) <path>", _on_file, "`shellcheck` is clean on `install.sh`", after=("command",)),
+        Phrasing(
+            "(on | for) ([both] <texts> | <path>)",
+            _on_file,
+            "`shellcheck` is clean on `install.sh`",
+            after=("command",),
+        ),
         Phrasing(
             "(on | for | across | in) [all | both | every | each] [the] "
             " (<changed> [<topic>] (files | file | code | docs | markdown"

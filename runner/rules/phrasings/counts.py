@@ -36,6 +36,8 @@ def _count(state: ParseState, found: Captures) -> ParseState | None:
         return None
     if "new" in found and not (_has_count(state) or state.last.test or spans.selects_tests(state.last.command)):
         return None
+    if "note" in found and state.link in (",", "and") and state.last.count is not None:
+        return None  # A count of another kind of test is not within the first.
     topics = list(judged.topics)
     if unexplained(f"{found.get('note', '')} {found.get('topics', '')}", [topics[testing[-1]]], state, "note"):
         return None
@@ -95,7 +97,9 @@ TABLE = Table(
             _count,
             "`npm test` — 214 passed",
         ),
-        _row(f"[all] <n> {_KINDS} (<closing> | <plus>)", _bare_count, "`cargo test` (286 unit + 4 doc tests)"),
+        _row(
+            f"[all] <n> {_KINDS} (<closing> | <plus> | <comma>)", _bare_count, "`cargo test` (286 unit + 4 doc tests)"
+        ),
         _row(f"all <n> <topics> [<tests>] {_PASS}", _bare_count, "`pytest -k login` — all 6 variants pass"),
         _row(f"{REPORTS} <text>", _summary, "`pytest -q` → `12 passed`"),
         _row(

@@ -85,6 +85,11 @@ def _with_flags(state: ParseState, found: Captures) -> ParseState | None:
     run = state.last.run
     if not run or state.awaiting() > 1 or state.link or re.search(r"[;&|\n]| -- ", run.command):
         return None
+    if "often" in found:  # Only flags that repeat the tests bear that out.
+        repeats = re.search(r"(?:count|repeat[\w-]*)[= ](\d+)", found["flags"])
+        times = found.get("n") or int(found.get("times", "2x")[:-1])
+        if not repeats or int(repeats[1]) < times:
+            return None
     if f" {found['flags']} " in f"{run.command} ":
         return state
     if state.project.expand(run.command.split(), run.folder):
@@ -121,7 +126,8 @@ TABLE = Table(
     "One folder, or variables, may also come before the command.",
     (
         Phrasing(
-            "[run] (in | from | inside | under | within) [the] ((<code> | <word>) [<called=folder_noun> | package]"
+            "[run] (in | from | inside | under | within) [the] "
+            "((<code> | <word>) [<called=folder_noun> | package | crate]"
             " | [repo | repository | project | workspace] root)",
             _in_folder,
             "In `web/`, `npm test` passes",
@@ -132,7 +138,9 @@ TABLE = Table(
             "`npm test` passes in `web` and `mobile`",
             after=("command",),
         ),
-        Phrasing("(with | under) <flags>", _with_flags, "`go test ./...` passes with `-race`", after=("command",)),
+        Phrasing(
+            "[<often>] (with | under) <flags>", _with_flags, "`go test ./...` passes with `-race`", after=("command",)
+        ),
         Phrasing(
             "(with | under) [both] <assignment> [and <second=assignment>] [set]",
             _with_variable,

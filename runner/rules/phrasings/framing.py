@@ -74,7 +74,7 @@ TABLE = Table(
         ),
         Phrasing(
             f"[(this | the) {_CHANGES} is] [a] ({_FILES} only | <only>) [{_CHANGES}]"
-            " | no [production | app | application] (code | source | <language>) [code | files]"
+            " | no [production | app | application] (code | source | <language>) [code | source | files]"
             " (change | changes | changed | touched | modified) | no-op | [pure] refactor [only]"
             " | no [new] tests (needed | required | added | changed)",
             _remark,

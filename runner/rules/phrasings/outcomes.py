@@ -199,7 +199,8 @@ RESULTS = Table(
         ),
         _row("(check | look | watch) for <faults>", faultless, "Run `tox` and check for failures"),
         _row(
-            f"{REPORTS} (no | zero) (diff | diffs | changes | drift) | leaves [the] [working] tree clean",
+            f"{REPORTS} (no | zero) (diff | diffs | changes | [file | snapshot] drift)"
+            " | leaves [the] [working] tree clean",
             _clean,
             "`go mod tidy` produces no diff",
         ),
@@ -267,7 +268,8 @@ BASE = Table(
         ),
         _row(
             "[with | except [for] | apart from | aside from | besides | other than] [only] [the] [same | known]"
-            " [<n> | a | an] ((<old> | existing) [unrelated] [[<topics>] [<topic>] (<faults> | flake | flakes | <skip>)]"
+            " [<n> | a | an] ((<old> | existing) [unrelated] "
+            "[[<topics>] [<topic>] (<faults> | flake | flakes | <skip>)]"
             " | [<topics>] <faults> ([<be>] <old> | '(' <old> ')'))"
             " [in (<topics> | <path>)]"
             " [only | remain | unchanged | excluded]"
@@ -277,8 +279,14 @@ BASE = Table(
             "`tsc --noEmit` passes, apart from 2 pre-existing errors",
         ),
         _row(
+            "[which | they] (also (fail | fails | failing) | (confirmed | verified) [by running] | reproduced | same"
+            " | identical | [also] present) <base> [too]",
+            lambda state, _: state if state.on_base == "no_new_failures" else None,
+            "`pytest` — 2 pre-existing failures, confirmed on main",
+        ),
+        _row(
             "[it] (fails | failed | fail | red) <base> [(, | and | , and | ;) <passes> "
-            "(after | with it | now | <here>)] | previously (failed | failing) | (was | were) failing [<base>]",
+            "(after | with it | now | <here>)] | previously (failed | failing) | (was | were) (failing | red) [<base>]",
             _fails_on_base,
             "`test_rounds` fails before this change and passes after",
         ),

@@ -27,7 +27,9 @@ _ALIASES = {
 
 def _named(state: ParseState, task: str, run: Run | None, missing: str) -> ParseState:
     steps = (SourcedStep(run),) if run else ()
-    return state.add(Topic("command", steps, task=task, offered=state.told_to_run, missing="" if run else missing))
+    # In "`./ci.sh` passes (120 tests, lint)" the verdict is that of the lint too.
+    offered = state.told_to_run or (state.aside and state.last.kind == "command" and state.last.judged)
+    return state.add(Topic("command", steps, task=task, offered=offered, missing="" if run else missing))
 
 
 def add_task(state: ParseState, name: str) -> ParseState:
@@ -86,6 +88,10 @@ def _test_files(state: ParseState, found: Captures) -> ParseState | None:
     return counted and counted.but(aside=state.aside)
 
 
+def _doctests(state: ParseState, found: Captures) -> ParseState | None:
+    return _narrowed(state, {**found, "task": "test", "about": "doc", "noun": "tests"})
+
+
 def _as_verb(state: ParseState, found: Captures) -> ParseState | None:
     is_first = all(topic.kind == "label" for topic in state.topics)
     return add_task(state, "build" if "compiling" in found else "typecheck").expect() if is_first else None
@@ -101,7 +107,8 @@ def _script(state: ParseState, found: Captures) -> ParseState | None:
 def _narrowed(state: ParseState, found: Captures) -> ParseState | None:
     """Which tests "the parser tests" are takes judgement, unless a command, a folder or a tool's name says."""
     task, words = found.get("task", "topic"), found.get("about", "").lower().split()
-    words = words[:-1] if task == "test" and words[-1:] == ["test"] else words  # "test suite"
+    while len(words) > 1 and words[-1] in ("test", "package", "module", "crate"):
+        words.pop()
     if task == "test" and words and words[-1] in LEVELS:
         task = words.pop()
     about, last = " ".join(words), state.last
@@ -163,7 +170,7 @@ def _run_of(state: ParseState, task: str, about: str) -> Run | None:
         return Run(command=f"cargo test --workspace --{about}", folder=state.folder)
     if about in LANGUAGES:
         return _in_language(state, task, LANGUAGES[about])
-    folder = folder_named(state, about)
+    folder = folder_named(state, about.removesuffix("/..."))
     if not folder or not project.find(folder):
         return None
     return project.task(task, folder) or (project.tests_in([folder]) if task == "test" and "/" in about else None)
@@ -215,6 +222,7 @@ TABLE = Table(
             _as_verb,
             "Compiles without errors",
         ),
+        _row(f"{ALL} doctests", _doctests, "All 12 doctests pass (`cargo test --doc`)"),
         _row("[the] <code> [script | task | target]", _script, "`lint` passes"),
         _row(f"{ALL} ([<new>] <about=topics> | <new>) <noun=any_task>", _narrowed, "Python lint passes"),
         _row(

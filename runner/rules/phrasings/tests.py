@@ -5,17 +5,24 @@ import re
 from runner.checks.actions import Run
 from runner.checks.assertions import ExpectScenario, ExpectTests
 from runner.rules import spans
-from runner.rules.parse_state import LISTING, ParseState, Phrasing, SourcedStep, Table, Topic
+from runner.rules.parse_state import ASIDES, LISTING, ParseState, Phrasing, SourcedStep, Table, Topic
 from runner.rules.patterns import Captures
 from runner.rules.phrasings.tasks import ALL
 from runner.rules.qualifiers import unexplained
 
-_DESCRIBING = re.compile(r"(?:verifies|covers|checks|asserts|tests|confirms|ensures|validates|proves|pins) ")
+_DESCRIBING = re.compile(
+    r"(?i)(?:(?:that|which) |\d+ (?:sub)?(?:cases|tests) )?"
+    r"(?:verif(?:ies|ying)|cover(?:s|ing)|checks|assert(?:s|ing)|tests|confirms|ensures|validates|proves|pins|exercises"
+    r"|reproduces|guards|locks) "
+)
 _NO_DESCRIPTION = re.compile(
     r"\b(?:fail(?:s|ed|ing)? (?:on|before|without)|skipped|todo|flaky|manual|updated|added|in a row"
     r"|test (?:is |was )?(?:removed|deleted|renamed|to be))\b"
 )
 _DENIES = re.compile(r"(?i)\b(?:(?:not?|never|non)\b|reject|refus|skip|ignor|omit|exclud|prevent)|n't\b")
+_ASSERTS_A_NEGATIVE = re.compile(
+    r"(?i)\b(?:not|false|none|nil|null|undefined|empty|raises|throws?)\b|\w(?-i:Not|Throw)|!"
+)
 _STEP_HEADING = re.compile(r"(?im)^#+ +(?:steps?\b|case\b|setup\b|\d+\. )")
 
 
@@ -76,19 +83,36 @@ def as_one_run(state: ParseState) -> ParseState:
 
 
 def _gloss(state: ParseState, found: Captures) -> ParseState | None:
-    """Words after a test's name describe that test, if they say so or are recognisably about the same thing."""
-    name, prose = state.last.test.rpartition("::")[2], found["prose"]
-    if not name or spans.is_test_file(name) or _NO_DESCRIPTION.search(prose):
+    """Words after a test's name describe that test, as far as they say so or its name and its source bear them out."""
+    last, prose = state.last, found["prose"]
+    name = last.test.rpartition("::")[2]
+    if not name or not prose or spans.is_test_file(name) or _NO_DESCRIPTION.search(prose.lower()):
         return None
-    if _DENIES.search(prose) and not _DENIES.search(re.sub(r"_|(?=[A-Z])", " ", name)):
+    source = last.source or f"{last.test}\n{state.project.test_source(last.test)}"
+    known, stems = set(spans.stems(source)), set(spans.stems(prose))
+    # "On Windows" is a condition, unless the test is about Windows.
+    proper_nouns = re.findall(r"\b(?:on|in|under|against|with|using) (?:the )?([A-Z]\w+)", prose)
+    is_denied = _DENIES.search(re.sub(r"_|(?=[A-Z])", " ", name)) or _ASSERTS_A_NEGATIVE.search(source)
+    if not known.issuperset(spans.stems(" ".join(proper_nouns))) or (_DENIES.search(prose) and not is_denied):
         return None
-    follows_the_name = state.link in ("—", ":", "(", "→")
-    if _DESCRIBING.match(prose):
-        return state if follows_the_name or not (state.link or state.last.judged) else None
-    shared = set(spans.stems(prose)) & set(spans.stems(name))
-    # After a verdict, words in brackets are as often a second claim, so they need more in common with the name.
-    is_next = follows_the_name and not state.last.judged
-    return state if (is_next and shared) or (state.aside and state.link and len(shared) > 1) else None
+    is_in_the_source = bool(stems) and 2 * len(stems & known) >= len(stems)
+    shared = stems & set(spans.stems(name))
+    if last.source:  # The description has begun.
+        describes = state.link in (*LISTING, "→", "(") and is_in_the_source and not last.judged
+    elif _DESCRIBING.match(prose):
+        describes = state.link in ASIDES or not (state.link or last.judged)
+    elif last.judged:  # After a verdict, words are as often a second claim, so they need more in common with the name.
+        describes = state.aside and bool(state.link) and len(shared) > 1
+    else:
+        describes = state.link in ASIDES and (bool(shared) or is_in_the_source)
+    return state.amend(last.but(source=source)) if describes else None
+
+
+def _in_file(state: ParseState, found: Captures) -> ParseState | None:
+    paths = state.project.find(found["path"])
+    name = state.last.test
+    run = state.project.test_named(f"{paths[0]}::{name}") if len(paths) == 1 and name and " " not in name else None
+    return state.amend(state.last.running(run)) if run else None
 
 
 def _scenario(state: ParseState, found: Captures) -> ParseState | None:
@@ -110,12 +134,14 @@ TABLE = Table(
     "A test is looked up in the tree and run with the project's runner. One that cannot be found is not ticked.",
     (
         Phrasing(
-            f"[<including>] {ALL} [new] [<noun=test_noun> [in | from]] (<code> | <word>) [<noun=test_noun>]"
-            " | [the] [new | existing] <noun=test_noun> [:] <code=literal>",
+            f"[<including> | added] [a] {ALL} [new | updated] [parametrized | parameterized]"
+            " [<noun=test_noun> [in | from]] (<code> | <word>) [<noun=test_noun>]"
+            " | [added] [the | a] [new | existing] <noun=test_noun> [:] <code=literal>",
             _test,
             "All 2 tests in `test_prices.py` pass",
             place="start",
         ),
+        Phrasing("in <path>", _in_file, "Added `test_rounds` in `test_prices.py`", after=("command",)),
         Phrasing("<prose>", _gloss, "`test_rounds` — prices are rounded to the cent", after=("command",)),
         Phrasing("[the] [scenario] <path> [scenario]", _scenario, "Run `scenarios/checkout.md`", place="start"),
         Phrasing(
