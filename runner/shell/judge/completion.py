@@ -23,9 +23,9 @@ _TIMED_OUT = 124
 _NOTHING_TO_DO = re.compile(
     r"^(?:make: (?:Nothing to be done for .*|['`‘].*['’] is up to date\.)"
     r"|No projects (?:matched the filters|found) in .*|None of the (?:selected )?packages has a .* script"  # pnpm
-    r"|\W*No tasks were executed as part of this run\.|\W*NX +No tasks were run"  # Turborepo, Nx
+    r"|\W{0,9}No tasks were executed as part of this run\.|\W{0,9}NX +No tasks were run"  # Turborepo, Nx
     r"|warning: No Python files found under .*|No Python files are present to be formatted\..*"  # Ruff, Black
-    r"|go: warning: .* matched no packages|\W*No staged files (?:found|match).*"  # Go, lint-staged
+    r"|go: warning: .* matched no packages|\W{0,9}No staged files (?:found|match).*"  # Go, lint-staged
     r"|(?:Checked|Scanned|Linted|Linting|Inspecting) 0 (?:\w+ )?files?\b.*)$",
     re.MULTILINE,
 )

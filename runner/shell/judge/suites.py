@@ -19,7 +19,7 @@ _REPLAYED = re.compile(
 # Node counts a file that reported no test as one test that passed.
 _NODE_FILE = re.compile(r"^(?:✔|ok \d+ -) (\S+\.[cm]?[jt]sx?)(?: \([\d.]+ms\))?$", re.MULTILINE)
 _HOMEMADE_FAILURE = re.compile(
-    r"^\W{0,9}(?:FAIL(?:ED|URE)?\b(?!:? 0)|not ok\b)|^\s*[✗✘❌]|\b[1-9]\d* (?:tests? )?(?:failed|failing|failures?)\b"
+    r"^\W{0,9}(?:FAIL(?:ED|URE)?\b(?!:? 0)|not ok\b)|^ *[✗✘❌]|\b[1-9]\d* (?:tests? )?(?:failed|failing|failures?)\b"
     r"|\b(?i:failed|failures): [1-9]",
     re.MULTILINE,
 )
