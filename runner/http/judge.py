@@ -1,5 +1,6 @@
 """What an HTTP response proves."""
 
+import re
 from collections.abc import Sequence
 from urllib.parse import unquote
 
@@ -45,7 +46,7 @@ def weigh_response(
         return unproven(f"{response}, so what it lacks proves nothing")
     # Error pages repeat the address that was asked for, and carry the site's usual headers and menus.
     is_error = response.status in (404, 405) or response.status >= 500
-    if is_error and not gives_whole_answer(step):
+    if is_error and not _gives_whole_answer(step):
         return unproven(f"{response}, and the item does not say that it should")
     if response.status >= 400 and isinstance(step, ExpectResponse) and step.is_json:
         return unproven(f"{response}: that is JSON, but an error")
@@ -66,7 +67,16 @@ def is_about_absence(step: Assertion) -> bool:
     return step.is_absence or claims_absence(getattr(step, "text", None))
 
 
-def gives_whole_answer(step: Assertion) -> bool:
+def spells_out_body(step: Assertion, response: Response) -> bool:
+    """Not what `curl` prints beside the body, such as its status."""
+    if isinstance(step, ExpectOutput):
+        return _gives_whole_answer(step) and compare("the body", response.reading, step.text).outcome == "ok"
+    if isinstance(step, Expect) and not isinstance(step.value, ResponseSource):
+        return _gives_whole_answer(step) and bool(step.value.path)
+    return _gives_whole_answer(step)
+
+
+def _gives_whole_answer(step: Assertion) -> bool:
     """It spells out the body, or values in it, so no general page could satisfy it by chance."""
     match step:
         case ExpectOutput(text=Comparison() as text) | ExpectResponse(header="", text=Comparison() as text):
@@ -146,6 +156,14 @@ def _header(step: ExpectResponse, response: Response) -> StepOutcome:
         place = response.location
         reading = Reading(value, spellings=(place, place.partition("?")[0], place.partition("?")[0].rstrip("/")))
     found = compare(subject, reading, step.text, match_case=step.match_case, shown=shown)
+    if (
+        name == "content-type"
+        and found.outcome == "ok"
+        and re.search(r"[/+]json\b", value)
+        and response.body
+        and response.whole
+    ):
+        return found if _json(response).outcome == "ok" else unproven(f"{response} with {value}, but not with JSON")
     if name == "location" and found.outcome == "ok" and not _names_host(step.text, response):
         return unproven(f"{response}, which is on another host")
     return found

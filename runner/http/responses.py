@@ -93,7 +93,8 @@ class Response:
 
     def excerpt(self, length: int = 500) -> str:
         """The beginning of its body, redacted."""
-        text = plain(self.redact(self.body or "")).strip()
+        # Far more is redacted than is shown, so that no secret is cut in two before it is recognised.
+        text = plain(self.redact((self.body or "").lstrip()[: length + 100_000])).strip()
         return text if len(text) <= length else f"{text[:length]}…"
 
     def _is_login(self, url: str) -> bool:

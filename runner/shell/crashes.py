@@ -16,8 +16,7 @@ _NEVER_STARTED = re.compile(
 _CRASHES = (
     r"^Traceback \(most recent call last\):\n(?: .*\n)+(\S.*(?:\n\S.*)*)",  # Python
     r"^((?:Syntax|Indentation|Tab)Error: .*)",  # Python, before it starts
-    r"^((?:Uncaught )?\[?[\w.]*(?:Error|Exception)\b.*(?:\n.*){0,30}?)\n(?: {4}|\t)at ",  # JavaScript, Java, .NET
-    r"^(.*)\n(?:\(Use `node --trace-uncaught.*\n)?\nNode\.js v\d",  # Node, for what is thrown without a stack
+    r"^((?:error: )?(?:Uncaught )?\[?[\w.]*(?:Error|Exception)\b.*(?:\n.*){0,30}?)\n(?: {4}|\t)at ",  # JS, Java
     r"^(Assertion failed(?:: .*)?)$",  # console.assert, which does not end the program
     r"^((?:panic|fatal error): .*)\n(?:.*\n){1,5}goroutine \d",  # Go
     r"^thread '.*' (?:\(\d+\) )?panicked at (.*(?:\n.*)?)",  # Rust
@@ -29,6 +28,7 @@ _CRASHES = (
     r"^.*\b(Segmentation fault|core dumped|Fatal Python error.*|JavaScript heap out of memory)",
 )
 _CRASH = re.compile("|".join(_CRASHES), re.MULTILINE)
+_THROWN_IN_NODE = re.compile(r"^(.*)\n(?:\(Use `node --trace-uncaught.*\n)?\nNode\.js v\d", re.MULTILINE)
 _LONGEST_LINE = 500
 
 
@@ -39,7 +39,8 @@ def never_started(output: str) -> bool:
 
 def crash_in(output: str) -> str:
     """The message of the last error that ended in a stack trace. Empty if there is none."""
-    messages = [found[found.lastindex or 0] for found in _CRASH.finditer(_short_lines(output))]
+    text = _short_lines(output)
+    messages = [found[found.lastindex or 0] for found in _CRASH.finditer(text)] or _THROWN_IN_NODE.findall(text)
     return (messages[-1].strip() or "an uncaught error") if messages else ""
 
 

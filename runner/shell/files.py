@@ -1,12 +1,14 @@
 """The files of the checkout as an item names them: whether one exists, who wrote it, and what it holds."""
 
 import os
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from runner.checks.assertions import ExpectFile
 from runner.checks.comparing import claims_absence, compare
+from runner.checks.matching import trace_of
 from runner.checks.outcome import StepFailed, StepOutcome, refuted, unproven
 from runner.checks.reading import Reading
 from runner.project.detect.facts import Project
@@ -14,6 +16,7 @@ from runner.system.files import inside, read_inside
 from runner.system.git import listed
 
 _NOT_THE_PROJECTS = {".git", "node_modules", ".venv", "venv", "__pycache__", ".tox"}
+_BORROWED = re.compile(r"(?:^|/)(?:vendor|third[-_]party|examples?|_*fixtures?_*|testdata)/")
 _LFS_POINTER = "version https://git-lfs.github.com/spec/"
 _MOST_FILES = 2000
 
@@ -42,6 +45,8 @@ class Files:
             return refuted(f"`{self._shown(broken)}` is a link to nothing")
         if step.written and not (found := [path for path in found if self._is_written(path)]):
             return unproven(f"`{name}` was there before, and this command did not write it")
+        if all(_BORROWED.search(self._shown(path).removesuffix(name)) for path in found):
+            return unproven(f"there is no `{name}` but `{self._shown(found[0])}`, which may not be the one meant")
         if step.text and step.text.lacks and step.text.is_absence and step.text.equals is None:
             found = self._all_files(name, found)
         elif len(found) > 1 and ("*" not in name or step.text):
@@ -51,7 +56,14 @@ class Files:
         outcomes = [
             compare(f"`{self._shown(path)}`", self._text(path), step.text, match_case=step.match_case) for path in found
         ]
-        return min(outcomes, key=lambda each: (each.outcome != "false", each.outcome == "ok"))
+        worst = min(outcomes, key=lambda each: (each.outcome != "false", each.outcome == "ok"))
+        if worst.outcome == "ok" and step.text.lacks and "/" not in name:
+            for namesake in self.project.find(name):
+                if trace_of(
+                    self.project.read(namesake) or "", step.text.lacks, absence=True, match_case=step.match_case
+                ):
+                    return unproven(f"`{namesake}` has that name too, and has the text; give the path that is meant")
+        return worst
 
     def read(self, name: str) -> Reading:
         found = self._locate(name.strip())
@@ -111,7 +123,7 @@ class Files:
         return found
 
     def _candidates(self, name: str) -> list[Path]:
-        """An exact path first. Then the end of a tracked file's path; last, the name of an ignored or new file."""
+        """An exact path first. Then the end of a tracked file's path; last, that of an ignored or new file."""
         root = self.project.root
         for base in dict.fromkeys((root / self.folder, root, self.top)):
             if os.path.lexists(base / name):
@@ -121,7 +133,7 @@ class Files:
         if name.startswith(("./", "/")):
             return []
         tracked = [root / path for path in self.project.find(name) if os.path.lexists(root / path)]
-        return tracked if tracked or "/" in name.rstrip("/") else _named(root, name.rstrip("/"))
+        return tracked or sorted(path for path in _walk(root, with_folders=True) if _ends_with(path, name.rstrip("/")))
 
     def _ambiguous(self, name: str, found: list[Path]) -> StepFailed:
         return StepFailed("stuck", f"`{name}` may be any of {listed(list(map(self._shown, found)))}; give its path")
@@ -143,6 +155,5 @@ def _walk(folder: Path, *, with_folders: bool = False) -> Iterator[Path]:
         folders[:] = [each for each in folders if each not in _NOT_THE_PROJECTS]
 
 
-def _named(root: Path, name: str) -> list[Path]:
-    paths = _walk(root, with_folders=True)
-    return sorted(path for path in paths if path.name == name or ("*" in name and path.match(name)))
+def _ends_with(path: Path, name: str) -> bool:
+    return str(path).endswith(f"/{name}") or ("*" in name and path.match(name))

@@ -16,7 +16,7 @@ from runner.checks.reading import Reading
 from runner.checks.source import Source
 from runner.errors import EnvironmentFault
 from runner.http.client import Requests
-from runner.http.judge import gives_whole_answer
+from runner.http.judge import spells_out_body
 from runner.http.responses import Response
 from runner.shell import probes
 from runner.shell.changes import Changes
@@ -164,7 +164,7 @@ class Commands:
         if step.lasting:
             return await self._judge_over_time(step, found, claimed)
         response = response_of(self._last)
-        if found.outcome != "ok" or response is None or any(map(gives_whole_answer, claimed)):
+        if found.outcome != "ok" or response is None or any(spells_out_body(each, response) for each in claimed):
             return found
         # Between repeats of one request, as for a rate limit, a control would use up one of them.
         if any(isinstance(each, Request) and each.url == response.url for each in later):

@@ -19,6 +19,7 @@ from runner.system.worktree import Change
 _ANNOUNCEMENT = re.compile(
     r"^> (?:\S+@\S* )?[\w:.-]+(?: /.*)?\n(?:> .*\n)+|^\$ .*\n|^yarn run v.*\n|^Done in [\d.]+m?s.*\n", re.MULTILINE
 )
+_TRACES = re.compile(r"^(?:set|(?:#!\S*/)?(?:ba)?sh) (?:-[a-z]*x|-o xtrace)")
 _MAKE_CHATTER = re.compile(r"make(?:\[\d+\])?: (?:Entering|Leaving) directory")
 
 
@@ -110,15 +111,21 @@ class CommandResult:
         )
 
     def own_words(self, text: str) -> str:
-        """Without a task runner's echo of its script, in which an expected text would be found unprinted."""
+        """Without the echo of a task or of `set -x`, in which an expected text would be found unprinted."""
+        if any(_TRACES.search(each.line[:200]) or _TRACES.search(each.source[:100]) for each in self.everything):
+            text = re.sub(r"(?m)^\++ .*\n", "", text)
         tasks = [each for each in self.everything if each.children and each.children[0].origin == "task"]
         if not tasks:
             return text
         if any(each.program in ("npm", "pnpm", "yarn", "bun") for each in tasks):
             text = _ANNOUNCEMENT.sub("", text)
-        echoes = {line.strip() for each in tasks for line in each.source.splitlines()}
-        return "".join(
-            line
-            for line in text.splitlines(keepends=True)
-            if line.strip() not in echoes and not _MAKE_CHATTER.match(line)
-        )
+        recipe = [" ".join(line.split()) for each in tasks for line in each.source.splitlines()]
+        echoes = {form for line in recipe for form in (line, line.removesuffix(" || true")) if form}
+        # Make echoes a line with its variables filled in, so only its beginning is known.
+        beginnings = tuple(start for line in recipe if "$" in line and " " in (start := line.partition("$")[0]))
+
+        def is_echo(line: str) -> bool:
+            words = " ".join(line.replace("\\\n", " ").split())
+            return words in echoes or words.startswith(beginnings) or _MAKE_CHATTER.match(line) is not None
+
+        return "".join(line for line in re.split(r"(?<=\n)(?<!\\\n)", text) if not is_echo(line))

@@ -44,7 +44,7 @@ class App(BaseHTTPRequestHandler):
             case "/boom":
                 self.answer(500, "Internal error")
             case "/huge":
-                self.answer(200, "word " * 1_000_000)
+                self.answer(200, "word " + "-" * 2_200_000)
             case "/die":
                 os._exit(9)
             case _:

@@ -85,7 +85,7 @@ def test_status_zero_takes_work_that_was_done_and_could_fail(project, command, o
 
 CRASHES = {
     "python": 'Traceback (most recent call last):\n  File "cli.py", line 2\n    refuse("bad option")\nKeyError: 7\n',
-    "node": 'cli.js:2\nrefuse("bad option")\n^\n\nTypeError: refuse is 7\n    at main (cli.js:2:1)\n',
+    "node": 'cli.js:2\nrefuse("bad option")\n^\n\nTypeError: refuse is 7\n    at a (cli.js)\n    at b\n\nNode.js v22\n',
     "go": "bad option\npanic: index out of range [7]\n\ngoroutine 1 [running]:\nmain.main()\n",
     "rust": "bad option\nthread 'main' panicked at src/main.rs:2:5:\nthe index is 7\n",
     "java": 'bad option\nException in thread "main" java.lang.IllegalStateException: 7\n\tat Main.main(Main.java:3)\n',
@@ -111,6 +111,11 @@ def test_a_hidden_crash_proves_no_absence_and_no_failure():
     assert judged(result("./cli || true", stderr=trace), prints(lacks="deprecated")).outcome == "unproven"
     assert judged(result("! ./cli", stderr=trace), PASSES).outcome == "unproven"
     assert judged(result("grep -A3 Traceback app.log", stdout=trace), prints(lacks="deprecated")).outcome == "ok"
+
+
+def test_that_tests_fail_takes_a_test_that_failed():
+    assert judged(result("pytest", "1 failed in 0.1s\n", code=1), FAILS).outcome == "ok"
+    assert judged(result("pytest --cov", stderr="error: unrecognized arguments\n", code=4), FAILS).outcome == "unproven"
 
 
 def test_an_error_that_repeats_the_command_is_not_its_answer():

@@ -34,7 +34,8 @@ FILES = {
     "tools/gofmt": script('[ "$2" = messy ] && echo main.go; exit 0'),
     "tools/black": script("echo tidied >> $1"),
     "package.json": json.dumps({"name": "shop", "version": "1.0.0", "scripts": {"quiet": "true"}}),
-    "Makefile": "style:\n\tgofmt -l messy\ntidy:\n\tenv black src/a.txt\nbad:\n\t@exit 2\ngreet:\n\t: hello\n",
+    "Makefile": "style:\n\tgofmt -l messy\ntidy:\n\tenv black src/a.txt\nbad:\n\t@exit 2\ngreet:\n\t: hello\n"
+    "long:\n\t-true || \\\n\t  echo hello\n\t: hello $@\n",
 }
 
 
@@ -106,6 +107,8 @@ def project(shared_checkout):
         ("bin/acme", prints(lacks="deprecated"), "unproven", "does not say that it should fail"),
         ("bin/json", prints(json_subset={"ok": True}), "ok", ""),
         ("make greet", prints(contains="hello"), "false", ""),
+        ("make long", prints(contains="hello"), "false", ""),
+        ("sh -xc 'test -n hello'", prints(contains="hello"), "false", ""),
         ("npm run quiet -- hello", prints(contains="hello"), "false", ""),
         ("test -p /dev/stdin || echo no pipe", prints(equals="no pipe"), "ok", ""),
         ("bin/fmt", CLEAN, "false", "src/a.txt"),
@@ -148,7 +151,7 @@ def test_a_folder_must_be_in_the_checkout(project):
 
 
 def test_huge_and_binary_output_is_bounded_and_shows_no_absence(project):
-    flood = Run(command="echo first; head -c 100000 /dev/urandom; seq -f %0200g 20000; echo last")
+    flood = Run(command="echo first; head -c 100000 /dev/urandom; seq -f %0900g 2000; echo last")
     assert project.perform(flood, prints(contains="last")).ok
     assert project.perform(flood, prints(lacks="needle in the middle")).outcome == "unproven"
     seen = project.perform(flood)

@@ -29,7 +29,6 @@ def app(shared_checkout):
     return shared_checkout.open(FILES, server=server, env={"BYPASS": "let-me-in"})
 
 
-@pytest.mark.parametrize("through", ["request", "curl"])
 @pytest.mark.parametrize(
     ("route", "assertion", "outcome"),
     [
@@ -60,6 +59,7 @@ def app(shared_checkout):
         ("/internal", answer(header="Location", contains="/health"), "unproven"),
         ("/health", ExpectResponse(is_json=True), "ok"),
         ("/nan", ExpectResponse(is_json=True), "false"),
+        ("/nan", answer(header="Content-Type", contains="json"), "unproven"),
         ("/spa/orders", answer(200), "unproven"),
         ("/spa/orders", answer(contains="orders"), "unproven"),
         ("/users/7", answer(200), "ok"),
@@ -71,8 +71,8 @@ def app(shared_checkout):
         ("/echo", answer(json_subset={"x-bypass": "let-me-in"}), "ok"),
     ],
 )
-def test_what_a_response_proves(app, through, route, assertion, outcome):
-    seen = app.perform(Request(url=route) if through == "request" else curl(f"curl @{route}"), assertion)
+def test_what_a_response_proves(app, route, assertion, outcome):
+    seen = app.perform(Request(url=route), assertion)
     assert (seen.step, seen.outcome) == (assertion, outcome), seen.detail
 
 
@@ -101,6 +101,12 @@ def test_what_a_response_proves(app, through, route, assertion, outcome):
         ("curl @/nope", ExpectExit(outcome="failure"), "ok"),
         ("curl @/boom", ExpectExit(outcome="failure"), "unproven"),
         ("curl -I @/spa/orders", SUCCESS, "unproven"),
+        ("curl -o /dev/null -w '%{http_code}' @/spa/a", ExpectOutput(text=Comparison(equals="200")), "unproven"),
+        ("curl @/boom", ExpectOutput(text=Comparison(lacks="password")), "unproven"),
+        ("curl @/old", ExpectResponse(redirects_to="/health"), "ok"),
+        ("curl @/private", answer(200), "auth"),
+        ("curl @/huge", answer(lacks="password"), "unproven"),
+        ("curl @/echo", answer(json_subset={"x-bypass": "let-me-in"}), "ok"),
         ("curl https://shop.local/health", answer(200), "ok"),
     ],
 )
@@ -164,3 +170,14 @@ def test_a_command_that_serves_is_stopped_once_it_listens(app):
 def test_a_command_that_never_listens(checkout, command, outcome):
     checkout.open({"a": ""}, timeouts={"server": 0.4})
     assert checkout.perform(Run(command=command, serves=True), SUCCESS).outcome == outcome
+
+
+def test_a_service_with_a_self_signed_certificate_is_asked_over_https(checkout):
+    certificate = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=dev -keyout k -out c"
+    secure = "import ssl; tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER); tls.load_cert_chain('c', 'k')\n"
+    secure += "server.socket = tls.wrap_socket(server.socket, server_side=True)\nserver.serve_forever()"
+    files = {"app.py": FILES["app.py"].replace("server.serve_forever()", secure), ".gitignore": "k\nc\n"}
+    checkout.open(files, server={"command": f"{certificate} && python3 app.py", "port": free_port()})
+    for action in (Request(url="/health"), curl("curl @/health")):
+        seen = checkout.perform(action, answer(200))
+        assert seen.ok, seen.detail

@@ -14,11 +14,17 @@ PASSES = ExpectExit()
 TWO = "== 2 passed in 0.1s ==\n"
 MOCHA = "  2 passing (3ms)\n"
 NODE = "ok 1 - {}\n# pass 1\n# fail 0\n"
-SCRIPTS = {"test": "node check.js", "test:unit": "exit 0", "both": "mocha a && mocha b", "e2e": "nx run web:e2e"}
+SCRIPTS = {
+    "test": "node check.js",
+    "test:unit": "exit 0",
+    "both": "mocha bare.test.js && mocha filtered.test.js",
+    "e2e": "nx run web:e2e",
+}
 FILES = {
     "package.json": json.dumps({"scripts": SCRIPTS}),
     "Makefile": "test:\nifdef COV\n\tpytest --cov\nelse\n\tpytest\nendif\nspec:\n\t@echo TODO\n",
     "check.js": "",
+    "web/focused.test.js": "it.only('a', () => {})",
     "ci.sh": "set -e\npytest -q\n",
     "lint.sh": 'ruff check\nif [ -n "$FULL" ]; then pytest; fi\n',
     "test_idle.py": "def test_a():\n    assert 0\n",
@@ -70,6 +76,8 @@ def project(tmp_path_factory):
         ("make test", TWO, "ok"),
         ("make -n test", "pytest\n", "unproven"),
         ("make spec", "TODO\n", "unproven"),
+        ("mocha web", MOCHA, "unproven"),
+        ("mocha bare.test.js", MOCHA, "ok"),
         ("npm run both", MOCHA * 2, "ok"),
         ("npm run both", MOCHA, "unproven"),
         ("npm run test:unit", "", "unproven"),

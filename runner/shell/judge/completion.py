@@ -81,7 +81,8 @@ def why_not_its_answer(ran: CommandResult, claimed: Sequence[Assertion] = ()) ->
         return "`timeout` ended it"
     if why := _breakdown(ran, claimed):
         return why
-    if ran.summaries and not any(summary.failed or summary.passed for summary in ran.summaries):
+    is_test_run = ran.summaries or (bool(ran.direct) and tools.runs_tests(ran.direct[-1]))
+    if is_test_run and not any(summary.failed or summary.passed for summary in ran.summaries):
         return "no test ran"
     if could_not_connect(ran):
         return "no server answered"

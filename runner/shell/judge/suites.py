@@ -1,10 +1,12 @@
 """That tests passed takes the runner's own complete report, with a test in it."""
 
+import posixpath
 import re
 from collections.abc import Sequence
 
 from runner.checks.assertions import ExpectTests
 from runner.checks.outcome import StepOutcome, refuted, unproven
+from runner.checks.paths import is_test_path
 from runner.shell import tools
 from runner.shell.invocations import Invocation, flattened
 from runner.shell.result import CommandResult
@@ -18,6 +20,7 @@ _REPLAYED = re.compile(
 )
 # Node counts a file that reported no test as one test that passed.
 _NODE_FILE = re.compile(r"^(?:✔|ok \d+ -) (\S+\.[cm]?[jt]sx?)(?: \([\d.]+ms\))?$", re.MULTILINE)
+_FOCUSED = re.compile(r"^[ \t]*(?:(?:it|test|describe|context)(?:\.\w+)?\.only|fit|fdescribe)\(", re.MULTILINE)
 _HOMEMADE_FAILURE = re.compile(
     r"^\W{0,9}(?:FAIL(?:ED|URE)?\b(?!:? 0)|not ok\b)|^ *[✗✘❌]|\b[1-9]\d* (?:tests? )?(?:failed|failing|failures?)\b"
     r"|\b(?i:failed|failures): [1-9]",
@@ -130,6 +133,8 @@ def _doubt_about_counts(ran: CommandResult, runners: Sequence[Invocation]) -> St
         # A file of bare assertions is a test. A helper, or a file whose tests were all filtered out, is none.
         if passed <= sum("node:test" in source or "assert" not in source for source in sources):
             return unproven("no test ran")
+    if focused := _focused_file(ran, runners):
+        return unproven(f"`{focused}` has a test marked `only`, so the others did not run")
     is_verbose = not ran.traced and any(each.program == "go" and not each.call.feeds for each in runners)
     if is_verbose and "go" in by_runner and not by_runner["go"].counted:
         return unproven("no test ran")
@@ -137,6 +142,21 @@ def _doubt_about_counts(ran: CommandResult, runners: Sequence[Invocation]) -> St
     if passed < len(named) and (skipped := sum(each.skipped for each in ran.summaries)):
         return unproven(f"{skipped} of the tests that it names did not run")
     return None
+
+
+def _focused_file(ran: CommandResult, runners: Sequence[Invocation]) -> str | None:
+    """Mocha, AVA and Playwright do not even count the tests that `only` leaves out."""
+    reports = (
+        each for each in ran.summaries if each.runner in ("Mocha", "AVA", "Playwright", "Jest", "Vitest", "Jasmine")
+    )
+    if not any(each.skipped or each.runner in ("Mocha", "AVA", "Playwright") for each in reports):
+        return None
+    tests = [path for path in ran.project.files if re.search(r"\.[cm]?[jt]sx?$", path) and is_test_path(path)]
+    places = [posixpath.normpath(posixpath.join(each.folder, word)) for each in runners for word in each.words[1:]]
+    folders = tuple(f"{each.folder}/".lstrip("./") for each in runners) or ("",)
+    meant = [path for path in tests if any(path == place or path.startswith(f"{place}/") for place in places)]
+    meant = meant or [path for path in tests if path.startswith(folders)]
+    return next((path for path in meant if _FOCUSED.search(ran.project.read(path) or "")), None)
 
 
 def _node_source(ran: CommandResult, path: str) -> str:
