@@ -1,13 +1,14 @@
 """The three wire formats through the real SDKs, and what a bad model costs."""
 
 import asyncio
+import base64
 import socket
 
 import pytest
 from pydantic import BaseModel
 
 from runner.agent.checkout import Checkout, Reads, fit
-from runner.agent.client import ModelClient, ModelUnavailable
+from runner.agent.client import Conversation, ModelClient, ModelUnavailable
 from runner.agent.messages import Shown, Tool
 from runner.checks.results import Usage
 from runner.settings import Settings
@@ -99,12 +100,29 @@ def test_a_model_that_hangs_runs_into_its_time_limit():
         ask(client_of(model, timeout=0.2))
 
 
-def test_a_model_that_refuses_pictures_goes_on_without_them():
-    async def photograph(_):
-        return Shown("A page.", b"\x89PNG")
+async def photograph(_):
+    return Shown("A page.", b"PNG of a page")
 
+
+CAMERA = [Tool("photograph", "", Reads, photograph)]
+
+
+@pytest.mark.parametrize("provider", PROVIDERS)
+def test_forks_share_their_beginning_with_its_picture_and_nothing_after_it(provider):
+    async def talk(conversation):
+        await conversation.ask("Shared.", CAMERA)
+        await asyncio.gather(*(conversation.fork().ask(f"Fork {name}.", CAMERA) for name in "AB"))
+
+    with ScriptedModel(call("photograph"), answer(colour="teal"), provider=provider) as model:
+        asyncio.run(talk(Conversation(client_of(model), "Be brief.", Colour)))
+    assert len(model.texts) == 4
+    for text in model.texts[2:]:
+        assert "Shared." in text and base64.b64encode(b"PNG of a page").decode() in text and text.count("Fork ") == 1
+
+
+def test_a_model_that_refuses_pictures_goes_on_without_them():
     with ScriptedModel(call("photograph"), 400, answer(colour="teal")) as model:
-        assert ask(client_of(model), [Tool("photograph", "", Reads, photograph)]).colour == "teal"
+        assert ask(client_of(model), CAMERA).colour == "teal"
     assert ["data:image/png" in text for text in model.texts] == [False, True, False] and "A page." in model.texts[2]
 
 

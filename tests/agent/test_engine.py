@@ -211,3 +211,14 @@ def test_the_cache_is_untrusted_lapses_with_the_diff_and_holds_no_secret(notes):
 def test_the_model_library_is_not_loaded_before_a_call():
     script = "import sys, runner.engine.resolve; sys.exit('pydantic_ai' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+def test_an_error_that_the_item_does_not_speak_of_becomes_a_remark_and_no_other_does(notes):
+    notes.edit("add.onclick = () => {", "add.onclick = () => { fetch('/prefs', {method: 'POST'});")
+    excused = STORING | {"unrelated_errors": ["POST /prefs"]}
+    with author(answer(items=[STORING]), answer(items=[excused]), fair=False) as model:
+        ran = notes.run([STORES], model)
+    assert ran.statuses == ["pass"] and "POST /prefs answered 501" in ran.reasons[0]
+    assert "POST /prefs" in model.texts[-1]
+    notes.edit("fetch('/prefs'", "fetch('/notes'")
+    assert notes.run([STORES]).statuses == ["fail"]
