@@ -35,7 +35,7 @@ _ROUTE = re.compile(r"(?<![\w/.~<])/(?:[\w-]+/?)+(?![\w.:{<\[/])")
 
 
 def instructions() -> str:
-    left_out = {*RULES_ONLY, "claims", "steps", "guessed", "expect_ci", "expect_scenario"}
+    left_out = {*RULES_ONLY, "claims", "steps", "guessed", "on_base", "expect_ci", "expect_scenario"}
     return render("prompts/planner.md.j2", vocabulary=vocabulary(without=left_out))
 
 

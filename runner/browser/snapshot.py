@@ -13,7 +13,7 @@ _IN_FRONT = ("alertdialog", "dialog", "alert", "menu", "listbox")
 _WRAPPERS = ("generic", "rowgroup")
 _ON_ONE_LINE = ("row", "listitem")
 _DEEPEST = 100
-_SHOWN_OF_A_RUN = 4
+_SHOWN_OF_A_RUN = 3
 _SMALLEST_SHARE = 110
 _REF = re.compile(r"\[ref=(\w+)\]")
 _TOP_LEVEL = re.compile(r"\n(?=- )")
@@ -131,13 +131,13 @@ def _without_wrappers(nodes: Sequence[_Node]) -> list[_Node]:
 
 
 def _fold(node: _Node) -> None:
-    """Of a long run of like entries, such as rows, the rest are only named."""
+    """Of a long run of like entries, such as rows, those in the middle are only named. A new one is often last."""
     children: list[_Node] = []
     for _, group in groupby(node.children, key=lambda child: child.shape):
         run = list(group)
-        is_repeat = len(run) > _SHOWN_OF_A_RUN + 2 and (run[0].children or run[0].role == "option")
+        is_repeat = len(run) > _SHOWN_OF_A_RUN + 3 and (run[0].children or run[0].role == "option")
         if is_repeat and node.role != "row":
-            run = [*run[:_SHOWN_OF_A_RUN], _Node(_summary(run[_SHOWN_OF_A_RUN:], 2 * _LINE_LIMIT))]
+            run = [*run[:_SHOWN_OF_A_RUN], _Node(_summary(run[_SHOWN_OF_A_RUN:-1], 2 * _LINE_LIMIT)), run[-1]]
         children += run
     node.children = children
     for child in children:

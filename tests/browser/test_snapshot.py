@@ -29,8 +29,8 @@ def test_the_dialog_and_the_main_content_come_before_a_sidebar_that_would_fill_i
 def test_repeats_are_folded_and_open_by_ref():
     shown = outline(PAGE)
     assert '- row [ref=r0]: cell "Order 0" [ref=a0] | cell [ref=b0] | button "Open" [ref=c0]' in shown
-    assert "… 36 more: Order 4 Open" in shown and "[ref=c39]" not in shown
-    assert 'button "Open" [ref=c39]' in outline(PAGE, "t") and "Section" not in outline(PAGE, "t")
+    assert "… 36 more: Order 3 Open" in shown and "[ref=c38]" not in shown and "[ref=c39]" in shown
+    assert 'button "Open" [ref=c38]' in outline(PAGE, "t") and "Section" not in outline(PAGE, "t")
     assert outline(PAGE, "e999") == "There is no [ref=e999] on the page now."
 
 

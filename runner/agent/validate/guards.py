@@ -72,7 +72,7 @@ def _to_setting(check: Check, task: Task, project: Project) -> Iterator[str]:
             yield f'there is no user "{user}" in login.users'
     if any(status // 100 != 4 for status in (*check.allow_status, *check.error_pages)):
         yield "`allow_status` and `error_pages` take only 4xx statuses"
-    if any(len(wording.words_of(error)) < 2 for error in getattr(check, "unrelated_errors", ())):
+    if any(len(wording.words_of(error)) < 2 for error in check.unrelated_errors):
         yield "each of `unrelated_errors` must name one error, such as by its method and path"
     preparation = act.Emulate | act.AnswerDialogs | conditions.Stub | conditions.FailRequests | conditions.Hold
     first = next((step for step in check.steps if step.medium == "browser" and not isinstance(step, preparation)), None)
