@@ -1,7 +1,8 @@
 """Which checks are the tests, the linter or the build, and whether they really ran them."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from itertools import takewhile
 from typing import get_args
 
 from runner.checks.assertions import CiTask
@@ -12,7 +13,7 @@ from runner.system.shell_syntax import calls_in
 _E2E = r"e2e|end to end|playwright|cypress"
 _WORDS: dict[CiTask, str] = {
     # Both for the name of a job or a step, and for a command.
-    "test": rf"(?:py|unit)?tests?|testing|r?specs?|unit|integration|jest|vitest|mocha|nextest|tox|nox|phpunit|{_E2E}",
+    "test": rf"(?:py|unit)?tests?|testing|r?specs?|unit|integration|jest|vitest|mocha|nextest|phpunit|{_E2E}",
     "unit": r"unit(?:tests?)?",
     "integration": r"integration",
     "e2e": _E2E,
@@ -24,13 +25,18 @@ _WORDS: dict[CiTask, str] = {
 }
 # These have the word, and only prepare for the task or report on it.
 _ABOUT_A_TASK = re.compile(
-    r"\b(?:plan|reports?|results?|summary|codecov|coveralls|upload|download|publish|deploy\w*|install|set ?up|prepare"
-    r"|cache|notify|comment|detect|changes|title|commit ?lint|commits?(?<!pre commit))\b"
+    r"\b(?:plan|report\w*|results?|summary|codecov|coveralls|upload|download|publish|deploy\w*|install|set ?up|prepare"
+    r"|no run|cache|notify|comment|detect|changes|title|commit ?lint|commits?(?<!pre commit))\b"
 )
 _HOUSEKEEPING = re.compile(
     r"\b(?:label\w*|triage|cla|dco|stale|(?:auto ?)?assign\w*|welcome|greet\w*|title|semantic|size|wip"
     r"|(?:auto ?)?merge\w*|dependabot|changes|paths? filter|review\w*|coderabbit\w*|comments?|notify"
     r"|release drafter|changelog)\b"
+)
+_LAUNCHER = re.compile(
+    r"npm|pnpm|yarn|bunx?|npx|deno|node|uvx?|poetry|pdm|hatch|pipenv|python3?|coverage|run|exec|bundle|rake|rails|just"
+    r"|task|mise|turbo|nx|cargo|go|mvnw?|gradlew?|dotnet|mix|swift|composer|[tn]ox|manage\.py|ruff|playwright|cypress"
+    r"|bash|sh|sudo|xvfb-run|env|time|clean"
 )
 _NO_WORK = ("echo", "printf", "true", ":", "exit", "cd", "ls", "cat", "test", "[", "[[", "mkdir", "cp", "rm", "export")
 
@@ -74,14 +80,25 @@ def _steps_for(task: CiTask, check: CommitCheck) -> list[DeclaredStep]:
     return [
         step
         for step in steps
-        if _may_do_anything(step) and (_says(task, step.name) or any(_says(task, line) for line in _work(step)))
+        if _may_do_anything(step) and (_says(task, step.title) or any(_says(task, line) for line in _work(step)))
     ]
 
 
 def _work(step: DeclaredStep) -> list[str]:
-    """The start of each of its commands, where the program and its task are named."""
     calls = calls_in(step.command, tolerant=True) or ()
-    return [" ".join(call.words[:5]) for call in calls if call.words and call.words[0] not in _NO_WORK]
+    return [_task_of(call.words) for call in calls if call.words and call.words[0] not in _NO_WORK]
+
+
+def _task_of(words: Sequence[str]) -> str:
+    """The program and its task, without what it works on: `ruff check src tests` runs no tests."""
+    plain = [
+        word for word in words if word in ("--no-run", "--test") or not (word.startswith(("-", "+")) or "=" in word)
+    ]
+    launchers = len(list(takewhile(lambda word: _LAUNCHER.fullmatch(word.rpartition("/")[2]), plain)))
+    named = plain if plain[:1] == ["make"] else plain[: launchers + 1]
+    # `tox -e lint` is about its environment. Without one, or with a Python version, it runs the tests.
+    text = " ".join([*named, *{"--no-run"} & set(plain)])
+    return re.sub(r"\b[tn]ox\b(?= *$| py| \d| \$)", "test", text)
 
 
 def _may_do_anything(step: DeclaredStep) -> bool:
@@ -91,7 +108,7 @@ def _may_do_anything(step: DeclaredStep) -> bool:
 def _ignores_status(task: CiTask, step: DeclaredStep) -> bool:
     calls = calls_in(step.command, tolerant=True) or ()
     ends_in_failure = any(call.words[:1] == ("exit",) and call.words[1:] != ("0",) for call in calls)
-    ignored = (" ".join(call.words[:5]) for call in calls if call.hidden_by == "||")
+    ignored = (_task_of(call.words) for call in calls if call.hidden_by == "||")
     return not ends_in_failure and any(_says(task, line) for line in ignored)
 
 

@@ -16,12 +16,16 @@ _ALWAYS = re.compile(r"(?:\$\{\{)? *(?:always\(\)|success\(\)|! *cancelled\(\))?
 
 @dataclass(frozen=True)
 class DeclaredStep:
-    name: str
-    """As GitHub shows it."""
+    title: str
     command: str
     """Its script, or the action that it uses."""
     is_conditional: bool
     may_fail: bool
+
+    @property
+    def name(self) -> str:
+        """As GitHub shows it."""
+        return self.title or "Run " + self.command.partition("\n")[0]
 
 
 @dataclass(frozen=True)
@@ -54,8 +58,8 @@ def _job(workflow: str, file: str, job_id: str, job: Any) -> DeclaredJob:
     steps = []
     for step in job.get("steps", ()):
         command = str(step.get("run") or step.get("uses") or "").strip()
-        name = str(step.get("name") or "Run " + command.partition("\n")[0])
+        title = str(step.get("name", ""))
         is_conditional = not _ALWAYS.fullmatch(str(step.get("if", "")))
-        steps.append(DeclaredStep(name, command, is_conditional, bool(step.get("continue-on-error"))))
+        steps.append(DeclaredStep(title, command, is_conditional, bool(step.get("continue-on-error"))))
     is_literal = isinstance(runs_on, str) and "${{" not in runs_on
     return DeclaredJob(workflow, file, str(job.get("name", job_id)), runs_on if is_literal else "", tuple(steps))

@@ -77,10 +77,10 @@ class CommandResult:
 
     @cached_property
     def summaries(self) -> list[Summary]:
-        # The output of pytest may quote other runs of it: those of a plugin's own tests, say.
         runs = [each for each in self.everything if not each.call.stage and each.program != "cd"]
-        is_one_pytest = len(runs) == 1 and runs[0].program == "pytest" and not runs[0].call.repeated
-        printed = [] if self.only_reads else summaries_in(self.done.output.raw, last_only=is_one_pytest)
+        is_once = len(runs) == 1 and not runs[0].call.repeated and runs[0].call.words[:1] != ("find",)
+        one_pytest = is_once and runs[0].program == "pytest"
+        printed = [] if self.only_reads else summaries_in(self.done.output.raw, one_pytest=one_pytest)
         has_counts = any(each.counted and not each.is_empty for each in printed)
         return printed if has_counts else summaries_in(self.report_files) or printed
 

@@ -70,18 +70,21 @@ _WITHOUT_COUNTS = (
 _STARTS_WITH_TOTAL = ("RSpec", "Minitest", "Maven", "Gradle", "Jasmine", "ExUnit", "PHPUnit")
 _BEGINNINGS = (("pytest", r"=+ test session starts =+"), ("cargo", r"running \d+ tests?"), ("Vitest", r" RUN  v\S+ .*"))
 _PYTEST_STOPPED = r"!{3,} (?:\S*Exit|Interrupted|KeyboardInterrupt|stopping after|xdist\S*Interrupted)\b.*"
+_PYTEST_MARKS = {".": "passed", "X": "passed", "s": "skipped", "x": "skipped", "F": "failed", "E": "failed"}
 _PYTEST_PROGRESS = re.compile(r"^([.sxXFE]+) *\[ *(\d+)%\]$", re.MULTILINE)
 _GO_TEST = re.compile(
     r"^ *--- (?P<plain>PASS|FAIL|SKIP): (?P<name>\S+)|^(?P<package>(?:ok  |FAIL)\t\S.*)"
     r'|"Action":"(?P<json>pass|fail|skip)","Package":"[^"]*","Test":"(?P<test>[^"]*)"',
     re.MULTILINE,
 )
+_TAP_PLAN = re.compile(r"^1\.\.(\d{1,9})(?: #.*)?$", re.MULTILINE)
 _TAP_TEST = re.compile(r"^(not )?ok \d+\b(?:.*?# *((?i:skip|todo)))?", re.MULTILINE)
 _CTEST = re.compile(r"^\d+% tests passed, (\d{1,9}) tests failed out of (\d{1,9})$", re.MULTILINE)
 _JSON_COUNTS = {
-    "Jest": re.compile(r'"num(Passed|Failed|Pending|Todo)Tests": ?(\d{1,9})'),
-    "Mocha": re.compile(r'^    "(passes|pending|failures)": (\d{1,9}),$', re.MULTILINE),
+    "Jest": re.compile(r'"num(?P<word>Passed|Failed|Pending|Todo)Tests": ?(?P<count>\d{1,9})'),
+    "Mocha": re.compile(r'^    "(?P<word>passes|pending|failures)": (?P<count>\d{1,9}),$', re.MULTILINE),
 }
+_JUNIT_COUNT = re.compile(r'\b(?P<word>failures|errors|skipped)="(?P<count>\d{1,9})"')
 _JUNIT_SUITE = re.compile(r"^ *<testsuite [^>\n]*\btests=.*", re.MULTILINE)
 
 
@@ -104,94 +107,91 @@ class Summary:
     def is_empty(self) -> bool:
         return self.counted and not self.passed and not self.failed
 
-
-def summaries_in(output: str, *, last_only: bool = False) -> list[Summary]:
-    """One for each runner. Several reports of the same runner, as from a workspace, add up."""
-    text = _PREFIX.sub("", "\n".join(line[:_LONGEST_LINE].rstrip() for line in output.splitlines()))
-    reports: dict[str, list[Counter[str]]] = {}
-    for runner, counts in list(_reports(text)) or _machine_reports(output, text):
-        reports.setdefault(runner, []).append(counts)
-    if last_only and "pytest" in reports:
-        reports = {"pytest": reports["pytest"][-1:]}
-    for runner, line in _NONE_FOUND:
-        # Go says it of each package, and some runners say it beside an empty report.
-        if found := len(_lines(line, text)):
-            earlier = reports.get(runner, [])
-            reports[runner] = (
-                [*earlier, *[Counter()] * found] if runner in ("Jest", "Vitest") else earlier or [Counter()]
-            )
-
-    summaries = {}
-    for runner, each in reports.items():
-        total = sum(each, Counter[str]())
-        broken = sum(int(count) for name, line in _BROKEN_FILES if name == runner for count in line.findall(text))
-        summaries[runner] = Summary(
-            runner,
-            total["passed"],
-            total["failed"] or broken,
-            total["skipped"],
-            reports=len(each) + total["more reports"],
-            empty_reports=sum(not (counts["passed"] or counts["failed"]) for counts in each),
-            is_unfinished=bool(total["unfinished"]),
+    def __add__(self, other: "Summary") -> "Summary":
+        return Summary(
+            self.runner,
+            self.passed + other.passed,
+            self.failed + other.failed,
+            self.skipped + other.skipped,
+            reports=self.reports + other.reports,
+            empty_reports=self.empty_reports + other.empty_reports,
+            is_unfinished=self.is_unfinished or other.is_unfinished,
         )
+
+
+def summaries_in(output: str, *, one_pytest: bool = False) -> list[Summary]:
+    """One for each runner. Several reports of the same runner, as from a workspace, add up.
+
+    With `one_pytest`, the last report is its own. It may quote other runs: those of a plugin's tests, say.
+    """
+    text = _PREFIX.sub("", "\n".join(line[:_LONGEST_LINE].rstrip() for line in output.splitlines()))
+    reports = list(_reports(text)) or list(_machine_reports(output, text))
+    if one_pytest and (own := [each for each in reports if each.runner == "pytest"]):
+        return [replace(own[-1], is_unfinished=bool(_lines(_PYTEST_STOPPED, text[-1000:])))]
+
+    found: dict[str, Summary] = {}
+    for report in reports:
+        found[report.runner] = found[report.runner] + report if report.runner in found else report
+    for runner, broken in _BROKEN_FILES:
+        if runner in found and not found[runner].failed:
+            found[runner] = replace(found[runner], failed=sum(map(int, broken.findall(text))))
     for runner, line in _WITHOUT_COUNTS:
-        has_no_counts = runner not in summaries or (summaries[runner].is_empty and not summaries[runner].skipped)
-        if has_no_counts and (found := len(_lines(line, text))):
-            summaries[runner] = Summary(runner, counted=False, reports=found)
+        if runner not in found and (count := len(_lines(line, text))):
+            found[runner] = Summary(runner, counted=False, reports=count)
+    for runner, line in _NONE_FOUND:
+        # Jest and Vitest say it in place of a report. Others say it beside one, or of each package.
+        for _ in _lines(line, text):
+            if runner not in found:
+                found[runner] = _summary(runner, Counter())
+            elif runner in ("Jest", "Vitest"):
+                found[runner] += _summary(runner, Counter())
     for runner, line in _BEGINNINGS:
-        # Other tools say "running 3 tests" too.
-        summary = summaries.get(runner, Summary(runner, reports=0) if runner != "cargo" else None)
-        if summary and not (last_only and summary.reports) and len(_lines(line, text)) > summary.reports:
-            summaries[runner] = replace(summary, is_unfinished=True)
-    if "pytest" in summaries and _lines(_PYTEST_STOPPED, text[-1000:] if last_only else text):
-        summaries["pytest"] = replace(summaries["pytest"], is_unfinished=True)
-    return list(summaries.values())
+        # Other tools than cargo say "running 3 tests" too.
+        summary = found.get(runner, Summary(runner, reports=0) if runner != "cargo" else None)
+        if summary and len(_lines(line, text)) > summary.reports:
+            found[runner] = replace(summary, is_unfinished=True)
+    if "pytest" in found and _lines(_PYTEST_STOPPED, text):
+        found["pytest"] = replace(found["pytest"], is_unfinished=True)
+    return list(found.values())
 
 
-def _reports(text: str) -> Iterator[tuple[str, Counter[str]]]:
+def _reports(text: str) -> Iterator[Summary]:
     has_pytest_summary = False
     for runner, summary, count in _SUMMARIES:
         for line in _lines(summary, text):
             counts = _counts(line, count)
-            if runner in _STARTS_WITH_TOTAL:
-                counts = _with_total(int(re.findall(r"\d{1,9}", line)[0]), counts)
+            total = int(re.findall(r"\d{1,9}", line)[0]) if runner in _STARTS_WITH_TOTAL else None
             # Other tools also say how much they did in how many seconds.
             if runner != "pytest" or counts or re.search(r"no tests ran|deselected|collected|^=.* warning", line):
                 has_pytest_summary |= runner == "pytest"
-                yield runner, counts
-    if not has_pytest_summary:  # With -qq, which -q in the config and on the command line add up to, it has none.
-        marks = ""
-        for more, percent in _PYTEST_PROGRESS.findall(text):
-            marks += more
-            if percent == "100":
-                kinds = Counter(
-                    {".": "passed", "X": "passed", "s": "skipped", "x": "skipped"}.get(m, "failed") for m in marks
-                )
-                yield "pytest", kinds
-                marks = ""
-    for total, details in _UNITTEST.findall(text):
+                yield _summary(runner, counts, total)
+    # With -qq, which -q in the config and on the command line add up to, pytest prints only its progress.
+    progress: Counter[str] = Counter()
+    for marks, percent in () if has_pytest_summary else _PYTEST_PROGRESS.findall(text):
+        progress.update(_PYTEST_MARKS[mark] for mark in marks)
+        if percent == "100":
+            yield _summary("pytest", progress)
+            progress = Counter()
+    for ran, details in _UNITTEST.findall(text):
         counts = _counts(details.replace("expected failures", "skipped").replace("successes", "failed"), _WORD_FIRST)
-        yield "unittest", _with_total(int(total), counts)
-    for failed, total in _CTEST.findall(text):
-        yield "CTest", _with_total(int(total), Counter(failed=int(failed)))
-    yield from (("go", counts) for counts in _go_packages(text))
+        yield _summary("unittest", counts, int(ran))
+    for failed, ran in _CTEST.findall(text):
+        yield _summary("CTest", Counter(failed=int(failed)), int(ran))
+    yield from (_summary("go", counts) for counts in _go_packages(text))
 
 
-def _machine_reports(output: str, text: str) -> Iterator[tuple[str, Counter[str]]]:
+def _machine_reports(output: str, text: str) -> Iterator[Summary]:
     """TAP, JSON and JUnit XML, which a runner prints in place of its own summary."""
-    if plans := _lines(r"1\.\.\d{1,9}(?: #.*)?", text):
-        tests = _TAP_TEST.findall(text)
+    plans, tests = list(map(int, _TAP_PLAN.findall(text))), _TAP_TEST.findall(text)
+    if plans and (tests or not any(plans)):
         counts = Counter("skipped" if directive else "failed" if no else "passed" for no, directive in tests)
-        counts["unfinished"] = len(tests) < sum(int(plan[3:].partition(" ")[0]) for plan in plans)
-        counts["more reports"] = len(plans) - 1
-        yield "TAP", counts
-    for runner, pattern in _JSON_COUNTS.items():
-        if figures := pattern.findall(output):
-            yield runner, _counts(" ".join(f"{word}={count}" for word, count in figures), _WORD_FIRST)
-    if suites := _JUNIT_SUITE.findall(output):
-        figures = [re.findall(r'\b(tests|failures|errors|skipped)="(\d{1,9})"', suite) for suite in suites]
-        counts = _counts(" ".join(f"{word}={count}" for suite in figures for word, count in suite), _WORD_FIRST)
-        yield "JUnit", _with_total(sum(int(dict(suite).get("tests", 0)) for suite in figures), counts)
+        yield replace(_summary("TAP", counts), reports=len(plans), is_unfinished=len(tests) < sum(plans))
+    for runner, figure in _JSON_COUNTS.items():
+        if counts := _counts(output, figure):
+            yield _summary(runner, counts)
+    if suites := "\n".join(_JUNIT_SUITE.findall(output)):
+        total = sum(map(int, re.findall(r'\btests="(\d{1,9})"', suites)))
+        yield _summary("JUnit", _counts(suites, _JUNIT_COUNT), total)
 
 
 def _go_packages(text: str) -> Iterator[Counter[str]]:
@@ -228,6 +228,8 @@ def _counts(line: str, count: re.Pattern[str]) -> Counter[str]:
     return counts
 
 
-def _with_total(total: int, counts: Counter[str]) -> Counter[str]:
-    counts["passed"] = max(0, total - counts["failed"] - counts["skipped"])
-    return counts
+def _summary(runner: str, counts: Counter[str], total: int | None = None) -> Summary:
+    """Of one report. Some give a total in place of the number that passed."""
+    passed = counts["passed"] if total is None else max(0, total - counts["failed"] - counts["skipped"])
+    is_empty = not (passed or counts["failed"])
+    return Summary(runner, passed, counts["failed"], counts["skipped"], empty_reports=int(is_empty))

@@ -32,7 +32,7 @@ class Checkout:
         processes = self._stack.enter_context(Processes(machine | (env or {}), redactor))
         settings = Settings(base_url=base_url)
         session = open_session(self.root, settings, Config(**config), processes, Evidence(processes), undo=undo)
-        self.site = self.run(self._stack.enter_async_context(session)).site
+        self.workspace = self.run(self._stack.enter_async_context(session)).site
         return self
 
     def run(self, coroutine):
@@ -43,10 +43,10 @@ class Checkout:
         return self.run(self._perform(steps))
 
     def evidence(self, name):
-        return (self.site.evidence.folder / name).read_text()
+        return (self.workspace.evidence.folder / name).read_text()
 
     async def _perform(self, steps):
-        commands = Commands(self.site, "item")
+        commands = Commands(self.workspace, "item")
         try:
             for position, step in enumerate(steps):
                 if not (seen := await commands.perform(step, steps[position + 1 :])).ok:

@@ -53,7 +53,7 @@ def test_without_undo_changes_are_only_reported(checkout):
 
 def test_cancelling_does_not_interrupt_the_undoing(checkout):
     async def cancel_while_closing():
-        commands = Commands(checkout.site, "item")
+        commands = Commands(checkout.workspace, "item")
         await commands.perform(Run(command="echo more >> a.txt"))
         closing = asyncio.create_task(commands.close())
         await asyncio.sleep(0)

@@ -16,12 +16,13 @@ JOB = {"GITHUB_RUN_ID": str(RUN_ID), "GITHUB_JOB": "plan", "GITHUB_WORKFLOW": "T
 
 @pytest.fixture
 def ci(job, github):
-    job.open("", {"a": ""})
+    job.publish("", {"a": ""})
+    sha = github.sha()
 
     def evaluate(*names, timeout=0, environ=JOB, checks=None, **fields):
         api = Api(github.repo, github.token, github.url, github.url)
         step = ExpectCi(names=names, **fields)
-        return asyncio.run(evaluate_ci(step, checks or CommitChecks(api, github.sha(), environ, job.dir), timeout))
+        return asyncio.run(evaluate_ci(step, checks or CommitChecks(api, sha, environ, job.dir), timeout))
 
     return evaluate
 
@@ -170,4 +171,6 @@ def test_the_steps_of_a_job_tell_whether_it_ran_the_tests(ci, github, job):
     assert outcome({"run": "npm test", "if": "env.CHANGED"}, "skipped") == "unproven"
     assert outcome({"run": "npm test", "continue-on-error": True}, "success") == "unproven"
     assert outcome({"run": "npm test || true"}) == "unproven"
+    assert outcome({"run": "uv run ruff check src tests\ntox -e lint\nnpx playwright install"}) == "unproven"
+    assert outcome({"run": "uv run --frozen tox -e py312"}) == "ok"
     assert outcome({"name": "Test", "run": "echo no tests yet"}) == "unproven"

@@ -70,7 +70,7 @@ def test_a_file_is_looked_for_where_the_command_ran(project):
 
 
 def test_a_sample_tells_how_a_file_stands_now(project):
-    commands = Commands(project.site, "item")
+    commands = Commands(project.workspace, "item")
     names = ("prices.py", "missing.py", "index.ts")
     assert [project.run(commands.sample(ExpectFile(path=name))) for name in names] == ["ok", "false", "stuck"]
 

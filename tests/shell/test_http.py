@@ -146,7 +146,7 @@ def test_a_local_server_that_is_not_the_app_is_not_asked(app):
 
 
 def test_the_apps_headers_reach_no_other_origin(app, checkout):
-    other = app.run(app.site.app.url())
+    other = app.run(app.workspace.app.url())
     server = {"command": "python3 app.py", "port": free_port(), "headers_env": {"x-bypass": "BYPASS"}}
     files = {"app.py": FILES["app.py"].replace('"/old": "/health"', f'"/old": "{other}/echo"')}
     checkout.open(files, server=server, env={"BYPASS": "let-me-in"}, allow_hosts=[other.removeprefix("http://")])
@@ -160,10 +160,10 @@ def test_a_server_that_dies_is_the_environments_fault(app):
 
 
 def test_a_command_that_serves_is_stopped_once_it_listens(app):
-    app.run(app.site.app.url())
+    app.run(app.workspace.app.url())
     greets = ExpectOutput(text=Comparison(contains="Listening"))
     assert app.perform(Run(command="python3 app.py", serves=True), SUCCESS, greets).ok
-    assert not ports.is_busy(app.site.app.port)
+    assert not ports.is_busy(app.workspace.app.port)
 
 
 @pytest.mark.parametrize(("command", "outcome"), [("sleep 60", "unproven"), ("ls", "unproven"), ("ls nosuch", "false")])
