@@ -155,7 +155,8 @@ class App:
             output = self._logs.since(mark.log, service.name).text
             if lines := explaining_lines(output):
                 quotes += [f"The {'server' if len(self._services) == 1 else service.name}'s log says:", *lines]
-                advice = advice or advice_for(self._project, self._environment, service, output)
+            if lines and not advice and not service.is_optional:
+                advice = advice_for(self._project, self._environment, service, output)
         quotes += self._environment.databases.first_problem
         return Diagnosis("\n".join(quotes), advice)
 

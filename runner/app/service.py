@@ -36,6 +36,11 @@ class Service:
     key: str = "server"
     """Where the config would say more."""
 
+    @property
+    def is_optional(self) -> bool:
+        """A worker that was only detected may fail: most items can do without it."""
+        return self.role == "worker" and not self.settings.command
+
 
 def owner(services: list[Service], route: str, is_page: bool) -> Service:
     """The one with the longest prefix of the route, or else the main one, which is the first."""

@@ -75,7 +75,9 @@ class Supervisor:
                     raise self._failures[service.name]
             if databases.used_by_tests:
                 await databases.restore()
-            due = [service for service in services if service.name not in self.origins or self._ending(service.name)]
+            for name in [name for name in self.origins if self._ending(name)]:
+                await self._end(name)
+            due = [service for service in services if service.name not in self.origins]
             # Every port is settled first, since a back end may be told where its front end is.
             for service in due:
                 await self._end(service.name)
@@ -85,18 +87,14 @@ class Supervisor:
                     await self._start(service, is_wanted=service is wanted)
                 except EnvironmentFault as fault:
                     await self._end(service.name)
-                    title = (
-                        "dev server" if len(services) == 1 and service.key == "server" else f"service `{service.name}`"
+                    failure = EnvironmentFault(
+                        f"{self._title(service.name)} failed to start: {fault.reason}", fault.advice
                     )
-                    self._failures[service.name] = EnvironmentFault(
-                        f"{title} failed to start: {fault.reason}", fault.advice
-                    )
-                    if service.role == "worker" and not service.settings.command:
-                        # It was only detected, and most items can do without it.
-                        log.warning("%s", self._failures.pop(service.name).reason)
-                        self.origins[service.name] = self.origin_of(service)
-                        continue
-                    raise self._failures[service.name] from fault
+                    if not service.is_optional:
+                        self._failures[service.name] = failure
+                        raise failure from fault
+                    log.warning("%s", failure.reason)
+                    self.origins[service.name] = self.origin_of(service)
             if due:
                 # After the start, since many apps make their tables and first records then.
                 await databases.save(afresh=any(service.name not in self._have_run for service in due))
@@ -113,18 +111,16 @@ class Supervisor:
         needs = (each for each in find_services(self._project) if each.name in service.needs and each.name not in seen)
         return [*(each for need in needs for each in self._in_order(need, seen)), service]
 
+    def _title(self, name: str) -> str:
+        return "dev server" if len(find_services(self._project)) == 1 else f"service `{name}`"
+
     def _ending(self, name: str) -> str | None:
-        title = "the dev server" if len(find_services(self._project)) == 1 else f"the service `{name}`"
         if not all(process.is_running() for process in self._adopted.get(name, ())):
-            return f"{title} that was already running has ended"
+            return f"the {self._title(name)} that was already running has ended"
         process = self._started.get(name)
-        if (
-            process is None
-            or not process.has_ended
-            or (process.service.role == "worker" and not process.service.settings.command)
-        ):
+        if process is None or not process.has_ended or process.service.is_optional:
             return None
-        return f"{title} {process.ending}"
+        return f"the {self._title(name)} {process.ending}"
 
     async def _claim_port(self, service: Service) -> None:
         """Takes over a server that is sure to be this checkout's, or else finds the service a free port."""
