@@ -52,7 +52,10 @@ class Shell(Protocol):
         """Of the last command."""
 
     async def response(self) -> Reading:
-        """To the last request or `curl`: an object of `status`, `headers` (in lower case) and `body` (a text)."""
+        """To the last request or `curl`: an object of `status`, `headers` (in lower case) and `body` (a text).
+
+        Its spellings, and whether it is complete, are those of the body.
+        """
 
     async def file(self, path: str) -> Reading:
         """Its text."""

@@ -42,7 +42,8 @@ def weigh_response(
         return wall
     if found.outcome != "ok":
         return found
-    if is_about_absence(step) and response.status >= 300:
+    is_about_status = isinstance(step, Expect) and getattr(step.value, "part", "") == "status"
+    if is_about_absence(step) and response.status >= 300 and not is_about_status:
         return unproven(f"{response}, so what it lacks proves nothing")
     # Error pages repeat the address that was asked for, and carry the site's usual headers and menus.
     is_error = response.status in (404, 405) or response.status >= 500

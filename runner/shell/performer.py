@@ -22,7 +22,7 @@ from runner.shell import probes
 from runner.shell.changes import Changes
 from runner.shell.crashes import never_started
 from runner.shell.files import Files
-from runner.shell.judge.command import judge_command
+from runner.shell.judge.command import doubt_about_reading, judge_command
 from runner.shell.judge.completion import ran_to_its_end
 from runner.shell.reader import Last, ShellReader, response_of
 from runner.shell.result import CommandResult
@@ -84,6 +84,8 @@ class Commands:
     async def read(self, source: Source) -> Reading:
         """For a `read` step. Raises StepFailed."""
         try:
+            if doubt := doubt_about_reading(source, self._last, self._claimed):
+                raise StepFailed(doubt.outcome, doubt.detail)
             return await source.get(ShellReader(self._last, self._files))
         except StepFailed as failed:
             raise StepFailed(failed.outcome, self._processes.redactor(failed.detail)) from None

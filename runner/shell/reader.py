@@ -4,6 +4,8 @@ import asyncio
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from pydantic import JsonValue
+
 from runner.checks.outcome import StepFailed
 from runner.checks.reading import Reading
 from runner.http.responses import Response
@@ -34,8 +36,8 @@ class ShellReader:
         response = response_of(self.last)
         if response is None or not response.is_exact:
             raise StepFailed("unproven", "there is no response to read; a `request` or `curl` gives one")
-        parts = Reading({"status": response.status, "headers": dict(response.headers), "body": response.body})
-        return replace(parts, complete=response.whole and response.body is not None)
+        parts: JsonValue = {"status": response.status, "headers": dict(response.headers), "body": response.body}
+        return replace(response.reading, value=parts, complete=response.whole and response.body is not None)
 
     async def file(self, path: str) -> Reading:
         return await asyncio.to_thread(self.files.read, path)

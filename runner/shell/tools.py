@@ -15,7 +15,9 @@ READERS = SEARCHES | names("cat head tail less echo printf sed awk jq yq diff cm
 """They only pass text along, so nothing in their arguments or output is an action of theirs."""
 _INERT = names("true : echo printf sleep pwd date whoami env printenv yes set export unset wait trap cd pushd popd")
 _HOUSEKEEPING = _INERT | names("rm rmdir mkdir kill pkill chmod touch source . unalias")
-_ROUTINE = (READERS - {"diff", "cmp"}) | names("cp mv ln test [ [[ command which type read exit createdb dropdb open")
+_ROUTINE = (READERS - {"diff", "cmp"}) | names(
+    "cp mv ln test [ [[ command which type read exit createdb dropdb open gzip brotli du"
+)
 
 _TEST_RUNNERS = (
     r"pytest|py\.test|unittest|jest|vitest|mocha|rspec|playwright test|react-scripts test|(?:node|tsx) (?:\S+ )*--test"

@@ -4,7 +4,10 @@ import pytest
 
 from runner.checks.actions import Run
 from runner.checks.assertions import Comparison, ExpectClean, ExpectExit, ExpectOutput
+from runner.checks.outcome import StepFailed
+from runner.checks.sources.output import Output
 from runner.errors import EnvironmentFault
+from runner.shell.performer import Commands
 
 SUCCESS, FAILURE, NO_MATCH = ExpectExit(), ExpectExit(outcome="failure"), ExpectExit(outcome="no_match")
 CLEAN = ExpectClean()
@@ -169,3 +172,14 @@ def test_a_secret_can_be_matched_but_is_never_shown(checkout):
 def test_a_command_that_hangs_times_out(checkout):
     seen = checkout.open({"a": ""}, timeouts={"command": 0.3}).perform(Run(command="sleep 60"))
     assert seen.outcome == "timeout"
+
+
+def test_a_value_is_kept_only_from_a_command_that_answered(project):
+    async def kept(command):
+        commands = Commands(project.workspace, "item")
+        await commands.perform(Run(command=command))
+        return (await commands.read(Output(path="$.n"))).value
+
+    assert project.run(kept("bin/json")) == 1
+    with pytest.raises(StepFailed, match="crashed"):
+        project.run(kept("bin/json && python3 bin/broken.py"))

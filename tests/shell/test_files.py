@@ -1,3 +1,5 @@
+import asyncio
+
 import pytest
 
 from runner.checks.actions import Run
@@ -89,3 +91,15 @@ def test_a_sample_tells_how_a_file_stands_now(project):
 )
 def test_a_command_creates_only_what_it_wrote(project, command, path, outcome):
     assert project.perform(Run(command=command), ExpectFile(path=path, written=True)).outcome == outcome
+
+
+def test_a_file_that_comes_late_or_goes_again_is_watched_for_the_stated_time(project):
+    commands, late = Commands(project.workspace, "item"), project.root / "dist/late"
+
+    async def outcome(change, **timing):
+        await commands.watch()
+        asyncio.get_running_loop().call_later(0.05, change)
+        return (await commands.perform(ExpectFile(path="dist/late", **timing))).outcome
+
+    assert project.run(outcome(late.touch, within_seconds=60)) == "ok"
+    assert project.run(outcome(late.unlink, for_seconds=60)) == "false"

@@ -66,6 +66,8 @@ def app(shared_checkout):
         ("/health", Expect(value=Response(path="$.n"), expected=1), "ok"),
         ("/boom", Expect(value=Response(), matcher="contains", expected="password", negated=True), "unproven"),
         ("/private", Expect(value=Response(part="status"), expected=401), "ok"),
+        ("/old", Expect(value=Response(part="status"), matcher="less", expected=500), "ok"),
+        ("/nope", Expect(value=Response(part="status"), matcher="less", expected=500), "unproven"),
         ("/huge", answer(contains="word"), "ok"),
         ("/huge", answer(lacks="password"), "unproven"),
         ("/echo", answer(json_subset={"x-bypass": "let-me-in"}), "ok"),

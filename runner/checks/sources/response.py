@@ -18,7 +18,8 @@ class Response(Source):
     async def read(self, shell: Shell) -> Reading:
         response = await shell.response()
         assert isinstance(response.value, dict)
-        return replace(response, value=response.value[self.part], complete=response.complete or self.part != "body")
+        value = response.value[self.part]
+        return replace(response, value=value) if self.part == "body" else Reading(value)
 
     def describe(self) -> str:
         return f"the response's {self.part}"

@@ -9,6 +9,7 @@ from runner.checks.assertion import Assertion
 from runner.checks.comparing import compare
 from runner.checks.matching import has_phrase
 from runner.checks.outcome import StepFailed, StepOutcome, refuted, unproven
+from runner.checks.source import Source
 from runner.checks.values import Expect
 from runner.http.judge import compare_response, is_about_absence, weigh_response
 from runner.http.responses import Response
@@ -42,6 +43,14 @@ async def judge_command(
     if step.for_seconds and not step.lasting:
         return unproven("what a command or request gave cannot be watched for a time")
     return _weigh(found, step, last, claimed)
+
+
+def doubt_about_reading(source: Source, last: Last, claimed: Sequence[Assertion]) -> StepOutcome | None:
+    """A kept value may go on to prove anything, so it is held to the standard of an absence: two crashes read alike."""
+    if source.lasting or getattr(source, "part", "body") != "body":
+        return None
+    found = _weigh(StepOutcome(), Expect(value=source, negated=True), last, claimed)
+    return None if found.outcome == "ok" else found
 
 
 async def _compare(step: Assertion, reader: ShellReader, claimed: Sequence[Assertion]) -> StepOutcome:
