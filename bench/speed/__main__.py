@@ -20,6 +20,13 @@ def ratio(rounds: int) -> None:
     click.echo(f"API calls in that run: {max(timing.api_calls for timing in runner)}")
 
 
+def pictures(rounds: int) -> None:
+    usual = partial(contenders.runner, (contenders.HERE / "plan.md").read_text())
+    without, taken = _alternate(rounds, partial(usual, "--pictures=failures"), usual)
+    click.echo(f"without pictures: {_seconds(without)}")
+    click.echo(f"with pictures: {_seconds(taken)}; against none {_ratios(taken, without)}")
+
+
 def idle(rounds: int) -> None:
     (timings,) = _alternate(rounds, partial(contenders.runner, "## Test plan\n- [x] `./check.sh 1` passes\n"))
     click.echo(f"nothing to run: {_seconds(timings)}")
@@ -36,7 +43,7 @@ def memory(rounds: int) -> None:
     click.echo(f"peak memory while a command prints 1 GB: {peak:.0f} MB")
 
 
-_MEASUREMENTS = {measurement.__name__: measurement for measurement in (ratio, idle, scale, memory)}
+_MEASUREMENTS = {measurement.__name__: measurement for measurement in (ratio, pictures, idle, scale, memory)}
 
 
 @click.command()

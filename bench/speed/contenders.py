@@ -25,11 +25,11 @@ class Timing:
     api_calls: int = 0
 
 
-def runner(body: str) -> Timing:
+def runner(body: str, *options: str) -> Timing:
     """A whole Actions job step, from the start of the process to its exit."""
     with _pull_request(body) as job:
         start = time.perf_counter()
-        running = job.start("run")
+        running = job.start("run", *options)
         running.process.wait()  # With a timeout, this would poll and add up to 50 ms.
         seconds = time.perf_counter() - start
         _require_every_tick(job, running.wait())

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from bench.tools import CACHE
-from bench.verdicts import oracle, repair, report, runs
+from bench.verdicts import export, oracle, repair, report, runs
 from bench.verdicts.catalog import HEALTHY, Plan, joined, load_plans
 
 _PLANS = load_plans()
@@ -27,6 +27,7 @@ _VARIANTS = sorted({variant for plan in _PLANS for variant in plan.bugs_by_varia
 @click.option("--replay", is_flag=True, help="Plan on the healthy app, unless that is kept, and replay the Checks.")
 @click.option("--repair", "repairing", is_flag=True, help="Let the runner push fixes, and judge them.")
 @click.option("--verify", is_flag=True, help="Test the truth table with the oracles. The runner is not used.")
+@click.option("--export", "exporting", is_flag=True, help="Run the kept healthy runs' browser items in Playwright.")
 @click.option("--sum", "summing", is_flag=True, help="Print the figures of the kept runs. Nothing is run.")
 def main(
     apps: tuple[str, ...],
@@ -38,11 +39,12 @@ def main(
     repairing: bool,
     verify: bool,
     summing: bool,
+    exporting: bool,
     **given: Any,
 ) -> None:
     """Runs plans on healthy and buggy apps, and counts the verdicts that are right."""
-    if together + replay + repairing + verify + summing > 1:
-        raise click.UsageError("Choose one of --together, --replay, --repair, --verify and --sum.")
+    if together + replay + repairing + verify + summing + exporting > 1:
+        raise click.UsageError("Choose one of --together, --replay, --repair, --verify, --export and --sum.")
     plans = [
         plan
         for plan in _PLANS
@@ -59,6 +61,8 @@ def main(
         _verify(plans, variants)
     elif summing:
         _sum(plans, options.results)
+    elif exporting:
+        export.print_outcomes([one for plan in plans for one in export.measure(plan, options.results)])
     elif repairing:
         report.print_repairs([repair.measure(plan, options) for plan in plans])
     else:

@@ -49,7 +49,7 @@ def objections(plan: Plan, tree: Path) -> dict[str, str]:
     env = os.environ | checkout.environment(plan.app) | {"PORT": str(port)}
     found = {}
     expect.set_options(timeout=5000)
-    with _serving(plan.app, tree, env), sync_playwright() as playwright:
+    with serving(plan.app, tree, env), sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium())
         for name in plan.items:
             with browser.new_context(base_url=f"http://127.0.0.1:{port}") as context:
@@ -74,7 +74,7 @@ def _objection(check: Callable[[Site], None], site: Site) -> str:
 
 
 @contextmanager
-def _serving(app: App, tree: Path, env: dict[str, str]) -> Iterator[None]:
+def serving(app: App, tree: Path, env: dict[str, str]) -> Iterator[None]:
     call("bash", "-c", app.config["setup"], cwd=tree, env=env)
     command, quiet = ["bash", "-c", app.config["server"]["command"]], subprocess.DEVNULL
     with subprocess.Popen(

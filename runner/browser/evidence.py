@@ -2,21 +2,24 @@
 
 import asyncio
 import contextlib
+import re
 import zipfile
 from collections.abc import AsyncIterator
 
-from runner.browser import scripts
 from runner.browser.context import PageContext
 from runner.browser.failures import playwright_error
+from runner.browser.pictures import shoot
 from runner.browser.snapshot import outline
 from runner.checks.outcome import StepFailed
+from runner.system.redaction import MASK
 from runner.workspace import Workspace
 
 SNAPSHOT_LIMIT = 12_000
 _LINE_LIMIT = 300
-_LAST_LINES = 20
+_LAST_LINES = 30
 _TRACE_BYTES = 200_000_000
 _SECONDS = 4
+_TOKEN_IN_QUERY = re.compile(r"([?&#][\w.-]{1,40}=)[\w%.~+/-]{20,}")
 
 
 async def snapshot(context: PageContext) -> str:
@@ -33,31 +36,38 @@ async def aria_tree(context: PageContext) -> str:
 
 
 async def diagnose(context: PageContext, workspace: Workspace, label: str) -> tuple[list[str], str]:
-    evidence = workspace.evidence
-    saved, page = [], ""
+    """The path of a trace, if one is kept; and what a fixer should know of the page."""
+    saved, sections = [], logs(context)
     if context.url:
         async with _if_possible():
-            saved.append(evidence.save(f"{label}.png", await screenshot(context)))
-            page = await snapshot(context)
+            sections["Page"] = await snapshot(context)
     async with _if_possible():
         if trace := await _trace(context, workspace):
-            saved.append(evidence.save(f"{label}-trace.zip", trace))
-    console = [
-        f"{line.level}: {line.text} {line.url}"
-        for line in context.events.console
-        if line.level not in ("debug", "info")
-    ]
+            saved.append(workspace.evidence.save(f"{label}-trace.zip", trace))
+    return saved, "\n\n".join(f"{name}:\n{text}" for name, text in sections.items())
+
+
+def logs(context: PageContext) -> dict[str, str]:
+    """The page's last console lines and requests, by title."""
+    console = [f"{line.level}: {line.text} {line.url}" for line in context.events.console if line.level != "debug"]
     network = [
-        f"{context.traffic.label(one)} → {one.status or one.failure or 'no answer'}"
+        f"{context.traffic.label(one)} → {one.status or one.failure or 'no answer'}{' (injected)' * one.is_injected}"
         for one in context.traffic.exchanges
         if one.request.resource_type in ("document", "fetch", "xhr") or one.failure or (one.status or 0) >= 400
     ]
-    sections = {
-        "Console": _bounded([context.redact(line) for line in console[-_LAST_LINES:]]),
-        "Network": _bounded([context.redact(line) for line in network[-_LAST_LINES:]]),
-        "Page": page,
-    }
-    return saved, "\n\n".join(f"{name}:\n{text}" for name, text in sections.items() if text)
+    found = {"Console": console, "Network": network}
+    return {title: last_lines(list(map(context.redact, lines))) for title, lines in found.items() if lines}
+
+
+def last_lines(redacted: list[str]) -> str:
+    """A long value in a query may be a session that the redactor was never told of."""
+    left_out = [f"[{len(redacted) - _LAST_LINES} earlier lines]"] if len(redacted) > _LAST_LINES else []
+    return _bounded([*left_out, *(_TOKEN_IN_QUERY.sub(rf"\1{MASK}", line) for line in redacted[-_LAST_LINES:])])
+
+
+async def screenshot(context: PageContext, *, whole_page: bool = False) -> bytes | None:
+    shot = await shoot(context, whole_page=whole_page)
+    return shot.render(context.redact) if shot else None
 
 
 def _bounded(lines: list[str]) -> str:
@@ -77,15 +87,6 @@ async def _if_possible() -> AsyncIterator[None]:
     with contextlib.suppress(TimeoutError, StepFailed, playwright_error()):
         async with asyncio.timeout(_SECONDS):
             yield
-
-
-async def screenshot(context: PageContext) -> bytes:
-    masks = []
-    for frame in await context.frames():
-        texts = await context.call("legibleTexts", frame=frame)
-        secret = [index for index, text in enumerate(texts) if context.redact(text) != text]
-        masks.append(frame.locator(scripts.selector("toCover", secret)))
-    return await context.page.screenshot(mask=masks, mask_color="#444", timeout=_SECONDS * 1000)
 
 
 async def _trace(context: PageContext, workspace: Workspace) -> bytes | None:

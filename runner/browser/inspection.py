@@ -46,10 +46,7 @@ class Inspector:
         return re.sub(r"[ \t]*\n\s*", "\n", self._context.redact(text))[:_MARKUP_LIMIT]
 
     async def screenshot(self) -> bytes | None:
-        try:
-            return await evidence.screenshot(self._context)
-        except (StepFailed, playwright_error()):
-            return None
+        return await evidence.screenshot(self._context)
 
     def news(self) -> list[str]:
         """The requests, and the console's errors and warnings, since this was last asked."""

@@ -7,6 +7,7 @@ from runner.agent.change_info import ChangeInfo
 from runner.commands.concluding import blank_results, conclude, deliver
 from runner.commands.job import Job
 from runner.commands.running import plan_runner
+from runner.commands.side_by_side import show_manual_items
 from runner.config import Config
 from runner.plan.item import Item
 from runner.plan.parsing import Plan
@@ -24,6 +25,7 @@ async def run_on_working_tree(job: Job, config: Config, plan: Plan, due: Sequenc
     subject = ChangeInfo(diff=partial(_uncommitted, git)) if git and commit else ChangeInfo()
     async with plan_runner(job, config, plan, subject, evidence, repo=job.settings.repo or "") as runner:
         interruption = await job.within_limits(runner.run(due))
+        interruption = interruption or await job.within_limits(show_manual_items(job, runner))
         runner.leave_base_unproven("there is no merge base without a pull request")
     results = blank_results(job).replace(
         head_sha=commit,

@@ -17,6 +17,7 @@ from runner.commands.publishing import Publication
 from runner.commands.pull import Head
 from runner.commands.run_on_base import compare_with_base
 from runner.commands.running import plan_runner
+from runner.commands.side_by_side import show_manual_items
 from runner.commands.ticks import read_ticks
 from runner.engine.execution import Performer
 from runner.engine.scheduler import PlanRunner
@@ -83,6 +84,9 @@ class PullRun:
             runner.skip(last, Skip("CI pending: a fix has just moved the head"))
         elif last and not self._interruption:
             self._interruption = await self._as_far_as_possible(runner.run(last))
+        # Last, so that no verdict waits for it. A push may cancel the job, which must then publish at once.
+        if not (self._interruption or self._head.pushed):
+            self._interruption = await self._as_far_as_possible(show_manual_items(self._job, runner, self._head))
         runner.leave_base_unproven(self._interruption or "the merge base was not tested")
 
     async def _as_far_as_possible(self, work: Awaitable[None]) -> str:

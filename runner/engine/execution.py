@@ -20,6 +20,7 @@ from runner.checks.step import Medium
 from runner.checks.values import Expect, Read
 from runner.engine.actors import Actors, foreseen_by
 from runner.engine.app_reader import AppReader
+from runner.engine.filmstrip import Filmstrip, Taken, logs_of
 from runner.engine.kept import Values, names_in
 from runner.engine.pages import Pages
 from runner.engine.samples import Samples
@@ -36,7 +37,13 @@ _SENDS_DATA = re.compile(r"(?:\b|-X)(?i:post|put|patch|delete)\b|\s(?:-[a-zA-Z]*
 
 class Execution:
     def __init__(
-        self, item: Item, check: Check, workspace: Workspace, pages: Pages, performers: Mapping[Medium, Performer]
+        self,
+        item: Item,
+        check: Check,
+        workspace: Workspace,
+        pages: Pages,
+        performers: Mapping[Medium, Performer],
+        pictures: Taken = "none",
     ) -> None:
         self.observations: list[Observation] = []
         self._item, self._check, self._performers = item, check, performers
@@ -47,6 +54,9 @@ class Execution:
         self._app_reader = AppReader(self._app, self._timeouts.expect)
         self.values = Values()
         self._samples = Samples()
+        self._film = Filmstrip(
+            workspace, label, self.values.fill, pictures, may_scroll=item.index not in pages.built_on
+        )
         self._on_empty_page: dict[str, Reading | None] = {}
         """What each script gave before the app was opened; None if it threw."""
         self._seconds = 0.0
@@ -65,7 +75,10 @@ class Execution:
         began = time.monotonic()
         try:
             for position, step in enumerate(steps):
-                self.observations.append(await self._observe(step, steps[position + 1 :]))
+                later = steps[position + 1 :]
+                await self._film.before(step, len(self.observations), self._session_of(step))
+                self.observations.append(await self._observe(step, later))
+                await self._film.after(self.observations, later, self.browser)
                 if not self.observations[-1].ok:
                     return False
             return True
@@ -96,7 +109,11 @@ class Execution:
             self.observations[-1] = await self._explained(self.observations[-1])
         note = await self._commands.close()
         result = self._item.blank_result().judged(check, self.observations)
+        pictures = await self._film.finish(self.observations, self.browser)
         return result.replace(
+            pictures=pictures,
+            evidence=(*(picture.path for picture in pictures), *result.evidence),
+            logs=logs_of(self._actors.sessions, self._app, self._app_reader.marks["start"]) if check.needs_app else {},
             planned_by=planned_by,
             reason="; ".join(filter(None, [result.reason, note])) if result.proved else result.reason,
             duration_ms=round(1000 * (self._seconds + time.monotonic() - began)),

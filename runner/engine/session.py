@@ -16,6 +16,7 @@ from runner.checks.results import PlannedBy, Result
 from runner.checks.step import Medium
 from runner.config import Config
 from runner.engine.execution import Execution, Performer
+from runner.engine.filmstrip import Taken
 from runner.engine.pages import Pages
 from runner.errors import EnvironmentFault
 from runner.plan.item import Item
@@ -82,7 +83,8 @@ class Session:
 
     @contextlib.asynccontextmanager
     async def execution(self, item: Item, check: Check) -> AsyncIterator[Execution]:
-        execution = Execution(item, check, self.site, self.pages, self.performers)
+        pictures: Taken = "failures" if self.settings.pictures == "failures" else "all"
+        execution = Execution(item, check, self.site, self.pages, self.performers, pictures)
         if self._earlier_command:
             execution.continue_from(*self._earlier_command)
         try:

@@ -3,6 +3,8 @@
 import mimetypes
 from pathlib import PurePath
 
+from runner.browser.actions import key_name
+from runner.browser.profile import Profile
 from runner.checks import actions as act
 from runner.checks import conditions
 from runner.checks.target import Target
@@ -10,7 +12,6 @@ from runner.export.code import Code, Inexpressible, call, escape, form, name, re
 from runner.export.locators import Purpose, locator, visible
 from runner.export.script import Script
 
-DESKTOP = {"width": 1280, "height": 800}
 _CLICKS = {"double-click": "dblclick", "right-click": "click", "scroll to": "scroll_into_view_if_needed"}
 
 
@@ -69,8 +70,7 @@ def _write_condition(script: Script, step: act.Action) -> bool:
             script.add(seen.call("answer_dialogs", step.accept, *([step.text] if step.text else [])))
         case act.Emulate():  # A device is an option of the context.
             if step.width or step.height:
-                size = {"width": step.width or DESKTOP["width"], "height": step.height or DESKTOP["height"]}
-                script.do(page.call("set_viewport_size", size))
+                script.do(page.call("set_viewport_size", Profile().emulating(step).viewport))
             if step.color_scheme:
                 script.do(page.call("emulate_media", color_scheme=step.color_scheme))
         case _:
@@ -108,7 +108,7 @@ def _write_page_action(script: Script, step: act.Action, matched: Target | None)
             if not step.target:
                 script.settle(step)  # No element is waited for, and the page may not listen yet.
             keyboard = element(step.target, "field") if step.target else page.then(name("keyboard"))
-            script.do(keyboard.call("press", step.key))
+            script.do(keyboard.call("press", key_name(step.key)))
         case act.Drag():
             script.do(element(step.target).call("drag_to", visible(locator(page, step.onto)), steps=8))
         case act.Upload():

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Literal
 
+from runner.browser.profile import DEVICES
 from runner.checks import actions as act
 from runner.checks import assertions as expect
 from runner.checks import conditions
@@ -23,7 +24,6 @@ from runner.report.templates import render
 from runner.system.redaction import MASK
 
 Language = Literal["javascript", "python"]
-DEVICES = {"phone": "Pixel 7", "tablet": "Galaxy Tab S4"}
 
 
 @dataclass(frozen=True)
@@ -166,7 +166,7 @@ def _open_pages(script: Script, steps: Sequence[Step]) -> None:
         options = call("", locale=actor.locale or None, timezone_id=actor.timezone or None)
         if device:
             js, py = (text.strip("(){} ") for text in (options.js, options.py))
-            spread = form("...devices[{}]", "**playwright.devices[{}]", DEVICES[device])
+            spread = form("...devices[{}]", "**playwright.devices[{}]", DEVICES[device][0])
             options = Code(
                 f"({{ {', '.join(filter(None, [spread.js, js]))} }})", f"({', '.join(filter(None, [spread.py, py]))})"
             )

@@ -161,7 +161,7 @@ class Rig:
 def open_rig(root, environ=(), serves=True, **config):
     """With `serves`, the app is an `App`; without, it is whatever the config starts."""
     with App() as app, Processes(os.environ | dict(environ), Redactor()) as processes, asyncio.Runner() as loop:
-        settings = Settings(working_directory=root, base_url=app.url if serves else None)
+        settings = Settings(working_directory=root, base_url=app.url if serves else None, pictures="failures")
         parsed = Config.model_validate({"timeouts": TIMEOUTS} | config)
         opening = open_session(root, settings, parsed, processes, Evidence(processes), repo="acme/shop")
         session = loop.run(opening.__aenter__())

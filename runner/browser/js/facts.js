@@ -114,21 +114,6 @@ function widths() {
   return { content: locked ? root.clientWidth : root.scrollWidth, viewport: root.clientWidth };
 }
 
-// For a screenshot: the runner is told every text, and answers which to cover. No secret is sent to the page.
-let legible = [];
-
-function legibleTexts() {
-  legible = everything().filter(
-    (element) => isField(element) || (hasOwnText(element) && !NO_TEXT.has(element.localName)),
-  );
-  return legible.map((element) => (isField(element) ? element.value : element.textContent));
-}
-
-function toCover(indexes) {
-  const credential = "[type=password], [autocomplete*=password], [autocomplete=one-time-code], [name*=passw i]";
-  return legible.filter((element, index) => indexes.includes(index) || (element.matches(credential) && element.value));
-}
-
 // What tells one page from another: its text, and how many things without text it has.
 function outline() {
   const parts = everything().filter((element) => element.matches(WORDLESS) && isShown(element));

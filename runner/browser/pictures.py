@@ -1,0 +1,157 @@
+"""Pictures of a page, with the elements of some steps outlined and secrets painted over. The page is left as it is."""
+
+from __future__ import annotations
+
+import asyncio
+import base64
+import contextlib
+import io
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from runner.browser.context import PageContext
+from runner.browser.failures import playwright_error
+from runner.browser.locators import as_json, purpose_of
+from runner.checks.assertions import ExpectText
+from runner.checks.check import Step
+from runner.checks.outcome import StepFailed
+
+if TYPE_CHECKING:
+    from playwright.async_api import Frame
+
+Box = tuple[float, float, float, float]
+"""Left, top, right and bottom, in the page's pixels."""
+
+_SECONDS = 4
+_TALLEST = 4000
+_MASK = "#444"
+
+
+@dataclass(frozen=True)
+class _Text:
+    text: str
+    box: Box
+    is_credential: bool
+
+
+@dataclass(frozen=True)
+class Shot:
+    """It may show secrets, some of which the redactor learns only at a later step. Store only what `render` gives."""
+
+    raw: bytes
+    width: float | None
+    """Of the viewport, which a phone may have zoomed out. None if the picture has the page's own pixels."""
+    texts: Sequence[_Text]
+    marks: Sequence[Box]
+    has_mark_out_of_view: bool
+
+    def render(self, redact: Callable[[str], str], colour: str = "") -> bytes:
+        if not (masks := _secret_boxes(self.texts, redact)) and not self.marks:
+            return self.raw
+        from PIL import Image, ImageDraw
+
+        picture = Image.open(io.BytesIO(self.raw), formats=["PNG"])
+        scale, draw = picture.width / (self.width or picture.width), ImageDraw.Draw(picture)
+
+        def around(box: Box, margin: int) -> Box:
+            left, top, right, bottom = (edge * scale for edge in box)
+            return left - margin, top - margin, right + margin, bottom + margin
+
+        for box in masks:
+            draw.rectangle(around(box, 2), fill=_MASK)
+        for box in self.marks:
+            left, top, right, bottom = around(box, 5)
+            inside = max(left, 0), max(top, 0), min(right, picture.width - 1), min(bottom, picture.height - 1)
+            if inside[0] < inside[2] and inside[1] < inside[3]:
+                draw.rounded_rectangle(inside, 5, outline=colour, width=3)
+        picture.save(png := io.BytesIO(), "PNG", compress_level=1)
+        return png.getvalue()
+
+
+async def shoot(
+    context: PageContext, steps: Sequence[Step] = (), *, reveal: bool = False, whole_page: bool = False
+) -> Shot | None:
+    """None if the page hangs or is gone. With `reveal`, it is scrolled to what the steps are about."""
+    with contextlib.suppress(TimeoutError, StepFailed, playwright_error()):
+        async with asyncio.timeout(_SECONDS * (3 if whole_page else 1)):
+            frames = await context.frames()
+            marks = [box for step in steps for box in await _marks(context, frames, step, reveal)]
+            # Texts are read on both sides of the capture, since the page goes on running.
+            width, earlier = await _texts(context, frames, whole_page)
+            raw = await (_capture_whole(context) if whole_page else _capture(context))
+            _, later = await _texts(context, await context.frames(), whole_page)
+            height = context.profile.viewport["height"] * width / context.profile.viewport["width"]
+            is_out_of_view = bool(marks) and not any(box[3] > 0 and box[1] < height for box in marks)
+            texts = earlier if later == earlier else [*earlier, *later]
+            return Shot(raw, None if whole_page else width, texts, marks, is_out_of_view)
+    return None
+
+
+async def _capture(context: PageContext) -> bytes:
+    """Playwright's own screenshot restyles the page to hide the caret, and waits for its fonts."""
+    session = await context.playwright.new_cdp_session(context.page)
+    try:
+        answer = await session.send("Page.captureScreenshot", {"optimizeForSpeed": True})
+    finally:
+        await session.detach()
+    return base64.b64decode(answer["data"])
+
+
+async def _capture_whole(context: PageContext) -> bytes:
+    return await context.page.screenshot(
+        full_page=True, clip={"x": 0, "y": 0, "width": _TALLEST, "height": _TALLEST}, animations="disabled", scale="css"
+    )
+
+
+async def _marks(context: PageContext, frames: Sequence[Frame], step: Step, reveal: bool) -> list[Box]:
+    text = step.text if isinstance(step, ExpectText) else ""
+    boxes: list[Box] = []
+    targets = [as_json(target) for target in step.targets() if not target.has_ref]
+    for target in targets or [{}] * bool(text):
+        for frame in frames:
+            with contextlib.suppress(playwright_error()):  # A selector that is not valid has failed its step.
+                if found := await context.call(
+                    "markedBoxes", target or None, purpose_of(step), text, reveal, frame=frame
+                ):
+                    left, top, _, _ = await _box_of(frame)
+                    boxes += [_moved(box, left, top) for box in found]
+                    break
+    return boxes
+
+
+async def _texts(context: PageContext, frames: Sequence[Frame], whole_page: bool) -> tuple[float, list[_Text]]:
+    page = await context.call("legibleBoxes", whole_page)
+    found = page["texts"]
+    for frame in frames[1:]:  # A frame may be scaled, so a secret in it masks all of it.
+        box, inner = await _box_of(frame), await context.call("legibleBoxes", False, frame=frame)
+        found += [(text, box, is_credential) for text, _, is_credential in inner["texts"]]
+    left, top = page["scrolled"] if whole_page else (0, 0)
+    return page["width"], [_Text(text, _moved(box, left, top), is_credential) for text, box, is_credential in found]
+
+
+async def _box_of(frame: Frame) -> Box:
+    box = await (await frame.frame_element()).bounding_box() if frame.parent_frame else None
+    return (box["x"], box["y"], box["x"] + box["width"], box["y"] + box["height"]) if box else (0, 0, 0, 0)
+
+
+def _moved(box: Sequence[float], across: float, down: float) -> Box:
+    return box[0] + across, box[1] + down, box[2] + across, box[3] + down
+
+
+def _secret_boxes(texts: Sequence[_Text], redact: Callable[[str], str]) -> list[Box]:
+    plain: list[_Text] = []
+    secret: list[_Text] = []
+    for one in texts:
+        (secret if one.is_credential or redact(one.text) != one.text else plain).append(one)
+    # A secret may be split over several elements, as by syntax highlighting.
+    joined = "".join(one.text for one in plain)
+    if (redacted := redact(joined)) != joined:
+        start = len(os.path.commonprefix([joined, redacted]))  # noqa: RUF071 - these are no paths
+        end = len(joined) - len(os.path.commonprefix([joined[::-1], redacted[::-1]]))  # noqa: RUF071
+        position = 0
+        for one in plain:
+            secret += [one] * (position < end and position + len(one.text) > start)
+            position += len(one.text)
+    return [one.box for one in secret]
