@@ -115,6 +115,8 @@ def _stands_alone(state: ParseState, topics: Sequence[Topic], index: int) -> boo
     """Whether its verdict would be the same whatever the unread words mean."""
     topic = topics[index]
     doubts = [at for at, other in enumerate(topics) if other.kind in ("unread", "label") or other.missing]
+    if topic.kind == "page" and not all(_is_meant(topics, at) for at in range(index)):
+        return False  # What was left out may be a step that leads to this.
     if not doubts:
         return True
     if topic.command and spans.likelihood(topic.command, state.project, state.folder) != "surely":

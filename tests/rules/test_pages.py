@@ -20,11 +20,11 @@ def named(name, **fields):
     ("text", "expected"),
     [
         (
-            'On `/a`, fill "Name" with "Ada", select "Pro" in "Plan", uncheck "News" → "Hi (Pro)" is shown',
+            'On `/a`, fill "Name" with "Ada", select "Pro" in "Plan", check "News" → "Hi (Pro)" is shown',
             [
                 Fill(target=named("Name"), value="Ada"),
                 Select(target=named("Plan"), option="Pro"),
-                SetChecked(target=named("News"), checked=False),
+                SetChecked(target=named("News")),
                 ExpectText(text="Hi (Pro)"),
             ],
         ),
@@ -120,6 +120,10 @@ def test_kinds_of_claim(said, kinds, project):
 def test_no_tick(text, project):
     reading = read(text, project)
     assert (reading.complete, reading.final, reading.classification) == (False, False, "browser")
+
+
+def test_nothing_is_asserted_after_a_step_that_was_left_out(project):
+    assert read('On `/a`, click "Add", the `lint` job, click "Pay" → "Paid" appears', project).check is None
 
 
 def test_the_root_is_only_a_guess(project):

@@ -183,7 +183,7 @@ TABLE = Table(
         Phrasing(f"[the] <platforms> <ci> {_PARTS}", _on_platform, "Windows CI passes", place="start"),
         Phrasing(
             f"[all] [the] [new] [required] ([<ci> | ci's] <text> [and <second=text>] [<ci>] {_CHECK}"
-            f" | <ci> [{_CHECK}] <text> | {_CHECK} <text> | <text> <ci> | <ci> <topics> {_CHECK}"
+            f" | <ci> [{_CHECK}] <text> | (job | workflow) <text> | <text> <ci> | <ci> <topics> {_CHECK}"
             f" | <topics> (<ci> [{_CHECK}] | job | workflow))",
             _named,
             "The `lint` job passes",
