@@ -49,6 +49,8 @@ class Session:
         """For items that are not the plan's, such as the steps of a scenario."""
         self._data_is_changed = False
         self._earlier_command: tuple[CommandResult, Files] | None = None
+        self.first_run_at: dict[int, float] = {}
+        """By item."""
         self._as_found: Checkpoint | None = None
         self._opened_at = time.time()
         self._launch: asyncio.Task[None] | None = None
@@ -85,6 +87,7 @@ class Session:
     async def execution(self, item: Item, check: Check) -> AsyncIterator[Execution]:
         pictures: Taken = "failures" if self.settings.pictures == "failures" else "all"
         execution = Execution(item, check, self.site, self.pages, self.performers, pictures)
+        self.first_run_at.setdefault(item.index, time.time())
         if self._earlier_command:
             execution.continue_from(*self._earlier_command)
         try:

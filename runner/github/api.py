@@ -1,10 +1,16 @@
 """GitHub's REST API for one repository, with retries that know which calls are safe to repeat."""
 
 import asyncio
+import contextlib
+import json
 import time
 from collections.abc import Mapping
 from functools import cached_property
+from http.client import HTTPException
 from typing import TYPE_CHECKING, Any
+from urllib.error import HTTPError
+from urllib.parse import urlencode
+from urllib.request import Request, urlopen
 
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception, stop_after_attempt
 
@@ -55,6 +61,7 @@ class Api:
         self.repo, self.token, self.server_url = repo, token, server_url.rstrip("/")
         self._api_url = api_url.rstrip("/")
         self._turn = asyncio.Lock()  # PyGithub shares one connection object between calls.
+        self._has_sent = False
 
     async def get(self, path: str, **query: Any) -> Any:
         return await retrying()(self._request, "GET", self._in_repo(path), query, None)
@@ -94,17 +101,38 @@ class Api:
             return await asyncio.to_thread(self._send, method, path, query, body)
 
     def _send(self, method: str, path: str, query: dict[str, Any] | None, body: Any) -> Any:
+        is_first, self._has_sent = not self._has_sent, True
+        if is_first and method == "GET" and (answer := self._read_without_library(path, query)) is not None:
+            return answer
         from github import GithubException
 
         try:
             return self._requester.requestJsonAndCheck(method, path, query, input=body)[1]
         except GithubException as error:
-            said = str(error.data.get("message", "")) if isinstance(error.data, dict) else ""
-            advice = " Check the token, or run `gh auth login`." if error.status == 401 else ""
-            message = f"GitHub answered {method} {path} with {error.status}: {said[:300] or 'no message'}.{advice}"
-            raise ApiError(message, error.status, _retry_after(error.status, error.headers or {}, said)) from error
+            raise _refusal(f"{method} {path}", error.status, error.headers or {}, error.data) from error
         except (OSError, ValueError) as error:  # No answer, or one that is cut short.
             raise ApiError(f"GitHub did not answer {method} {path}: {type(error).__name__}.", 0) from error
+
+    def _read_without_library(self, path: str, query: dict[str, Any] | None) -> Any:
+        """Most runs end after one read, with nothing to run, and loading PyGithub would be most of their time.
+
+        Returns None for whatever needs more than a plain request, such as a redirect or another certificate store.
+        """
+        request = Request(f"{self._api_url}{path}?{urlencode(query or {})}".rstrip("?"))
+        request.add_header("User-Agent", "pr-test-runner")
+        request.add_unredirected_header("Authorization", f"token {self.token}")
+        try:
+            with urlopen(request, timeout=_TIMEOUT) as response:
+                return json.load(response)
+        except HTTPError as error:
+            if error.code < 400 or error.url != request.full_url:
+                return None
+            headers, data = {name.lower(): value for name, value in error.headers.items()}, None
+            with contextlib.suppress(OSError, ValueError, HTTPException):
+                data = json.load(error)
+            raise _refusal(f"GET {path}", error.code, headers, data) from error
+        except (OSError, ValueError, HTTPException):
+            return None
 
     @cached_property
     def _requester(self) -> "Requester":
@@ -119,6 +147,13 @@ class Api:
             seconds_between_requests=None,
             seconds_between_writes=None,
         ).requester
+
+
+def _refusal(call: str, status: int, headers: Mapping[str, str], data: object) -> ApiError:
+    said = str(data.get("message", "")) if isinstance(data, dict) else ""
+    advice = " Check the token, or run `gh auth login`." if status == 401 else ""
+    message = f"GitHub answered {call} with {status}: {said[:300] or 'no message'}.{advice}"
+    return ApiError(message, status, _retry_after(status, headers, said))
 
 
 def _retry_after(status: int, headers: Mapping[str, str], message: str) -> float | None:

@@ -1,15 +1,21 @@
 """Second chances that change no code: a mended environment, and an unchanged re-run."""
 
 import logging
+import re
 from collections.abc import Callable
 
 from runner.checks.results import Result
 from runner.engine.scheduler import PlanRunner
+from runner.engine.session import Session
 from runner.errors import EnvironmentFault
+from runner.system.untracked import is_dependency, is_incidental
 
 log = logging.getLogger(__name__)
 
 FLAKED = "flaked, retried clean"
+_REPORTS_AND_COMPILED = ("coverage", "htmlcov", ".coverage", "test-results", "playwright-report", "target")
+_CLOCK_TICK = 0.01
+"""By how much a file's time may lag behind the clock."""
 
 
 def can_rerun(result: Result) -> bool:
@@ -30,6 +36,8 @@ async def retry_failures(runner: PlanRunner, has_time_for: Callable[[float], boo
         assert first.check
         if runner.session.meets_new_data(index, first.check) and not await runner.session.reset_data():
             continue
+        if not mended and await _left_since(runner.session, index, first):
+            continue
         second = await _rerun(runner, index, first)
         if second.proved:
             reason = f"passed after mending the environment: {'; '.join(mended)}" if mended else FLAKED
@@ -39,6 +47,28 @@ async def retry_failures(runner: PlanRunner, has_time_for: Callable[[float], boo
         else:
             traces = tuple(path for path in second.evidence if path.endswith(".zip"))
             runner.record(index, first.replace(evidence=(*first.evidence, *traces)))
+
+
+async def _left_since(session: Session, index: int, failure: Result) -> bool:
+    """Whether this item or a later one wrote an ignored file that its command or its failure names.
+
+    Such files are not undone. A pass that is owed to a later item's build, or to a snapshot just written, is no flake.
+    """
+    assert failure.check
+    workspace = session.site
+    if not (git := workspace.tree.repository):
+        return False
+    calls = (call for run in failure.check.runs for call in workspace.project.scripts.calls(run.command, run.folder))
+    said = [*(" ".join(call.words) for call in calls), *(f"{seen.step} {seen.output}" for seen in failure.observations)]
+    words = set(re.findall(r"[\w.-]*\w", " ".join([failure.reason, *said])))
+    since = max(session.first_run_at.get(index, 0) - _CLOCK_TICK, workspace.environment.set_up_at)
+    ignored = await git.paths("ls-files", "--others", "--ignored", "--exclude-standard", "--directory")
+    for entry in (git.root / name for name in ignored):
+        if not (is_dependency(entry) or is_incidental(entry) or entry.name in _REPORTS_AND_COMPILED):
+            named = (path for path in (entry, *entry.rglob("*")) if path.name in words and not path.is_dir())
+            if any(path.lstat().st_mtime > since for path in named):
+                return True
+    return False
 
 
 async def _mend(runner: PlanRunner, failure: Result) -> str | None:

@@ -41,7 +41,7 @@ async def back_up_tree(repository: Git, tree: str, what: str) -> None:
     if tree == await repository("rev-parse", "HEAD^{tree}"):
         return
     commit = await replace(repository, env=_IDENTITY)("commit-tree", "-p", "HEAD", "-m", f"Undone: {what}", tree)
-    ref = f"refs/pr-test-runner/undone/{datetime.now(UTC):%Y%m%d-%H%M%S}-{commit[:7]}"
+    ref = f"refs/pr-test-runner-undone/{datetime.now(UTC):%Y%m%d-%H%M%S}-{commit[:7]}"
     await repository(*NO_HOOKS, "update-ref", ref, commit)
     log.info("Undoing %s. To get it back after the run: git cherry-pick --no-commit %s", what, ref)
 
@@ -49,6 +49,6 @@ async def back_up_tree(repository: Git, tree: str, what: str) -> None:
 async def back_up_head(repository: Git, known: Collection[str]) -> None:
     """Call it before HEAD moves. Gives a branch to commits that only HEAD holds, unless they are `known`."""
     if stray := await repository("rev-list", "-1", "HEAD", "--not", "--branches", *known, "--"):
-        branch = f"pr-test-runner/kept-{stray[:7]}"
+        branch = f"pr-test-runner-kept-{stray[:7]}"
         await repository(*NO_HOOKS, "update-ref", f"refs/heads/{branch}", stray)
         log.warning("Commit %s was made during the run, on no branch. It is now on the branch %s.", stray[:7], branch)

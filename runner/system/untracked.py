@@ -17,7 +17,7 @@ _DEPENDENCIES = "node_modules .venv venv vendor .bundle .yarn .pnp.* .pnpm-store
 # Settings, caches and what editors keep: no stand-ins for a source file or a build.
 _INCIDENTAL = """.env .env.* *.env .envrc .dev.vars .flaskenv .secrets .npmrc *.local.toml gha-creds-*.json
     __pycache__ .*cache *.log *.swp .DS_Store .idea .vscode .claude .cursor .direnv .wicked-testing pr-test-results"""
-_ASIDE = "pr-test-runner/set-aside"
+_ASIDE = "pr-test-runner-aside"
 
 
 async def untracked(git: Git, *, ignored_too: bool, but: Collection[Path] = ()) -> list[str]:
@@ -26,13 +26,17 @@ async def untracked(git: Git, *, ignored_too: bool, but: Collection[Path] = ()) 
     waiting, found = [git.root / name for name in await git.paths("ls-files", *options)], []
     while waiting:
         path = waiting.pop()
-        if path in but or _is_named(path, _INCIDENTAL) or os.path.lexists(path / ".git"):
+        if path in but or is_incidental(path) or os.path.lexists(path / ".git"):
             continue
         if not path.is_symlink() and any(other.is_relative_to(path) for other in but):
             waiting += path.iterdir()
         else:
             found.append(path.relative_to(git.root).as_posix())
     return sorted(found)
+
+
+def is_incidental(path: Path) -> bool:
+    return _is_named(path, _INCIDENTAL)
 
 
 def is_dependency(path: Path) -> bool:

@@ -33,7 +33,7 @@ def test_their_commit_stays_on_their_branch_and_is_not_what_gets_tested(job, git
 def test_a_commit_made_while_the_head_is_detached_gets_a_branch(job, item, config):
     job.clone(plan(item), FILES | {CONFIG: config}, branch="main")
     outcome = meanwhile(job, lambda: commit(job.dir, {"notes.md": "mine\n"}, "My work"))
-    assert "My work" in git(job.dir, "log", "--branches", "--format=%s") and "pr-test-runner/kept-" in outcome.log
+    assert "My work" in git(job.dir, "log", "--branches", "--format=%s") and "pr-test-runner-kept-" in outcome.log
     assert git(job.dir, "branch", "--show-current") == "main"
 
 

@@ -5,7 +5,7 @@ import pytest
 from tests.support.job import plan
 from tests.support.model import ScriptedModel, answer
 from tests.support.node import provide_modules
-from tests.support.repository import CONFIG, git, write
+from tests.support.repository import CONFIG, backed_up, git, write
 
 GOOD = "echo good > src/a.txt"
 HOOK = {".git/hooks/pre-commit": "#!/bin/sh\nexit 1\n"}
@@ -186,3 +186,24 @@ def test_a_models_patch(job, github, replies, status, reason):
     assert "+bad" in str(model.requests[0]) and len(model.requests) == len(replies)
     assert github.title in model.texts[0]
     assert (github.sha() != before) == (status == "fixed") and (job.root / "outside.txt").read_text() == "bad"
+
+
+def test_a_flake_is_retried_without_fixes_but_a_later_items_build_makes_none(job):
+    once = "#!/bin/sh\n[ -e dist/early.js ] && { [ -e ../once ] || ! touch ../once; }\n"
+    files = {"once.sh": once, "build.sh": "#!/bin/sh\ntouch dist/app.js\n", ".gitignore": "dist\n"}
+    files[CONFIG] = "setup: mkdir dist; touch dist/early.js"
+    items = ("`./once.sh` passes", "`cat dist/app.js` passes", "`./build.sh` passes")
+    outcome = job.open(plan(*items), files).run("--fix", "off")
+    assert (outcome.statuses, outcome.reasons[0]) == (["pass", "fail", "pass"], "flaked, retried clean")
+
+
+def test_what_a_person_saves_while_the_model_thinks_is_no_part_of_the_fix(job, github):
+    def think(request):
+        write(job.dir, {"README.md": "my draft\n"})
+        return edit("src/a.txt")
+
+    job.clone(plan(item("a")), project())
+    with ScriptedModel(think, answer(veto=False)) as model:
+        assert job.run(*model.options).statuses == ["fixed"]
+    assert git(github.bare, "show", "--format=", "--name-only", github.branch) == "src/a.txt"
+    assert backed_up(job.dir, "README.md") == [b"my draft\n"]

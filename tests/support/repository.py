@@ -50,7 +50,7 @@ def commit(directory, files, message="Change the project"):
 
 def backed_up(directory, path):
     """The contents that the file has in the runner's backups of what it undid."""
-    refs = git(directory, "for-each-ref", "--format=%(refname)", "refs/pr-test-runner/undone").split()
+    refs = git(directory, "for-each-ref", "--format=%(refname)", "refs/pr-test-runner-undone").split()
     shown = (
         subprocess.run(["git", "cat-file", "blob", f"{ref}:{path}"], cwd=directory, capture_output=True) for ref in refs
     )

@@ -86,7 +86,7 @@ def test_a_branch_stays_on_a_commit_made_meanwhile(root):
 def test_a_commit_on_a_detached_head_gets_a_branch(root):
     git(root, "switch", "--quiet", "--detach")
     undo(root, lambda: commit(root, {"notes.md": "mine\n"}, "My work"))
-    assert git(root, "log", "-1", "--format=%s", "--branches=pr-test-runner/*") == "My work"
+    assert git(root, "log", "-1", "--format=%s", "--branches=pr-test-runner-*") == "My work"
 
 
 def test_other_ignore_rules_neither_expose_nor_hide_a_file(root):
@@ -97,7 +97,7 @@ def test_other_ignore_rules_neither_expose_nor_hide_a_file(root):
 
 
 def test_what_cannot_be_kept_is_not_undone(root):
-    git(root, "update-ref", "refs/pr-test-runner", "HEAD")  # No ref can be made below it.
+    git(root, "update-ref", "refs/pr-test-runner-undone", "HEAD")  # No ref can be made below it.
     with pytest.raises(GitError, match=r"notes\.md could not be backed up"):
         undo(root, lambda: write(root, {"notes.md": "mine\n"}))
     assert (root / "notes.md").read_text() == "mine\n"
@@ -123,4 +123,4 @@ def test_a_file_committed_against_its_attributes_is_no_change(root):
     git(root, "checkout", "--", "old.csv")
     undo(root, (root / "old.csv").touch)
     assert git(root, "status", "--porcelain") == "M old.csv"
-    assert git(root, "for-each-ref", "refs/pr-test-runner") == ""
+    assert git(root, "for-each-ref", "refs/pr-test-runner-undone") == ""

@@ -5,6 +5,7 @@ import contextlib
 import logging
 import os
 import re
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -27,6 +28,7 @@ from runner.project.setup.own_programs import write_own_programs
 from runner.project.setup.tool_path import ToolPath
 from runner.project.setup.toolchains import Toolchains
 from runner.project.setup.variables import Variables
+from runner.system.env_files import learn_secrets
 from runner.system.processes import Completed, Processes
 from runner.system.worktree import WorkTree
 
@@ -61,6 +63,8 @@ class Environment:
         self._seeded = False
         self._folder = ""
         self._lock = asyncio.Lock()
+        self.set_up_at = 0.0
+        """When a set-up command last ended."""
 
     async def ready(self, command: str, folder: str = "") -> dict[str, str]:
         """The variables to run the command with. A set-up that failed is not tried again: its fault is repeated."""
@@ -213,6 +217,8 @@ class Environment:
         variables = self._settings([folder]) | self._path.env(self._programs(folder))
         async with self._tree.tracked_files_restored("set-up") if self._tree else contextlib.nullcontext():
             done = await self._path.run(command, folder, variables | dict(env))
+        self.set_up_at = time.time()
+        await learn_secrets(self._processes, self._project.root)  # It may have written a `.env` file.
         if not done.ok:
             ending = "timed out" if done.timed_out else f"exited with status {done.code}"
             cause = self.fault_in_output(command, done.output.text, folder)
