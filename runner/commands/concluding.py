@@ -6,8 +6,7 @@ from runner.checks.results import RunResults
 from runner.commands.job import Job
 from runner.github.pulls import Pull
 from runner.report.comment import EarlierTick, counted, one_line_summary, render_report
-from runner.report.files import data_files, report_files
-from runner.report.markdown import as_text
+from runner.report.files import report_files
 from runner.system.evidence import Evidence
 
 _MOST_ANNOTATIONS = 10
@@ -23,12 +22,6 @@ def blank_results(job: Job, pull: Pull | None = None) -> RunResults:
         base_url=job.settings.base_url,
         model=job.settings.model,
     )
-
-
-def deliver_empty(job: Job, why: str, pull: Pull | None) -> None:
-    results = blank_results(job, pull).replace(notes=(why,))
-    Evidence(job.processes).deliver(job.out, data_files(results, f"{as_text(why)}\n"))
-    job.actions.results_folder(job.out)
 
 
 def deliver(job: Job, results: RunResults, evidence: Evidence, earlier: Sequence[EarlierTick] = ()) -> None:

@@ -1,5 +1,6 @@
 """Reads a plan, from a pull request or a file, and decides whether there is anything to run."""
 
+import json
 from pathlib import Path
 
 from runner.commands.job import Job
@@ -12,9 +13,12 @@ from runner.github.pulls import Pull
 from runner.github.trust import require_trust
 from runner.plan.item import Item
 from runner.plan.parsing import Plan, parse_plan, parse_plan_file
+from runner.report.markdown import as_text
 from runner.settings import DEFAULT_CONFIG
 from runner.system.files import read_document
-from runner.system.results_folder import clear_earlier_results
+from runner.system.results_folder import clear_earlier_results, write_results
+
+_NO_TESTS = '<testsuites tests="0"><testsuite name="Test plan" tests="0" failures="0" errors="0"/></testsuites>'
 
 
 async def run_pull(job: Job, reference: str | None) -> int:
@@ -119,10 +123,22 @@ def _why_empty(plan: Plan, name: str) -> str:
 
 
 def _all_checked(job: Job, name: str, pull: Pull | None = None) -> int:
-    from runner.commands.concluding import deliver_empty
-
+    """Later steps may read the results. They are written by hand: loading their schema would double the run's time."""
     message = f"All items in {name} are already checked. Nothing to do."
-    deliver_empty(job, message, pull)
+    about = {"pr": pull.number, "head_sha": pull.head_sha, "repo": pull.base_repo} if pull else {}
+    results = {"schema": 1, "pr": None, "head_sha": None, **about, "started_at": job.started_at} | {
+        "usage": dict.fromkeys(("calls", "input_tokens", "output_tokens", "cached_tokens"), 0),
+        "notes": [message],
+        "items": [],
+        "counts": dict.fromkeys(("pass", "fixed", "fail", "skip"), 0),
+    }
+    files = {
+        "summary.md": f"{as_text(message)}\n",
+        "junit.xml": _NO_TESTS,
+        "results.json": json.dumps(results, indent=1),
+    }
+    write_results(job.out, files)
+    job.actions.results_folder(job.out)
     return _nothing_to_run(job, message)
 
 

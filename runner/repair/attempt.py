@@ -1,4 +1,4 @@
-"""One attempt at a fix: proposed, guarded, committed and verified, or else undone without a trace."""
+"""One attempt at a fix: proposed, guarded, committed and verified, or else undone."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -12,6 +12,7 @@ from runner.repair.guard import Guard
 from runner.repair.patch import FixDeclined, Patch, Proposal, ProposalUnusable, Proposer
 from runner.repair.retrying import can_rerun
 from runner.system.git import Git
+from runner.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -30,10 +31,10 @@ class Setback:
 
 
 class Attempts:
-    def __init__(self, runner: PlanRunner, git: Git, guard: Guard, *, committing: bool) -> None:
+    def __init__(self, runner: PlanRunner, workspace: Workspace, git: Git, guard: Guard, *, committing: bool) -> None:
         self._runner, self._git, self._guard, self._committing = runner, git, guard, committing
-        self._session, self._tree = runner.session, runner.session.site.tree
-        self._had_side_effects = False
+        self._session, self._tree = runner.session, workspace.tree
+        self._redact, self._environment = workspace.processes.redactor, workspace.environment
 
     async def make(
         self, proposer: Proposer, index: int, current: Mapping[int, Result], setbacks: Sequence[Setback]
@@ -45,7 +46,6 @@ class Attempts:
         try:
             told = [f"{setback.patch}\n{setback.why}".strip() for setback in setbacks]
             proposal = await proposer.propose(current[index], told)
-            self._had_side_effects |= bool(proposal and proposal.may_have_side_effects)
             await self._tree.move_head(clean.head, cause)  # A coding agent may have staged or committed its work.
             patch = await Patch.between(self._tree, clean.files, await self._tree.snapshot())
             if proposal and proposal.paths and (others := set(patch.paths) - set(proposal.paths)):
@@ -98,9 +98,9 @@ class Attempts:
 
     async def _commit(self, proposal: Proposal, patch: Patch, failure: Result) -> tuple[str, Patch]:
         """Returns the patch as it was committed, which a hook may have altered."""
-        site, parent = self._session.site, await self._git.head()
-        message = commits.fix_message(site.processes.redactor(proposal.summary), site.processes.redactor(failure.text))
-        commit = await commits.commit(self._git, patch.paths, message, await site.environment.ready("git commit"))
+        parent = await self._git.head()
+        message = commits.fix_message(self._redact(proposal.summary), self._redact(failure.text))
+        commit = await commits.commit(self._git, patch.paths, message, await self._environment.ready("git commit"))
         self._tree.own_commits.add(commit)
         committed = await Patch.between(self._tree, parent, commit)
         now = await self._tree.snapshot()
@@ -111,10 +111,7 @@ class Attempts:
         return commit, committed
 
     async def _improves_without(self, patch: Patch, index: int, failure: Result) -> bool:
-        """Then the cause is something that no commit holds: an ignored file, or data left on the server."""
-        assert failure.check
-        if not (self._had_side_effects or self._session.meets_new_data(index, failure.check)):
-            return False
+        """The control. If so, the cure is something that no commit holds: an ignored file, server data, or chance."""
         await self._session.restart()
         patched = await self._tree.snapshot()
         await self._tree.restore_paths(patch.before, patch.paths, "repairs")

@@ -56,27 +56,27 @@ _LAUNCHERS = [
 
 
 class _CommandProposer:
-    def __init__(self, site: Workspace, subject: ChangeInfo) -> None:
-        self._site, self._subject = site, subject
+    def __init__(self, workspace: Workspace, subject: ChangeInfo) -> None:
+        self._workspace, self._subject = workspace, subject
 
     async def veto(self, failure: Result, patch: Patch) -> str | None:
         return None
 
     async def _run(self, command: str, folder: str = "", **env: str) -> bool:
         """Whether it came to an end. Fixers often exit with 1 over what they could not mend."""
-        site = self._site
+        workspace = self._workspace
         log.info("Trying `%s`", command)
-        variables = await site.environment.ready(command, folder) | env
-        limit = site.config.timeouts.command
-        done = await site.processes.run(command, cwd=site.root / folder, env=variables, timeout=limit)
+        variables = await workspace.environment.ready(command, folder) | env
+        limit = workspace.config.timeouts.command
+        done = await workspace.processes.run(command, cwd=workspace.root / folder, env=variables, timeout=limit)
         if not done.ok:
             log.info("It ended with status %d:\n%s", done.code, done.output.last_lines())
         return not done.timed_out
 
 
 class ConfiguredFixer(_CommandProposer):
-    def __init__(self, site: Workspace, subject: ChangeInfo, fixer: Fixer) -> None:
-        super().__init__(site, subject)
+    def __init__(self, workspace: Workspace, subject: ChangeInfo, fixer: Fixer) -> None:
+        super().__init__(workspace, subject)
         self._fixer = fixer
 
     def applies_to(self, failure: Result) -> bool:
@@ -84,7 +84,7 @@ class ConfiguredFixer(_CommandProposer):
         return any(self._fixer.when in text for text in commands or [failure.classification, failure.text])
 
     async def propose(self, failure: Result, setbacks: Sequence[str]) -> Proposal | None:
-        processes = self._site.processes
+        processes = self._workspace.processes
         described = {
             "schema": 1,
             "item": failure.text,
@@ -98,7 +98,7 @@ class ConfiguredFixer(_CommandProposer):
         path = processes.scratch_file("failure.json", processes.redactor(json.dumps(described, indent=1)))
         if not await self._run(self._fixer.run, PR_TEST_RUNNER_FAILURE=str(path)):
             return None
-        return Proposal(f"apply `{self._fixer.run}`", may_have_side_effects=True)
+        return Proposal(f"apply `{self._fixer.run}`")
 
 
 class BuiltInFixer(_CommandProposer):
@@ -108,7 +108,7 @@ class BuiltInFixer(_CommandProposer):
         return bool(self._tools_behind(failure))
 
     async def propose(self, failure: Result, setbacks: Sequence[str]) -> Proposal | None:
-        tree, of_pull = self._site.tree, await self._subject.diff()
+        tree, of_pull = self._workspace.tree, await self._subject.diff()
         used, linted, start = [], None, await tree.snapshot()
         for tool, command, folder in self._tools_behind(failure):
             before = await tree.snapshot()
@@ -122,14 +122,14 @@ class BuiltInFixer(_CommandProposer):
         return Proposal(f"apply {names}", only_formats=True, linted=linted) if used else None
 
     async def _keep_only(self, paths: Collection[str], before: str) -> bool:
-        tree = self._site.tree
+        tree = self._workspace.tree
         patch = await Patch.between(tree, before, await tree.snapshot())
         if others := [path for path in patch.paths if path not in paths]:
             await tree.restore_paths(before, others, "formatting")
         return len(others) < len(patch.paths)
 
     def _tools_behind(self, failure: Result) -> list[tuple[_Tool, str, str]]:
-        scripts = self._site.project.scripts
+        scripts = self._workspace.project.scripts
         runs = failure.check.runs if failure.check else []
         return [form for run in runs for form in fixing_forms(scripts, run.command, run.folder)]
 

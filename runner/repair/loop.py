@@ -38,7 +38,7 @@ class Repairs:
         """Why fixes are only suggested; empty where the user asked for that, and None where they can be pushed."""
         self.tip: str | None = None
         self._runner, self._git, self._ticked_earlier = runner, git, ticked_earlier
-        self._session = runner.session
+        self._session, self._workspace = runner.session, runner.session.site
         self._deadline = deadline - min(_SECONDS_TO_PUBLISH, self._session.settings.timeout / 10)
         self._current: dict[int, Result] = {}
         """The results on the patched code."""
@@ -54,7 +54,7 @@ class Repairs:
         try:
             with contextlib.suppress(TimeoutError):
                 async with asyncio.timeout(self._deadline - time.monotonic()):
-                    await retry_failures(self._runner, self._has_time_for, mending=not only_retry)
+                    await retry_failures(self._runner, self._workspace, self._has_time_for, mending=not only_retry)
                     if not only_retry and (failures := self._repairable()):
                         await self._repair_all(failures)
         except RunnerError as error:
@@ -73,7 +73,7 @@ class Repairs:
         for index, result in list(self._runner.results.items()):
             if index in self._fixes:
                 fix = self._fixes[index][0].replace(suggested=True)
-                path = self._session.site.evidence.save(f"item-{index + 1}-fix.patch", fix.patch)
+                path = self._workspace.evidence.save(f"item-{index + 1}-fix.patch", fix.patch)
                 result = result.replace(fix=fix, evidence=(*result.evidence, path))
                 self._endings[index] = rejection
             self._report(index, result)
@@ -100,8 +100,10 @@ class Repairs:
             await self._runner.run([item for item in earlier if not self._runner.waits_for_ci(item)])
         self._current = dict(self._runner.results)
         await self._session.restart()
-        attempts = Attempts(self._runner, self._git, await self._guard(), committing=self.obstacle is None)
-        tree = self._session.site.tree
+        attempts = Attempts(
+            self._runner, self._workspace, self._git, await self._guard(), committing=self.obstacle is None
+        )
+        tree = self._workspace.tree
         original = await tree.checkpoint()
         try:
             await tree.move_head(original.head, "the run")
@@ -148,20 +150,20 @@ class Repairs:
         self.tip = success.commit
 
     def _proposers(self, failure: Result) -> list[Proposer]:
-        site, subject, client = self._session.site, self._runner.subject, self._runner.resolver.client
+        workspace, subject, client = self._workspace, self._runner.subject, self._runner.resolver.client
         everyone: list[Proposer] = [
-            *(ConfiguredFixer(site, subject, fixer) for fixer in site.config.fixers),
-            BuiltInFixer(site, subject),
+            *(ConfiguredFixer(workspace, subject, fixer) for fixer in workspace.config.fixers),
+            BuiltInFixer(workspace, subject),
             *([ModelFixer(self._session, subject, client)] if client else []),
         ]
         return [proposer for proposer in everyone if proposer.applies_to(failure)]
 
     async def _guard(self) -> Guard:
-        site, config = self._session.site, self._session.settings.config
+        workspace, config = self._workspace, self._session.settings.config
         untouchable = set(await self._git.paths("ls-files", "--others", "--exclude-standard"))
-        if config and (path := (site.root / config).resolve()).is_relative_to(site.tree.root):
-            untouchable.add(path.relative_to(site.tree.root).as_posix())
-        return Guard(site.tree, site.project, site.config, untouchable, site.processes.redactor)
+        if config and (path := (workspace.root / config).resolve()).is_relative_to(workspace.tree.root):
+            untouchable.add(path.relative_to(workspace.tree.root).as_posix())
+        return Guard(workspace.tree, workspace.project, workspace.config, untouchable, workspace.processes.redactor)
 
     def _has_time_for(self, seconds: float) -> bool:
         return time.monotonic() + seconds < self._deadline

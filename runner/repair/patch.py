@@ -50,8 +50,6 @@ class Proposal:
     """Apart from `linted`."""
     linted: Patch | None = None
     """What linters changed before any formatter ran."""
-    may_have_side_effects: bool = False
-    """A command made it, and may also have changed what no commit holds, such as ignored files."""
     paths: Sequence[str] = ()
     """The files that it edited, where the proposer knows. Changes to others are somebody else's, and no part of it."""
 

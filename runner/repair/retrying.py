@@ -6,9 +6,10 @@ from collections.abc import Callable
 
 from runner.checks.results import Result
 from runner.engine.scheduler import PlanRunner
-from runner.engine.session import Session
 from runner.errors import EnvironmentFault
+from runner.project.setup.environment import Environment
 from runner.system.untracked import is_dependency, is_incidental
+from runner.workspace import Workspace
 
 log = logging.getLogger(__name__)
 
@@ -23,20 +24,23 @@ def can_rerun(result: Result) -> bool:
     return result.check is not None and not (result.check.uses("ci") or result.check.on_base)
 
 
-async def retry_failures(runner: PlanRunner, has_time_for: Callable[[float], bool], *, mending: bool) -> None:
+async def retry_failures(
+    runner: PlanRunner, workspace: Workspace, has_time_for: Callable[[float], bool], *, mending: bool
+) -> None:
     mended: list[str] = []
     for index in sorted(runner.results):
         first = runner.results[index]
         if first.status != "fail" or not can_rerun(first) or not has_time_for(first.duration_ms / 1000):
             continue
-        if mending and (remedy := await _mend(runner, first)):
+        if mending and (remedy := await _mend(workspace.environment, first)):
             mended.append(remedy)
+            await runner.session.restart()
         if first.cause == "environment" and not mended:
             continue
         assert first.check
         if runner.session.meets_new_data(index, first.check) and not await runner.session.reset_data():
             continue
-        if not mended and await _left_since(runner.session, index, first):
+        if not mended and await _was_supplied_since(workspace, first, runner.session.first_run_at.get(index, 0)):
             continue
         second = await _rerun(runner, index, first)
         if second.proved:
@@ -49,19 +53,18 @@ async def retry_failures(runner: PlanRunner, has_time_for: Callable[[float], boo
             runner.record(index, first.replace(evidence=(*first.evidence, *traces)))
 
 
-async def _left_since(session: Session, index: int, failure: Result) -> bool:
+async def _was_supplied_since(workspace: Workspace, failure: Result, began: float) -> bool:
     """Whether this item or a later one wrote an ignored file that its command or its failure names.
 
     Such files are not undone. A pass that is owed to a later item's build, or to a snapshot just written, is no flake.
     """
     assert failure.check
-    workspace = session.site
     if not (git := workspace.tree.repository):
         return False
     calls = (call for run in failure.check.runs for call in workspace.project.scripts.calls(run.command, run.folder))
     said = [*(" ".join(call.words) for call in calls), *(f"{seen.step} {seen.output}" for seen in failure.observations)]
     words = set(re.findall(r"[\w.-]*\w", " ".join([failure.reason, *said])))
-    since = max(session.first_run_at.get(index, 0) - _CLOCK_TICK, workspace.environment.set_up_at)
+    since = max(began - _CLOCK_TICK, workspace.environment.set_up_at)
     ignored = await git.paths("ls-files", "--others", "--ignored", "--exclude-standard", "--directory")
     for entry in (git.root / name for name in ignored):
         if not (is_dependency(entry) or is_incidental(entry) or entry.name in _REPORTS_AND_COMPILED):
@@ -71,16 +74,13 @@ async def _left_since(session: Session, index: int, failure: Result) -> bool:
     return False
 
 
-async def _mend(runner: PlanRunner, failure: Result) -> str | None:
+async def _mend(environment: Environment, failure: Result) -> str | None:
     output = "\n".join([failure.reason, *(seen.output for seen in failure.observations)])
     try:
-        remedy = await runner.session.site.environment.mend(output)
+        return await environment.mend(output)
     except EnvironmentFault as fault:
         log.info("The environment could not be mended: %s", fault.reason)
         return None
-    if remedy:
-        await runner.session.restart()
-    return remedy
 
 
 async def _rerun(runner: PlanRunner, index: int, first: Result) -> Result:

@@ -1,7 +1,9 @@
 import re
 
 import pytest
+from junitparser import JUnitXml
 
+from runner.commands.stored_results import read_results
 from tests.support.job import plan
 from tests.support.repository import CONFIG, backed_up, commit, git, write
 from tests.support.scripts import BAD, MARK, OK, SCRIPTS
@@ -141,3 +143,16 @@ def test_output_cannot_issue_commands_or_show_a_secret(job, github):
     assert outcome.statuses == ["fail"] and "##[" not in live and not re.search(r"(?m)^\s*::error::forged", live)
     stored = "".join(path.read_text() for path in outcome.out.rglob("*") if path.is_file())
     assert not re.search("sesame|b3Blbi1zZXNh", outcome.log + github.comment + job.summary + stored)
+
+
+def test_a_plan_that_is_all_ticked_leaves_results_that_later_steps_can_read(job, github):
+    outcome = job.open("## Test plan\n- [x] a\n").run()
+    stored = read_results(outcome.out / "results.json").model_dump(mode="json")
+    assert outcome.results.items() <= stored.items() and (stored["pr"], stored["head_sha"]) == (7, github.sha())
+    assert JUnitXml.fromfile(str(outcome.out / "junit.xml")).tests == 0
+
+
+def test_nothing_to_run_loads_no_heavy_library(job):
+    job.open("## Checklist\n- [ ] docs\n", {CONFIG: "manual: skip"}).env["PYTHONPROFILEIMPORTTIME"] = "1"
+    loaded = set(re.findall(r"\| +(\w+)$", job.run().stderr, re.MULTILINE))
+    assert "click" in loaded and not loaded & {"github", "pydantic", "playwright", "jinja2", "rich", "httpx"}
