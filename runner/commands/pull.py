@@ -31,7 +31,7 @@ async def find_pull(job: Job, reference: str | None) -> tuple[Api, Pull]:
         pull = await get_pull(api, number)
     else:
         pull = await _pull_of_branch(job, api)
-    job.processes.redactor.add_public(f"{pull.title}\n{pull.body}")
+    job.processes.redactor.add_public(f"{pull.title}\n{pull.body}\n{pull.head_ref}\n{pull.head_sha}")
     return api, pull
 
 

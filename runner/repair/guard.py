@@ -60,7 +60,8 @@ _ASSERTION = re.compile(r"\b(?:debug_)?assert\w*|\bexpect\(|\binvariant\(|^\s*>>
 # A fix has no reason to name a test runner or CI, or to begin asking who runs the code.
 _TEST_AWARE = re.compile(
     r"(?<![a-z])(?:pytest|unittest|doctest|jest|vitest|mocha|jasmine|cypress|playwright|puppeteer|selenium|rspec|phpunit"
-    r"|webdriver|headless|github_actions|npm_lifecycle|process_family|pr.test.runner|node_test|(?:is|in|under)_?test)"
+    r"|webdriver|headless(?!ui)|github_actions|npm_lifecycle|process_family|pr.test.runner|node_test"
+    r"|(?:is|in|under)_?test)"
     r"|env\.test\?|cfg!?\(\s*(?:not\()?test|testing\.Testing|(?-i:\bTESTING\b)|\bapp\.testing\b"
     r"""|[=!]=\s*["'](?:test|testing)["']|["']_*test_?["']\s+(?:not\s+)?in\b|(?:includes|startswith)\(["']test""",
     re.IGNORECASE,

@@ -5,11 +5,11 @@ A person may go on working during a run, and nothing tells their edits from a te
 
 import logging
 import os
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import replace
 from datetime import UTC, datetime
 
-from runner.system.git import NO_FILE, NO_HOOKS, SYMLINK, Git, listed
+from runner.system.git import NO_HOOKS, Git, file_mode, listed
 
 log = logging.getLogger(__name__)
 
@@ -20,21 +20,22 @@ _IDENTITY = {
 }
 
 
-async def back_up_files(repository: Git, modes: Mapping[str, str], cause: str) -> None:
-    """Commits the files as they are on disk, on top of HEAD. `modes` has git's mode for each path."""
+async def back_up_files(repository: Git, paths: Collection[str], cause: str) -> None:
+    """Commits what is on disk at these paths, or that nothing is, on top of HEAD."""
+    root = repository.root
     git = replace(repository, env={"GIT_INDEX_FILE": str(repository.processes.scratch_folder() / "index")})
+    links = [path for path in paths if (root / path).is_symlink()]
+    files = [path for path in paths if (root / path).is_file() and not (root / path).is_symlink()]
+    deleted = set(paths) - {*links, *files}
     await git("read-tree", "HEAD")
-    deleted = [path for path, mode in modes.items() if mode == NO_FILE]
-    links = [path for path, mode in modes.items() if mode == SYMLINK]
-    files = [path for path, mode in modes.items() if mode.startswith("100")]
     if deleted:
         await git("update-index", "--force-remove", "-z", "--stdin", stdin=b"\0".join(map(os.fsencode, deleted)))
     if links:
         await git("update-index", "--add", "--replace", "-z", "--stdin", stdin=b"\0".join(map(os.fsencode, links)))
     # `git add` would convert line endings and run filters, and so would not keep every byte.
     blobs = await git.hash_files(files, "-w", "--no-filters")
-    await git.set_entries({path: (modes[path], blob) for path, blob in blobs.items()})
-    await back_up_tree(repository, await git("write-tree", "--missing-ok"), f"{listed(modes)}, changed during {cause}")
+    await git.set_entries({path: (file_mode(root / path), blob) for path, blob in blobs.items()})
+    await back_up_tree(repository, await git("write-tree", "--missing-ok"), f"{listed(paths)}, changed during {cause}")
 
 
 async def back_up_tree(repository: Git, tree: str, what: str) -> None:

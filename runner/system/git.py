@@ -12,7 +12,7 @@ from runner.errors import RunnerError
 from runner.system.processes import Completed, Processes
 
 NO_HOOKS = ("-c", f"core.hooksPath={os.devnull}")
-NO_FILE, SYMLINK, SUBMODULE = "000000", "120000", "160000"
+NO_FILE, SUBMODULE = "000000", "160000"
 """File modes."""
 PATHS_PER_CALL = 500
 
@@ -99,7 +99,7 @@ class Git:
             mode, _, blob = entry.split()[:3]
             checked_out = await self.data("cat-file", "--filters", f"HEAD:{path}")
             is_same = on_disk[path] in (blob, await self("hash-object", "--stdin", stdin=checked_out))
-            if is_same and (mode == "100755") == bool((self.root / path).stat().st_mode & 0o100):
+            if is_same and mode == file_mode(self.root / path):
                 found[path] = mode, blob
         return found
 
@@ -134,6 +134,10 @@ async def _stand_in_for_lfs(git: Git) -> None:
         count = int(env.get("GIT_CONFIG_COUNT") or 0)
         env[f"GIT_CONFIG_KEY_{count}"], env[f"GIT_CONFIG_VALUE_{count}"] = "filter.lfs.process", stand_in
         env["GIT_CONFIG_COUNT"] = str(count + 1)
+
+
+def file_mode(path: Path) -> str:
+    return "100755" if path.stat().st_mode & 0o100 else "100644"
 
 
 def listed(paths: Collection[str]) -> str:

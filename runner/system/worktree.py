@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
 
 from runner.system.backup import back_up_files, back_up_head, back_up_tree
-from runner.system.git import NO_FILE, NO_HOOKS, PATHS_PER_CALL, Git, GitError, listed
+from runner.system.git import NO_FILE, NO_HOOKS, PATHS_PER_CALL, SUBMODULE, Git, GitError, listed
 from runner.system.processes import Processes
 
 # Made by tools, and too large to copy in a project that forgot to ignore them.
@@ -26,7 +26,9 @@ class Change:
     old_mode: str
     """Git's file mode."""
     new_mode: str
-    is_binary: bool = False
+    old_blob: str
+    new_blob: str
+    is_binary: bool
 
     @property
     def is_new(self) -> bool:
@@ -62,6 +64,8 @@ class WorkTree:
         """Those that the runner made. They need no branch to keep them."""
         self._snapshots: dict[str, str] = {}
         self._trees: dict[str, str] = {}
+        self._safe: set[tuple[str, str]] = set()
+        """Each path and blob that was backed up already, or that the runner itself put there."""
 
     @classmethod
     async def open(cls, processes: Processes, folder: Path, repository: Git | None) -> "WorkTree":
@@ -120,10 +124,10 @@ class WorkTree:
         count = len(fields) // 3
         changes = []
         for modes, counted in zip(fields[: 2 * count : 2], fields[2 * count :], strict=True):
-            old_mode, new_mode = modes.lstrip(":").split()[:2]
+            old_mode, new_mode, old_blob, new_blob, _ = modes.lstrip(":").split()
             added, removed, path = counted.split("\t", 2)
             lines = (0, 0) if added == "-" else (int(added), int(removed))
-            changes.append(Change(path, *lines, old_mode, new_mode, is_binary=added == "-"))
+            changes.append(Change(path, *lines, old_mode, new_mode, old_blob, new_blob, is_binary=added == "-"))
         return changes
 
     async def patch(self, before: str, after: str, paths: Sequence[str] = ()) -> str:
@@ -174,21 +178,24 @@ class WorkTree:
         """As `restore`, for these paths alone."""
         wanted = set(paths)
         changes = await self.changes(snapshot, await self.snapshot()) if wanted else []
-        modes = {change.path: change.new_mode for change in changes if change.path in wanted}
-        if not modes:
+        # A repository inside this one is never undone.
+        changes = [c for c in changes if c.path in wanted and SUBMODULE not in (c.old_mode, c.new_mode)]
+        if not (differing := [change.path for change in changes]):
             return
         try:
-            await back_up_files(self._backups, modes, cause)
+            if any((change.path, change.new_blob) not in self._safe for change in changes):
+                await back_up_files(self._backups, differing, cause)
         except GitError as error:
             raise GitError(
-                f"Changes to {listed(modes)} could not be backed up, and were not undone. {error}"
+                f"Changes to {listed(differing)} could not be backed up, and were not undone. {error}"
             ) from error
+        self._safe |= {(change.path, blob) for change in changes for blob in (change.old_blob, change.new_blob)}
         options = (f"--source={snapshot}", "--staged", "--worktree", "--no-recurse-submodules")
         await self._git(
             *(*NO_HOOKS, "--literal-pathspecs", "restore", *options, "--pathspec-from-file=-", "--pathspec-file-nul"),
-            stdin=b"\0".join(map(os.fsencode, modes)),
+            stdin=b"\0".join(map(os.fsencode, differing)),
         )
-        await self.drop_bytecode(modes)
+        await self.drop_bytecode(differing)
 
     @contextlib.asynccontextmanager
     async def tracked_files_restored(self, cause: str) -> AsyncIterator[None]:
