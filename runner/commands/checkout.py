@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import os
 import re
 import sys
 from collections.abc import AsyncIterator, Sequence
@@ -18,7 +19,7 @@ from runner.system.backup import back_up_head
 from runner.system.git import NO_HOOKS, Git, GitError, listed
 from runner.system.lfs_filter import VERSION_LINE
 from runner.system.links import read_unlinked
-from runner.system.untracked import is_dependency, put_back_after_crash, set_aside, untracked
+from runner.system.untracked import is_content, is_dependency, put_back_after_crash, set_aside, untracked
 
 log = logging.getLogger(__name__)
 
@@ -53,22 +54,22 @@ async def _in_a_job(job: Job, head: Head) -> AsyncIterator[None]:
     """
     git, wanted = head.git, head.pull.head_sha
     start = await git.optional("rev-parse", "--verify", "--quiet", "HEAD")
-    merge, built = await merge_commit(git, head.pull), []
+    merge, differing = await merge_commit(git, head.pull), []
     if start != wanted:
         await head.remote.fetch(wanted)
         await head.remote.fetch_files(wanted)
         differing = await git.paths("diff-tree", "-r", "--name-only", start, wanted) if start else []
-        made = await untracked(git, ignored_too=True, but=_own_paths(job, git)) if differing else []
-        built = [path for path in made if not is_dependency(git.root / path)]
-        outdated = made if any(map(_MANIFEST.search, differing)) else built
-        if merge and (outdated := outdated or await _in_lfs(git, differing)):
-            head.stay_on(merge, f"earlier steps made {listed(outdated)} from it. {_CHECK_OUT_THE_HEAD}")
-            built = []
-        elif built and job.settings.base_url:  # The app that is running may be serving them.
-            head.notes.append(f"Earlier steps made {listed(built)} from another commit, `{str(start)[:7]}`.")
-            built = []
-        head.left_out = built
-    async with set_aside(git, built, disposable=True):
+    made = await untracked(git, ignored_too=True, but=_own_paths(job, git)) if differing else []
+    built = [path for path in made if is_content(git.root / path)]
+    installed = [path for path in made if is_dependency(git.root / path)]
+    outdated = built + (installed if any(map(_MANIFEST.search, differing)) else [])
+    if merge and (outdated := outdated or await _in_lfs(git, differing)):
+        head.stay_on(merge, f"earlier steps made {listed(outdated)} from it. {_CHECK_OUT_THE_HEAD}")
+    elif outdated:
+        head.left_out = [] if job.settings.base_url else built  # An app that is running may be serving them.
+        if in_place := [path for path in outdated if path not in head.left_out]:
+            head.notes.append(f"Earlier steps made {listed(in_place)} from another commit, `{str(start)[:7]}`.")
+    async with set_aside(git, head.left_out, disposable=True):
         if start != wanted and not head.merge:
             await _move_job_to_head(head, merge, differing)
         async with _whole_tree(head):
@@ -100,18 +101,15 @@ async def _on_a_persons_machine(job: Job, head: Head) -> AsyncIterator[None]:
         await head.remote.fetch(pull.head_sha)
         if branch == pull.head_ref:
             log.info("Your branch differs from the PR's head. Testing the head, %s.", pull.head_sha[:7])
-
-    async def others(*, ignored_too: bool) -> list[str]:
-        found = await untracked(git, ignored_too=ignored_too, but=_own_paths(job, git))
-        return [path for path in found if not is_dependency(git.root / path)]
-
-    head.left_out = await others(ignored_too=False)
+    never_added = await untracked(git, ignored_too=False, but=_own_paths(job, git))
+    head.left_out = [path for path in never_added if is_content(git.root / path)]
     async with set_aside(git, head.left_out):
         try:
             if start != pull.head_sha and not await _switch(git, "--detach", pull.head_sha):
                 raise RunnerError("The submodules of the PR's head cannot be fetched. Check your access to them.")
-            if ignored := await others(ignored_too=True):
-                head.notes.append(f"It ran on a machine that also has ignored files: {listed(ignored)}.")
+            remaining = await untracked(git, ignored_too=True, but=_own_paths(job, git))
+            if others := [path for path in remaining if path in never_added or is_content(git.root / path)]:
+                head.notes.append(f"It ran beside files that the commit does not hold: {listed(others)}.")
             if await _is_sparse(git):
                 head.notes.append("It ran in a sparse checkout, which lacks some of the commit's files.")
             yield
@@ -182,9 +180,8 @@ async def _in_lfs(git: Git, paths: Sequence[str]) -> list[str]:
     """`lfs: true` downloads these files for the commit that it checks out, and for no other."""
     if not paths or not await git.optional("config", "--local", "--get-regexp", r"^filter\.lfs\."):
         return []
-    fields = (
-        await git("check-attr", "-z", "--stdin", "filter", stdin="\0".join(paths).encode(errors="replace"))
-    ).split("\0")
+    answer = await git("check-attr", "-z", "--stdin", "filter", stdin=os.fsencode("\0".join(paths)))
+    fields = answer.split("\0")
     return [path for path, value in zip(fields[::3], fields[2::3], strict=False) if value == "lfs"]
 
 

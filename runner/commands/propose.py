@@ -38,7 +38,7 @@ async def propose(job: Job, reference: str | None, base: str | None) -> int:
 
 
 async def _for_pull(job: Job, reference: str | None) -> int:
-    if not reference and (job.event.is_for_closed_pull or job.event.is_bots_ticking):
+    if not reference and (job.event.is_for_closed_pull or job.event.is_bots_ticking or job.event.is_for_merge_queue):
         job.console.print("The event is for a closed PR, or a bot changed only the boxes. Nothing to propose.")
         return 0
     api, pull = await find_pull(job, reference)

@@ -8,7 +8,7 @@ from runner.checks.results import Result
 from runner.engine.scheduler import PlanRunner
 from runner.errors import EnvironmentFault
 from runner.project.setup.environment import Environment
-from runner.system.untracked import is_dependency, is_incidental
+from runner.system.untracked import is_content
 from runner.workspace import Workspace
 
 log = logging.getLogger(__name__)
@@ -67,7 +67,7 @@ async def _was_supplied_since(workspace: Workspace, failure: Result, began: floa
     since = max(began - _CLOCK_TICK, workspace.environment.set_up_at)
     ignored = await git.paths("ls-files", "--others", "--ignored", "--exclude-standard", "--directory")
     for entry in (git.root / name for name in ignored):
-        if not (is_dependency(entry) or is_incidental(entry) or entry.name in _REPORTS_AND_COMPILED):
+        if is_content(entry) and entry.name not in _REPORTS_AND_COMPILED:
             named = (path for path in (entry, *entry.rglob("*")) if path.name in words and not path.is_dir())
             if any(path.lstat().st_mtime > since for path in named):
                 return True

@@ -14,19 +14,19 @@ from runner.system.git import Git, listed
 log = logging.getLogger(__name__)
 
 _DEPENDENCIES = "node_modules .venv venv vendor .bundle .yarn .pnp.* .pnpm-store .tox .husky .terraform *.egg-info"
-# Settings, caches and what editors keep: no stand-ins for a source file or a build.
+# Settings, caches, and what editors keep.
 _INCIDENTAL = """.env .env.* *.env .envrc .dev.vars .flaskenv .secrets .npmrc *.local.toml gha-creds-*.json
     __pycache__ .*cache *.log *.swp .DS_Store .idea .vscode .claude .cursor .direnv .wicked-testing pr-test-results"""
 _ASIDE = "pr-test-runner-aside"
 
 
 async def untracked(git: Git, *, ignored_too: bool, but: Collection[Path] = ()) -> list[str]:
-    """Files and whole folders, less incidental ones, other repositories, and the paths `but`."""
+    """Files and whole folders, less other repositories and the paths `but`."""
     options = ("--others", "--directory", "--no-empty-directory", *([] if ignored_too else ["--exclude-standard"]))
     waiting, found = [git.root / name for name in await git.paths("ls-files", *options)], []
     while waiting:
         path = waiting.pop()
-        if path in but or is_incidental(path) or os.path.lexists(path / ".git"):
+        if path in but or os.path.lexists(path / ".git"):
             continue
         if not path.is_symlink() and any(other.is_relative_to(path) for other in but):
             waiting += path.iterdir()
@@ -35,8 +35,10 @@ async def untracked(git: Git, *, ignored_too: bool, but: Collection[Path] = ()) 
     return sorted(found)
 
 
-def is_incidental(path: Path) -> bool:
-    return _is_named(path, _INCIDENTAL)
+def is_content(path: Path) -> bool:
+    """Whether it may be a source file or a build, and so could pass for a part of the commit."""
+    is_incidental = _is_named(path, _INCIDENTAL) and not _is_named(path, "*.example *.sample *.template")
+    return not (is_incidental or is_dependency(path))
 
 
 def is_dependency(path: Path) -> bool:

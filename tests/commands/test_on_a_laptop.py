@@ -55,7 +55,7 @@ def test_a_folder_that_was_never_added_makes_nothing_pass(job, github):
     job.clone(plan("`cat pages/about.txt` passes", "`test -s .env` passes"), {".gitignore": "dist\n"})
     write(job.dir, {"pages/about.txt": "About\n", ".env": "PORT=1\n", "dist/app.js": ""})
     assert job.run().statuses == ["fail", "pass"]
-    assert "pages" in github.comment and "dist" in github.comment
+    assert "hold them: pages" in github.comment and "hold: .env, dist" in github.comment
     assert (job.dir / "pages/about.txt").read_text() == "About\n"
 
 
