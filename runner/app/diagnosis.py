@@ -14,6 +14,7 @@ _BROKEN_CODE = re.compile(
     r"|Cannot find module '[./]"
 )
 _CRASH_IN_PACKAGE = re.compile(r"^\S*/node_modules/\S+:\d+$", re.MULTILINE)
+_SET_VARIABLE = "Add `env: {{{}: VALUE}}` to the config. If it is a secret, pass it from the workflow."
 _NO_TABLE = re.compile(
     r"no such (table|column)|(relation|column|table) \S+ does not exist|Table \S+ doesn't exist|PendingMigrationError"
 )
@@ -38,7 +39,11 @@ def advice_for(project: Project, environment: Environment, service: Service, out
     for pattern in () if is_code else _UNSET:
         found = re.search(pattern, output, re.MULTILINE)
         if found and not env_files.declared(project, service.home).get(found[1]):
-            return f"Add `env: {{{found[1]}: VALUE}}` to the config. If it is a secret, pass it from the workflow."
+            return _SET_VARIABLE.format(found[1])
+    settings = environment.settings([service.home]) | dict(service.env)
+    blank = [name for name, value in settings.items() if not value and "_" in name]
+    if name := next((name for name in blank if not is_code and re.search(rf"\b{name}\b", output)), None):
+        return _SET_VARIABLE.format(name)
     if _NO_TABLE.search(output) and databases.unmigrated:
         migrator = databases.unmigrated[0]
         command = from_root(migrator.apply, migrator.folder)

@@ -128,6 +128,12 @@ def test_a_configured_migration_that_fails_stops_the_start(with_app):
     assert not caught.value.advice
 
 
+def test_a_blank_database_url_is_filled_with_a_file_outside_the_checkout(make_project, processes):
+    project = make_project({"requirements.txt": "SQLAlchemy", ".env.example": "DATABASE_URL="})
+    env = asyncio.run(Environment(project, processes).ready("python3 --version"))
+    assert env["DATABASE_URL"].startswith("sqlite:////") and str(project.root) not in env["DATABASE_URL"]
+
+
 DJANGO = {
     "manage.py": """\
         import os, sys

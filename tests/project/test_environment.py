@@ -87,6 +87,21 @@ def test_installed_dependencies_are_left_alone_until_a_failure_shows_them_stale(
     assert (tmp_path / "calls").read_text() == "ci\n"
 
 
+@pytest.mark.parametrize(("missing", "is_mended"), [("@swc/core-darwin-arm64@1.3.68", True), ("left-pad@1.0.0", False)])
+def test_a_lock_file_may_lack_only_the_builds_for_other_platforms(
+    make_project, processes, tmp_path, missing, is_mended
+):
+    refusal = f"echo can only install packages when your package.json; echo Missing: {missing} from lock file; exit 1"
+    write(tmp_path / "bin", {"npm": f"#!/bin/sh\n[ $1 != ci ] || {{ {refusal}; }}"})
+    ready = Environment(make_project(NODE | {"package-lock.json": "{}"}), processes).ready("greet")
+    if is_mended:
+        assert "node_modules/.bin" in asyncio.run(ready)["PATH"]
+    else:
+        with pytest.raises(EnvironmentFault) as caught:
+            asyncio.run(ready)
+        assert "`setup: npm install --no-save`" in caught.value.advice
+
+
 def test_the_jobs_python_is_used_if_it_has_everything(make_project, processes):
     project = make_project({"requirements.txt": "PyYAML>=6  # config\r\ncolorama; os_name == 'nt'\r\n"})
     assert outputs(project, processes, "python3 -c 'import yaml'; echo $? ${VIRTUAL_ENV:-none}") == ["0 none"]

@@ -185,6 +185,7 @@ NODE = {"package.json": "{}"}
         ("node", NODE | {"package-lock.json": '{"lockfileVersion": 1}'}, "16"),
         ("node", NODE | {"pnpm-lock.yaml": "lockfileVersion: '6.0'"}, "20"),
         ("node", NODE | {"pnpm-lock.yaml": "lockfileVersion: '9.0'\n  engines: {node: ^18 || ^20 || ^22}"}, "22"),
+        ("node", NODE | {"yarn.lock": "webpack@^4.46.0:"}, "16"),
         ("python", workflow("    python-version: 3.10"), "3.10"),
         ("python", {"pyproject.toml": "[project]\nrequires-python = '>=3.9,<3.12'"}, "3.11"),
     ],

@@ -12,7 +12,14 @@ from runner.errors import EnvironmentFault
 from runner.project.data.servers import DatabaseServer, Postgres, Redis
 from runner.project.data.sqlite import SqliteFiles
 from runner.project.detect import env_files
-from runner.project.detect.databases import USUAL_VARIABLES, DatabaseNeed, database_needs, project_folders, uses_sqlite
+from runner.project.detect.databases import (
+    USUAL_VARIABLES,
+    DatabaseNeed,
+    blank_sqlite_urls,
+    database_needs,
+    project_folders,
+    uses_sqlite,
+)
 from runner.project.detect.facts import Project
 from runner.project.detect.migrations import Migrator
 from runner.project.error_lines import summary
@@ -42,6 +49,7 @@ class Databases:
         self.used_by_tests = False
         self.sqlite = SqliteFiles(project.root, processes)
         self._in_actions = processes.env.get("GITHUB_ACTIONS") == "true"
+        self._sqlite_urls: dict[str, str] = {}
         self._unseeded: list[Migrator] = []
         self._given: list[DatabaseNeed] = []
         self._has_started = self._is_saved = self._is_seeded = False
@@ -53,7 +61,7 @@ class Databases:
 
     @property
     def variables(self) -> dict[str, str]:
-        return {name: value for server in self.servers for name, value in server.variables.items()}
+        return self._sqlite_urls | {name: value for each in self.servers for name, value in each.variables.items()}
 
     @property
     def first_problem(self) -> list[str]:
@@ -82,6 +90,10 @@ class Databases:
                 self._given.append(need)
                 self.withheld |= set() if self._in_actions else set(need.locators)
                 self._note(fault)
+        if self._config.start is None and not self.postgres and all(need.kind != "postgres" for need in self._given):
+            for name, scheme in blank_sqlite_urls(self._project).items():
+                if not self._is_set(name):
+                    self._sqlite_urls[name] = f"{scheme}:///{self.sqlite.provide()}"
 
     async def migrate(self, migrators: list[Migrator], run: Run, may_seed: bool) -> None:
         """Runs each migrator once, and again when its migrations have changed."""
@@ -121,7 +133,7 @@ class Databases:
             return False
         restored = all([await each.restore() for each in self._stores])
         has_records = bool(self.sqlite.own() or (self.postgres and await self.postgres.connections()))
-        return restored and has_records and not self._given and not self.sqlite.foreign
+        return restored and has_records and not self._given and not self._may_use_foreign_file
 
     async def close(self) -> None:
         for server in self.servers:
@@ -136,11 +148,18 @@ class Databases:
     def _stores(self) -> list[DatabaseServer | SqliteFiles]:
         return [*self.servers, self.sqlite]
 
+    def _is_set(self, name: str) -> bool:
+        config = self._project.config
+        return any(env.get(name) for env in (self._processes.env, config.env, *(each.env for each in config.servers)))
+
+    @property
+    def _may_use_foreign_file(self) -> bool:
+        return bool(self.sqlite.foreign) and not (self.postgres or self._sqlite_urls)
+
     def _giver(self, need: DatabaseNeed) -> str | None:
         """Who has already given the project such a database, if anyone."""
         project, names = self._project, [*need.locators, *USUAL_VARIABLES[need.kind]]
-        configured = {name for env in (project.config.env, *(s.env for s in project.config.servers)) for name in env}
-        if name := next((name for name in names if self._processes.env.get(name) or name in configured), None):
+        if name := next(filter(self._is_set, names), None):
             return f"the variable {name}"
         files = [path for folder in project_folders(project) for path in env_files.in_use(project, folder)]
         naming = [path for path in files if any(map(env_files.read(project, path, {}).get, names))]
@@ -187,18 +206,21 @@ class Databases:
     async def _is_due(self, migrator: Migrator, run: Run) -> bool | None:
         """None unless the migrator is known to work on one of the runner's own databases."""
         postgres = self.postgres
-        if any(need.kind == "postgres" for need in self._given) or (self.sqlite.foreign and not postgres):
+        if any(need.kind == "postgres" for need in self._given) or self._may_use_foreign_file:
             return None
         if not migrator.status:
             if postgres is None:
-                return uses_sqlite(self._project, migrator.folder, self._processes.env) or None
+                return (
+                    bool(self._sqlite_urls) or uses_sqlite(self._project, migrator.folder, self._processes.env) or None
+                )
             is_reached = bool(postgres.need.locators) or postgres.address.port == postgres.need.address.port
             return (is_reached and not postgres.need.names_remote_host) or None
         # Settings can be computed in any way, so the framework is asked, and watched for where it goes to answer.
         connections = await postgres.connections() if postgres else 0
         done = await run(migrator.status, migrator.folder)
         went_to_postgres = postgres is not None and await postgres.connections() > connections
-        if not went_to_postgres and (self.sqlite.foreign or not self.sqlite.own()):
+        went_to_file = self.sqlite.provided in self.sqlite.own() if self.sqlite.foreign else bool(self.sqlite.own())
+        if not (went_to_postgres or went_to_file):
             return None
         return not done.ok or migrator.is_current not in done.output.raw
 

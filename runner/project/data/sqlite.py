@@ -27,6 +27,8 @@ class SqliteFiles:
         self._root, self._processes = root, processes
         self.foreign: set[Path] = set()
         """They held someone's data before the run."""
+        self.provided: Path | None = None
+        """One outside the checkout, for a project that leaves the choice of a database open."""
         self._to_discard: dict[Path, bool] = {}
         self._copies: dict[Path, Path] = {}
 
@@ -35,7 +37,11 @@ class SqliteFiles:
         self.foreign = set(filter(_has_tables, self._find()))
 
     def own(self) -> set[Path]:
-        return self._find() - self.foreign
+        return self._find() - self.foreign | {path for path in [self.provided] if path and path.exists()}
+
+    def provide(self) -> Path:
+        self.provided = self.provided or self._processes.scratch_folder() / "app.sqlite3"
+        return self.provided
 
     def filled(self) -> set[Path]:
         return set(filter(_has_tables, self.own()))

@@ -183,6 +183,20 @@ def project_folders(tree: Tree) -> list[str]:
     return list(dict.fromkeys(["", *with_manifests, *in_compose]))
 
 
+def blank_sqlite_urls(tree: Tree) -> dict[str, str]:
+    """The URL variables that an example leaves blank, of a project that can use SQLite, each with the scheme for it."""
+    found: dict[str, str] = {}
+    for folder in project_folders(tree):
+        dependencies = PythonProject(tree, folder).dependencies
+        if dependencies & {"sqlalchemy", "sqlmodel", "flask-sqlalchemy", "dj-database-url", "django-environ"}:
+            blank = (
+                name for name, value in env_files.stand_ins(tree, folder, {}).items() if not re.search("[:/]", value)
+            )
+            scheme = "sqlite+aiosqlite" if "aiosqlite" in dependencies else "sqlite"
+            found |= {name: scheme for name in blank if _part("postgres", name) == "url"}
+    return found
+
+
 def uses_sqlite(tree: Tree, folder: str, environ: Mapping[str, str]) -> bool:
     """Whether a project's database is sure to be a file within the checkout."""
     variables = {**env_files.declared(tree, folder), **environ}

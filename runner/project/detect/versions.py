@@ -40,6 +40,8 @@ _LINES = {
 }
 # The newest Node that was current while each of these lock formats was written.
 _NODE_OF_LOCK = {r'"lockfileVersion": 1\b': "16", r"^lockfileVersion: '?5\.": "16", r"^lockfileVersion: '?6\.": "20"}
+# It hashes with MD4, which the OpenSSL of later versions refuses.
+_WEBPACK_4 = re.compile(r'^"?webpack@[\^~]?4\.|^  /?webpack[@/]4\.|"node_modules/webpack": \{\s+"version": "4\.', re.M)
 _NODE_OF_PACKAGE = re.compile(r"""engines"?: \{[^}]*?\bnode"?: ["']?([^"'},\n]+)""")
 _COMPARISON = re.compile(r"(>=|<=|==|!=|~=|[<>^~=])?\s*v?(\d+(?:\.\d+)*)[\w.*-]*")
 
@@ -76,6 +78,7 @@ def wanted_version(tree: Tree, language: str, folder: str) -> Wanted:
         named = _COMPARISON.search(allowed)
         return Wanted(named[2] if named else "latest", "the manifest", allowed=allowed)
     era = next((line for sign, line in _NODE_OF_LOCK.items() if re.search(sign, lock[:500], re.M)), None)
+    era = "16" if _WEBPACK_4.search(lock) else era
     demands = set(_NODE_OF_PACKAGE.findall(lock))
     best = min(lines, key=lambda line: (sum(not allows(each, line) for each in demands), line != era))
     is_default = best == _LINES.get(language, ("latest",))[0]

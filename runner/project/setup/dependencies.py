@@ -1,6 +1,7 @@
 """Installs a project's dependencies from its lock file or manifest, if they are missing."""
 
 import os
+import re
 import shlex
 from collections.abc import Awaitable, Callable, Mapping
 from pathlib import Path
@@ -9,6 +10,7 @@ from runner.project.detect.facts import Project
 from runner.project.detect.files import parent, upwards
 from runner.project.detect.node import Package
 from runner.project.detect.python import PythonProject, python_at
+from runner.project.setup.diagnosis import InstallFailed
 from runner.project.setup.needs import Need
 from runner.project.setup.tool_path import ToolPath
 from runner.project.setup.toolchains import Toolchains
@@ -21,6 +23,7 @@ import importlib.metadata, sys
 wanted = (requirement.partition("==") for requirement in sys.argv[1:])
 sys.exit(not all(f"{importlib.metadata.version(name)}.".startswith(pin and f"{pin}.") for name, _, pin in wanted))
 """
+_FOR_ONE_PLATFORM = re.compile(r"darwin|linux|win32|windows|android|bsd|sunos|aix|wasm|openharmony|fsevents|@emnapi/")
 _VIRTUALENVS = (".venv", "venv")
 
 
@@ -62,7 +65,16 @@ class Dependencies:
         if not any(package.dependencies for package in packages) or (not afresh and self._has_modules(packages)):
             return False
         await self._toolchains.program(top.manager, top.folder)
-        await self._install(top.install, top.folder, {"HUSKY": "0", "npm_config_audit": "false"})
+        quiet = {"HUSKY": "0", "npm_config_audit": "false"}
+        try:
+            await self._install(top.install, top.folder, quiet)
+        except InstallFailed as failure:
+            # A lock file that was written beside a node_modules lacks the builds for other platforms, and newer
+            # versions of npm refuse it for that alone. Any other gap in it is the project's to mend.
+            gaps = re.findall(r"(?:Missing|Invalid): (\S+)", failure.output)
+            if top.install != "npm ci" or not gaps or not all(map(_FOR_ONE_PLATFORM.search, gaps)):
+                raise
+            await self._install("npm install --no-save", top.folder, quiet)
         return True
 
     def _has_modules(self, packages: list[Package]) -> bool:

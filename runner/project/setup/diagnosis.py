@@ -8,6 +8,8 @@ from runner.project.detect.facts import Project
 from runner.project.detect.node import Package
 from runner.project.detect.programs import KNOWN, LANGUAGES
 from runner.project.detect.python import python_at
+from runner.project.error_lines import summary
+from runner.system.processes import Completed
 
 _LAST_LINES = 40
 _NOT_FOUND = re.compile(
@@ -42,6 +44,24 @@ _SIGNS = (
         "List it under `components` in rust-toolchain.toml, or install it in `setup`.",
     ),
 )
+_LOOSER_INSTALLS = {
+    "code ERESOLVE": "npm install --no-save --legacy-peer-deps",
+    "can only install packages when your package.json": "npm install --no-save",
+    "ERR_PNPM_OUTDATED_LOCKFILE": "pnpm install --no-frozen-lockfile",
+    "Your lockfile needs to be updated": "yarn install --pure-lockfile",
+}
+
+
+class InstallFailed(EnvironmentFault):
+    def __init__(self, command: str, folder: str, done: Completed, cause: EnvironmentFault | None) -> None:
+        self.output = done.output.text
+        ending = "timed out" if done.timed_out else f"exited with status {done.code}"
+        advice = "Make that command work in a fresh checkout, or set `setup` in the config."
+        if looser := next((line for sign, line in _LOOSER_INSTALLS.items() if sign in self.output), None):
+            line = f"cd {folder} && {looser}" if folder else looser
+            advice = f"Update the lock file and the manifest, or add `setup: {line}` to the config."
+        reason = f"set-up failed: `{command}` {ending}\n{summary(self.output)}".strip()
+        super().__init__(reason, cause.advice if cause else advice)
 
 
 def missing_tool(program: str, detail: str = "") -> EnvironmentFault:

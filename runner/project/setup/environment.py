@@ -19,10 +19,9 @@ from runner.project.detect.node import MANAGERS, unbuilt_libraries
 from runner.project.detect.programs import MANIFESTS
 from runner.project.detect.python import python_at
 from runner.project.detect.scripts import Call, folder_of
-from runner.project.error_lines import summary
 from runner.project.setup import needs
 from runner.project.setup.dependencies import Dependencies
-from runner.project.setup.diagnosis import find_fault
+from runner.project.setup.diagnosis import InstallFailed, find_fault
 from runner.project.setup.needs import Need
 from runner.project.setup.own_programs import write_own_programs
 from runner.project.setup.tool_path import ToolPath
@@ -143,7 +142,7 @@ class Environment:
             return self.databases.variables | self._project.config.env | self._tool_variables(calls, folder)
         await self._project_variables.satisfy_env_file(calls)
         folders = list(dict.fromkeys([folder, *(place for _, place in used)]))
-        env = self._settings(folders, needs.runs_tests(calls)) | dict(own or {}) | self._tool_variables(calls, folder)
+        env = self.settings(folders, needs.runs_tests(calls)) | dict(own or {}) | self._tool_variables(calls, folder)
         if own is not None:
             env = self._project_variables.for_development(folders) | env
         if own is not None or self.databases.postgres:
@@ -180,7 +179,8 @@ class Environment:
     def _migrators(self) -> list[Migrator]:
         return find_migrators(self._project)
 
-    def _settings(self, folders: Sequence[str], for_tests: bool = False) -> dict[str, str]:
+    def settings(self, folders: Sequence[str], for_tests: bool = False) -> dict[str, str]:
+        """The variables that configure the code in these folders: from examples, databases and the config."""
         examples = self._project_variables.from_examples(folders, for_tests)
         examples = {name: value for name, value in examples.items() if name not in self.databases.withheld}
         return examples | self.databases.variables | self._project.config.env
@@ -214,18 +214,13 @@ class Environment:
 
     async def _install(self, command: str, folder: str, env: Mapping[str, str]) -> None:
         log.info("Setting up%s: %s", f" {folder}" if folder else "", command)
-        variables = self._settings([folder]) | self._path.env(self._programs(folder))
+        variables = self.settings([folder]) | self._path.env(self._programs(folder))
         async with self._tree.tracked_files_restored("set-up") if self._tree else contextlib.nullcontext():
             done = await self._path.run(command, folder, variables | dict(env))
         self.set_up_at = time.time()
         await learn_secrets(self._processes, self._project.root)  # It may have written a `.env` file.
         if not done.ok:
-            ending = "timed out" if done.timed_out else f"exited with status {done.code}"
-            cause = self.fault_in_output(command, done.output.text, folder)
-            advice = (
-                cause.advice if cause else "Make that command work in a fresh checkout, or set `setup` in the config."
-            )
-            raise EnvironmentFault(f"set-up failed: `{command}` {ending}\n{summary(done.output.text)}".strip(), advice)
+            raise InstallFailed(command, folder, done, self.fault_in_output(command, done.output.text, folder))
 
     def _programs(self, folder: str) -> list[Path]:
         virtualenv = self._dependencies.virtualenv(folder)
