@@ -113,6 +113,7 @@ def test_what_is_honoured(markdown, expected, project):
         "- [ ] `pytest` passes (lint, docs)",
         "### Error handling\n- [ ] `acme --bad`",
         "### Before\n- [ ] `make test` passes",
+        "- [ ] `deepagents` unit tests pass",
         "### On main\n- [ ] `make test` passes",
         "### With a new database\n- [ ] `make test` passes",
         "- [ ] `make test` passes (client and server)",
@@ -130,6 +131,11 @@ def test_what_is_honoured(markdown, expected, project):
 )
 def test_what_is_not(markdown, project):
     assert not last_of(markdown, project).complete
+
+
+def test_a_number_of_files_is_no_number_of_tests(project):
+    *_, tests, files = steps(read("`npm test` — 90 tests pass (6 files)", project))
+    assert (tests, files.do, files.guessed) == (ExpectTests(passed=90), "expect_output", True)
 
 
 def test_a_script_that_only_mentions_a_database_is_no_evidence(tmp_path):

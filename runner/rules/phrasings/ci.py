@@ -59,7 +59,7 @@ def _all(state: ParseState, found: Captures) -> ParseState | None:
         return _in_ci(state, found)
     added: ParseState | None = state.add(checks().but(offered=True))
     for name in ("task", "second"):
-        added = doing(added, found[name]) if added and name in found else added
+        added = doing(added, found[name], found.get("topic", "")) if added and name in found else added
     return added
 
 
@@ -173,7 +173,8 @@ TABLE = Table(
     (
         Phrasing(
             "[wait for | watch] [all] [the] [existing | full | required | pr | github | remote]* <ci>"
-            f" [<task> [(and | + | /) <second=task>]] {_PARTS} [to | <closing>]",
+            f" [<task> [(and | + | /) <second=task>] | <topic> <task>]"
+            f" {_PARTS} [to | <closing>]",
             _all,
             "CI is green on this branch",
             place="start",

@@ -106,6 +106,10 @@ def _command(state: ParseState, found: Captures) -> ParseState | None:
     command = found.get("code") or found["unquoted"]
     if prepared := _preparing(state, spans.as_command(command)):
         return prepared
+    last = state.last
+    is_bare = "called" not in found and "strict" not in found
+    if is_bare and command in ALONE and state.aside and not last.named and command in state.script(last).split()[1:]:
+        return state  # "`npm run check` — oxlint clean" says what that command does.
     first, _, second = command.partition(" / ")
     if second and first.split()[0] == second.split()[0] in TOOLS:
         begun = add_command(state, first)
@@ -116,6 +120,8 @@ def _command(state: ParseState, found: Captures) -> ParseState | None:
     if added and "called" in found:
         # In "`make e2e` browser suite passes" these words are a noun. In "`./hang.sh` hangs" they are not.
         is_a_noun = found["called"].split()[-1].replace("-", "") in PLAIN - TOOLS
+        # In "`acme` tests pass" the span is what is tested.
+        is_a_noun &= " " in command or "/" in command or command in TOOLS
         return added if is_a_noun and not unexplained(found["called"], [added.last], state, "note") else None
     return added
 

@@ -10,6 +10,8 @@ from runner.rules.phrasings.figures import tally, took
 from runner.rules.phrasings.outcomes import REPORTS, succeeds
 from runner.rules.phrasings.tests import as_one_run
 from runner.rules.qualifiers import unexplained
+from runner.rules.terms import VOCABULARY
+from runner.rules.tokens import tokenise
 
 _SUMMARY = re.compile(
     r"(\d+) (?:tests? )?pass(?:ed|ing)?((?:, (?:0 fail(?:ed)?|\d+ (?:skipped|warnings?|deselected)))*)"
@@ -57,6 +59,8 @@ def _counted(topic: Topic, count: int, *, adds: bool) -> Topic:
 
 
 def _bare_count(state: ParseState, found: Captures) -> ParseState | None:
+    if VOCABULARY.covers("<tally>", tokenise(found.get("note", ""))):
+        return None  # "(63 files)" is another figure.
     return _count(state, found) if state.aside and "test" in state.last.purposes and _is_whole(state, found) else None
 
 

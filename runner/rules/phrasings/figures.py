@@ -62,8 +62,9 @@ def took(state: ParseState, found: Captures) -> ParseState | None:
         return None
     if last.link in LISTING and state.topics[-2:-1] and state.topics[-2].kind == last.kind and state.link != "(":
         return None  # Of each command, or of them all?
-    is_a_limit = "limit" in found or ("about" not in found and not state.aside and last.count is None)
-    if not is_a_limit and last.count is not None:
+    is_a_summary = last.count is not None or ("test" in last.purposes and "takes" not in found)
+    is_a_limit = "limit" in found or not ("about" in found or state.aside or is_a_summary)
+    if not is_a_limit and is_a_summary:
         seconds = 2 * seconds + _STARTUP_SECONDS  # A test runner's own figure leaves out its start.
     elif "about" in found:
         seconds *= 1.5

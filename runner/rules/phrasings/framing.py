@@ -9,6 +9,11 @@ def _remark(state: ParseState, _: Captures) -> ParseState | None:
     return state if state.aside or (state.link and state.last.judged) else None
 
 
+def _everywhere(state: ParseState, _: Captures) -> ParseState | None:
+    """A Go command stops at the next module."""
+    return None if state.last.command.startswith("go ") and len(state.project.folders_with("go.mod")) > 1 else state
+
+
 def _as_they_are(state: ParseState, _: Captures) -> ParseState | None:
     """Of a command's output, "unchanged" would be a claim."""
     last = state.last
@@ -48,7 +53,7 @@ TABLE = Table(
             "(across | for | on | in) ((all | both) [affected] (packages | crates | workspaces | modules | files"
             " | [app | source] code) | [the] [whole | entire | full] "
             "(workspace | repo | monorepo | project | codebase))",
-            unchanged,
+            _everywhere,
             "`cargo build` succeeds across the workspace",
             after=("command",),
         ),

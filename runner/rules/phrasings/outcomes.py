@@ -285,8 +285,8 @@ BASE = Table(
             "`pytest` — 2 pre-existing failures, confirmed on main",
         ),
         _row(
-            "[it] (fails | failed | fail | red) <base> [(, | and | , and | ;) <passes> "
-            "(after | with it | now | <here>)] | previously (failed | failing) | (was | were) (failing | red) [<base>]",
+            "[it] (fails | failed | fail | failing | red) <base> [(, | and | , and | ;) <passes> "
+            "(after | post-fix | with it | now | <here>)] | previously (failed | failing) | (was | were) (failing | red) [<base>]",
             _fails_on_base,
             "`test_rounds` fails before this change and passes after",
         ),

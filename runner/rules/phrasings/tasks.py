@@ -101,7 +101,11 @@ def _script(state: ParseState, found: Captures) -> ParseState | None:
     name: str = _ALIASES.get(found["code"]) or found["code"]
     if not re.fullmatch(r"[a-z][\w:-]*", name) or spans.is_test_name(name):
         return None
-    return add_task(state, name) if purposes(name) or state.project.task(name, state.folder) else None
+    if not (purposes(name) or state.project.task(name, state.folder)):
+        return None
+    added = add_task(state, name)
+    is_listed = state.link in LISTING and state.last.offered and not state.last.judged  # `npm run build` / `lint`
+    return added.amend(added.last.but(offered=True)) if is_listed else added
 
 
 def _narrowed(state: ParseState, found: Captures) -> ParseState | None:
@@ -160,7 +164,7 @@ def _run_of(state: ParseState, task: str, about: str) -> Run | None:
     if about in ALONE and (task == "topic" or purposes(about) & purposes(task)):
         return tool_run(state, about)
     if task == "topic":
-        return None
+        return project.task(about, state.folder) if "-" in about and purposes(about) else None
     spellings = [joint.join(pair) for pair in ((task, about), (about, task)) for joint in ":-_"]
     spellings += [f"test{joint}{about}" for joint in ":-_"] if task in LEVELS else []
     for spelling in [about] if re.match(rf"{task}s?[:_-]", about) else spellings:
