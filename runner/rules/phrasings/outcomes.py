@@ -286,7 +286,8 @@ BASE = Table(
         ),
         _row(
             "[it] (fails | failed | fail | failing | red) <base> [(, | and | , and | ;) <passes> "
-            "(after | post-fix | with it | now | <here>)] | previously (failed | failing) | (was | were) (failing | red) [<base>]",
+            "(after | post-fix | with it | now | <here>)]"
+            " | previously (failed | failing) | (was | were) (failing | red) [<base>]",
             _fails_on_base,
             "`test_rounds` fails before this change and passes after",
         ),
