@@ -1,13 +1,13 @@
 """The command line: python -m bench.verdicts."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import click
 
 from bench.tools import CACHE
 from bench.verdicts import export, oracle, repair, report, runs
-from bench.verdicts.catalog import HEALTHY, Plan, joined, load_plans
+from bench.verdicts.catalog import HEALTHY, Plan, Set, joined, load_plans
 
 _PLANS = load_plans()
 _VARIANTS = sorted({variant for plan in _PLANS for variant in plan.bugs_by_variant})
@@ -16,7 +16,7 @@ _VARIANTS = sorted({variant for plan in _PLANS for variant in plan.bugs_by_varia
 @click.command()
 @click.option("--app", "apps", multiple=True, type=click.Choice(sorted({plan.app.name for plan in _PLANS})))
 @click.option("--plan", "names", multiple=True, type=click.Choice([plan.name for plan in _PLANS]))
-@click.option("--set", "split", type=click.Choice(["tune", "holdout"]))
+@click.option("--set", "split", type=click.Choice(get_args(Set)))
 @click.option("--variant", "variants", multiple=True, type=click.Choice(_VARIANTS))
 @click.option("--wording", type=click.Choice(["exact", "loose"]), help="Only the items worded in this way.")
 @click.option("--together", is_flag=True, help="Run the plans of one app as one plan, on the healthy app.")
@@ -64,7 +64,7 @@ def main(
     elif exporting:
         export.print_outcomes([one for plan in plans for one in export.measure(plan, options.results)])
     elif repairing:
-        report.print_repairs([repair.measure(plan, options) for plan in plans])
+        report.print_repairs([repair.measure(plan, options) for plan in plans if plan.repair])
     else:
         _measure(plans, variants or tuple(_VARIANTS), options, replay=replay)
 
@@ -100,7 +100,7 @@ def _print(done: list[runs.Run]) -> None:
 def _verify(plans: list[Plan], variants: tuple[str, ...]) -> None:
     checked = wrong = 0
     for plan in plans:
-        for variant, bugs in (plan.bugs_by_variant | {"repair": plan.repair}).items():
+        for variant, bugs in (plan.bugs_by_variant | ({"repair": plan.repair} if plan.repair else {})).items():
             if variants and variant not in variants:
                 continue
             false = oracle.verify(plan, bugs)

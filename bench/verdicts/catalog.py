@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, model_validator
 
 HERE = Path(__file__).parent
 HEALTHY = "healthy"
+Set = Literal["small", "large", "sealed"]
 
 
 class _Record(BaseModel):
@@ -72,14 +73,14 @@ class Plan(_Record):
 
     name: str
     app: App
-    set: Literal["tune", "holdout"]
+    set: Set
     title: str
     description: str
     change: Edit
     new_files: list[str] = []
     items: dict[str, Item]
     variants: dict[str, list[str]]
-    repair: list[str]
+    repair: list[str] = []
 
     @model_validator(mode="after")
     def _each_item_is_false_once(self) -> Self:

@@ -1,5 +1,5 @@
 app: vitepress
-set: holdout
+set: small
 title: Bring the docs theme into the repository
 description: The theme now lives in `src/theme` so that we can change it. Navigation and search should behave as before.
 change: {file: pages/index.md, find: for small teams, replace: for teams of any size}

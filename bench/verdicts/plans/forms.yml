@@ -1,5 +1,5 @@
 app: django-admin
-set: holdout
+set: small
 title: Polish the admin's forms for books and authors
 description: Goes over adding, editing and deleting, and adds a blurb helper. `python manage.py seed` loads sample data.
 change: {file: library/admin.py, find: '    search_fields = ("name",)', replace: "    search_fields = (\"name\",)\n    ordering = (\"name\",)"}

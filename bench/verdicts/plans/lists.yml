@@ -1,5 +1,5 @@
 app: django-admin
-set: tune
+set: small
 title: Add search, filters and paging to the book list
 description: Configures the admin's list of books, and adds a slug helper with tests. `python manage.py seed` loads sample books.
 change: {file: library/admin.py, find: '    list_per_page = 10', replace: "    list_per_page = 10\n    list_select_related = (\"author\",)"}

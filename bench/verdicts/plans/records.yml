@@ -1,5 +1,5 @@
 app: sqlite-web
-set: holdout
+set: small
 title: Rework the forms that change rows and tables
 description: Touches every write path. `python seed.py` writes a sample database, whose `notes` table is for scribbling on.
 change: {file: sqlite_web/templates/table_export.html, find: Selected Columns, replace: Columns to export}

@@ -1,5 +1,5 @@
 app: sqlite-web
-set: tune
+set: small
 title: Rework browsing of tables
 description: The content and query tabs now share one results table. `python seed.py` writes a sample database.
 change: {file: sqlite_web/templates/results.html, find: Empty result set., replace: No rows.}

@@ -1,5 +1,5 @@
 app: todomvc
-set: tune
+set: small
 title: Keep todos in local storage and tidy the list
 description: Moves the list to the storage-backed hook, and polishes the filters, the footer and the input.
 change: {file: index.html, find: <title>Todos</title>, replace: <title>My day</title>}
