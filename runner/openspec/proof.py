@@ -12,7 +12,7 @@ from runner.openspec.js_tests import JsTests, Span
 from runner.openspec.python_tests import read_python
 from runner.openspec.reports import Frame, Outcome
 from runner.openspec.sources import Sources
-from runner.openspec.tasks import TaskTree, case_of, is_under
+from runner.openspec.tasks import Task, TaskTree, case_of, is_under
 
 _DEEPEST_HELPER = 6
 _JS_ENDINGS = ("", ".ts", ".js", ".tsx", ".jsx", ".mjs", "/index.ts", "/index.js")
@@ -56,13 +56,12 @@ class Proof:
         return next(iter(self.unproved_steps(case, outcomes).values()), "")
 
     def unproved_steps(self, case: str, outcomes: Sequence[Outcome]) -> dict[str, str]:
-        """The steps with a `#期望` that no test asserts, each with why. The others only lead to these."""
+        """The steps whose code was not reached, or whose `#期望` is not asserted, each with why."""
         found = [each for outcome in outcomes if outcome.status != "skipped" for each in self._assertions(outcome)]
-        unproved = {}
+        unproved = {step: f"the code of {step} was not reached" for step in self._unreached(case, outcomes)}
         for step in self._tree.steps(case):
             lines = [task for task in self._tree.tasks[step] if task.expectation]
-            # What a bug's case expects before the fix is no longer true after it.
-            if all("修复前" in task.text and "修复后" not in task.text for task in lines):
+            if all(map(_is_before_fix, lines)):
                 continue
             own = [each.code for each in found if each.step == step or is_under(each.step, step)]
             around = [each.code for each in found if not each.step or is_under(step, each.step)]
@@ -71,6 +70,15 @@ class Proof:
             elif own and all(asserts_another_value(task.expectation, "\n".join(own)) for task in lines):
                 unproved[step] = f"the test of {step} does not assert its #期望 {lines[-1].expectation}"
         return unproved
+
+    def _unreached(self, case: str, outcomes: Sequence[Outcome]) -> list[str]:
+        """Only pytest tells what was reached."""
+        traced = [outcome for outcome in outcomes if outcome.stacks]
+        places = (self._sources.place_of(stack, case) for outcome in traced for stack in outcome.stacks)
+        reached = {place.step for place in places if place}
+        written = {step for outcome in traced for step, code in self._sources.commented_steps(outcome).items() if code}
+        steps = (step for step in self._tree.steps(case) if step in written - reached)
+        return [step for step in steps if not all(map(_is_before_fix, self._tree.tasks[step]))]
 
     def _assertions(self, outcome: Outcome) -> Iterator[_Asserted]:
         is_python = outcome.file is not None and outcome.file.suffix == ".py"
@@ -120,3 +128,8 @@ class Proof:
         bases = (re.sub(r"\.js$", "", name) for name in self._js(file).imports)
         paths = (file.parent / f"{base}{ending}" for base in bases for ending in _JS_ENDINGS)
         return [path.resolve() for path in paths if self._sources.is_test(path)]
+
+
+def _is_before_fix(task: Task) -> bool:
+    """What a bug's case expects before the fix is no longer true after it."""
+    return "修复前" in task.text and "修复后" not in task.text

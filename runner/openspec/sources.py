@@ -1,5 +1,6 @@
 """From a failure's stack to the step that failed, through the comments in the tests."""
 
+import functools
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -35,6 +36,7 @@ class Place:
 class Sources:
     def __init__(self, root: Path) -> None:
         self.root = root.resolve()
+        self._lines = functools.cache(lambda file: self.text(file).split("\n"))
 
     def relative(self, file: Path | None) -> str | None:
         """None for a file that is not the project's own."""
@@ -58,7 +60,7 @@ class Sources:
     def place_of(self, stack: Sequence[Frame], task: str) -> Place | None:
         """Helpers carry the comments of other cases, so the stack is walked outward until one is this case's."""
         for frame in stack:
-            lines = self.text(frame.file).split("\n")
+            lines = self._lines(frame.file)
             if frame.line > len(lines) or not (found := _comment_above(lines, frame.line - 1)):
                 continue
             start, step = found
@@ -66,9 +68,15 @@ class Sources:
                 return Place(step, frame, _without_comment(lines[frame.line - 1]), _code_from(lines, start))
         return None
 
-    def has_comments_for(self, outcome: Outcome) -> bool:
-        found = (_COMMENT.match(line) for line in self.text(outcome.file).split("\n"))
-        return any(case_of(comment[1]) == case_of(outcome.task) for comment in found if comment)
+    def commented_steps(self, outcome: Outcome) -> dict[str, str]:
+        """The code of each step of the test's case that its file has a comment for."""
+        lines = self._lines(outcome.file)
+        found = ((number, _COMMENT.match(line)) for number, line in enumerate(lines))
+        return {
+            comment[1]: _code_from(lines, number).strip()
+            for number, comment in found
+            if comment and case_of(comment[1]) == case_of(outcome.task)
+        }
 
 
 def _comment_above(lines: list[str], start: int) -> tuple[int, str] | None:

@@ -68,7 +68,7 @@ class Triage:
             return f"the failing code is commented as step {place.step}, which test_tasks.md does not have"
         frames = self.sources.own_frames(failure)
         elsewhere = not frames or not self.sources.is_test(frames[0].file)
-        if not self.tree.steps(case) or (elsewhere and self.sources.has_comments_for(failure)):
+        if not self.tree.steps(case) or (elsewhere and self.sources.commented_steps(failure)):
             return None
         return f"no comment with a step id of {case} precedes the failing code"
 

@@ -108,7 +108,7 @@ class Scenario:
     steps: list[ScenarioStep] = field(default_factory=list)
     cleanup: list[Block] = field(default_factory=list)
     strays: list[Block] = field(default_factory=list)
-    """Fences that could run, but are no part of Setup, a step, Cleanup or a section of notes."""
+    """Fences of commands that nothing runs, and that are not in a section of notes."""
 
     @property
     def name(self) -> str:

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 
 from tree_sitter import Node
 
+from runner.scenario.document import Block
 from runner.scenario.shell_commands import Command, text_of
+from runner.system.shell_syntax import calls_in
 
 _DESTRUCTIVE = re.compile(
     r"(?:(?:sudo|command|xargs|env|npx)\s+(?:-\S+\s+)*)*(?:\S*/)?"
@@ -14,6 +16,22 @@ _DESTRUCTIVE = re.compile(
     r"|.*\s(?:-delete|--delete|-exec\s+rm|(?:-X\s*|--request\s+)['\"]?DELETE)\b|git\s(?:.*\s)?(?:clean|reset|checkout|rm)\b"
 )
 _HARMLESS = ("[", "[[", "((", "test", "echo", "printf", "exit", "return", "true", ":", "trap")
+_PLAIN = (
+    *_HARMLESS,
+    "cd",
+    "cat",
+    "cp",
+    "export",
+    "kill",
+    "mkdir",
+    "mktemp",
+    "mv",
+    "rm",
+    "rmdir",
+    "set",
+    "touch",
+    "unset",
+)
 _EXPANSION = re.compile(r"\$\{?([A-Za-z_]\w*)(?:\}?$|[%#/^,]|(:?-(?:\"\"|'')?\}$))")
 
 
@@ -26,6 +44,13 @@ class Use:
     def __str__(self) -> str:
         """As the driver of a block takes it."""
         return f"+{self.name}" if self.may_be_empty else self.name
+
+
+def may_use(block: Block, names: Collection[str]) -> bool:
+    """Any script or program may read a variable. Only the shell's own plain tools are known not to."""
+    calls = calls_in(block.code) if block.language == "bash" else None
+    is_plain = calls is not None and all(call.words[0] in _PLAIN for call in calls if call.words)
+    return not is_plain or any(re.search(rf"\b{re.escape(name)}\b", block.code) for name in names)
 
 
 def is_destructive(command: Command) -> bool:

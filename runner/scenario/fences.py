@@ -12,6 +12,7 @@ _LANGUAGES = {
     **dict.fromkeys(("python", "python3", "py"), "python"),
     **{name: name for name in ("hurl", "k6", "browser", "check")},
 }
+_FOR_A_PERSON = ("console", "shell-session", "shellsession", "terminal", "fish", "powershell", "pwsh", "cmd", "bat")
 _OPENING = re.compile(r"(\s*)(`{3,})\s*(?:bash|sh|shell|zsh)\b[^`]*", re.IGNORECASE)
 # Some authors write a fence as `Run: <command>` and `Assert: <prose>`.
 _ASSERT_LABEL = re.compile(r"(?m)^Assert: +(.*\S).*$")
@@ -35,6 +36,11 @@ class LineIndex:
 def language_of(info: str) -> str | None:
     """What runs a fence that is labelled so."""
     return _LANGUAGES.get(_first_word(info))
+
+
+def command_language(info: str) -> str | None:
+    """That of a fence which someone is meant to run, whether or not the runner can."""
+    return language_of(info) or (_first_word(info) if _first_word(info) in _FOR_A_PERSON else None)
 
 
 def _first_word(info: str) -> str:

@@ -1,10 +1,11 @@
 """What it means that a command failed although its block went on, and ended well."""
 
 import re
+from collections.abc import Collection
 
 from runner.checks.outcome import StepOutcome, refuted, unproven
 from runner.scenario.shell_commands import Command
-from runner.scenario.tracing import Status, shortened
+from runner.scenario.tracing import Status, Trace, shortened
 from runner.shell.tools import READERS, SEARCHES
 
 _BROKEN_PIPE, _NEVER_STARTED = 141, 126
@@ -15,7 +16,7 @@ _CHECK = re.compile(
     r"|(?:jq|yq) (?:.* )?(?:-\w*e|--exit-status)|git diff .*--(?:exit-code|quiet)|curl (?:.* )?(?:-[a-zA-Z]*f|--fail)"
     r"|sha\d+sum (?:.* )?(?:-c|--check)"
 )
-_NAMED_AS_CHECK = re.compile(r"(?i)assert|check|verify|expect|test|validate|lint")
+_MAY_BE_A_CHECK = re.compile(r"(?i)assert|check|verify|expect|test|validate|lint|^(?:python3?|node) -[ce]?(?: |$)")
 _TIDYING = ("rm", "rmdir", "mkdir", "kill", "pkill", "killall", "unset", "unalias", "read", "popd", "shopt", "let")
 _EXAMINES = re.compile(r"\b(?:[ef]?grep|rg|diff|cmp|test)\b|^\[|\bjq .*-e")
 _ERROR_WORDS = re.compile(
@@ -29,8 +30,15 @@ def speaks_of_an_error(text: str) -> bool:
     return _ERROR_WORDS.search(text) is not None
 
 
-def judge_status(status: Status, *, failure_expected: bool, is_decided_later: bool) -> StepOutcome:
+def judge_statuses(trace: Trace, *, failure_expected: bool, is_decided_later: bool) -> list[StepOutcome]:
     """`failure_expected`: the step says that something fails. `is_decided_later`: something after it could fail."""
+    checks = (each.command for each in trace.statuses if each.command.place.fate == "decides" and each.failed)
+    helpers = {command.function for command in checks if _is_check(command) or command.place.negated}
+    return [_judge(status, helpers, failure_expected, is_decided_later) for status in trace.statuses]
+
+
+def _judge(status: Status, helpers: Collection[str], failure_expected: bool, is_decided_later: bool) -> StepOutcome:
+    """`helpers` are the functions that ended in a check which failed."""
     command, code, place = status.command, status.code, status.command.place
     said = f"`{shortened(command.text)}`"
     is_search = command.program in SEARCHES or command.words[:2] == ("git", "grep")
@@ -39,9 +47,10 @@ def judge_status(status: Status, *, failure_expected: bool, is_decided_later: bo
         return unproven(f"{said} ended with the error status {code}, so its negation proves nothing")
     if is_search and 1 < code < _NEVER_STARTED and place.fate in ("read", "piped") and not is_silenced:
         return unproven(f"{said} could not search (status {code}), so finding nothing proves nothing")
-    if place.fate in ("decides", "read") or (code == 0) != place.negated or _is_a_condition(command):
+    if place.fate in ("decides", "read") or not status.failed or _is_a_condition(command):
         return StepOutcome()
     failed = f"`! {said[1:]} did not hold" if place.negated else f"{said} failed with status {code}"
+    is_check = place.negated or _is_check(command) or (command.program in helpers and bool(command.program))
     if place.fate == "piped":
         is_looked_for = "2>&1" in command.text and speaks_of_an_error(place.consumer) and place.consumer[0] != "!"
         is_no_failure = code == _BROKEN_PIPE or (is_search and code == 1) or _is_a_question(command)
@@ -49,15 +58,13 @@ def judge_status(status: Status, *, failure_expected: bool, is_decided_later: bo
             return StepOutcome()
         is_lost = place.consumer.split(" ")[0] in READERS - {"echo", "printf"} and not _EXAMINES.search(place.consumer)
         return (refuted if is_lost else unproven)(f"{failed}, which what it feeds hides")
-    if (
-        place.fate == "dropped"
-        and (place.negated or _is_check(command))
-        and not place.then.startswith(("echo", "printf"))
-    ):
+    if place.fate == "dropped" and is_check and not place.then.startswith(("echo", "printf")):
         return refuted(f"{failed}, and the step went on")
     if command.program in _TIDYING or is_silenced or failure_expected or _is_a_question(command):
         return StepOutcome()
-    is_meant_to_hold = _is_check(command) or _NAMED_AS_CHECK.search(" ".join(command.words[:3]))
+    is_meant_to_hold = (
+        is_check or _MAY_BE_A_CHECK.search(" ".join(command.words[:3])) or (is_search and ">" not in command.text)
+    )
     if is_decided_later and not (is_meant_to_hold and place.fate == "dropped") and command.program != "cd":
         return StepOutcome()
     return unproven(f"{failed}, and the step went on; end the line with `|| true` if that is in order")

@@ -11,7 +11,7 @@ from runner.checks.assertions import Comparison, ExpectExit, ExpectFile, ExpectO
 from runner.checks.outcome import StepOutcome, refuted, unproven
 from runner.scenario.document import Sample
 from runner.scenario.expectations import Expected
-from runner.scenario.hidden_failures import judge_status, speaks_of_an_error
+from runner.scenario.hidden_failures import judge_statuses, speaks_of_an_error
 from runner.scenario.samples import compare_sample
 from runner.scenario.shell import BlockRun
 from runner.shell.files import Files
@@ -57,12 +57,14 @@ async def judge_blocks(
         if ending := _ending(run, words, samples, may_fail):
             return [*judged, Judged(ending)]
         if not may_fail:
-            judged.append(Judged(await judge_command(ExpectExit(), _as_a_success(run.result, is_examined, assertions))))
+            is_test = run.role == "test"
+            found = await judge_command(ExpectExit(), _as_a_success(run.result, is_examined or not is_test, assertions))
+            # Setup need not prove anything: its build may well be up to date.
+            judged += [Judged(found)] if is_test or found.outcome == "false" else []
         if not (run.trace.is_whole or is_examined) and run.role == "test":
             judged.append(Judged(unproven("The block could not be parsed, so a failure in it may have gone unseen")))
         later = run.role == "test" and (is_examined or _ends_in_a_test(run.result))
-        for status in run.trace.statuses:
-            judged.append(Judged(judge_status(status, failure_expected=failure_expected, is_decided_later=later)))
+        judged += map(Judged, judge_statuses(run.trace, failure_expected=failure_expected, is_decided_later=later))
     for assertion in assertions:
         if assertion in statuses:
             found = await judge_command(assertion, _with_reported_status(ran, runs[-1]), assertions, files)

@@ -2,15 +2,15 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from markdown_it.tree import SyntaxTreeNode
 
 from runner.errors import RunnerError
 from runner.scenario.check_fence import read_check
-from runner.scenario.document import MOST_STEPS, Block, Header, Sample, Scenario, ScenarioStep, Statement
-from runner.scenario.fences import runnable
+from runner.scenario.document import MOST_STEPS, Block, Header, Scenario, ScenarioStep
+from runner.scenario.fences import command_language
 from runner.scenario.front_matter import split_front_matter
 from runner.scenario.headings import (
     is_remark,
@@ -22,17 +22,8 @@ from runner.scenario.headings import (
     step_heading,
 )
 from runner.scenario.markdown import read_markdown
+from runner.scenario.step_body import block_of, fill_step
 from runner.system.files import read_document
-
-_LABEL = (
-    r"Expect(?:ed|s|ations?)?(?: [\w ]{1,30}?)?|Assert(?:ions?)?|Verify|Should|(?:Pass|Success) criteri(?:a|on)"
-    r"|(?:期望|预期)(?:结果|输出)?"
-)
-# A bold label needs no colon, and may stand in the middle of a line.
-_EXPECT = re.compile(
-    rf"(?:^[^\w`\n]*_*(?:{_LABEL})[*_]*\s*[:：](?:\*\*|__)?|\*\*(?:{_LABEL}|Then)[:：]?\*\*\s*[:：—–-]?)\s*(.*)",
-    re.IGNORECASE | re.MULTILINE | re.DOTALL,
-)
 
 
 @dataclass
@@ -43,7 +34,7 @@ class _Section:
 
     @property
     def blocks(self) -> list[Block]:
-        return list(filter(None, (_block(fence) for node in self.nodes for fence in node.walk())))
+        return list(filter(None, (block_of(fence) for node in self.nodes for fence in node.walk())))
 
 
 def read_scenario(path: Path, shown: str = "") -> Scenario:
@@ -120,7 +111,7 @@ def _distribute(sections: Sequence[_Section], scenario: Scenario) -> None:
             owner, top = starts, section
             scenario.steps.append(starts)
         if isinstance(owner, ScenarioStep):
-            _fill(owner, section.nodes, "" if starts else title)
+            fill_step(owner, section.nodes, "" if starts else title)
         elif owner is not None:
             owner += section.blocks
 
@@ -131,7 +122,15 @@ def _strays(sections: Sequence[_Section], scenario: Scenario) -> list[Block]:
     for section in sections:
         if notes is None or section.level <= notes.level:
             notes = section if section.level > 1 and is_remark(section.title) else None
-        strays += [block for block in section.blocks if block.line not in placed and not notes]
+        for fence in (inner for node in section.nodes for inner in node.walk() if inner.type == "fence"):
+            line = fence.map[0] + 1 if fence.map else 0
+            if (
+                line not in placed
+                and not notes
+                and (language := command_language(fence.info))
+                and fence.content.strip()
+            ):
+                strays.append(Block(language, fence.content, line))
     return strays
 
 
@@ -151,49 +150,17 @@ def _unheaded_steps(sections: Sequence[_Section]) -> list[ScenarioStep]:
             break
         if begins := section.level == top.level + 1 or not steps:
             steps.append(ScenarioStep(str(len(steps) + 1), section.title))
-        _fill(steps[-1], section.nodes, "" if begins else section.title)
+        fill_step(steps[-1], section.nodes, "" if begins else section.title)
     if steps:
         return steps
     whole = ScenarioStep("1", top.title)
     for node in top.nodes:
         for entry in node.children if node.type == "ordered_list" else ():
             steps.append(ScenarioStep(str(len(steps) + 1), _plain(_prose(entry).partition("\n")[0]).rstrip(":")))
-            _fill(steps[-1], entry.children)
+            fill_step(steps[-1], entry.children)
         if node.type != "ordered_list":
-            _fill(steps[-1] if steps else whole, [node])
+            fill_step(steps[-1] if steps else whole, [node])
     return steps or ([whole] if whole.blocks else [])
-
-
-def _fill(step: ScenarioStep, nodes: Sequence[SyntaxTreeNode], subheading: str = "") -> None:
-    """Sorts a section's paragraphs and fences into the step's blocks, Expect, samples and prose."""
-    role = role_of(subheading, among_steps=True)
-    under_expected = subheading.lower().startswith("expect")
-    announced = under_expected  # whether what comes next belongs to an Expect
-    for node in nodes:
-        is_expected = announced
-        for leaf in (inner for inner in node.walk() if inner.type in ("inline", "fence", "code_block")):
-            after = len(step.tests)
-            if leaf.type == "inline":
-                stated = _EXPECT.search(leaf.content.replace("\u00a0", " "))
-                text = (stated[1] if stated else leaf.content).strip()
-                is_expected = is_expected or bool(stated)
-                announced = under_expected or (is_expected and text[-1:] in ("", ":", "："))
-                step.prose += [leaf.content[: stated.start()].strip()] if stated else [] if is_expected else [text]
-                step.expectations += [Statement(text, after)] if is_expected and text else []
-                continue
-            block = _block(leaf, step.title)
-            if block and not (is_expected and block.language not in ("bash", "browser", "check")):
-                step.blocks.append(replace(block, role=role))
-                step.expectations += [Statement(text, len(step.tests)) for text in block.expectations]
-            elif role == "test" and leaf.content.strip() and (is_expected or not is_remark(subheading)):
-                has_lead = is_expected and step.expectations and step.expectations[-1].text.endswith((":", "："))
-                lead = step.expectations.pop().text if has_lead else "" if is_expected else None
-                step.samples.append(Sample(leaf.content, leaf.map[0] + 1 if leaf.map else 0, after, lead))
-            announced = under_expected
-
-
-def _block(node: SyntaxTreeNode, title: str = "") -> Block | None:
-    return runnable(node.info, node.content, node.map[0] + 1, title) if node.type == "fence" and node.map else None
 
 
 def _prose(node: SyntaxTreeNode) -> str:

@@ -8,6 +8,7 @@ import time
 from runner.engine.cache import CheckCache
 from runner.engine.session import Session
 from runner.scenario.document import Block, Scenario
+from runner.scenario.empty_variables import may_use
 from runner.scenario.records import MissingTool, ScenarioRecord, StepRecord, now
 from runner.scenario.steps import StepRunner
 from runner.scenario.tools import install_hint
@@ -63,7 +64,7 @@ class ScenarioRun:
         missing = dict.fromkeys([*self._absent_tools, *self._runner.missing])
         not_run = (
             f"The {block.language} fence on line {block.line} is no part of a step, and was not run. "
-            "Give it a step's heading, or put it under `## Notes`."
+            "Make it a `bash` fence of a step, or put it under `## Notes`."
             for block in self._scenario.strays
         )
         record = ScenarioRecord(
@@ -85,16 +86,27 @@ class ScenarioRun:
         return record.with_steps(steps).map_text(self._redact)
 
     async def _set_up(self) -> None:
-        """Any program may read a required variable, so without one nothing runs, unless Setup may provide it."""
+        """Setup runs in spite of a missing variable if it may be what provides it."""
         scenario, header = self._scenario, self._scenario.header
         code = "\n".join(block.code for block in scenario.setup)
         await self._look_for_variables()
         may_provide = _LOADS_VARIABLES.search(code) or all(is_set_by(code, name) for name in self._absent_variables)
-        if scenario.setup and may_provide:
-            self._sections["Setup"] = await self._runner.run_section("setup", scenario.setup, header.timeout)
+        if blocks := scenario.setup if may_provide else await self._safe(scenario.setup):
+            self._sections["Setup"] = await self._runner.run_section("setup", blocks, header.timeout)
             await self._look_for_variables()
         if self._absent_variables:
             self._skip_all(f"Required variable not set: {', '.join(self._absent_variables)}")
+            await self._runner.shell.leave_out([block for step in scenario.steps for block in step.blocks])
+
+    async def _safe(self, blocks: list[Block]) -> list[Block]:
+        """Those that cannot come to use a required variable that is missing."""
+        absent = self._absent_variables
+        unsafe = [block for block in blocks if absent and may_use(block, absent)]
+        self._runner.warnings += (
+            [f"A block of Setup or Cleanup was not run, since ${absent[0]} is not set."] if unsafe else []
+        )
+        await self._runner.shell.leave_out(unsafe)
+        return [block for block in blocks if block not in unsafe]
 
     async def _look_for_variables(self) -> None:
         present = await self._runner.shell.values(self._scenario.header.env)
@@ -113,14 +125,12 @@ class ScenarioRun:
 
     async def _clean_up(self) -> None:
         header, shell = self._scenario.header, self._runner.shell
+        await shell.leave_out([block for step in self._scenario.steps[len(self._steps) + 1 :] for block in step.blocks])
         seconds = max(header.timeout, _LEAST_CLEANUP_SECONDS)
         # Only now, because the project's dependencies are installed for the first step that needs them.
         self._absent_tools = await shell.lacking((*header.required, *header.optional))
         trap = await shell.deferred_trap()
-        blocks = [*self._scenario.cleanup, *([Block("bash", trap)] if trap else [])]
-        if blocks and self._absent_variables:
-            self._runner.warnings.append(f"Cleanup was not run, since ${self._absent_variables[0]} is not set.")
-        elif blocks:
+        if blocks := await self._safe([*self._scenario.cleanup, *([Block("bash", trap)] if trap else [])]):
             self._sections["Cleanup"] = await self._runner.run_section("cleanup", blocks, seconds)
 
     def _skip_all(self, why: str) -> None:

@@ -7,6 +7,7 @@ killed with all that it started, and take nothing else with it.
 import asyncio
 import contextlib
 import os
+import re
 import secrets
 import shlex
 import signal
@@ -20,7 +21,7 @@ import psutil
 from runner.app.app import App
 from runner.project.detect.facts import Project
 from runner.report.templates import render
-from runner.scenario.document import Role
+from runner.scenario.document import Block, Role
 from runner.scenario.signals import Signals
 from runner.scenario.tracing import Trace, Tracer
 from runner.shell import curl
@@ -75,7 +76,7 @@ class Shell:
         self._setup += f"{script}\n" if role == "setup" else ""
         # A function of Setup may be what calls `curl`.
         calls = [call for code in (script, self._setup) for call in flattened(unfold(code, self._project, ""))]
-        responses = self._processes.scratch_folder() if role == "test" and curl.are_used(calls) else None
+        responses = self._processes.scratch_folder() if role != "cleanup" and curl.are_used(calls) else None
         if responses:
             curl.install(responses, calls, self._app, "", self._path)
         self.write(f"{name}-plain.sh", self._tracer.guarded_as_a_whole(script, role == "cleanup"))
@@ -156,6 +157,11 @@ class Shell:
             lines.append(f'export PATH={shlex.quote(":".join(added))}:"$PATH"')
         if lines:
             await self._ask("\n".join(lines))
+
+    async def leave_out(self, blocks: Iterable[Block]) -> None:
+        """Notes that they are not run. If one would have changed the folder, later ones may be in the wrong one."""
+        if any(re.search(r"(?m)^[ \t]*(?:cd|pushd)\s|&& *cd\s", block.code) for block in blocks):
+            await self._ask("__ptr_lost=1")
 
     async def deferred_trap(self) -> str:
         """The code of Setup's EXIT trap."""

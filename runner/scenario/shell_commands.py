@@ -60,6 +60,14 @@ class Command:
         return end + (dash.end() if dash else 0)
 
     @property
+    def function(self) -> str:
+        """The name of the function that it is in, if any."""
+        node = self.node
+        while node.parent and node.type != "function_definition":
+            node = node.parent
+        return text_of(node.named_children[0]) if node.type == "function_definition" else ""
+
+    @property
     def program(self) -> str:
         return self.words[0].strip("\\\"'").rpartition("/")[2] if self.words else ""
 

@@ -77,6 +77,12 @@ class StepRunner:
         return StepRecord(step=position, name=used.name, tool=used.tool, result="SKIPPED").replace(**stated)
 
     async def run(self, step: ScenarioStep, position: int) -> StepRecord:
+        record = await self._run(step, position)
+        if record.exit_code is None:
+            await self.shell.leave_out(step.blocks)
+        return record
+
+    async def _run(self, step: ScenarioStep, position: int) -> StepRecord:
         record, used, began = self.blank(step, position), self._tooling(step), time.monotonic()
         if chat := next(filter(None, map(chat_command, step.blocks)), None):
             return record.replace(details=f"{chat} is a chat command, not a shell command")

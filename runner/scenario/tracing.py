@@ -23,6 +23,10 @@ class Status:
     command: Command
     code: int
 
+    @property
+    def failed(self) -> bool:
+        return (self.code == 0) == self.command.place.negated
+
 
 @dataclass(frozen=True)
 class Trace:
@@ -77,7 +81,7 @@ class Tracer:
             command = self._commands[int(number)] if number != "-" and int(number) < len(self._commands) else None
             subject = f"`{shortened(command.text)}`" if command else "The block"
             if what == "cd-failed":
-                not_run.append(f"{subject} was not run, since an earlier `cd` failed")
+                not_run.append(f"{subject} was not run, since an earlier `cd` failed or was not run")
             elif what.isidentifier():
                 not_run.append(f"{subject} was not run, since ${what} is empty or was built from an empty variable")
             elif command and re.fullmatch(r"\d{1,3}", what):

@@ -52,13 +52,19 @@ class TestTwo:
 def test_2_6_fails_after_a_step_that_it_lacks():
     # 2.6.3 total
     assert tax() == 33
+def test_2_7_leaves_early():
+    # 2.7.2 tax
+    assert tax() == 3
+    if tax(): return
+    # 2.7.1 fill
+    fill()
 """
 
 
 def test_a_run_of_pytest_marks_only_what_it_proves(job):
     bodies = (code.replace("\n", "\n    ") for code, _ in PYTHON)
     tests = "".join(f"def test_1_{n}():\n    # 1.{n}.2 tax\n    {body}\n" for n, body in enumerate(bodies, 1))
-    cases = [*(f"1.{n}" for n in range(1, len(PYTHON) + 1)), *(f"2.{n}" for n in range(1, 7))]
+    cases = [*(f"1.{n}" for n in range(1, len(PYTHON) + 1)), *(f"2.{n}" for n in (1, 2, 3, 4, 5, 7, 6))]
     files = {
         TASKS: "".join(map(CASE.format, cases)) + "  - [ ] 2.6.3 total\n",
         "tests/unit/cart/test_cart.py": f"import pytest\n{tests}{OTHERS}",
@@ -67,7 +73,7 @@ def test_a_run_of_pytest_marks_only_what_it_proves(job):
     outcome = job.local(files).call("change", "run", "cart")
     marks = {task: mark for mark, task in re.findall(r"- \[(.)\] ([\d.]+)", (job.dir / TASKS).read_text())}
     assert [(code, marks[f"1.{n}.2"] == "✓") for n, (code, _) in enumerate(PYTHON, 1)] == PYTHON
-    assert "".join(marks[task] for task in (*cases[-6:], "2.6.1", "2.6.2", "2.6.3")) == "✓    ✗✓ ✗"
+    assert "".join(marks[task] for task in (*cases[-7:], "2.6.1", "2.6.2", "2.6.3")) == "✓     ✗✓ ✗"
     assert "the runner left out test_2_3_half_deselected[4]" in outcome.stdout
 
 

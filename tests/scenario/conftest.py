@@ -35,10 +35,14 @@ class Api(BaseHTTPRequestHandler):
 
 @pytest.fixture(scope="package")
 def shared_session(tmp_path_factory):
+    """Its `tool STATUS TEXT` prints the text, and exits with the status."""
     root, stack = tmp_path_factory.mktemp("project"), contextlib.AsyncExitStack()
     server = ThreadingHTTPServer(("127.0.0.1", 0), Api)
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-    env = {"HOME": str(tmp_path_factory.mktemp("home")), "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+    home = tmp_path_factory.mktemp("home")
+    (home / "tool").write_text('#!/bin/sh\necho "$2"; exit "$1"\n')
+    (home / "tool").chmod(0o755)
+    env = {"HOME": str(home), "PATH": f"{home}:{Path(sys.executable).parent}:{os.environ['PATH']}"}
     settings = Settings(base_url=f"http://127.0.0.1:{server.server_port}")
     with asyncio.Runner() as runner, Processes(env | {"BLANK": " "}, Redactor()) as processes, server:
         opening = open_session(root, settings, Config(), processes, Evidence(processes))

@@ -36,6 +36,8 @@ def photo(project):
         {"setup": "cd work", "cleanup": "rm -rf uploads"},
         {"cleanup": f"{WIPE}\nif then"},
         {"step": WIPE},
+        {"front": "env: [TENANT]\n", "setup": 'cd "uploads/$TENANT"', "cleanup": "rm -rf ./*"},
+        {"front": "tools: [no-such-tool]\n", "step": "no-such-tool new work\ncd work", "cleanup": "rm -rf ./*"},
     ],
     ids=str,
 )
@@ -49,6 +51,11 @@ def test_the_rest_of_cleanup_runs_and_a_warning_names_the_variable(perform, phot
     record = perform(scenario("touch a b c", cleanup=f'rm a $NONE; {WIPE}; rm "${{NAME:-b}}"; [ "$PID" ] || rm c'))
     assert [path.name for path in project.iterdir()] == ["uploads"]
     assert record.overall_result == "PASS" and f"`{WIPE}` was not run, since $TENANT is empty" in record.warnings[0]
+
+
+def test_a_cleanup_that_cannot_use_the_missing_variable_runs(perform, project):
+    record = perform(scenario("true", front="env: [TENANT]\n", cleanup="touch cleaned"))
+    assert record.overall_result == "PARTIAL" and (project / "cleaned").exists()
 
 
 def test_setup_may_provide_a_required_variable(perform, photo, project):

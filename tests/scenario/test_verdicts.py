@@ -6,13 +6,14 @@ from hypothesis import strategies as st
 
 from tests.scenario.samples import fence, scenario
 
-TOOL = """tool() { echo "$2"; return "$1"; }; echo 'a b' >notes.txt"""
 
 
 @pytest.fixture
-def verdict(perform):
+def verdict(perform, project):
+    (project / "notes.txt").write_text("a b\n")
+
     def verdict(step):
-        (record,) = perform(scenario(step, setup=TOOL)).steps
+        (record,) = perform(scenario(step)).steps
         return record.result, record.details
 
     return verdict
@@ -87,7 +88,9 @@ def test_the_status_and_signs_in_the_output_decide(verdict, step, result):
         ("tool 3\necho done", "SKIPPED"),
         ('tool 3; echo "exit: $?"', "SKIPPED"),
         ("cd missing\nls", "SKIPPED"),
-        ("assert_same() { [ $1 = $2 ]; }\nassert_same a b\nassert_same a a", "SKIPPED"),
+        ("assert_same() { [ $1 = $2 ]; }\nassert_same a b\nassert_same a a", "FAIL"),
+        ("grep c notes.txt\ntest -f notes.txt", "SKIPPED"),
+        ("python3 -c 'raise SystemExit(1)'\ntest -f notes.txt", "SKIPPED"),
     ],
 )
 def test_a_failure_that_the_last_status_hides_is_no_pass(verdict, code, result):
@@ -112,7 +115,7 @@ def test_a_failure_that_the_last_status_hides_is_no_pass(verdict, code, result):
         "for n in 1 2; do test $n = 2 && break; done; until grep -q a late 2>&1; do echo a >late; done",
         "has() { grep -q $1 notes.txt; }; if has c; then false; fi; has a",
         'sleep 9 & kill $!; test "$(cat <<EOF\na\nEOF\n)" = a',
-        'set -eu; a=1 b=(x y); export c="$a"; export -f tool; bash -c "tool 0"; case $c in 1) true;; *) false;; esac',
+        'set -eu; a=1 b=(x y); export c="$a"; f() { test 1; }; export -f f; bash -c f; case $c in 1) true;; *) false;; esac',
         "cat <<EOF | grep -q b\nb\nEOF\ncat >f <<-'EOF' && test -s f\n\tx\n\tEOF",
     ],
 )
@@ -205,6 +208,24 @@ def test_a_fence_that_is_not_run_must_be_the_output(verdict, printed, lead, samp
     assert verdict(fence(f"printf '{printed}\\n'") + f"{lead}\n" + fence(sample, "text"))[0] == result
 
 
+@pytest.mark.parametrize(
+    ("words", "result"),
+    [
+        ("**Expect**: output contains:\n- `a`\n- `b`", "PASS"),
+        ("**Expect**: output does not contain:\n- `x`\n- `y`", "PASS"),
+        ("**Expect**: Exit code 0\n- `out/a.csv` exists", "FAIL"),
+        ("> *Expected result*: `c`", "FAIL"),
+        ("### Expected\n`c`", "FAIL"),
+        ("The output should contain `c`.", "FAIL"),
+        ("The report must list every customer.", "SKIPPED"),
+        ("This is how the nightly job calls it.", "PASS"),
+        ("**Verify** that it is there:\n" + fence("assert open('notes.txt').read()", "python"), "PASS"),
+    ],
+)
+def test_an_expectation_counts_however_it_is_laid_out(verdict, words, result):
+    assert verdict(fence("echo a b") + words)[0] == result
+
+
 def test_each_expect_is_about_the_blocks_before_it(verdict):
     first, second = fence("touch a.lock; exit 2"), fence("rm a.lock; echo free")
     assert verdict(f"{first}Expected: exit code 2, `a.lock` exists\n{second}Expected: `free`")[0] == "PASS"
@@ -213,6 +234,7 @@ def test_each_expect_is_about_the_blocks_before_it(verdict):
 
 def test_a_fence_outside_the_steps_is_no_pass_unless_it_is_a_note(perform):
     assert perform(scenario("true") + "## Notes\n" + fence("false")).overall_result == "PASS"
+    assert perform(scenario("true") + "## Then\n" + fence("$ false", "console")).overall_result == "PARTIAL"
     record = perform(scenario("true") + "## Verification\n" + fence("false"))
     assert record.overall_result == "PARTIAL" and "line 10 is no part of a step" in record.problem
 
