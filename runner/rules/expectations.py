@@ -20,20 +20,21 @@ def read_expectation(text: str, command: str = "step") -> Sequence[Step] | None:
     """None unless every word is read. Where the text names a page or a request, the steps begin with going there."""
     # An empty project, since the files that an Expect names are those that the step leaves.
     empty = ParseState(load_project(Path(), (), Config(), ""))
-    state = parse(f"— {text}", empty.but(topics=(Topic("command", (SourcedStep(Run(command=command)),), text),)))
-    if state.topics and state.topics[0].command == command and _is_whole(state, state.topics[1:], ("file",)):
-        ran = state.topics[0]
-        said = [entry.step for topic in state.topics for entry in topic.steps if not isinstance(entry.step, Action)]
-        is_stated = ran.exit not in (None, "success") or not said or cues.mentions_status(tokenise(tidy(text)))
-        status = [ExpectExit(outcome=ran.exit)] if is_stated and ran.exit is not None else []
-        if ran.judged or said:
-            return _claimed([*status, *said], text)
     state = parse(text, empty)
     steps = [entry.step for topic in state.topics for entry in topic.steps]
     is_placed = bool(steps) and (steps[0].do in ("open", "request") or all(each.do == "expect_file" for each in steps))
     is_claim = any(isinstance(step, Assertion) for step in steps)
-    is_read = is_placed and is_claim and _is_whole(state, state.topics, ("file", "request", "page"))
-    return _claimed(steps, text) if is_read else None
+    if is_placed and is_claim and _is_whole(state, state.topics, ("file", "request", "page")):
+        return _claimed(steps, text)
+
+    state = parse(f"— {text}", empty.but(topics=(Topic("command", (SourcedStep(Run(command=command)),), text),)))
+    if not (state.topics and state.topics[0].command == command and _is_whole(state, state.topics[1:], ("file",))):
+        return None
+    ran = state.topics[0]
+    said = [entry.step for topic in state.topics for entry in topic.steps if not isinstance(entry.step, Action)]
+    is_stated = ran.exit not in (None, "success") or not said or cues.mentions_status(tokenise(tidy(text)))
+    status = [ExpectExit(outcome=ran.exit)] if is_stated and ran.exit is not None else []
+    return _claimed([*status, *said], text) if ran.judged or said else None
 
 
 def _is_whole(state: ParseState, topics: Sequence[Topic], kinds: Sequence[str]) -> bool:

@@ -41,7 +41,7 @@ def test_from_failing_to_passing(job):
     write(job.local({}).dir, FAULTY_TESTS)
     outcome = job.call("change", "run", "ct")
     assert outcome.results["counts"] == {"pass": 0, "fail": 3, "skip": 4, "test_defect": 3, "product_bug": 0}
-    assert [marks(tasks)[task] for task in ("1.1.2", "1.1.3", "1.2", "3.1")] == ["✓", "✗", " ", " "]
+    assert [marks(tasks)[task] for task in ("1.1.1", "1.1.2", "1.1.3", "1.2", "3.1")] == list("✓ ✗  ")
     assert "several elements" in knowledge.read_text()
 
     git(project, "restore", "tests")

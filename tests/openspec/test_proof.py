@@ -125,3 +125,8 @@ def test_a_test_that_the_report_lacks_did_not_run(tmp_path):
     proof, file = proof_of(tmp_path, source + "\ntest('1.10 other', () => {})")
     absent = proof.absent("1.1", file, [Outcome("1.1 total › items", file, "passed", "1.1")])
     assert [(each.status, each.message) for each in absent] == [("skipped", "the runner left out tax")]
+
+
+def test_a_fence_that_is_never_closed_hides_no_task():
+    tree = TaskTree(f"```\n- [ ] 9.9 an example\n```\n```text\n{CASE.format('1.1')}")
+    assert list(tree.tasks) == ["1.1", "1.1.1", "1.1.2"]

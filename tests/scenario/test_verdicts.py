@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 from tests.scenario.samples import fence, scenario
 
 
-
 @pytest.fixture
 def verdict(perform, project):
     (project / "notes.txt").write_text("a b\n")
@@ -115,7 +114,8 @@ def test_a_failure_that_the_last_status_hides_is_no_pass(verdict, code, result):
         "for n in 1 2; do test $n = 2 && break; done; until grep -q a late 2>&1; do echo a >late; done",
         "has() { grep -q $1 notes.txt; }; if has c; then false; fi; has a",
         'sleep 9 & kill $!; test "$(cat <<EOF\na\nEOF\n)" = a',
-        'set -eu; a=1 b=(x y); export c="$a"; f() { test 1; }; export -f f; bash -c f; case $c in 1) true;; *) false;; esac',
+        'set -eu; a=1 b=(x y); export c="$a"; f() { test 1; }; export -f f; bash -c f',
+        "case 1 in 1) true;; *) false;; esac",
         "cat <<EOF | grep -q b\nb\nEOF\ncat >f <<-'EOF' && test -s f\n\tx\n\tEOF",
     ],
 )
