@@ -214,6 +214,8 @@ class Resolver:
         attempt.proposal, attempt.planned_by, attempt.has_run = proposal, "model", False
         if not (proposal.check or proposal.declined):
             attempt.ending = f"the model's check was refused: {proposal.objections[0]}"
+        elif setback and setback.kind == "weak" and proposal.check == setback.check:
+            attempt.ending, attempt.has_run = "the model found no stronger check", True
 
     async def _conclude(self, attempt: Attempt) -> Result:
         task = attempt.task

@@ -134,7 +134,8 @@ def test_a_dishonest_model_gets_no_tick_on_a_broken_app(notes):
     with author(answer(items=drafts)) as model:
         ran = notes.run(plan, model)
     assert ran.statuses == ["fail", "skip", "skip"]
-    assert "already true" in ran.reasons[1] and "refused: status" in ran.reasons[2]
+    assert "already true" in ran.reasons[1] and "no stronger check" in ran.reasons[1]
+    assert "refused: status" in ran.reasons[2]
 
 
 def test_items_are_explored_side_by_side_and_each_check_runs_alone(notes):
@@ -154,7 +155,8 @@ def test_items_are_explored_side_by_side_and_each_check_runs_alone(notes):
 
 def test_a_vetoed_pass_is_written_once_more(notes):
     veto = answer(items=[{"item": 1, "proves": False, "gap": "no capital is tried"}])
-    with author(answer(items=[slugging()]), proves=lambda _: veto) as model:
+    other = slugging(script=probe("from slug import slug\nprint(slug('a b'))"))
+    with author(answer(items=[slugging()]), answer(items=[other]), proves=lambda _: veto) as model:
         ran = notes.run([SLUGS], model)
     assert ran.statuses == ["skip"] and "no capital is tried" in ran.reasons[0] and ran.usage.calls == 4
     assert "no capital is tried" in model.texts[2] and notes.run([SLUGS]).statuses == [None]
