@@ -39,7 +39,7 @@ async def propose(job: Job, reference: str | None, base: str | None) -> int:
 
 async def _for_pull(job: Job, reference: str | None) -> int:
     if not reference and (job.event.is_for_closed_pull or job.event.is_bots_ticking or job.event.is_for_merge_queue):
-        job.console.print("The event is for a closed PR, or a bot changed only the boxes. Nothing to propose.")
+        job.console.print("The event is for a closed PR, the merge queue or a bot's ticks. Nothing to propose.")
         return 0
     api, pull = await find_pull(job, reference)
     _, plan = await plan_of(job, api, pull)
