@@ -48,7 +48,8 @@ class Git:
     async def data(self, *args: str | Path, stdin: bytes = b"") -> bytes:
         done = await self.attempt(*args, stdin=stdin)
         if not done.ok:
-            raise GitError(f"git {args[0]} failed in {self.root}: {done.stderr.last_lines()}")
+            command = next(word for word in map(str, args) if word[0] != "-" and "=" not in word)
+            raise GitError(f"git {command} failed in {self.root}: {done.stderr.last_lines()}")
         return done.stdout.data
 
     async def __call__(self, *args: str | Path, stdin: bytes = b"") -> str:

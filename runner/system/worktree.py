@@ -190,10 +190,12 @@ class WorkTree:
                 f"Changes to {listed(differing)} could not be backed up, and were not undone. {error}"
             ) from error
         self._safe |= {(change.path, blob) for change in changes for blob in (change.old_blob, change.new_blob)}
+        # Where a file and a folder have changed places, the outer path stands for both, and git knows only that one.
+        outermost = [path for path in differing if wanted.isdisjoint(map(str, PurePosixPath(path).parents))]
         options = (f"--source={snapshot}", "--staged", "--worktree", "--no-recurse-submodules")
         await self._git(
             *(*NO_HOOKS, "--literal-pathspecs", "restore", *options, "--pathspec-from-file=-", "--pathspec-file-nul"),
-            stdin=b"\0".join(map(os.fsencode, differing)),
+            stdin=b"\0".join(map(os.fsencode, outermost)),
         )
         await self.drop_bytecode(differing)
 

@@ -70,13 +70,33 @@ def _server():
     return server
 
 
-def _serve():
+def _warm_up():
+    """Imports, and builds what each run would build on first use: schemas, templates and the rules' patterns."""
     import runner
+    from runner.checks.data import Data
+    from runner.config import Config
+    from runner.plan.parsing import parse_plan
+    from runner.project.detect.facts import load_project
+    from runner.report.templates import _environment
+    from runner.rules.reading import read_plan
 
+    modules = [module.name for module in pkgutil.walk_packages(runner.__path__, "runner.")]
+    # The model's libraries are left until a test needs them.
+    for name in [*(name for name in modules if not name.startswith("runner.agent")), "junitparser", "psutil"]:
+        importlib.import_module(name)
+    schemas = [Data]
+    while schemas:
+        schemas[-1].model_rebuild()
+        schemas += schemas.pop().__subclasses__()
+    for template in _environment().list_templates(filter_func=lambda name: name.endswith(".j2") and "/" not in name):
+        _environment().get_template(template)
+    items = parse_plan('## Test plan\n- [ ] `true` passes\n- [ ] On `/`, click "Add" and it feels right\n').items
+    read_plan(items, load_project(Path(os.devnull), [], Config(), ""), None)
+
+
+def _serve():
     gc.disable()
-    for module in pkgutil.walk_packages(runner.__path__, "runner."):
-        if not module.name.startswith("runner.agent"):  # The model's libraries are left until a test needs them.
-            importlib.import_module(module.name)
+    _warm_up()
     running = {}
 
     def record_statuses(*_):

@@ -28,7 +28,8 @@ def test_every_read_is_answered_as_described(api, github):
     values |= {"run_id": 5, "attempt_number": 1}
     for method, template in github_routes.ROUTES:
         if method == "GET":
-            reply = api.get(github.url + template.format(**values))
+            full_ref = {"ref": "heads/feature"} if "/git/" in template else {}
+            reply = api.get(github.url + template.format(**values | full_ref))
             assert reply.status_code == 200 and reply.json(), template
     assert github.violations == []
 

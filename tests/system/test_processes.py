@@ -6,12 +6,10 @@ import pytest
 
 from runner.system.evidence import Evidence
 from runner.system.files import read_inside
-from runner.system.git import find_repository
 from runner.system.processes import Processes
 from runner.system.redaction import Redactor
-from runner.system.worktree import WorkTree
 from tests.support.job import wait_until
-from tests.support.repository import commit, git, write
+from tests.support.repository import write
 
 
 @pytest.fixture
@@ -60,41 +58,6 @@ def test_a_daemon_ends_with_the_run(processes, tmp_path):
     assert not has_ended(pid)
     processes.end_all()
     wait_until(lambda: has_ended(pid), 10)
-
-
-def files_of(root):
-    paths = (path for path in root.rglob("*") if path.is_file() and ".git" not in path.parts)
-    return {str(path.relative_to(root)): path.read_text() for path in paths}
-
-
-@pytest.mark.parametrize("in_git", [True, False])
-@pytest.mark.parametrize(
-    "change",
-    [
-        "echo b > a.txt; rm mine.txt; mkdir d; echo n > 'd/n é*.txt'",
-        "rm .gitignore",
-        "echo new.txt >> .gitignore; echo n > new.txt",
-        "echo '!*.env' > sub/.gitignore",
-    ],
-)
-def test_restoring_undoes_a_change_and_deletes_nothing_that_was_there(processes, tmp_path, change, in_git):
-    tracked = {"a.txt": "a\n", ".gitignore": "*.env\n", "sub/b.txt": "b\n"}
-    write(tmp_path, tracked)
-    if in_git:
-        git(tmp_path, "init", "--quiet")
-        commit(tmp_path, tracked)
-    write(tmp_path, {"mine.txt": "untracked\n", "sub/my.env": "ignored\n"})
-    before = files_of(tmp_path)
-
-    async def change_and_restore():
-        tree = await WorkTree.open(processes, tmp_path, await find_repository(processes, tmp_path))
-        snapshot = await tree.snapshot()
-        await processes.run(change, cwd=tmp_path, timeout=30)
-        assert await tree.changes(snapshot, await tree.snapshot())
-        await tree.restore(snapshot)
-
-    asyncio.run(change_and_restore())
-    assert files_of(tmp_path) == before
 
 
 def test_links_out_of_the_checkout_are_neither_read_nor_written_through(processes, tmp_path):

@@ -124,3 +124,23 @@ def test_a_file_committed_against_its_attributes_is_no_change(root):
     undo(root, (root / "old.csv").touch)
     assert git(root, "status", "--porcelain") == "M old.csv"
     assert git(root, "for-each-ref", "refs/pr-test-runner-undone") == ""
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "echo b > notes.md; rm mine.txt; mkdir d; echo n > 'd/n é*.txt'",
+        "rm .gitignore",
+        "echo '!.env' > sub/.gitignore",
+        "rm notes.md; mkdir notes.md; echo x > notes.md/inner",
+        "rm -r docs; echo x > docs",
+    ],
+)
+def test_files_that_were_there_before_are_there_afterwards(root, change):
+    def contents():
+        return {path: path.read_text() for path in root.rglob("*") if path.is_file() and ".git" not in path.parts}
+
+    write(root, {"docs/a.md": "a\n", "mine.txt": "untracked\n", "sub/.env": "ignored\n"})
+    before = contents()
+    undo(root, lambda: subprocess.run(change, shell=True, cwd=root, check=True))
+    assert contents() == before
