@@ -55,6 +55,41 @@ def test_no_contrast_is_given_over_a_gradient(rig):
     assert result.status == "skip"
 
 
+LAYOUT = """<body style="margin: 0"><div style="display: flex; height: 40px">
+<p id=menu style="margin: 0; width: 100.5px">Menu</p><p id=main style="margin: 0; width: 300px">Main</p></div>
+<button id=end style="position: absolute; left: 10px; top: 3000px; width: 80px; height: 30px">End</button>
+<iframe srcdoc="<p>Inner</p>"></iframe>"""
+
+
+@pytest.mark.parametrize(
+    ("one", "its", "comparison", "other", "others"),
+    [
+        ("menu", "right", "greater, negated: true", "main", "left"),
+        ("menu", "bottom", "less", "end", "top"),
+        ("main", "width", "greater", "menu", "width"),
+    ],
+    ids=["left of", "above", "wider than"],
+)
+def test_a_box_is_compared_with_another(rig, one, its, comparison, other, others):
+    def status(first, second):
+        steps = f"""- {{do: read, name: it, value: {{of: box, target: {{css: '#{second}'}}, path: $.{others}}}}}
+        - {{do: expect, value: {{of: box, target: {{css: '#{first}'}}, path: $.{its}}}, matcher: {comparison}, """
+        return on_page(rig, LAYOUT, steps + "expected: '{{it}}'}").status
+
+    assert (status(one, other), status(other, one)) == ("pass", "fail")
+
+
+def test_a_box_does_not_move_when_the_page_scrolls(rig):
+    box = {"left": 10, "top": 3000, "right": 90, "bottom": 3030, "width": 80, "height": 30}
+    steps = "- {do: click, target: {name: End}, how: scroll to}\n" + equals("{of: box, target: {name: End}}", box)
+    assert (result := on_page(rig, LAYOUT, steps)).status == "pass", result.reason
+
+
+def test_no_box_is_given_in_a_frame(rig):
+    result = on_page(rig, LAYOUT, equals("{of: box, target: {name: Inner, frame: iframe}, path: $.left}", 8))
+    assert result.status == "skip" and "in a frame" in result.reason
+
+
 def test_the_sources_of_the_shell(rig):
     steps = (
         '- {do: run, command: "echo 7 | tee seven.txt"}\n'
