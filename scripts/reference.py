@@ -1,7 +1,4 @@
-"""Writes docs/configuration.md from the code: `python -m scripts.reference > docs/configuration.md`.
-
-It also writes docs/config.schema.json and docs/checks.md.
-"""
+"""Writes the generated files of docs/ from the code: `python -m scripts.reference`."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,12 +6,14 @@ from typing import get_args
 
 import click
 import yaml
-from jinja2 import Template
+from jinja2 import Environment, Template
 from pydantic import BaseModel
 
 from runner.checks.vocabulary import vocabulary
 from runner.cli import cli
 from runner.config import Config, Server, config_schema
+from runner.report.markdown import as_code
+from runner.rules.phrasings import TABLES
 
 ROOT = Path(__file__).parents[1]
 
@@ -23,10 +22,7 @@ def page() -> str:
     action = yaml.safe_load((ROOT / "action.yml").read_text())
     options = [option for option in cli.commands["run"].params if isinstance(option, click.Option)]
     shared = {option.opts[-1].removeprefix("--") for option in options}
-    template = Template(
-        (ROOT / "scripts/configuration.md.j2").read_text(), trim_blocks=True, keep_trailing_newline=True
-    )
-    return template.render(
+    return _template("configuration").render(
         commands=list(_commands(cli)),
         options=[_option(option) for option in options],
         inputs={name: spec["description"] for name, spec in action["inputs"].items() if name not in shared},
@@ -36,8 +32,18 @@ def page() -> str:
 
 
 def checks_page() -> str:
-    template = Template((ROOT / "scripts/checks.md.j2").read_text(), trim_blocks=True, keep_trailing_newline=True)
-    return template.render(vocabulary=vocabulary(without=["builds_on", "ref"]))
+    return _template("checks").render(vocabulary=vocabulary(without=["builds_on", "ref"]))
+
+
+def wording_page() -> str:
+    return _template("wording").render(tables=TABLES)
+
+
+def _template(name: str) -> Template:
+    source = (ROOT / f"scripts/{name}.md.j2").read_text()
+    environment = Environment(trim_blocks=True, keep_trailing_newline=True)
+    environment.filters["code"] = as_code
+    return environment.from_string(source)
 
 
 def _commands(group: click.Group, prefix: str = "") -> Iterator[tuple[str, str]]:
@@ -70,4 +76,5 @@ def _keys(section: type[BaseModel], prefix: str = "") -> Iterator[tuple[str, str
 if __name__ == "__main__":
     (ROOT / "docs/config.schema.json").write_text(config_schema())
     (ROOT / "docs/checks.md").write_text(checks_page())
-    print(page(), end="")
+    (ROOT / "docs/configuration.md").write_text(page())
+    (ROOT / "docs/wording.md").write_text(wording_page())

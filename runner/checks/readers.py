@@ -20,7 +20,7 @@ class Page(Protocol):
         """The result of the JavaScript function `(argument) => …`. Its exception is `unproven`."""
 
     async def on_elements(self, target: Target, script: str, argument: JsonValue = None) -> list[JsonValue]:
-        """The result of `(element, argument) => …` for each visible match."""
+        """The result of `(element, argument) => …` for each visible match, run in the frame that holds it."""
 
     async def count(self, target: Target) -> Reading:
         """Of the visible matches."""

@@ -18,6 +18,7 @@ from runner.checks.source import Source
 from runner.checks.sources.kept import Kept
 from runner.checks.step import Medium
 from runner.checks.values import Expect, Read
+from runner.checks.verdict import decide
 from runner.engine.actors import Actors, foreseen_by
 from runner.engine.app_reader import AppReader
 from runner.engine.filmstrip import Filmstrip, Taken, logs_of
@@ -283,12 +284,9 @@ class Execution:
 
     async def _fail_on_page_errors(self) -> None:
         """An error of the page fails the item, however well its flow went."""
-        if not self._actors.sessions or (last := self.observations[-1]).outcome not in (
-            "ok",
-            "missing",
-            "stuck",
-            "false",
-        ):
+        if not self._actors.sessions:
+            return
+        if (last := self.observations[-1]).outcome not in ("ok", "missing", "stuck", "false"):
             return
         error = await self._actors.page_errors(all_held=last.ok)
         if error.ok:
@@ -296,7 +294,9 @@ class Execution:
         elif last.ok:
             self.observations.append(error)
         elif error.outcome == "false" and error.detail not in last.detail:
-            self.observations[-1] = error.replace(detail=f"{last.detail}\n{error.detail}")
+            # A step that would only have been a skip gives way to the error.
+            blamed = last if decide(self._check, self.observations).status == "fail" else error
+            self.observations[-1] = blamed.replace(detail=f"{last.detail}\n{error.detail}")
 
     async def _explained(self, seen: Observation) -> Observation:
         """With what the app's log says and what the page showed."""

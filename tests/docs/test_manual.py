@@ -26,6 +26,7 @@ def test_the_reference_is_current():
     assert (ROOT / "docs/configuration.md").read_text() == reference.page()
     assert (ROOT / "docs/config.schema.json").read_text() == config_schema()
     assert (ROOT / "docs/checks.md").read_text() == reference.checks_page()
+    assert (ROOT / "docs/wording.md").read_text() == reference.wording_page()
 
 
 def test_the_example_of_a_check_is_valid():

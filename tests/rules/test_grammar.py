@@ -1,7 +1,5 @@
 """What holds for every wording."""
 
-from pathlib import Path
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -10,7 +8,7 @@ from runner.checks.actions import Open
 from runner.checks.assertion import Assertion
 from runner.checks.assertions import ExpectText
 from runner.plan.item import Item
-from runner.rules import parser, reference
+from runner.rules import parser
 from runner.rules.patterns import Vocabulary, single
 from runner.rules.phrasings import PHRASINGS
 from runner.rules.reading import read_plan
@@ -32,10 +30,6 @@ JOINTS = ["{0} and {1}", "{0}, {1}", "{0}; {1}", "{0}. {1}", "{0} — {1}", "{0}
 def test_an_example_is_complete_and_uses_its_row(row, project):
     assert read(row.example, project).complete
     assert VOCABULARY.occurs(row.pattern, tokenise(row.example))
-
-
-def test_the_manual_lists_the_current_wordings():
-    assert (Path(__file__).parents[2] / "docs/wording.md").read_text() == reference.page()
 
 
 @settings(derandomize=True, max_examples=250, deadline=None)
