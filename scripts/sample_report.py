@@ -33,7 +33,7 @@ ITEMS = (
     RELOADING,
     OUTAGE,
     'Open `/orders` and verify the page shows "3 orders"',
-    'On `/checkout`, check "Gift", click "Pay" → "Thank you" is shown',
+    'On `/checkout`, check the "Gift" checkbox, click "Pay" → "Thank you" is shown',
     "The new header looks right on mobile",
     "Make sure nothing is broken",
     "After deploy, receipts arrive by email",
@@ -65,7 +65,7 @@ table { border-collapse: collapse } td, th { padding: 6px 13px; border: 1px soli
 def reply(request: str) -> object:
     if "You review checks" in request:
         return approve(request)
-    if "# The check, as it failed" in request:
+    if "not the code's fault" in request:
         return answer(finding="out of scope", summary="the fix needs a decision by the author")
     return answer(items=[draft | {"item": ITEMS.index(draft["claims"][0]["text"]) + 1} for draft in DRAFTS])
 
@@ -83,7 +83,7 @@ def run_plan(folder: Path) -> str:
     }
     with tempfile.TemporaryDirectory() as root, Job(Path(root)) as job, ScriptedModel(reply) as model:
         job.open(plan(*ITEMS), {"index.html": page, "notes.txt": "Gift notes are next. \n"}, base)
-        outcome = job.run("--pictures", "comment", "--fix", "suggest", *model.options)
+        outcome = job.run("--pictures", "comment", *model.options)
         print(outcome.log)
         shutil.copytree(outcome.out, folder, dirs_exist_ok=True)
         return job.github.comments[0]["body"]

@@ -48,9 +48,9 @@ class Shot:
     has_mark_out_of_view: bool
 
     def render(self, redact: Callable[[str], str], colour: str = "") -> bytes:
-        if not (masks := _secret_boxes(self.texts, redact)) and not self.marks:
-            return self.raw
         from PIL import Image, ImageDraw
+
+        from runner.report.images import used_height
 
         picture = Image.open(io.BytesIO(self.raw), formats=["PNG"])
         scale, draw = picture.width / (self.width or picture.width), ImageDraw.Draw(picture)
@@ -59,14 +59,14 @@ class Shot:
             left, top, right, bottom = (edge * scale for edge in box)
             return left - margin, top - margin, right + margin, bottom + margin
 
-        for box in masks:
+        for box in _secret_boxes(self.texts, redact):
             draw.rectangle(around(box, 2), fill=_MASK)
         for box in self.marks:
             left, top, right, bottom = around(box, 5)
             inside = max(left, 0), max(top, 0), min(right, picture.width - 1), min(bottom, picture.height - 1)
             if inside[0] < inside[2] and inside[1] < inside[3]:
                 draw.rounded_rectangle(inside, 5, outline=colour, width=3)
-        picture.save(png := io.BytesIO(), "PNG", compress_level=1)
+        picture.crop((0, 0, picture.width, used_height(picture))).save(png := io.BytesIO(), "PNG", compress_level=1)
         return png.getvalue()
 
 

@@ -40,7 +40,7 @@ async def show_manual_items(job: Job, runner: PlanRunner, head: Head | None = No
         way = ", ".join(map(str, scenes[index]))
         sides = [("head", png, "With this PR" if head else "The page")]
         if index in on_base:
-            from runner.report.difference import mark_changes
+            from runner.report.images import mark_changes
 
             before, after, count = mark_changes(on_base[index], png)
             changes = {0: "no visible change", 1: "the change is outlined"}.get(count, f"{count} changes are outlined")

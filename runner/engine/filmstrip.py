@@ -53,8 +53,8 @@ class Filmstrip:
         last, position = seen[-1], len(seen) - 1
         if not last.ok:
             is_false = last.outcome in ("false", "missing")
-            what = "Not so" if is_false and isinstance(last.step, Assertion) else "Stopped at"
-            await self._take(session, position, f"{what}: {last.step}", _RED if is_false else _AMBER, [last.step])
+            what = "Failed: expected that" if is_false and isinstance(last.step, Assertion) else "Stopped at:"
+            await self._take(session, position, f"{what} {last.step}", _RED if is_false else _AMBER, [last.step])
         elif not (self._only_failures or (later and isinstance(later[0], Assertion))):
             asserted = takewhile(lambda step: isinstance(step, Assertion), (one.step for one in reversed(seen)))
             if held := [step for step in asserted if step.medium == "browser" and not isinstance(step, Read)][::-1]:

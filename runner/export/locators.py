@@ -7,6 +7,7 @@ from runner.export.code import Code, Inexpressible, call
 
 Purpose = Literal["control", "field", "container", "any"]
 
+_HELPERS = ("beside(", "field(", "named(", "container_of(", ".get_by_text(")
 FIRST, LAST = Code("first()", "first"), Code("last()", "last")
 # People name these by their text, which ARIA does not make their name.
 _NAMED_BY_TEXT = ("alert", "article", "cell", "listitem", "paragraph", "row", "status")
@@ -43,7 +44,7 @@ def visible(found: Code) -> Code:
 
 
 def _is_one_role(found: Code) -> bool:
-    return ".get_by_role(" in found.py and not any(other in found.py for other in (".locator(", ".or_(", "beside("))
+    return ".get_by_role(" in found.py and not any(other in found.py for other in (".locator(", ".or_(", *_HELPERS))
 
 
 def _is_stable(target: Target, matched: Target) -> bool:
@@ -84,12 +85,7 @@ def _by_role_and_name(scope: Code, role: str, name: str) -> Code:
 
 
 def _by_name(scope: Code, name: str, purpose: Purpose) -> Code:
-    label = call("label", name)
-    labelled, written = scope.call("get_by_label", label), scope.call("get_by_text", label)
-    if purpose == "field":
-        # The text of a label around a dropdown has the options in it.
-        others = scope.call("get_by_placeholder", label), scope.call("get_by_role", "combobox", name=label)
-        return labelled.call("or_", others[0]).call("or_", others[1])
     if purpose == "container":
-        return labelled.call("or_", call("container_of", written))
-    return written.call("or_", labelled).call("or_", scope.call("get_by_title", label))
+        written = call("container_of", scope.call("get_by_text", call("label", name)))
+        return scope.call("get_by_label", call("label", name)).call("or_", written)
+    return call("field" if purpose == "field" else "named", scope, name)

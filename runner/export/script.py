@@ -14,7 +14,8 @@ Kind = Literal["text", "number", "list", "json"]
 # What the file itself names, and JavaScript's reserved words that are not Python's too.
 _TAKEN = """
 page browser expect test fresh entry value devices process playwright new_context json os re time secrets pytest len all
-abs poll watch phrase label beside number contains includes extract pick tidy stored choose upload address sum_of
+abs field named poll watch
+phrase label beside number contains includes extract pick tidy stored choose upload address sum_of
 case catch const debugger default delete do enum export extends false function instanceof let new null super switch this
 throw true typeof var void static interface package private protected public arguments eval undefined
 """

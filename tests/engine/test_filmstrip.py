@@ -40,7 +40,7 @@ def test_a_failure_outlines_the_element_that_is_wrong_even_below_the_fold_of_a_p
     html = f'<p style="{AT}5000px">2 items</p><div style="height: 9000px">Cart</div>'
     steps = "- {do: emulate, device: phone}\n- {do: expect_property, target: {css: p}, of: text, text: {equals: None}}"
     result = on_page(rig, html, steps)
-    assert result.status == "fail" and result.pictures[-1].caption.startswith("Not so: ")
+    assert result.status == "fail" and result.pictures[-1].caption.startswith("Failed: expected that ")
     assert RED in colours(opened(rig, result)[-1])
 
 

@@ -1,7 +1,8 @@
 """A page, the Checks that pass on it, and for each an edit of the page that makes it false."""
 
 PAGE = """
-<title>Shop</title><h1>Shop</h1><p id=offers>3 offers</p><p hidden>Sold out</p>
+<meta name=viewport content="width=device-width"><title>Shop</title>
+<h1>Shop</h1><p id=offers>3 offers</p><p hidden>Sold out</p>
 <a href="/?tab=help">Help</a>
 <label>Name <input id=who></label>
 <label>Shelf <select id=shelf><option>Prose<option>Poetry</select></label>
@@ -10,7 +11,7 @@ PAGE = """
 <button onclick="add(who.value)">Add</button><button disabled>Add all</button>
 <button onclick="save()">Save</button><button onclick="say('Not saved')">Forget</button>
 <a download=books.csv href="data:text/csv,title%0ATides">Export</a>
-<ul id=list></ul><output id=said style="color: #c00"></output><b id=total></b>
+<ul id=list></ul><p><output id=said style="color: #c00"></output></p><b id=total></b>
 <script>
 const say = text => said.textContent = text;
 const books = JSON.parse(localStorage.books ?? '["Dune"]');

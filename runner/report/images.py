@@ -1,4 +1,4 @@
-"""Marks where two pictures of a page differ."""
+"""Crops a picture of a page to what it shows, and marks where two differ."""
 
 import io
 
@@ -11,13 +11,26 @@ _LEAST_CHANGE = 24
 _GAP = 24
 """Changes that are fewer rows of pixels apart are one region."""
 _MARGIN = 6
+_CONTEXT = 600
+"""The rows that are kept above and below the changes of a long page."""
+_LEAST_HEIGHT = 240
 _COLOUR = "#e5006d"
+
+
+def used_height(picture: Image.Image) -> int:
+    """Without most of the blank rows at the bottom."""
+    corner = picture.getpixel((0, picture.height - 1))
+    used = ImageChops.difference(picture, Image.new(picture.mode, picture.size, corner)).getbbox(alpha_only=False)
+    return min(picture.height, max(_LEAST_HEIGHT, (used[3] if used else 0) + 40))
 
 
 def mark_changes(base: bytes, head: bytes) -> tuple[bytes, bytes, int]:
     """Both pictures with the changed regions outlined, and how many there are."""
     pictures = [Image.open(io.BytesIO(png)).convert("RGB") for png in (base, head)]
     regions = _regions(pictures[0], pictures[1])
+    first, last = 0, max(map(used_height, pictures))
+    if regions:
+        first, last = max(0, regions[0][1] - _CONTEXT), min(last, regions[-1][3] + _CONTEXT)
     marked = []
     for picture in pictures:
         draw = ImageDraw.Draw(picture)
@@ -25,7 +38,10 @@ def mark_changes(base: bytes, head: bytes) -> tuple[bytes, bytes, int]:
             if top < picture.height and left < picture.width:
                 far = min(right + _MARGIN, picture.width - 1), min(bottom + _MARGIN, picture.height - 1)
                 draw.rectangle((max(left - _MARGIN, 0), max(top - _MARGIN, 0), *far), outline=_COLOUR, width=3)
-        picture.save(png := io.BytesIO(), "PNG")
+        bottom = min(picture.height, max(last, first + _LEAST_HEIGHT))
+        picture.crop((0, min(first, max(0, bottom - _LEAST_HEIGHT)), picture.width, bottom)).save(
+            png := io.BytesIO(), "PNG"
+        )
         marked.append(png.getvalue())
     return marked[0], marked[1], len(regions)
 

@@ -5,7 +5,7 @@ from PIL import Image, ImageDraw
 
 from runner.checks.actions import Emulate, Open
 from runner.plan.item import Item
-from runner.report.difference import mark_changes
+from runner.report.images import mark_changes
 from runner.rules.scene import scene_of
 
 OUTLINE = (229, 0, 109)
@@ -48,3 +48,10 @@ def test_a_faint_difference_is_none_and_a_longer_page_is_one():
 )
 def test_a_page_is_shown_only_where_the_item_says_which(text, steps):
     assert scene_of(Item(text=text)) == steps
+
+
+def test_a_long_page_is_cut_down_to_the_change_and_its_surroundings():
+    rest = (0, 0, 10, 3000)
+    _, head, _ = mark_changes(png(rest, height=4000), png(rest, (50, 2000, 90, 2020), height=4000))
+    picture = Image.open(io.BytesIO(head))
+    assert picture.height < 1300 and picture.getpixel((70, 610)) == (0, 0, 0)
