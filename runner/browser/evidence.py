@@ -8,7 +8,7 @@ from collections.abc import AsyncIterator
 
 from runner.browser.context import PageContext
 from runner.browser.failures import playwright_error
-from runner.browser.pictures import shoot
+from runner.browser.pictures import secret_boxes, shoot
 from runner.browser.snapshot import outline
 from runner.checks.outcome import StepFailed
 from runner.system.redaction import MASK
@@ -67,7 +67,7 @@ def last_lines(redacted: list[str]) -> str:
 
 async def screenshot(context: PageContext, *, whole_page: bool = False) -> bytes | None:
     shot = await shoot(context, whole_page=whole_page)
-    return shot.render(context.redact) if shot else None
+    return shot.render(secret_boxes(shot, context.redact)) if shot else None
 
 
 def _bounded(lines: list[str]) -> str:

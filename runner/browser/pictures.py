@@ -38,7 +38,7 @@ class _Text:
 
 @dataclass(frozen=True)
 class Shot:
-    """It may show secrets, some of which the redactor learns only at a later step. Store only what `render` gives."""
+    """It may show secrets, some of which the redactor learns only at a later step. Store it only with masks."""
 
     raw: bytes
     width: float | None
@@ -47,7 +47,7 @@ class Shot:
     marks: Sequence[Box]
     has_mark_out_of_view: bool
 
-    def render(self, redact: Callable[[str], str], colour: str = "") -> bytes:
+    def render(self, masks: Sequence[Box], colour: str = "") -> bytes:
         from PIL import Image, ImageDraw
 
         from runner.report.images import used_height
@@ -59,7 +59,7 @@ class Shot:
             left, top, right, bottom = (edge * scale for edge in box)
             return left - margin, top - margin, right + margin, bottom + margin
 
-        for box in _secret_boxes(self.texts, redact):
+        for box in masks:
             draw.rectangle(around(box, 2), fill=_MASK)
         for box in self.marks:
             left, top, right, bottom = around(box, 5)
@@ -140,10 +140,10 @@ def _moved(box: Sequence[float], across: float, down: float) -> Box:
     return box[0] + across, box[1] + down, box[2] + across, box[3] + down
 
 
-def _secret_boxes(texts: Sequence[_Text], redact: Callable[[str], str]) -> list[Box]:
+def secret_boxes(shot: Shot, redact: Callable[[str], str]) -> list[Box]:
     plain: list[_Text] = []
     secret: list[_Text] = []
-    for one in texts:
+    for one in shot.texts:
         (secret if one.is_credential or redact(one.text) != one.text else plain).append(one)
     # A secret may be split over several elements, as by syntax highlighting.
     joined = "".join(one.text for one in plain)

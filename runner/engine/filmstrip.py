@@ -2,14 +2,14 @@
 
 import asyncio
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import takewhile
 from typing import Literal
 
 from runner.app.app import App, Mark
 from runner.browser import BrowserSession
 from runner.browser.evidence import last_lines, logs
-from runner.browser.pictures import Shot, shoot
+from runner.browser.pictures import Box, Shot, secret_boxes, shoot
 from runner.checks import actions as act
 from runner.checks.assertion import Assertion
 from runner.checks.check import Step
@@ -32,6 +32,9 @@ class _Frame:
     picture: Picture
     colour: str
     about: Sequence[Step]
+    masks: Sequence[Box]
+    png: asyncio.Future[bytes]
+    """It is drawn while the item goes on."""
 
 
 class Filmstrip:
@@ -67,13 +70,20 @@ class Filmstrip:
             await self._take(session, len(seen) - 1, "The page at the end", _RED, [])
         elif last and last.shot.has_mark_out_of_view and self._may_scroll and session:
             shot = await shoot(session.context, [self._fill(step) for step in last.about], reveal=True)
-            self._frames[-1] = replace(last, shot=shot) if shot and shot.marks else last
-        return tuple(await asyncio.gather(*(asyncio.to_thread(self._save, frame) for frame in self._frames)))
+            if shot and shot.marks:
+                self._frames[-1] = self._frame(shot, last.picture, last.colour, last.about)
+        return tuple([await self._save(frame) for frame in self._frames])
 
-    def _save(self, frame: _Frame) -> Picture:
-        png = frame.shot.render(self._workspace.processes.redactor, frame.colour)
+    def _frame(self, shot: Shot, picture: Picture, colour: str, about: Sequence[Step]) -> _Frame:
+        masks = secret_boxes(shot, self._workspace.processes.redactor)
+        png = asyncio.get_running_loop().run_in_executor(None, shot.render, masks, colour)
+        return _Frame(shot, picture, colour, about, masks, png)
+
+    async def _save(self, frame: _Frame) -> Picture:
+        if secret_boxes(frame.shot, self._workspace.processes.redactor) != frame.masks:  # A later step met a secret.
+            frame = self._frame(frame.shot, frame.picture, frame.colour, frame.about)
         name = f"{self._label}-step-{(frame.picture.step or 0) + 1}{'-before' * (frame.colour == _BLUE)}.png"
-        return frame.picture.replace(path=self._workspace.evidence.save(name, png))
+        return frame.picture.replace(path=self._workspace.evidence.save(name, await frame.png))
 
     def _shows_result_of(self, position: int) -> bool:
         return any(frame.picture.step == position and frame.colour != _BLUE for frame in self._frames[-1:])
@@ -87,7 +97,7 @@ class Filmstrip:
             self._is_off = True  # Each further try would wait as long.
             return
         picture = Picture(path="", caption=caption, page=session.context.where.partition("?")[0], step=position)
-        self._frames.append(_Frame(shot, picture.map_text(session.context.redact), colour, about))
+        self._frames.append(self._frame(shot, picture.map_text(session.context.redact), colour, about))
         if len(self._frames) > MOST_PICTURES:
             del self._frames[MOST_PICTURES // 3]  # How it began and how it ended say most.
 

@@ -76,3 +76,14 @@ def test_taking_pictures_does_not_touch_the_page(rig):
         - {do: expect_page, of: title, text: {equals: Same}}"""
     result = on_page(rig, f"<title>Same</title>{html}", steps)
     assert result.status == "pass" and len(result.pictures) == 3
+
+
+def test_a_secret_that_is_learned_at_a_later_step_is_masked_in_earlier_pictures(rig):
+    def issue(request):
+        rig.session.site.processes.redactor.add("issued-0nly-later")
+        request.send(200)
+
+    rig.app.pages["/issue"] = issue
+    html = """<h1 style="color: lime">issued-0nly-later</h1><button onclick="fetch('/issue')">Go</button>"""
+    before, _ = opened(rig, on_page(rig, html, "- {do: click, target: {name: Go}}\n- {do: expect_text, text: Go}"))
+    assert (0, 255, 0) not in colours(before)
