@@ -66,7 +66,8 @@ def reply(request: str) -> object:
     if "You review checks" in request:
         return approve(request)
     if "not the code's fault" in request:
-        return answer(finding="out of scope", summary="the fix needs a decision by the author")
+        why = "the form has no field for a gift note" if "KeyError" in request else "it is not clear which orders count"
+        return answer(finding="out of scope", summary=why)
     return answer(items=[draft | {"item": ITEMS.index(draft["claims"][0]["text"]) + 1} for draft in DRAFTS])
 
 

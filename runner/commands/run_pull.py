@@ -77,6 +77,8 @@ class PullRun:
     async def _decide(self, runner: PlanRunner) -> None:
         last = [item for item in self._due if runner.waits_for_ci(item)]
         self._interruption = await self._as_far_as_possible(self._run_and_repair(runner, last))
+        if not self._interruption:  # Before the push, which may cancel the job.
+            self._interruption = await self._as_far_as_possible(show_manual_items(self._job, runner, self._head))
         if self._repairs:
             with contextlib.suppress(TimeoutError):
                 await despite_cancellation(self._settle(self._repairs))
@@ -84,9 +86,6 @@ class PullRun:
             runner.skip(last, Skip("CI pending: a fix has just moved the head"))
         elif last and not self._interruption:
             self._interruption = await self._as_far_as_possible(runner.run(last))
-        # Last, so that no verdict waits for it. A push may cancel the job, which must then publish at once.
-        if not (self._interruption or self._head.pushed):
-            self._interruption = await self._as_far_as_possible(show_manual_items(self._job, runner, self._head))
         runner.leave_base_unproven(self._interruption or "the merge base was not tested")
 
     async def _as_far_as_possible(self, work: Awaitable[None]) -> str:

@@ -17,7 +17,6 @@ from runner.errors import RunnerError
 from runner.rules.scene import scene_of
 
 _MOST_ITEMS = 10
-_SECONDS_TO_PUBLISH = 30
 
 Scenes = Mapping[int, Sequence[Step]]
 """By an item's index, the actions that lead to what it is about."""
@@ -30,7 +29,7 @@ async def show_manual_items(job: Job, runner: PlanRunner, head: Head | None = No
     on_head: dict[int, bytes] = {}
     on_base: dict[int, bytes] = {}
     with contextlib.suppress(TimeoutError, RunnerError):
-        async with asyncio.timeout(job.seconds_left - _SECONDS_TO_PUBLISH):
+        async with asyncio.timeout(job.seconds_left / 2):  # The rest is for the items about CI.
             await runner.session.restore_data()  # The base starts with clean data.
             await _photograph(runner.session, runner, scenes, on_head)
             if on_head and head and not job.settings.base_url:

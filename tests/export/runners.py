@@ -71,4 +71,5 @@ def _outcome(result):
 
 
 def _run(command, folder, environ):
-    return subprocess.run(command, cwd=folder, env=os.environ | dict(environ), capture_output=True, text=True)
+    env = os.environ | dict(environ)
+    return subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True, timeout=240)
