@@ -9,7 +9,7 @@ from runner.app.roles import described, folders_called
 from runner.app.service import FRONT_NAMES, Service
 from runner.project.detect import compose
 from runner.project.detect.facts import Project
-from runner.project.detect.files import parent, relative
+from runner.project.detect.files import contains, parent, relative
 from runner.project.detect.programs import LANGUAGES, MANIFESTS
 from runner.project.detect.python import web_app
 from runner.project.detect.task_runners import FILES
@@ -34,7 +34,11 @@ def find_commands(project: Project) -> list[Service]:
     if len([service for service in listed if service.role != "worker"]) > len(covered):
         return listed
     found += [service for service in listed if service.role == "worker"]
-    found += [service for service in _composed(project) if service.home not in covered and "" not in covered]
+    found += [
+        service
+        for service in _composed(project)
+        if not any(contains(service.folder, home) or contains(home, service.folder) for home in covered)
+    ]
     if any(service.role != "worker" for service in found):
         return found
     page = project.first("", "index.html", "public/index.html", "docs/index.html")

@@ -220,6 +220,11 @@ def test_an_env_file_keeps_its_say(with_app, one):
     assert with_app(files, text, server=one) == "None"
 
 
+def test_a_committed_env_file_beside_a_procfile_is_exported_as_foreman_would(with_app):
+    files = {"Procfile": "web: python3 app.py", "app.py": server("return 200, os.environ['MODE']"), ".env": "MODE=dev"}
+    assert with_app(files, text, server={"port": free_port()}) == "dev"
+
+
 def test_a_command_that_insists_on_an_env_file_finds_one_while_it_runs(with_app, one, tmp_path):
     files = {"app.py": server("return 200, os.environ['SHOP']"), ".env.example": "SHOP=example"}
     assert with_app(files, text, server=one | {"command": "source .env && python3 app.py"}) == "example"

@@ -88,6 +88,14 @@ SHAPES = {
         {"package.json": package(build="tsc", start="node dist/main.js")},
         ["web: npm run build && npm run start"],
     ),
+    "a container that is built from the top, around a folder's own command": (
+        {
+            "compose.yaml": "services: {backend: {build: ., command: fastapi run}}",
+            "backend/requirements.txt": "fastapi",
+            "backend/main.py": "app = FastAPI()",
+        },
+        ["backend: uvicorn main:app in backend"],
+    ),
     "compose": (
         {
             "compose.yaml": """\

@@ -48,6 +48,7 @@ _LOOSER_INSTALLS = {
     "code ERESOLVE": "npm install --no-save --legacy-peer-deps",
     "can only install packages when your package.json": "npm install --no-save",
     "ERR_PNPM_OUTDATED_LOCKFILE": "pnpm install --no-frozen-lockfile",
+    "lockfile had changes, but lockfile is frozen": "bun install --no-save",
     "Your lockfile needs to be updated": "yarn install --pure-lockfile",
 }
 

@@ -101,6 +101,11 @@ class Variables:
             if debug and self._project.first(folder, "manage.py"):
                 compared = re.search(r"== *[\"'](\w+)", debug[2])
                 values[debug[1]] = compared[1] if compared else "1"
+        # `heroku local` and Foreman export a `.env` for the app, which then has no code to read it.
+        if self._project.first("", "Procfile", "Procfile.dev") and self._project.first("", ".env"):
+            committed = env_files.read(self._project, ".env", self._processes.env)
+            taken = {*self._processes.env, *_NEVER_FROM_EXAMPLES, *env_files.read(self._project, ".env.local", {})}
+            fixed |= {name: value for name, value in committed.items() if name not in taken}
         return fixed | {name: value for name, value in values.items() if name not in known}
 
     def for_django(self, calls: Sequence[Call], env: Mapping[str, str], postgres: bool) -> dict[str, str]:
