@@ -25,6 +25,7 @@ _VARIANTS = sorted({variant for plan in _PLANS for variant in plan.bugs_by_varia
 @click.option("--timeout", default=3600, show_default=True, help="Seconds for one run.")
 @click.option("--results", type=Path, default=CACHE / "results", help="Where runs are kept, and read by --sum.")
 @click.option("--replay", is_flag=True, help="Plan on the healthy app, unless that is kept, and replay the Checks.")
+@click.option("--replay-from", default=HEALTHY, type=click.Choice(_VARIANTS), help="Plan on this variant instead.")
 @click.option("--repair", "repairing", is_flag=True, help="Let the runner push fixes, and judge them.")
 @click.option("--verify", is_flag=True, help="Test the truth table with the oracles. The runner is not used.")
 @click.option("--export", "exporting", is_flag=True, help="Run the kept healthy runs' browser items in Playwright.")
@@ -73,8 +74,8 @@ def _measure(plans: list[Plan], variants: tuple[str, ...], options: runs.Options
     done = []
     for plan in plans:
         jobs = [(variant, replay) for variant in plan.bugs_by_variant if variant in variants]
-        if replay and not options.checks_of(plan).exists():
-            jobs.insert(0, (HEALTHY, False))
+        if replay and not options.checks_of(plan, options.replay_from).exists():
+            jobs.insert(0, (options.replay_from, False))
         for variant, replayed in jobs:
             click.echo(f"{'replaying' if replayed else 'running'} {plan.name} {variant}", err=True)
             done.append(runs.measure(plan, variant, options, replayed=replayed))

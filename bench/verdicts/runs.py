@@ -10,7 +10,7 @@ from pydantic import BaseModel
 
 from bench.tools import scratch
 from bench.verdicts import checkout
-from bench.verdicts.catalog import App, Plan
+from bench.verdicts.catalog import HEALTHY, App, Plan
 from tests.support.job import Job
 
 MODEL_KEY = "PR_TEST_RUNNER_MODEL_API_KEY"
@@ -23,13 +23,14 @@ class Options:
     model_base_url: str | None
     timeout: int
     wording: str | None
+    replay_from: str
 
     def chosen(self, plan: Plan) -> list[str]:
         return [name for name, item in plan.items.items() if not self.wording or getattr(item, self.wording)]
 
-    def checks_of(self, plan: Plan) -> Path:
-        """The Checks that the last run on the healthy app cached."""
-        return self.results / "checks" / plan.name
+    def checks_of(self, plan: Plan, variant: str = HEALTHY) -> Path:
+        """The Checks that the last run on that variant cached."""
+        return self.results / "checks" / f"{plan.name}-{variant}"
 
 
 class Usage(BaseModel):
@@ -70,10 +71,10 @@ def measure(plan: Plan, variant: str, options: Options, *, replayed: bool) -> Ru
         checkout.create(plan, job.dir, old_bugs=bugs)
         (root / "plan.md").write_text(plan.body(names))
         if replayed:
-            shutil.copytree(options.checks_of(plan), root / "cache")
+            shutil.copytree(options.checks_of(plan, options.replay_from), root / "cache")
         results = invoke(job, plan.app, options, kept, "--plan", root / "plan.md")
-        if not replayed and not bugs:
-            _replace(options.checks_of(plan), root / "cache")
+        if not replayed:
+            _replace(options.checks_of(plan, variant), root / "cache")
     verdicts = [
         Verdict.model_validate(item | {"true": name not in bugs})
         for name, item in zip(names, results["items"], strict=True)
