@@ -32,6 +32,8 @@ async def click(context: PageContext, control: Control) -> None:
 async def fill(context: PageContext, control: Control, step: act.Fill) -> None:
     if control.tag == "select":
         await select(context, control, step.target, step.value)
+    elif control.readonly and control.has_picker:
+        raise StepFailed("stuck", f"{step.target} takes no typing: say what to click in its picker")
     elif control.has_stand_in:
         await click(context, control)
         await _type_over(context, step, is_empty=False)

@@ -64,6 +64,7 @@ class Control:
     type: str
     disabled: bool
     readonly: bool
+    has_picker: bool
     behind_dialog: bool
     takes_keys: bool
     is_empty: bool
@@ -187,7 +188,8 @@ def _obstacle(control: Control, purpose: Purpose) -> str:
         return "is disabled"
     if control.behind_dialog and purpose != "upload":
         return "is behind a dialog"
-    return "is read-only" if control.readonly and purpose == "fill" and not control.has_stand_in else ""
+    is_locked = control.readonly and not (control.has_picker or control.has_stand_in)
+    return "is read-only" if is_locked and purpose == "fill" else ""
 
 
 async def _compute_roles(context: PageContext, target: Target, frame: Frame) -> None:

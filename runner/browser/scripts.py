@@ -9,6 +9,7 @@ _EXPORTS = {
     "activity": "quiet",
     "events": "",
     "sight": "isShown",
+    "clip": "",
     "cover": "exposureOf",
     "text": "pageText, sourceText",
     "names": "",

@@ -1,4 +1,4 @@
-// What lies over a text or an element, and what cuts it off.
+// What lies over a text or an element.
 // Hit testing would not do: it sees only the viewport, and is blind to inert elements and to `pointer-events: none`.
 
 const OPAQUE = 0.9;
@@ -9,88 +9,6 @@ const SITE_FRAME = "header, nav, aside, [role=banner], [role=navigation], [role=
 
 function blurOf(filter) {
   return Number(/blur\(([\d.]+)px/.exec(filter)?.[1]) >= 3;
-}
-
-function centreOf(box) {
-  return new DOMRect(box.left + box.width / 2, box.top + box.height / 2, 0, 0);
-}
-
-function overlaps(a, b) {
-  return a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
-}
-
-function encloses(outer, inner) {
-  return (
-    outer.left - 1 <= inner.left &&
-    inner.right <= outer.right + 1 &&
-    outer.top - 1 <= inner.top &&
-    inner.bottom <= outer.bottom + 1
-  );
-}
-
-// The box, pressed into the frame.
-function clamped(box, frame) {
-  const x = (value) => Math.min(Math.max(value, frame.left), frame.right);
-  const y = (value) => Math.min(Math.max(value, frame.top), frame.bottom);
-  return new DOMRect(x(box.left), y(box.top), x(box.right) - x(box.left), y(box.bottom) - y(box.top));
-}
-
-function viewportBox() {
-  const { clientWidth, clientHeight } = document.scrollingElement ?? document.documentElement;
-  return new DOMRect(0, 0, Math.max(clientWidth, 1), Math.max(clientHeight, 1));
-}
-
-// The element and those of its ancestors that can clip or scroll it, and whether it is then fixed to the viewport.
-const containersOf = memo((element) => {
-  const found = [];
-  let position = "static";
-  for (const current of lineage(element)) {
-    const style = styleOf(current);
-    if (style.display === "contents" || !anchors(current, position)) continue;
-    position = style.position;
-    found.push(current);
-    if (current.matches(":modal, :popover-open")) break;
-  }
-  return { found, fixed: position === "fixed" };
-});
-
-function clips(element) {
-  const { overflow, display } = styleOf(element);
-  return overflow !== "visible" && display !== "inline" && !clipsViewport(element);
-}
-
-// The frame outside which the element's content is lost. What a scroll bar brings back is not lost.
-const clipOf = memo((element) => {
-  const clip = { left: -Infinity, right: Infinity, top: -Infinity, bottom: Infinity };
-  const narrow = (low, high, frame, margin = 0) => {
-    clip[low] = Math.max(clip[low], frame[low]);
-    clip[high] = Math.min(clip[high], frame[high] - margin);
-  };
-  const { found, fixed } = containersOf(element);
-  let [across, down] = [true, true];
-  for (const current of found.filter(clips)) {
-    const [style, frame] = [styleOf(current), current.getBoundingClientRect()];
-    across &&= !SCROLLS.test(style.overflowX) || current.scrollWidth <= current.clientWidth;
-    down &&= !SCROLLS.test(style.overflowY) || current.scrollHeight <= current.clientHeight;
-    const dotted = style.textOverflow === "ellipsis" && current.scrollWidth > current.clientWidth;
-    const dots = dotted ? parseFloat(style.fontSize) + parseFloat(style.paddingRight) : 0;
-    if (across && style.overflowX !== "visible") narrow("left", "right", frame, dots);
-    if (down && style.overflowY !== "visible") narrow("top", "bottom", frame);
-  }
-  if (across && (fixed || isLocked("overflowX"))) narrow("left", "right", viewportBox());
-  if (down && (fixed || isLocked("overflowY"))) narrow("top", "bottom", viewportBox());
-  return clip;
-});
-
-function isLocked(axis) {
-  const roots = [document.documentElement, document.body].filter((root) => root && clipsViewport(root));
-  return roots.some((root) => /hidden|clip/.test(styleOf(root)[axis]));
-}
-
-// A line's box is higher than its letters, so only a `share` of its height need be left.
-function isCutOff(box, element, share) {
-  const left = clamped(box, clipOf(element));
-  return box.width - left.width > 2 || left.height < share * Math.min(box.height, 30) + Math.max(box.height - 30, 0);
 }
 
 // The boxes whose scrolling moves the element, innermost first. The document stands for the page.
@@ -133,7 +51,10 @@ function placesOf(box, element, layer) {
 function opacityOf(element, style) {
   const gradient = style.backgroundImage.includes("gradient") && !/rgba|\/|transparent/.test(style.backgroundImage);
   const solid = (alphaOf(style.backgroundColor) >= OPAQUE || gradient) && style.backgroundClip !== "text";
-  const picture = style === styleOf(element) && element.matches("img, video");
+  const isOwn = style === styleOf(element);
+  // What lets the pointer through is mostly a decoration, such as confetti.
+  const mayHide = style.backgroundImage.includes("url(") || (isOwn && element.matches("canvas, iframe, embed, object"));
+  const picture = (isOwn && element.matches("img, video")) || (mayHide && style.pointerEvents !== "none");
   if (!solid && !picture && !blurOf(style.backdropFilter)) return "";
   const all = [...new Set([style, ...lineage(element).map(styleOf)])];
   const opacity = all.reduce((product, one) => product * Number(one.opacity), 1);
@@ -231,7 +152,11 @@ function paintsOver(layer, element) {
     const [high, low] = [above?.level ?? IN_FLOW, below?.level ?? IN_FLOW];
     return high === low ? above.order > below.order : high > low;
   }
-  return false;
+  // A background in the flow is under all text, unless its box is painted as one piece.
+  const isOnePiece = (one) =>
+    one.matches("img, video, canvas, iframe") || /flex|grid/.test(styleOf(parentOf(one) ?? one).display);
+  const branch = lineage(layer.element).filter((one) => !holds(one, element));
+  return branch.some(isOnePiece) && orderOf().get(layer.element) > orderOf().get(element);
 }
 
 // The layers that may cover a part of the box.

@@ -70,6 +70,7 @@ const FACTS = {
     type: element.type ?? "",
     disabled: isDisabled(element),
     readonly: Boolean(element.readOnly),
+    has_picker: element.hasAttribute("aria-haspopup") || /date|time|pick|calendar/i.test(element.className),
     behind_dialog: isBehindDialog(element),
     takes_keys: element.isContentEditable || element.matches("input, textarea"),
     is_empty: !(element.value ?? element.textContent),

@@ -64,7 +64,8 @@ function standInOf(field) {
     const inside = descendants(widget, [widget]);
     if (!isShown(widget) || widget.localName === "label" || inside.some(isOwnField)) return null;
     const showsChoice = labels.some((label) => bare(widget.innerText ?? "") === bare(label));
-    return inside.find((part) => part.matches(parts) && isShown(part)) ?? (showsChoice ? widget : null);
+    const working = inside.filter((part) => part.matches(parts));
+    return working.find(isShown) ?? (showsChoice || working.some(rendered) ? widget : null);
   };
   const around = lineage(field)
     .slice(1, 3)
@@ -273,7 +274,10 @@ function handles(target, purpose) {
     if (purpose === "fill" || !element.matches(STYLED_OVER)) return standInOf(element) ?? element;
     const { x, y, width, height } = element.getBoundingClientRect();
     if (width > 1 && element.getRootNode().elementFromPoint(x + width / 2, y + height / 2) === element) return element;
-    if (element.matches("[role=combobox]")) return lineage(element).slice(1, 4).findLast(isShown) ?? element;
+    if (element.matches("[role=combobox]")) {
+      const isWide = (outer) => isShown(outer) && outer.getBoundingClientRect().width >= 40;
+      return lineage(element).slice(1, 5).find(isWide) ?? element;
+    }
     const label = [...element.labels].find(isShown);
     if (label) return isShown(element) && label.querySelector("a") ? element : label;
     return width > 1 ? element : parentOf(element);

@@ -30,8 +30,10 @@ function blendsIn(element, box) {
 function inked(element, box) {
   const style = styleOf(element);
   if (parseFloat(style.fontSize) < 2 || style.webkitTextSecurity !== "none") return false;
-  if (element instanceof SVGElement || style.textShadow !== "none" || parseFloat(style.webkitTextStrokeWidth))
-    return true;
+  if (element instanceof SVGElement) {
+    return (style.fill !== "none" && alphaOf(style.fill) * style.fillOpacity >= FAINT) || style.stroke !== "none";
+  }
+  if (style.textShadow !== "none" || parseFloat(style.webkitTextStrokeWidth)) return true;
   if (alphaOf(style.webkitTextFillColor) >= FAINT) return !blendsIn(element, box);
   return lineage(element).some((current) => styleOf(current).backgroundClip.includes("text"));
 }
@@ -53,14 +55,18 @@ function boxOfText(node) {
   return inked(element, box) && reachable(box, element) ? box : null;
 }
 
-const isBlurred = memo(
-  (element) => Boolean(element) && (blurOf(styleOf(element).filter) || isBlurred(parentOf(element))),
-);
+// How much of the element's ink is left by opacity and blur, from 0 to 1.
+const clarityOf = memo((element) => {
+  if (!element) return 1;
+  const { opacity, filter } = styleOf(element);
+  return blurOf(filter) ? 0 : Number(opacity) * clarityOf(parentOf(element));
+});
 
 // The node's text, with a gap for the words that cannot be read. What is in the way is added to `obstacles`.
 function legiblePart(node, box, obstacles) {
   const element = parentOf(node);
-  if (box.height < 5 || isBlurred(element)) return obstacles.add("too small or too blurred to read") && GAP;
+  const ink = alphaOf(styleOf(element).webkitTextFillColor) || 1; // none: it is drawn by a stroke or a background
+  if (box.height < 5 || ink * clarityOf(element) < 0.15) return obstacles.add("too small or too faint to read") && GAP;
   const layers = layersOver(box, element);
   if (!layers.length && !isCutOff(box, element, 0.9)) return node.data;
   const parts = [...words.segment(node.data)].map(({ segment, index }) => {
