@@ -169,7 +169,7 @@ async def _general(reader: PageReader, step: Expect) -> Evaluation:
 
 async def _text(reader: PageReader, step: expect.ExpectText) -> Evaluation:
     if not step.within:
-        return judge_text(await reader.page_text(), step, reader.context.where)
+        return judge_text(await reader.page_text(step.text), step, reader.context.where)
     options = {"typed": reader.action.typed, "hovering": reader.action.hovers}
     found = await find(reader.context, step.within, "scope", "text", **options)
 

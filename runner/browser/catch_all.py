@@ -7,17 +7,17 @@ from pathlib import PurePosixPath
 from urllib.parse import unquote
 
 from runner.browser.addresses import route_of
-from runner.browser.assertions import as_text_step, judge_text
+from runner.browser.assertions import as_text_step
 from runner.browser.context import PageContext
 from runner.browser.failures import playwright_error
 from runner.browser.page_reader import PageReader
 from runner.browser.settling import settle
 from runner.checks import assertions as expect
 from runner.checks.assertion import Assertion
+from runner.checks.matching import tidy
 from runner.checks.outcome import StepFailed
 
 _MADE_UP = "nosuchroute"
-_NAVIGATION = "nav, a[href], [role=navigation], [role=link], [role=menubar]"
 
 
 async def require_own_page(reader: PageReader, steps: Sequence[Assertion]) -> None:
@@ -67,7 +67,7 @@ async def _is_particular(reader: PageReader, step: Assertion) -> bool:
         return route_of(reader.context.url) != route_of(reader.action.url)
     if not (text_step := as_text_step(step)) or text_step.within:
         return True
-    return judge_text(await reader.page_text(leaving_out=_NAVIGATION), text_step, "").holds
+    return not await reader.context.call("isOnlyInNavigation", tidy(text_step.text))
 
 
 async def _is_refused(context: PageContext, url: str) -> bool:

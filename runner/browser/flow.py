@@ -35,6 +35,8 @@ class Flow:
         self._expectations = Expectations(context, self.last, {}, guard)
         self._held: list[Assertion] = []
         """Since the last action."""
+        self._samples: dict[str, Evaluation] = {}
+        """Those just taken of the settled page, which the next action need not take again."""
         self._used_at = 0.0
         """When an element was last acted on."""
 
@@ -54,7 +56,7 @@ class Flow:
         self._expectations, self._held = Expectations(self._context, self.last, {}, self._guard), []
 
     async def act(self, step: act.Action, ahead: Lookahead) -> None:
-        context = self._context
+        context, samples, self._samples = self._context, self._samples, {}
         if isinstance(step, actions.Setting):
             await actions.arrange(context, step)
             return
@@ -67,15 +69,18 @@ class Flow:
             tabs.follow(context, self.last)
             await tabs.return_if_meant(context, self.last, step)
         if isinstance(step, act.Press) or any(step.targets()):
-            await self._await_hydration()
-        before = await look_before(context, self.last, ahead)
+            # A page that was rendered on the server is drawn before it works, and would lose the first input.
+            if not samples and any(one.is_page and one.began > self._used_at for one in context.traffic.exchanges):
+                await settle(context, thorough=True)
+            self._used_at = time.monotonic()
+        before = await look_before(context, self.last, ahead, samples)
         self.actions.append(await actions.perform(context, step, self.last))
         self._expectations, self._held = Expectations(context, self.last, before, self._guard), []
         await self._expectations.settle(ahead)
 
     async def evaluate(self, step: Assertion, ahead: Lookahead) -> Evaluation:
         """Raises StepFailed unless it holds."""
-        context = self._context
+        context, self._samples = self._context, {}
         if not _is_about_address(step) and not context.addresses.may_visit(context.url.removeprefix("blob:")):
             await self._guard()
             if context.url.startswith("chrome-error"):
@@ -100,6 +105,7 @@ class Flow:
             )
         else:
             found = await look(self.reader, step)
+        self._samples[repr(step)] = found
         return None if isinstance(step, expect.ExpectLoaded) or found.outcome == "stuck" else found.outcome
 
     async def read(self, source: Source, *, wait: bool) -> Reading:
@@ -113,12 +119,6 @@ class Flow:
                 if failed.outcome not in ("missing", "false") or time.monotonic() > deadline:
                     raise
             await asyncio.sleep(2 * POLL_SECONDS)
-
-    async def _await_hydration(self) -> None:
-        """A page that was rendered on the server is drawn before it works, and would lose the first input."""
-        if any(one.is_page and one.began > self._used_at for one in self._context.traffic.exchanges):
-            await settle(self._context, thorough=True)
-        self._used_at = time.monotonic()
 
     def _was_reached_before(self) -> bool:
         """The Check has used this very page, so it exists."""

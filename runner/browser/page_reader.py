@@ -72,9 +72,9 @@ class PageReader:
             raise StepFailed("unproven", f"all {len(exposures)} of {target} are covered")
         return Reading(len(exposures))
 
-    async def page_text(self, *, leaving_out: str = "") -> Text:
-        """Of all frames that can be seen, without what the Check typed, and without what a selector matches."""
-        options = {"typed": self.action.typed, "careful": True, "hovering": self.action.hovers, "except": leaving_out}
+    async def page_text(self, phrase: str = "") -> Text:
+        """Of all frames that can be seen, without what the Check typed. With a phrase, `sure` is good only for that."""
+        options = {"typed": self.action.typed, "careful": True, "hovering": self.action.hovers, "for": phrase}
         texts = []
         for frame in await self.context.frames():
             text = await self.context.call("pageText", options, frame=frame)

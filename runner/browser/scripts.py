@@ -17,7 +17,7 @@ _EXPORTS = {
     "facts": "read, condition, widths, outline",
     "marks": "legibleBoxes, markedBoxes",
     "describe": "describe, pathTo",
-    "watch": "watch, inspectNow",
+    "watch": "watch, inspectNow, isOnlyInNavigation",
     "scroll": "startScrolling, scrollOn, scrollBack",
     "login": "loginForm, loginPart, complaints, signInLinks, offersSignIn",
 }

@@ -18,7 +18,12 @@ async def watch_phrases(context: PageContext, steps: Sequence[Step]) -> None:
     texts = (text for step in steps if isinstance(step, Assertion) and (text := as_text_step(step)))
     await context.watch(
         [
-            {"key": _key(step), "text": tidy(step.text), "within": step.within and as_json(step.within)}
+            {
+                "key": _key(step),
+                "text": tidy(step.text),
+                "within": step.within and as_json(step.within),
+                "brief": _is_brief(step),
+            }
             for step in texts
             if tidy(step.text).strip() and not (step.within and step.within.has_ref)
         ]
@@ -49,4 +54,9 @@ def sighted(
 
 
 def _key(step: ExpectText) -> str:
-    return repr((step.text, step.within))
+    return repr((step.text, step.within, _is_brief(step)))
+
+
+def _is_brief(step: ExpectText) -> bool:
+    """A moment in which it is shown may prove it."""
+    return step.transient or bool(step.within_seconds or step.for_seconds)

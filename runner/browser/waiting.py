@@ -30,12 +30,16 @@ Guard = Callable[[], Awaitable[None]]
 """Raises if the page has become a login wall."""
 
 
-async def look_before(context: PageContext, last: ActionRecord, ahead: Lookahead) -> dict[str, History]:
+async def look_before(
+    context: PageContext, last: ActionRecord, ahead: Lookahead, samples: dict[str, Evaluation]
+) -> dict[str, History]:
     """What is there before an action may take its time to leave, and is not something that the action showed."""
     await watch_phrases(context, ahead.steps)
     reader = PageReader(context, last)
     steps = [step for step in ahead.next_assertions if step.lasting and not isinstance(step, expect.ExpectLoaded)]
-    return {repr(step): History(await look(reader, step) if context.url else None) for step in steps}
+    if not context.url:
+        return {repr(step): History() for step in steps}
+    return {repr(step): History(samples.get(repr(step)) or await look(reader, step)) for step in steps}
 
 
 class Expectations:
@@ -176,7 +180,7 @@ class Expectations:
         steps = [step, *ahead.next_assertions]
         is_strict = step.is_absence and not self._may_linger(step, ahead)
         limit = time.monotonic() + self._context.timeouts.expect
-        await self._observe(steps if step.is_absence else steps[1:], ahead, only_absences=not step.is_absence)
+        await self._observe([one for one in steps if step.is_absence or one.is_absence], ahead)
         while not (is_strict and self._sure_miss(step)):
             async for _ in until_idle(self._context, thorough=True):
                 await self._observe(steps, ahead)
@@ -195,7 +199,7 @@ class Expectations:
         patience = self._context.timeouts.expect if is_asked else horizon(self._context, thorough=True)
         return max(self._since, *opened) + patience
 
-    async def _observe(self, steps: Sequence[Assertion], ahead: Lookahead, *, only_absences: bool = False) -> None:
+    async def _observe(self, steps: Sequence[Assertion], ahead: Lookahead) -> None:
         """Looks at what may be over by its turn: a spinner, a toast, an error that leaves again."""
         if self._context.traffic.is_rendering_blocked and self._action.loads_page:
             return
@@ -210,7 +214,7 @@ class Expectations:
             else:
                 # The page watches for phrases itself, and the states that it passes through as it loads mean nothing.
                 is_early = as_text_step(step) is not None or self._action.loads_page
-                is_due = not (history.first_held or history.held_before or only_absences)
+                is_due = not (history.first_held or history.held_before)
                 is_due &= step.transient or self._is_settled or not is_early
             if is_due:
                 await self._look(step, ahead)

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import subprocess
 import sys
 
 import psutil
@@ -63,3 +64,21 @@ def test_a_missing_browser_says_how_to_install_one(tmp_path, monkeypatch):
     with open_rig(tmp_path) as rig:
         result = rig.run(visit("/"), shows("Fine"))
     assert result.cause == "environment" and "playwright install" in result.advice
+
+
+def test_a_dev_server_may_have_a_self_signed_certificate(tmp_path):
+    certify = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=localhost -keyout key.pem"
+    subprocess.run([*certify.split(), "-out", "cert.pem"], cwd=tmp_path, check=True, capture_output=True)
+    (tmp_path / "app.py").write_text("""
+import os, ssl
+from http.server import ThreadingHTTPServer, SimpleHTTPRequestHandler
+server = ThreadingHTTPServer(("127.0.0.1", int(os.environ["PORT"])), SimpleHTTPRequestHandler)
+context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+context.load_cert_chain("cert.pem", "key.pem")
+server.socket = context.wrap_socket(server.socket, server_side=True)
+server.serve_forever()
+""")
+    (tmp_path / "index.html").write_text("Welcome")
+    server = {"command": f"{sys.executable} app.py", "port": free_port(), "on_busy_port": "move"}
+    with open_rig(tmp_path, serves=False, server=server) as rig:
+        assert verdict(rig.run(visit("/"), shows("Welcome"))) == "pass"

@@ -75,7 +75,7 @@ function layersOf(element) {
   const layers = [];
   const add = (style, box, scrollers, stack) => {
     const opacity = opacityOf(element, style);
-    if (!opacity || !element.checkVisibility() || !(box = box())) return;
+    if (!opacity || !(box = box())) return;
     box = clamped(box, clipOf(element));
     const isOwn = style === styleOf(element);
     if (box.width > 2 && box.height > 2 && reachable(box, element))
@@ -92,8 +92,8 @@ function layersOf(element) {
     );
   }
   for (const part of ["::before", "::after"]) {
-    const style = getComputedStyle(element, part);
-    if (style.content === "none" || style.display === "none" || !/absolute|fixed/.test(style.position)) continue;
+    const style = pseudoStyles[part](element);
+    if (!style || style.display === "none" || !/absolute|fixed/.test(style.position)) continue;
     const order = part === "::after" ? orderOf().get(descendants(element, [element]).at(-1)) : orderOf().get(element);
     const entry = { level: Number(style.zIndex) || 0, order: order + 0.5 };
     const scrollers = () => (style.position === "fixed" ? [] : contentScrollers(element));
@@ -114,13 +114,13 @@ function layersOf(element) {
 }
 
 const orderOf = memo(() => new Map(everything().map((element, index) => [element, index])));
-const allLayers = memo(() => [...orderOf().keys()].flatMap(layersOf));
+const allLayers = memo(() => [...orderOf().keys()].filter((element) => element.checkVisibility()).flatMap(layersOf));
 
 // The stacking contexts around an element, outermost first: https://drafts.csswg.org/css2/#elaborate-stacking-contexts
 const contextsOf = memo((element) => {
   if (!element || element === document.documentElement) return [];
   const [style, parent, order] = [styleOf(element), parentOf(element), orderOf().get(element)];
-  if (element.matches(":modal, :popover-open")) return [{ level: TOP_LAYER, order, element }];
+  if (isInTopLayer(element)) return [{ level: TOP_LAYER, order, element }];
   const ranked = style.zIndex !== "auto" && (style.position !== "static" || /flex|grid/.test(styleOf(parent).display));
   const effects = ["transform", "translate", "scale", "rotate", "filter", "backdropFilter", "clipPath", "perspective"];
   const isolated =

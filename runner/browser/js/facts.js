@@ -31,7 +31,7 @@ function overflows(element) {
 // The style as it was computed, and the expected value as the browser would compute it, so that "red" is found.
 function styleFacts(element, { name, expected }) {
   const property = name.startsWith("--") ? name : name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
-  const value = styleOf(element).getPropertyValue(property).trim();
+  const value = getComputedStyle(element).getPropertyValue(property).trim();
   if (!value) return property.startsWith("--") ? [""] : null;
   const pen = new OffscreenCanvas(1, 1).getContext("2d");
   const paint = (colour) => CSS.supports("color", colour) && ((pen.fillStyle = colour), pen.fillStyle);
@@ -100,7 +100,8 @@ function besideText(element) {
 // "blank", "busy" while it shows little but a sign of loading, or "ready".
 function condition() {
   const lines = visibleText(document.documentElement).written.split("\n").filter(Boolean);
-  const shown = (selector) => everything().filter((element) => element.matches(selector) && isShown(element));
+  const all = everything();
+  const shown = (selector) => all.filter((element) => element.matches(selector) && isShown(element));
   const spinning = (element) => !element.hasAttribute("aria-valuenow") && !element.hasAttribute("value");
   if (lines.some((line) => BUSY.test(line) && /^\S+$|\.\.\.$/.test(line))) return "busy";
   if (shown("[aria-busy=true], [role=progressbar], progress").some(spinning)) return "busy";

@@ -9,14 +9,15 @@ const ACCOUNT = /mail|user|login|account|identifier|phone|entry/i;
 const MOST_OTHER_TEXT = 600;
 
 function shownInputs(root) {
-  return descendants(root).filter((element) => element.localName === "input" && isShown(element));
+  const takesText = (element) => element.localName === "input" && /^(text|email|tel|password)$/.test(element.type);
+  return descendants(root).filter((element) => takesText(element) && isShown(element));
 }
 
-function formAround(field) {
+const formAround = memo((field) => {
   const hasButton = (outer) =>
     descendants(outer).some((inner) => roleOf(inner) === "button" && nameOf(inner) && !ASIDE.test(nameOf(inner)));
   return field.form ?? lineage(field).find(hasButton) ?? document.documentElement;
-}
+});
 
 function loginParts() {
   if (!document.documentElement) return {};
@@ -33,7 +34,7 @@ function loginParts() {
   return { user, password, form, submit: form && submitOf(form), fields };
 }
 
-function submitOf(form) {
+const submitOf = memo((form) => {
   const all = [...new Set([...descendants(form), ...(form.localName === "form" ? form.elements : [])])];
   const buttons = all.filter(
     (element) => roleOf(element) === "button" && isShown(element) && !ASIDE.test(nameOf(element)),
@@ -43,7 +44,7 @@ function submitOf(form) {
     (button) => SIGN_IN.test(nameOf(button)) || /continue|next|submit/i.test(nameOf(button)),
   );
   return preferring(worded, (button) => button.type === "submit")[0];
-}
+});
 
 function loginPart(name) {
   return [loginParts()[name]].filter(Boolean);

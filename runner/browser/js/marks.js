@@ -41,5 +41,8 @@ function markedBoxes(target, purpose, text, reveal) {
     found = shown.some((one) => !one.matches("html, body")) ? shown : target ? found : [];
   }
   if (reveal) found[0]?.scrollIntoView({ block: "center", inline: "nearest", behavior: "instant" });
-  return found.slice(0, 20).map((element) => edgesOf(element.getBoundingClientRect())).filter(Boolean);
+  return found
+    .slice(0, 20)
+    .map((element) => edgesOf(element.getBoundingClientRect()))
+    .filter(Boolean);
 }

@@ -3,7 +3,6 @@
 const FAINT = 0.05;
 const SCROLLS = /auto|scroll/;
 const NO_TEXT = new Set(["script", "style", "noscript", "template", "head", "iframe", "canvas", "video", "audio"]);
-const styles = new WeakMap();
 
 // A person sees into a closed shadow root as well.
 const { attachShadow } = Element.prototype;
@@ -11,10 +10,13 @@ Element.prototype.attachShadow = function (options) {
   return attachShadow.call(this, { ...options, mode: "open" });
 };
 
-function styleOf(element) {
-  if (!styles.has(element)) styles.set(element, getComputedStyle(element));
-  return styles.get(element);
-}
+// Chromium works a computed property out anew each time that it is asked.
+const styleOf = memo((element) => {
+  const style = getComputedStyle(element);
+  return new Proxy({}, { get: (known, name) => (known[name] ??= style[name]) });
+});
+
+const isInTopLayer = memo((element) => element.matches(":modal, :popover-open"));
 
 function parentOf(node) {
   return node.assignedSlot ?? node.parentElement ?? node.parentNode?.host ?? null;
@@ -34,6 +36,14 @@ function memo(compute) {
     return results.get(key);
   };
 }
+
+// Null where an element has no such part.
+const pseudoStyles = Object.fromEntries(
+  ["::before", "::after"].map((part) => [
+    part,
+    memo((element) => [getComputedStyle(element, part)].find((style) => style.content !== "none") ?? null),
+  ]),
+);
 
 const lineage = memo((element) => (element ? [element, ...lineage(parentOf(element))] : []));
 
@@ -65,14 +75,15 @@ function alphaOf(colour) {
   return alpha ? Number(alpha[1] ?? alpha[2]) : 1;
 }
 
-function erased(style) {
+const isErased = memo((element) => {
+  const style = styleOf(element);
   const clip = /absolute|fixed/.test(style.position) && style.clip.match(/-?[\d.]+/g)?.map(Number);
   return (
     (clip?.length === 4 && (clip[1] - clip[3] <= 1 || clip[2] - clip[0] <= 1)) ||
     /^inset\((([5-9]\d|100)%|[^)]*100%[^)]*)\)|^circle\(0(px|%)?[ )]/.test(style.clipPath) ||
     style.filter.includes("opacity(0)")
   );
-}
+});
 
 function rotationOf(style) {
   const [angle, ...axis] = style.rotate.split(" ").reverse();
@@ -115,7 +126,7 @@ function reachable(box, element) {
     const style = styleOf(current);
     if (style.display === "contents") continue;
     opacity *= Number(style.opacity);
-    if (opacity < FAINT || erased(style)) return false;
+    if (opacity < FAINT || isErased(current)) return false;
     if (facesAway(current) && (current === element || style.transformStyle === "flat")) return false;
     if (!anchors(current, position)) continue;
     position = style.position;
@@ -128,7 +139,7 @@ function reachable(box, element) {
       down = through(down, style.overflowY, [frame.top, frame.bottom], reversed ? Infinity : current.scrollTop);
     }
     if (across[1] - across[0] <= 1 || down[1] - down[0] <= 1) return false;
-    if (current.matches(":modal, :popover-open")) break;
+    if (isInTopLayer(current)) break;
   }
   return onPage(across, down, position === "fixed", placed);
 }
@@ -138,11 +149,16 @@ function clipsViewport(element) {
   return element === root || (element === document.body && styleOf(root).overflow === "visible");
 }
 
-function onPage([left, right], [top, bottom], fixed, placed) {
-  if (fixed) return right > 0 && left < innerWidth && bottom > 0 && top < innerHeight;
+const pageFrame = memo(() => {
   const roots = [document.documentElement, document.body ?? document.documentElement];
-  const bounded = placed || roots.some((root) => /hidden|clip/.test(styleOf(root).overflowX));
-  return right + scrollX > 0 && bottom + scrollY > 0 && !(bounded && left >= innerWidth);
+  const isNarrow = roots.some((root) => /hidden|clip/.test(styleOf(root).overflowX));
+  return { width: innerWidth, height: innerHeight, x: scrollX, y: scrollY, isNarrow };
+});
+
+function onPage([left, right], [top, bottom], fixed, placed) {
+  const { width, height, x, y, isNarrow } = pageFrame();
+  if (fixed) return right > 0 && left < width && bottom > 0 && top < height;
+  return right + x > 0 && bottom + y > 0 && !((placed || isNarrow) && left >= width);
 }
 
 function rendered(element) {

@@ -4,6 +4,8 @@
 const ANY_INPUT = Symbol("any input");
 const GAP = "…";
 const LEAST_CONTRAST = 8; // of 255, in each channel
+// Chromium updates every live range at each change of the page, so one is used again.
+const range = document.createRange();
 const words = new Intl.Segmenter(undefined, { granularity: "word" });
 
 function looksAlike(one, other) {
@@ -11,19 +13,28 @@ function looksAlike(one, other) {
   return a && b ? a.every((part, index) => Math.abs(part - b[index]) < LEAST_CONTRAST) : one === other;
 }
 
+function hasBackground(element) {
+  return styleOf(element).backgroundImage !== "none" || alphaOf(styleOf(element).backgroundColor) > 0;
+}
+
+const backdrops = memo(() =>
+  everything()
+    .filter((element) => hasBackground(element) || element.matches("img, svg, video, canvas, iframe"))
+    .map((element) => ({ element, box: element.getBoundingClientRect() })),
+);
+
 // The colour of the text is the colour behind it, and nothing else is painted in between.
 function blendsIn(element, box) {
-  const painted = (one) => styleOf(one).backgroundImage !== "none" || alphaOf(styleOf(one).backgroundColor) > 0;
   const line = lineage(element);
-  const backdrop = line.find(painted);
+  const backdrop = line.find(hasBackground);
   const behind = backdrop ? styleOf(backdrop).backgroundColor : "rgb(255, 255, 255)";
   if (!looksAlike(styleOf(element).color, behind)) return false;
   if (backdrop ? styleOf(backdrop).backgroundImage !== "none" : /dark/.test(styleOf(element).colorScheme)) return false;
-  const decorated = (one) => ["::before", "::after"].some((part) => getComputedStyle(one, part).content !== "none");
+  const decorated = (one) => Object.values(pseudoStyles).some((styleOfPart) => styleOfPart(one));
   const stack = document.elementsFromPoint(box.left + box.width / 2, box.top + box.height / 2);
   const layered = stack.length
     ? stack.slice(Math.max(stack.indexOf(element), 0)).some((other) => !line.includes(other))
-    : line.some((one) => styleOf(one).position !== "static");
+    : backdrops().some((other) => !line.includes(other.element) && encloses(other.box, centreOf(box)));
   return !layered && !line.some(decorated);
 }
 
@@ -39,7 +50,6 @@ function inked(element, box) {
 }
 
 function boxOfRange(node, start = 0, end = node.length) {
-  const range = document.createRange();
   range.setStart(node, start);
   range.setEnd(node, end);
   return range.getBoundingClientRect();
@@ -103,17 +113,31 @@ function echoes(text, typed) {
 }
 
 function generated(element, part) {
-  const style = getComputedStyle(element, part);
-  const text = /^"(.*?)"( \/ ".*")?$/.exec(style.content)?.[1];
+  const style = pseudoStyles[part](element);
+  const text = style && /^"(.*?)"( \/ ".*")?$/.exec(style.content)?.[1];
   const seen = text && style.display !== "none" && style.visibility === "visible" && Number(style.opacity) >= FAINT;
   return seen && isShown(element) ? text.replace(/\\a ?/g, "\n").replace(/\\(.)/g, "$1") : "";
 }
 
-// `typed` is left out of fields. `sure` and `drawn` (as `text-transform` shows it) are worked out only if `careful`.
-function visibleText(root, { typed = [], careful = false, hovering = false, except = "" } = {}) {
+// Whether the piece has the word, or begins or ends with a part of it that goes on in another element.
+function sharesLetters(piece, word) {
+  const splits = [...word].map((_, at) => at).slice(1);
+  return (
+    piece.includes(word) || splits.some((at) => piece.endsWith(word.slice(0, at)) || piece.startsWith(word.slice(at)))
+  );
+}
+
+// `typed` is left out of fields. `sure` and `drawn` (as `text-transform` shows it) are worked out only if `careful`;
+// with a phrase to look `for`, only where one of its words is.
+function visibleText(root, { typed = [], careful = false, hovering = false, for: phrase = "" } = {}) {
   const text = { written: "", sure: "", drawn: "" };
   const obstacles = new Set();
   let previous = null;
+  const wanted = fold(phrase);
+  const matters = (piece) => {
+    const folded = fold(piece);
+    return !wanted || wanted.includes(folded) || wanted.split(" ").some((word) => sharesLetters(folded, word));
+  };
   const add = (piece, element, sure = piece) => {
     text.written += piece;
     text.sure += sure;
@@ -124,16 +148,16 @@ function visibleText(root, { typed = [], careful = false, hovering = false, exce
     if (!box) return node.data.trim() || add(" ");
     if (previous && box.left - previous.right > 1.5) add(" ");
     previous = box;
-    const sure = careful ? legiblePart(node, box, obstacles) : node.data;
+    const sure = careful && matters(node.data) ? legiblePart(node, box, obstacles) : node.data;
     add(node.data.replace(/\s+/g, " "), parentOf(node), sure.replace(/\s+/g, " "));
   };
   const addOwn = (piece, element) => {
-    const covered = careful && piece.trim() && exposureOf(element) !== "shown";
+    const covered = careful && piece.trim() && matters(piece) && exposureOf(element) !== "shown";
     add(piece, element, covered ? obstacles.add("covered") && `\n${GAP}\n` : piece);
   };
   const visit = (element) => {
     const { display } = styleOf(element);
-    if (display === "none" || NO_TEXT.has(element.localName) || (except && element.matches(except))) return;
+    if (display === "none" || NO_TEXT.has(element.localName)) return;
     if (hovering && element.title && element.matches(":hover")) add(`\n${element.title}\n`);
     if (element.matches("input, textarea, select")) {
       if (isShown(element)) addOwn(`\n${fieldText(element, typed)}\n`, element);

@@ -49,8 +49,10 @@ function sightingOf(entry) {
     // The whole line decides whether it is there: "Not <b>saved</b>".
     const line = lineage(holder).find((one) => !/^(inline|contents)/.test(styleOf(one).display)) ?? holder;
     if (!entry.pattern.test(visibleText(holder, { typed: ANY_INPUT }).written)) continue;
-    const text = visibleText(line, { typed: ANY_INPUT, careful: true });
-    return { holder, text, message: isMessage(holder, holder.textContent), since: native.now() };
+    const message = isMessage(holder, holder.textContent);
+    // Looking for covers takes time, and matters only where the sighting could be a proof.
+    const text = visibleText(line, { typed: ANY_INPUT, careful: message || entry.brief });
+    return { holder, text, message, since: native.now() };
   }
   return null;
 }
@@ -101,10 +103,22 @@ const watcher = new MutationObserver((records) => {
   schedule();
 });
 
+function patternOf(phrase) {
+  const letters = phrase.match(/[\p{L}\p{N}]+/gu) ?? [phrase.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&")];
+  return new RegExp(letters.join("[^\\p{L}\\p{N}]*"), "iu");
+}
+
+// Whether the page has the phrase only in the links that all pages share.
+function isOnlyInNavigation(phrase) {
+  const holders = document.body ? holdersOf(document.body, patternOf(phrase)).filter(isShown) : [];
+  return (
+    holders.length > 0 && holders.every((holder) => holder.closest("nav, a[href], [role=navigation], [role=link]"))
+  );
+}
+
 function watch(phrases) {
-  for (const { key, text, within } of phrases.filter(({ key }) => !watched.has(key))) {
-    const letters = text.match(/[\p{L}\p{N}]+/gu) ?? [text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&")];
-    watched.set(key, { key, within, pattern: new RegExp(letters.join("[^\\p{L}\\p{N}]*"), "iu"), holders: [] });
+  for (const { key, text, within, brief } of phrases.filter(({ key }) => !watched.has(key))) {
+    watched.set(key, { key, within, brief, pattern: patternOf(text), holders: [] });
     update(watched.get(key), true);
   }
   watcher.observe(document, { subtree: true, childList: true, characterData: true, attributes: true });
