@@ -108,12 +108,14 @@ function patternOf(phrase) {
   return new RegExp(letters.join("[^\\p{L}\\p{N}]*"), "iu");
 }
 
-// Whether the page has the phrase only in the links that all pages share.
+// Whether the page has the phrase only in the links that all pages share, or where it quotes its own address.
 function isOnlyInNavigation(phrase) {
-  const holders = document.body ? holdersOf(document.body, patternOf(phrase)).filter(isShown) : [];
-  return (
-    holders.length > 0 && holders.every((holder) => holder.closest("nav, a[href], [role=navigation], [role=link]"))
-  );
+  const pattern = patternOf(phrase);
+  const holders = document.body ? holdersOf(document.body, pattern).filter(isShown) : [];
+  const isShared = (holder) =>
+    holder.closest("nav, a[href], [role=navigation], [role=link]") ||
+    !pattern.test(holder.textContent.replaceAll(location.pathname, " "));
+  return holders.length > 0 && holders.every(isShared);
 }
 
 function watch(phrases) {
