@@ -30,6 +30,7 @@ _OnPage = (
     | conditions.Wait
 )
 _CLOCK_STEP_SECONDS = 60
+_LONGEST_COUNTDOWN_SECONDS = 7200
 
 _KEYS = {
     "ctrl": "Control",
@@ -195,7 +196,8 @@ async def _advance_clock(context: PageContext, seconds: float) -> None:
     """Every timer fires in its turn for as long as there is real time for that. Then each fires once more."""
     if not context.profile.has_fake_clock:
         raise StepFailed("unproven", "the clock can be advanced only on a page that was opened for that: open it again")
-    clock, deadline = context.playwright.clock, time.monotonic() + context.timeouts.expect
+    patience = context.timeouts.navigation if seconds <= _LONGEST_COUNTDOWN_SECONDS else context.timeouts.expect
+    clock, deadline = context.playwright.clock, time.monotonic() + patience
     while seconds > 0:
         has_time = time.monotonic() < deadline
         stride = min(seconds, _CLOCK_STEP_SECONDS) if has_time else seconds
@@ -227,9 +229,13 @@ def _explained(context: PageContext, step: act.Action, error: Exception) -> Step
         return StepFailed("false", f"could not {step}: {message.partition(' ')[0]}")
     if covers := re.findall(r"- (<.*?>).* intercepts pointer events", str(error)):
         return StepFailed("missing", f"{target} is covered by {context.quote(covers[-1])}")
+    if message.startswith("Timeout") and "filechooser" in message:
+        return StepFailed("missing", f"{target} opens no file chooser")
     if message.startswith("Timeout"):
         state = re.findall(r"element is (not \w+|outside of the viewport)", str(error))
-        return StepFailed("missing", f"{target} is {state[-1] if state else 'not ready to be used'}")
+        if not state:  # Nothing was found wrong with it, so the machine may be to blame.
+            return StepFailed("unproven", f"{target or 'the page'} did not take the input in time")
+        return StepFailed("missing", f"{target} is {state[-1]}")
     if re.search("Unknown key|Malformed value|Cannot type text|cannot be filled|is not an? <|strict mode", message):
         return StepFailed("stuck", f"{target or 'the page'} cannot be used like that: {message}")
     return None

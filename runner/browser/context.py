@@ -25,6 +25,7 @@ from runner.system.redaction import Redactor
 if TYPE_CHECKING:
     from playwright.async_api import Browser, BrowserContext, Frame, Page, StorageState
 
+_LEAST_INPUT_SECONDS = 5  # On a busy machine, a click on an element that is ready can take more than a second.
 _INTERRUPTED = re.compile(r"context was destroyed|navigation|Cannot find context|frame was detached", re.IGNORECASE)
 
 
@@ -101,7 +102,7 @@ class PageContext:
             permissions=["clipboard-read", "clipboard-write"],
             **profile.options(self.settings.devices),
         )
-        playwright.set_default_timeout(self.timeouts.expect * 1000)
+        playwright.set_default_timeout(max(self.timeouts.expect, _LEAST_INPUT_SECONDS) * 1000)
         playwright.set_default_navigation_timeout(self.timeouts.navigation * 1000)
         if profile.has_fake_clock:  # Before the library, which then tracks the fake timers.
             await playwright.clock.install(time=start_time)

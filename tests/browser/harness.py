@@ -117,7 +117,7 @@ class Rig:
 
     def results(self, cases):
         """Each on a page of its own, and a few at a time, since most of a case is waiting."""
-        turns = asyncio.Semaphore(4)
+        turns = asyncio.Semaphore(3)
 
         async def result(number, case):
             self.app.pages[f"/{number}/page"] = case.html

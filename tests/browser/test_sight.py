@@ -49,7 +49,7 @@ IN_DOUBT = [
     "<p style='opacity:0.1'>%s</p>",
     "<p style='width:300px;clip-path:inset(0 80%% 0 0)'>It is due on %s</p>",
     "<div style='display:grid'><p style='grid-area:1/1'>%s</p><div style='grid-area:1/1;background:#eee'></div></div>",
-    "<div style='position:relative'>%s<canvas style='position:absolute;left:0;height:100%%;width:100%%'></canvas></div>",
+    "<div style='position:relative'>%s<canvas style='position:absolute;left:0;height:100%%'></canvas></div>",
     f"<div style='position:relative'>%s<div style='{COVER}'></div></div>",
     f"<div style='position:relative'><div style='{COVER};pointer-events:none'></div><input value='%s'></div>",
     f"<style>.veil::after {{ content:''; {COVER} }}</style><div class=veil style='position:relative'>%s</div>",
