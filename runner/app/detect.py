@@ -136,7 +136,9 @@ def _wired(project: Project, main: Service, others: list[Service]) -> list[Servi
             continue
         own_needs = tuple(name for name in other.needs if name in backs)
         wired.append(replace(other, key=f"services.{other.name}", env=project.config.server.env, needs=own_needs))
-    return [replace(main, needs=tuple(needs), key=f"services.{main.name}" if wired else "server"), *wired]
+    if not wired:
+        return [replace(main, name="web", needs=())]
+    return [replace(main, needs=tuple(needs), key=f"services.{main.name}"), *wired]
 
 
 def _named_apart(services: list[Service]) -> list[Service]:

@@ -94,7 +94,7 @@ SHAPES = {
             "backend/requirements.txt": "fastapi",
             "backend/main.py": "app = FastAPI()",
         },
-        ["backend: uvicorn main:app in backend"],
+        ["web: uvicorn main:app in backend"],
     ),
     "compose": (
         {
