@@ -19,6 +19,8 @@ class Fix(Data):
     patch: str = ""
     suggested: bool = False
     """It was verified, and not pushed."""
+    failure: str = ""
+    """Why the item failed without it."""
 
 
 class Result(Data):
@@ -41,6 +43,8 @@ class Result(Data):
     advice: str = ""
     base: Literal["", "already fails on base", "also passes without this PR"] = ""
     fix: Fix | None = None
+    not_fixed: str = ""
+    """Why a failure was not repaired, if `reason` begins with that."""
     check: Check | None = None
     observations: tuple[Observation, ...] = ()
     pictures: tuple[Picture, ...] = ()

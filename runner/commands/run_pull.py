@@ -37,8 +37,8 @@ if TYPE_CHECKING:
     from runner.repair.loop import Repairs
 
 _AFTER_PUSH = (
-    "GitHub holds the checks of a commit that was pushed with `GITHUB_TOKEN` until a maintainer approves them. "
-    "With an App's token they start at once."
+    "A fix was pushed to this branch. A maintainer must approve the other workflows before they run on it, "
+    "as GitHub asks for pushes with `GITHUB_TOKEN`."
 )
 
 

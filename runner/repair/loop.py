@@ -80,7 +80,8 @@ class Repairs:
 
     def _report(self, index: int, result: Result) -> None:
         if result.status == "fail" and (ending := self._endings.get(index)):
-            result = result.replace(reason=ending if result.reason in ending else f"{ending}\n{result.reason}")
+            reason = ending if result.reason in ending else f"{ending}\n{result.reason}"
+            result = result.replace(reason=reason, not_fixed=ending if reason != ending else "")
         self._runner.record(index, result.replace(fix_attempts=self._attempts.get(index, 0)))
 
     def _repairable(self) -> list[int]:
@@ -144,7 +145,7 @@ class Repairs:
         for index, result in success.results.items():
             before = self._current[index]
             if result.proved and before.status == "fail":
-                self._fixes[index] = success.fix, success.commit
+                self._fixes[index] = success.fix.replace(failure=before.reason), success.commit
             is_flaky = result.proved and before.reason == FLAKED
             self._current[index] = result.replace(reason=FLAKED, evidence=before.evidence) if is_flaky else result
         self.tip = success.commit

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from runner.checks.picture import Picture
 from runner.checks.results import Result, RunResults
 from runner.report.progress import ICONS
-from runner.report.steps import conditions_of, flags_of, steps_of
+from runner.report.steps import conditions_of, flags_of, reason_of, steps_of
 from runner.report.templates import render
 
 SUMMARY_LIMIT = 250_000
@@ -69,6 +69,7 @@ def render_report(
             other_faults=_faults(results.items, auth=False),
             hosted=hosted or {},
             key_pictures=key_pictures,
+            reason_of=reason_of,
             steps_of=steps_of,
             conditions_of=conditions_of,
             flags_of=flags_of,

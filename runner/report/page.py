@@ -9,7 +9,7 @@ from pathlib import Path
 from runner.checks.picture import Picture
 from runner.checks.results import Result, RunResults
 from runner.report.markdown import split_code
-from runner.report.steps import claims_of, conditions_of, flags_of, steps_of
+from runner.report.steps import claims_of, conditions_of, flags_of, reason_of, steps_of
 from runner.report.templates import render
 from runner.system.files import inside
 
@@ -18,8 +18,8 @@ INLINE_BYTES = 24_000_000
 _LARGEST_PNG = 100_000
 _GROUPS = {
     "fail": "Failed",
-    "unproven": "Not proved",
-    "manual": "For a person",
+    "unproven": "Skipped, not proved",
+    "manual": "Skipped, for a person",
     "fixed": "Fixed",
     "pass": "Passed",
 }
@@ -38,6 +38,7 @@ def render_page(results: RunResults, evidence: Path) -> str:
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
         pictures_of=_pictures,
         claims_of=claims_of,
+        reason_of=reason_of,
         steps_of=steps_of,
         conditions_of=conditions_of,
         flags_of=flags_of,

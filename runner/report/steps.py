@@ -10,11 +10,16 @@ from runner.checks.check import FRESH, Check, Step
 from runner.checks.observation import Observation
 from runner.checks.results import Result
 from runner.checks.values import Expect, Read
+from runner.checks.verdict import Skip
 
 State = Literal["done", "held", "false", "undecided", "not reached"]
 
 _SIGNS: dict[State, str] = {"done": "", "held": "✓", "false": "✗", "undecided": "?", "not reached": ""}
-_BEFORE = {"false": "not so before", "true": "as before", "became true": "not so at first"}
+_BEFORE = {
+    "false": "false before the action",
+    "true": "true before the action too",
+    "became true": "false at first, then true",
+}
 
 
 @dataclass(frozen=True)
@@ -30,6 +35,13 @@ class Line:
     @property
     def sign(self) -> str:
         return _SIGNS[self.state]
+
+
+def reason_of(item: Result) -> str:
+    """With the cause first, which is what a reviewer came for."""
+    if item.reason == str(Skip("", "manual")):
+        return f"{item.reason}: it is for a person to judge"
+    return item.reason.removeprefix(f"{item.not_fixed}\n")
 
 
 def steps_of(item: Result) -> list[Line]:

@@ -146,3 +146,11 @@ def test_all_that_bears_on_a_verdict_is_shown_with_scripts_and_faults_marked(tmp
     assert "· _injected fault_ · _script_" in files["summary.md"].partition("<details>")[0]
     for view in (files["summary.md"], files["report.html"]):
         assert all(part in view for part in ("as admin", "stub POST /pay with 500", "injected fault", "not reached"))
+
+
+def test_a_failure_leads_with_its_cause_and_a_fixed_item_says_how_it_failed(tmp_path):
+    unfixed = failing("a", "fix out of scope: too large\nexit status 2", not_fixed="fix out of scope: too large")
+    fixed = Result(text="b", status="fixed", commits=("abc1234",), fix=Fix(summary="trim", failure="trailing space"))
+    results = RunResults(items=(unfixed, fixed))
+    for view in (render_report(results), report_files(results, "", tmp_path)["report.html"]):
+        assert view.index("exit status 2") < view.index("too large") and "trailing space" in view
