@@ -55,9 +55,7 @@ class Execution:
         self._app_reader = AppReader(self._app, self._timeouts.expect)
         self.values = Values()
         self._samples = Samples()
-        self._film = Filmstrip(
-            workspace, label, self.values.fill, pictures, may_scroll=item.index not in pages.built_on
-        )
+        self._film = Filmstrip(workspace, label, self.values, pictures, may_scroll=item.index not in pages.built_on)
         self._on_empty_page: dict[str, Reading | None] = {}
         """What each script gave before the app was opened; None if it threw."""
         self._seconds = 0.0

@@ -1,7 +1,7 @@
 """What an execution leaves for reviewers: its logs, and pictures before actions and after assertions."""
 
 import asyncio
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import takewhile
 from typing import Literal
@@ -16,6 +16,7 @@ from runner.checks.check import Step
 from runner.checks.observation import Observation
 from runner.checks.picture import Picture
 from runner.checks.values import Read
+from runner.engine.kept import Values
 from runner.workspace import Workspace
 
 Taken = Literal["all", "failures", "none"]
@@ -40,11 +41,9 @@ class _Frame:
 class Filmstrip:
     """Nothing here raises, and no picture is taken between an action and the assertions that follow it."""
 
-    def __init__(
-        self, workspace: Workspace, label: str, fill: Callable[[Step], Step], taken: Taken, *, may_scroll: bool
-    ) -> None:
+    def __init__(self, workspace: Workspace, label: str, values: Values, taken: Taken, *, may_scroll: bool) -> None:
         """`may_scroll` says that no later item goes on from this one's page."""
-        self._workspace, self._label, self._fill, self._may_scroll = workspace, label, fill, may_scroll
+        self._workspace, self._label, self._values, self._may_scroll = workspace, label, values, may_scroll
         self._only_failures, self._is_off = taken == "failures", taken == "none"
         self._frames: list[_Frame] = []
 
@@ -69,7 +68,7 @@ class Filmstrip:
         if not last and seen and not (seen[-1].ok and self._only_failures):
             await self._take(session, len(seen) - 1, "The page at the end", _RED, [])
         elif last and last.shot.has_mark_out_of_view and self._may_scroll and session:
-            shot = await shoot(session.context, [self._fill(step) for step in last.about], reveal=True)
+            shot = await shoot(session.context, self._values.fill_all(last.about), reveal=True)
             if shot and shot.marks:
                 self._frames[-1] = self._frame(shot, last.picture, last.colour, last.about)
         return tuple([await self._save(frame) for frame in self._frames])
@@ -93,7 +92,7 @@ class Filmstrip:
     ) -> None:
         if not (session and session.context.url) or self._is_off:
             return
-        if not (shot := await shoot(session.context, [self._fill(step) for step in about])):
+        if not (shot := await shoot(session.context, self._values.fill_all(about))):
             self._is_off = True  # Each further try would wait as long.
             return
         picture = Picture(path="", caption=caption, page=session.context.where.partition("?")[0], step=position)
