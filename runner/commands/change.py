@@ -97,7 +97,7 @@ async def _test(job: Job, change: Change, config: "Config", evidence: Evidence) 
 
     before = {document: change.read(document) for document in change.documents}
     async with open_session(job.root, job.settings, config, job.processes, evidence) as session:
-        change_run = ChangeRun(change, session.site, job.out, job.settings.base_url)
+        change_run = ChangeRun(change, session.workspace, job.out, job.settings.base_url)
         interruption = await job.within_limits(change_run.perform())
         usage = Usage()
         if job.settings.model and change_run.failures and not interruption:

@@ -23,7 +23,7 @@ async def doctor(job: Job) -> int:
         stages = _Stages(job)
         if interruption := await job.within_limits(_examine(session, config, stages)):
             stages.fail("Finish", EnvironmentFault(interruption))
-        worked_out = "" if job.settings.base_url else as_config(session.site.project)
+        worked_out = "" if job.settings.base_url else as_config(session.workspace.project)
     if worked_out:
         job.console.print(f"\nThe config that it worked out, which `pr-test-runner init` writes:\n\n{worked_out}")
     job.console.print(
@@ -54,7 +54,7 @@ class _Stages:
 
 
 async def _examine(session: Session, config: Config, stages: _Stages) -> None:
-    workspace = session.site
+    workspace = session.workspace
     app, services = workspace.app, find_services(workspace.project)
     if not app.base_url:
         # Services that the main one does not need start only for an item that names them, but they should work too.
@@ -79,8 +79,8 @@ async def _open(session: Session, visitor: Check) -> str:
     result = await session.run(Item(text=title, index=0), check, "rules")
     if result.proved:
         return ""
-    app = session.site.app
-    answer = None if app.base_url else await probe(app.port, "/", session.site.config.timeouts.navigation)
+    app = session.workspace.app
+    answer = None if app.base_url else await probe(app.port, "/", session.workspace.config.timeouts.navigation)
     if answer and answer.status in (401, 404) and result.status == "fail" and not (visitor.signed_in or result.advice):
         return f"it answers {answer.status}, so the app has no public page there"
     raise EnvironmentFault(result.reason, result.advice)

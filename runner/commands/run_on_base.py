@@ -67,7 +67,7 @@ async def base_session(job: Job, head: Head, session: Session) -> AsyncIterator[
         root = top / job.root.relative_to(head.git.root)
         if not root.is_dir():
             raise RunnerError(f"It has no folder {root.relative_to(top)}.")
-        config = session.site.config
+        config = session.workspace.config
         config = config.with_ports_moved()
         settings = replace(job.settings, working_directory=root)
         async with open_session(root, settings, config, job.processes, Evidence(job.processes), undo=True) as base:
@@ -77,6 +77,6 @@ async def base_session(job: Job, head: Head, session: Session) -> AsyncIterator[
 
 
 async def _bring_tests(base: Session, head: Head, changed: Iterable[str]) -> None:
-    git = Git(head.git.processes, base.site.tree.root)
+    git = Git(head.git.processes, base.workspace.tree.root)
     for path in filter(is_test_path, changed):
         await git.attempt("--literal-pathspecs", "restore", f"--source={head.pull.head_sha}", "--", path)

@@ -46,7 +46,7 @@ async def show_manual_items(job: Job, runner: PlanRunner, head: Head | None = No
             sides = [("base", before, "Before, on the merge base"), ("head", after, f"With this PR: {changes}")]
         elif head and not job.settings.base_url:
             sides = [("head", png, "With this PR. The merge base could not show this page")]
-        save = runner.session.site.evidence.save
+        save = runner.session.workspace.evidence.save
         pictures = tuple(
             Picture(path=save(f"item-{index + 1}-{side}.png", content), caption=caption, page=way).replace(side=side)
             for side, content, caption in sides

@@ -24,7 +24,7 @@ class Replays:
 
     async def recall(self, task: Task) -> Proposal | None:
         entry = self._cache.get(self._change.number, task.item)
-        project, base_url = self._session.site.project, self._session.settings.base_url
+        project, base_url = self._session.workspace.project, self._session.settings.base_url
         if entry and (declined := entry.declined) and declined.lasts and only_shows(declined.steps, project, base_url):
             return Proposal(declined=declined)
         if not (entry and entry.check):

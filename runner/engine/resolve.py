@@ -39,7 +39,7 @@ class Resolver:
     """One for a run: it holds the token cap. With `isolate`, each Check starts from the app's first data."""
 
     def __init__(self, session: Session, change: ChangeInfo, cache: CheckCache, *, isolate: bool = True) -> None:
-        workspace, settings = session.site, session.settings
+        workspace, settings = session.workspace, session.settings
         redactor = workspace.processes.redactor
         self._session, self._isolate = session, isolate
         self.lock = asyncio.Lock()
@@ -105,7 +105,7 @@ class Resolver:
                 attempts.append(Attempt(task, cached, "cache"))
             else:
                 missed.append(task)
-        workspace = self._session.site
+        workspace = self._session.workspace
         for first in range(0, len(missed) if self._planner else 0, _ITEMS_IN_A_DRAFT):
             assert self._planner
             batch = missed[first : first + _ITEMS_IN_A_DRAFT]
@@ -127,7 +127,7 @@ class Resolver:
 
     async def _set_up(self, tasks: Sequence[Task]) -> None:
         """Installs while the model thinks. If that fails, the first Check to need it will say so."""
-        workspace = self._session.site
+        workspace = self._session.workspace
         if (test := workspace.project.task("test")) and all(task.reading.classification == "cli" for task in tasks):
             async with self.lock:
                 with contextlib.suppress(EnvironmentFault):

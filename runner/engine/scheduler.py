@@ -35,7 +35,7 @@ class PlanRunner:
         self._compared: set[int] = set()
         session.free_indexes = itertools.count(len(plan))
         self.resolver = Resolver(session, subject, cache)
-        readings = read_plan(plan, session.site.project, session.settings.base_url)
+        readings = read_plan(plan, session.workspace.project, session.settings.base_url)
         self._readings = {item.index: reading for item, reading in zip(plan, readings, strict=True)}
         checks = (reading.check for reading in readings if reading.check)
         session.pages.built_on |= {check.builds_on for check in checks if check.builds_on is not None}

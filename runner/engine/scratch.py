@@ -36,10 +36,10 @@ class Scratch:
     ) -> None:
         """`setting` says who uses the browser. With `isolate`, a visit sees the data that Checks will start from."""
         self._session, self._lock, self._isolate = session, lock, isolate
-        self._workspace = replace(session.site, evidence=Evidence(session.site.processes))
+        self._workspace = replace(session.workspace, evidence=Evidence(session.workspace.processes))
         self._execution: Execution | None = None
         self._setting = setting or Check()
-        self._mark = session.site.app.mark()
+        self._mark = session.workspace.app.mark()
         self._last_snapshot = ""
 
     async def perform(self, check: Check, view: View, *, restart: bool) -> Shown:

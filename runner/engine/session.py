@@ -36,10 +36,10 @@ log = logging.getLogger(__name__)
 
 
 class Session:
-    def __init__(self, site: Workspace, settings: Settings) -> None:
-        self.site = site
+    def __init__(self, workspace: Workspace, settings: Settings) -> None:
+        self.workspace = workspace
         self.settings = settings
-        self.browser = Browser(site, read_login_step)
+        self.browser = Browser(workspace, read_login_step)
         self.pages = Pages(self.browser)
         self.performers: dict[Medium, Performer] = {"ci": _unavailable, "scenario": _unavailable}
         """Flows fill in the kinds of step that need more than a checkout."""
@@ -61,14 +61,14 @@ class Session:
 
     async def leave_as_found(self) -> None:
         """Makes the checkout as it is now the one that `close` goes back to."""
-        self._as_found = await self.site.tree.checkpoint()
+        self._as_found = await self.workspace.tree.checkpoint()
 
     async def tidy(self) -> None:
         """Undoes what set-up, the server and the app wrote."""
         if self._as_found:
-            self.site.processes.end_all()  # A daemon would go on writing.
-            await self.site.tree.go_back(self._as_found, "the run")
-            await self.site.tree.drop_bytecode_since(self._opened_at)
+            self.workspace.processes.end_all()  # A daemon would go on writing.
+            await self.workspace.tree.go_back(self._as_found, "the run")
+            await self.workspace.tree.drop_bytecode_since(self._opened_at)
 
     def meets_new_data(self, index: int, check: Check) -> bool:
         """Whether the item, run again, would find data that it or a later item left on the server."""
@@ -86,7 +86,7 @@ class Session:
     @contextlib.asynccontextmanager
     async def execution(self, item: Item, check: Check) -> AsyncIterator[Execution]:
         pictures: Taken = "failures" if self.settings.pictures == "failures" else "all"
-        execution = Execution(item, check, self.site, self.pages, self.performers, pictures)
+        execution = Execution(item, check, self.workspace, self.pages, self.performers, pictures)
         self.first_run_at.setdefault(item.index, time.time())
         if self._earlier_command:
             execution.continue_from(*self._earlier_command)
@@ -114,7 +114,7 @@ class Session:
     async def reset_data(self) -> bool:
         """Whether `server.reset` exists and ran."""
         try:
-            was_reset = await self.site.app.reset()
+            was_reset = await self.workspace.app.reset()
         except EnvironmentFault as fault:
             log.warning("%s", fault.reason)
             was_reset = False
@@ -125,13 +125,13 @@ class Session:
     async def restart(self) -> None:
         """After the code has changed. The server starts again when an item next needs it."""
         await self.pages.forget(data_was_reset=False)
-        await self.site.app.stop()
+        await self.workspace.app.stop()
 
     async def close(self) -> None:
         if self._launch:
             self._launch.cancel()
             await asyncio.wait([self._launch])
-        await asyncio.gather(self.browser.close(), self.site.app.close())
+        await asyncio.gather(self.browser.close(), self.workspace.app.close())
         await self.tidy()
 
     async def _launch_quietly(self) -> None:
@@ -161,10 +161,10 @@ async def open_session(
     tree, project = await inspect_project(root, config, processes)
     environment = Environment(project, processes, tree if undo else None)
     server = App(project, environment, processes, settings)
-    site = Workspace(
+    workspace = Workspace(
         root, repo or root.name, config, processes.env, processes, project, environment, server, tree, evidence, undo
     )
-    session = Session(site, settings)
+    session = Session(workspace, settings)
     try:
         yield session
     finally:

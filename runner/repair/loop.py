@@ -38,7 +38,7 @@ class Repairs:
         """Why fixes are only suggested; empty where the user asked for that, and None where they can be pushed."""
         self.tip: str | None = None
         self._runner, self._git, self._ticked_earlier = runner, git, ticked_earlier
-        self._session, self._workspace = runner.session, runner.session.site
+        self._session, self._workspace = runner.session, runner.session.workspace
         self._deadline = deadline - min(_SECONDS_TO_PUBLISH, self._session.settings.timeout / 10)
         self._current: dict[int, Result] = {}
         """The results on the patched code."""

@@ -19,22 +19,24 @@ from runner.system.links import read_unlinked
 
 class ModelFixer:
     def __init__(self, session: Session, subject: ChangeInfo, client: ModelClient) -> None:
-        self._session, self._site, self._subject, self._client = session, session.site, subject, client
+        self._session, self._workspace, self._subject, self._client = session, session.workspace, subject, client
 
     def applies_to(self, failure: Result) -> bool:
         return True
 
     async def propose(self, failure: Result, setbacks: Sequence[str]) -> Proposal | None:
-        site = self._site
-        checkout = Checkout(site.root, site.project.files, site.processes.redactor)
+        workspace = self._workspace
+        checkout = Checkout(workspace.root, workspace.project.files, workspace.processes.redactor)
         try:
             async with contextlib.aclosing(Scratch(self._session, asyncio.Lock())) as scratch:
-                tools = Tools(checkout, site.project, site.app.base_url or None, scratch, room=2 * LOOK_CHARACTERS)
-                limits = site.config.fix_limits
+                tools = Tools(
+                    checkout, workspace.project, workspace.app.base_url or None, scratch, room=2 * LOOK_CHARACTERS
+                )
+                limits = workspace.config.fix_limits
                 answer = await ask_for_fix(self._client, tools, failure, self._subject, setbacks, limits)
         except ModelUnavailable as error:
             raise FixDeclined(f"no fix was attempted: {error}") from error
-        if site.app.running:  # It was started for a `try`, on the code as it was.
+        if workspace.app.running:  # It was started for a `try`, on the code as it was.
             await self._session.restart()
         if answer.finding != "fix":
             blame = "not the code's fault: " if answer.finding != "out of scope" else ""
@@ -50,13 +52,13 @@ class ModelFixer:
 
     def _apply(self, edit: Edit) -> str:
         """Returns the file's path from the top of the repository."""
-        site = self._site
+        workspace = self._workspace
         # The diff names files from the top of the repository, and the reading tool from the project's folder.
-        below_top = site.root.resolve().relative_to(site.tree.root.resolve()).as_posix()
-        name = edit.path if edit.path in site.project.files else edit.path.removeprefix(f"{below_top}/")
-        path = site.root.resolve() / name
-        content = read_unlinked(path, MAX_FILE_BYTES) if name in site.project.files else None
-        if content is None or len(content) == MAX_FILE_BYTES or inside(site.root, name) != path:
+        below_top = workspace.root.resolve().relative_to(workspace.tree.root.resolve()).as_posix()
+        name = edit.path if edit.path in workspace.project.files else edit.path.removeprefix(f"{below_top}/")
+        path = workspace.root.resolve() / name
+        content = read_unlinked(path, MAX_FILE_BYTES) if name in workspace.project.files else None
+        if content is None or len(content) == MAX_FILE_BYTES or inside(workspace.root, name) != path:
             raise FixDeclined(f"fix out of scope: it changes `{edit.path}`, which is not a plain file of the checkout")
         old, new = edit.old.encode(errors="replace"), edit.new.encode(errors="replace")
         if b"\r\n" in content:
@@ -64,4 +66,4 @@ class ModelFixer:
         if not old or content.count(old) != 1:
             raise ProposalUnusable(f"the text to replace occurs {content.count(old)} times in {name}, not once")
         write_atomically(path, content.replace(old, new))
-        return path.relative_to(site.tree.root.resolve()).as_posix()
+        return path.relative_to(workspace.tree.root.resolve()).as_posix()

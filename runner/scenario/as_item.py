@@ -22,7 +22,7 @@ _OUTCOMES: dict[str, Outcome] = {"PASS": "ok", "FAIL": "false", "PARTIAL": "unpr
 
 async def perform(step: Step, session: Session) -> Observation:
     assert isinstance(step, ExpectScenario)
-    workspace = session.site
+    workspace = session.workspace
     path = inside(workspace.root, step.path)
     if path is None or not path.is_file():
         return Observation(step=step, outcome="false", detail=f"the project has no file {step.path}")

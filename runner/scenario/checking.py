@@ -41,7 +41,7 @@ class _Page:
 class Checker:
     def __init__(self, session: Session, scenario: Scenario, cache: CheckCache, shell: Shell) -> None:
         self._session, self._scenario, self._shell = session, scenario, shell
-        self._project, self._app = session.site.project, session.site.app
+        self._project, self._app = session.workspace.project, session.workspace.app
         self._page: _Page | None = None
         change = ChangeInfo(None, scenario.name, scenario.header.description)
         self._resolver = Resolver(session, change, cache, isolate=False)

@@ -25,7 +25,7 @@ class ScenarioRun:
     """Keeps its records as it goes, so that a run that is cut short can report what is known."""
 
     def __init__(self, session: Session, scenario: Scenario, cache: CheckCache) -> None:
-        self._scenario, self._redact = scenario, session.site.processes.redactor
+        self._scenario, self._redact = scenario, session.workspace.processes.redactor
         self._runner = StepRunner(session, scenario, cache)
         self._started_at, self._started = now(), time.monotonic()
         self._steps: list[StepRecord] = []

@@ -60,7 +60,7 @@ class _Progress:
 
 class StepRunner:
     def __init__(self, session: Session, scenario: Scenario, cache: CheckCache) -> None:
-        workspace, self._header = session.site, scenario.header
+        workspace, self._header = session.workspace, scenario.header
         self._project, self._environment, self._app = workspace.project, workspace.environment, workspace.app
         self._tree, self._redact = workspace.tree, workspace.processes.redactor
         self._env = workspace.processes.env

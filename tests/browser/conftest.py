@@ -15,7 +15,7 @@ ENVIRON = {
 @pytest.fixture(scope="package")
 def shared_rig(tmp_path_factory):
     with open_rig(tmp_path_factory.mktemp("app"), ENVIRON) as rig:
-        rig.session.site.processes.redactor.add(ENVIRON["SERVICE_TOKEN"])
+        rig.session.workspace.processes.redactor.add(ENVIRON["SERVICE_TOKEN"])
         yield rig
 
 

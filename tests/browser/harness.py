@@ -104,7 +104,7 @@ class Rig:
     def configure(self, **config):
         """Another config for the same Chromium, since a launch costs more than most tests."""
         self.wait(self.session.browser.forget_sessions())
-        object.__setattr__(self.session.site, "config", Config.model_validate({"timeouts": TIMEOUTS} | config))
+        object.__setattr__(self.session.workspace, "config", Config.model_validate({"timeouts": TIMEOUTS} | config))
 
     def run(self, *steps, **options):
         return self.wait(self._result(steps, **options))
@@ -153,7 +153,7 @@ class Rig:
             self.wait(tab.close())
 
     def evidence(self, result, suffix):
-        folder = self.session.site.evidence.folder
+        folder = self.session.workspace.evidence.folder
         return [folder / path for path in result.evidence if path.endswith(suffix)]
 
 

@@ -5,7 +5,7 @@ PAGE = '<label>Import <input type=file onchange="files[0].text().then((text) => 
 
 
 def test_the_app_is_sent_files_of_the_checkout_only(rig, tmp_path):
-    root = rig.session.site.root
+    root = rig.session.workspace.root
     for folder in (root, tmp_path):
         (folder / "list.txt").write_text("Milk")
     (root / "link.txt").symlink_to(tmp_path / "list.txt")

@@ -56,7 +56,7 @@ def test_a_failure_outlines_the_element_that_is_wrong_even_below_the_fold_of_a_p
     ],
 )
 def test_no_ink_of_a_secret_is_in_a_picture(rig, html):
-    rig.session.site.processes.redactor.add(SECRET)
+    rig.session.workspace.processes.redactor.add(SECRET)
     ink = "<style>p, input { color: lime; font: bold 40px sans-serif }</style>"
     page = ink + "<h1>Keys</h1>" + html.replace('srcdoc="', f'srcdoc="{ink}')
     (picture,) = opened(rig, on_page(rig, page, "- {do: expect_text, text: Keys}"))
@@ -80,7 +80,7 @@ def test_taking_pictures_does_not_touch_the_page(rig):
 
 def test_a_secret_that_is_learned_at_a_later_step_is_masked_in_earlier_pictures(rig):
     def issue(request):
-        rig.session.site.processes.redactor.add("issued-0nly-later")
+        rig.session.workspace.processes.redactor.add("issued-0nly-later")
         request.send(200)
 
     rig.app.pages["/issue"] = issue

@@ -35,7 +35,7 @@ def proved(tmp_path_factory):
         ]
         steps = "[{do: open, url: /account}, {do: expect_text, text: Your orders}]"
         items.append(run(rig, steps, text="signed in", signed_in=True))
-        yield items, rig.session.site.config
+        yield items, rig.session.workspace.config
 
 
 @pytest.mark.parametrize(("language", "runner"), [("javascript", in_playwright_test), ("python", in_pytest)])

@@ -32,7 +32,7 @@ class Checkout:
         processes = self._stack.enter_context(Processes(machine | (env or {}), redactor))
         settings = Settings(base_url=base_url)
         session = open_session(self.root, settings, Config(**config), processes, Evidence(processes), undo=undo)
-        self.workspace = self.run(self._stack.enter_async_context(session)).site
+        self.workspace = self.run(self._stack.enter_async_context(session)).workspace
         return self
 
     def run(self, coroutine):
