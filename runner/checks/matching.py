@@ -17,6 +17,7 @@ _INVISIBLE = re.compile(
 _TYPOGRAPHY = str.maketrans(
     dict.fromkeys("‘’ʼ", "'") | dict.fromkeys("“”„", '"') | dict.fromkeys("‐‑–—−", "-") | {"…": "..."}
 )
+_NEGATION = re.compile(r"(?:\b(?:not|cannot|never|no longer)|n['’]t) (?:(?:yet|be|been) )?\Z", re.IGNORECASE)
 _LONGEST_QUOTE = 120
 
 
@@ -36,7 +37,7 @@ def has_phrase(text: str, phrase: str, *, ignore_case: bool = False) -> bool:
 
 
 def surely_has(text: str, phrase: str, *, prose: bool = False, match_case: bool = False) -> bool:
-    """As a whole value, which "2.4.0" is not in "2.4.0-beta.1", nor "admin" in "non-admin".
+    """As a whole value, which "2.4.0" is not in "2.4.0-beta.1", nor "admin" in "non-admin", nor "ready" in "not ready".
 
     In prose, letter case matters little, but "Saved" is not surely in "Not saved".
     """
@@ -46,7 +47,8 @@ def surely_has(text: str, phrase: str, *, prose: bool = False, match_case: bool 
     for found in _whole_words(text, phrase, ignore_case):
         starts_line = not re.search(r"\w", text[text.rfind("\n", 0, found.start()) + 1 : found.start()][-200:])
         is_spelt_alike = found[0].split() == phrase.split() or phrase.islower() or starts_line
-        if is_spelt_alike and not _continues(text, found):
+        is_negated = found[0][:1].islower() and _NEGATION.search(text, max(0, found.start() - 20), found.start())
+        if is_spelt_alike and not is_negated and not _continues(text, found):
             return True
     return False
 

@@ -165,9 +165,20 @@ def _header(step: ExpectResponse, response: Response) -> StepOutcome:
         and response.whole
     ):
         return found if _json(response).outcome == "ok" else unproven(f"{response} with {value}, but not with JSON")
+    is_list = name not in ("content-type", "location")
+    if found.outcome == "ok" and is_list and step.text.contains and not _is_entry(step.text.contains, value):
+        return unproven(f'{subject} has "{step.text.contains}" only as part of another value: {shown}'.strip(": "))
     if name == "location" and found.outcome == "ok" and not _names_host(step.text, response):
         return unproven(f"{response}, which is on another host")
     return found
+
+
+def _is_entry(wanted: str, value: str) -> bool:
+    """Whether it stands between a header's separators. `name=` may go on with a value, and a product with a version."""
+    words = r"\s+".join(map(re.escape, wanted.split()))
+    before = r"""(?<![^\s,;="'<])""" if wanted[0] not in "=;,." else ""
+    after = r"""(?![^\s,;="'>/])(?!/\D)""" if wanted[-1] not in "=;,_/" else ""
+    return re.search(before + words + after, value, re.IGNORECASE) is not None
 
 
 def _names_host(wanted: Comparison, response: Response) -> bool:

@@ -16,6 +16,7 @@ from runner.scenario.samples import compare_sample
 from runner.scenario.shell import BlockRun
 from runner.shell.files import Files
 from runner.shell.judge.command import judge_command
+from runner.shell.judge.exits import watched_responses
 from runner.shell.result import CommandResult
 from runner.shell.tools import HTTP_CLIENTS, READERS, is_housekeeping
 
@@ -74,6 +75,8 @@ async def judge_blocks(
             is_judged = isinstance(assertion, ExpectExit) and not statuses
             found = StepOutcome() if is_judged else await judge_command(assertion, ran, assertions, files)
         judged.append(Judged(found, str(assertion)))
+    if not (quoted or samples or expected.line_counts or expected.unread):
+        judged += map(Judged, _unexpected_errors(ran, assertions, words))
     judged += [Judged(count.judge(ran), str(count)) for count in expected.line_counts]
     return judged + [await _judge_sample(sample, ran, files) for sample in samples]
 
@@ -106,6 +109,17 @@ def _statuses_named(ran: CommandResult, expected: Expected, samples: Sequence[Sa
     status, said = ran.responses[-1].status, "\n".join([words, *(sample.text for sample in samples)])
     is_named = status >= 400 and re.search(rf"(?<![\w./])(?<!no )(?<!not ){status}(?![\w/]|\.\d)", said)
     return [ExpectResponse(status=status, claim=0)] if is_named else []
+
+
+def _unexpected_errors(ran: CommandResult, assertions: Sequence[Assertion], words: str) -> list[StepOutcome]:
+    """An expected status is compared with the last response, but may be meant of each request of the step."""
+    if not any(isinstance(each, ExpectResponse) and each.status for each in assertions):
+        return []
+    return [
+        unproven(f"{each}, and the Expect does not say that it should. Give each request a step of its own")
+        for each in watched_responses(ran)[:-1]
+        if each.status >= 400 and str(each.status) not in words
+    ]
 
 
 def _as_a_success(ran: CommandResult, is_examined: bool, assertions: Sequence[Assertion]) -> CommandResult:

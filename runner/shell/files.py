@@ -8,7 +8,7 @@ from pathlib import Path
 
 from runner.checks.assertions import ExpectFile
 from runner.checks.comparing import claims_absence, compare
-from runner.checks.matching import trace_of
+from runner.checks.matching import has_phrase, trace_of
 from runner.checks.outcome import StepFailed, StepOutcome, refuted, unproven
 from runner.checks.reading import Reading
 from runner.project.detect.facts import Project
@@ -19,6 +19,10 @@ _NOT_THE_PROJECTS = {".git", "node_modules", ".venv", "venv", "__pycache__", ".t
 _BORROWED = re.compile(r"(?:^|/)(?:vendor|third[-_]party|examples?|_*fixtures?_*|testdata)/")
 _LFS_POINTER = "version https://git-lfs.github.com/spec/"
 _MOST_FILES = 2000
+_PROSE = (".md", ".mdx", ".rst", ".html")
+# A setting, an assignment or a call, but no directive to a tool, whose place is a comment.
+_CODE = re.compile(r"""(?!(?:type|noqa|pragma|pylint|mypy|ruff|fmt):)(?:["']?[a-z][\w.-]*["']?: |[\w.-]+(?: ?=|\())""")
+_COMMENT_LINE = re.compile(r"^[ \t]*(?:#|//|;|-- ).*", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -57,6 +61,8 @@ class Files:
             compare(f"`{self._shown(path)}`", self._text(path), step.text, match_case=step.match_case) for path in found
         ]
         worst = min(outcomes, key=lambda each: (each.outcome != "false", each.outcome == "ok"))
+        if worst.outcome == "ok" and step.text.contains and self._is_commented_out(step.text.contains, found[0]):
+            return unproven(f'`{self._shown(found[0])}` has "{step.text.contains}" only in a comment')
         if worst.outcome == "ok" and step.text.lacks and "/" not in name:
             for namesake in self.project.find(name):
                 if trace_of(
@@ -86,6 +92,13 @@ class Files:
         elif "*" in wanted.name and "*" not in str(wanted.parent) and self.since is None:
             return unproven(f"there is no folder `{self._shown(wanted.parent)}` in which to look for `{wanted.name}`")
         return StepOutcome()
+
+    def _is_commented_out(self, wanted: str, path: Path) -> bool:
+        """Code is claimed for its effect. Other text, such as a licence or a TODO, belongs in a comment."""
+        if path.suffix in _PROSE or not _CODE.match(wanted):
+            return False
+        text = str(self._text(path).value)
+        return not has_phrase(_COMMENT_LINE.sub("", text), wanted) and has_phrase(text, wanted)
 
     def _is_written(self, path: Path) -> bool:
         """By the time of its last change, which `cp -p` and `tar` cannot set back as they do the other."""

@@ -50,6 +50,8 @@ class CommandResult:
     """The heads of the JUnit reports that it wrote, for runners that print no counts."""
     exited_early: bool = False
     """A test of node:test ended its own process."""
+    without_input: tuple[str, ...] = ()
+    """The programs for which `xargs` got an empty list."""
     traced: bool = False
     """Whoever ran it saw the status of each of its own calls, and judges those."""
 

@@ -12,7 +12,7 @@ from runner.checks.outcome import StepFailed
 from runner.http.responses import login_url
 from runner.project.detect.facts import Project
 from runner.project.setup.environment import Environment
-from runner.shell import curl, tools
+from runner.shell import curl, tools, xargs
 from runner.shell.instrument import NO_INPUT, instrumented, recorded_failures
 from runner.shell.invocations import Invocation, flattened, unfold
 from runner.shell.result import CommandResult
@@ -65,13 +65,17 @@ class CommandRunner:
         uses_clients = curl.are_used(everything)
         uses_node_test = any(each.program in ("node", "tsx") and tools.runs_tests(each) for each in everything)
         has_several_calls = len(invocations) > 1 or any(each.call.repeated for each in invocations)
-        records = self.processes.scratch_folder() if uses_clients or uses_node_test or has_several_calls else None
+        fed_tools = xargs.fed_tools(everything)
+        is_recorded = uses_clients or uses_node_test or has_several_calls or fed_tools
+        records = self.processes.scratch_folder() if is_recorded else None
         if records and uses_node_test:
             hook = self.processes.scratch_file(_EARLY_EXIT.name, _EARLY_EXIT.read_text(encoding="utf-8"))
             env["NODE_OPTIONS"] = f'{variables.get("NODE_OPTIONS", "")} --require "{hook}"'.strip()
             env["EARLY_EXIT_RECORD"] = str(records / "early-exit")
         if records and uses_clients:
             env["PATH"] = curl.install(records, everything, self.app, origin, variables.get("PATH", ""))
+        if records and fed_tools:
+            env["PATH"] = xargs.install(records, (variables | env).get("PATH", ""))
         script, began = instrumented(command, records), time.time()
         if step.serves:
             if self.app.running:
@@ -91,6 +95,7 @@ class CommandRunner:
             has_server=bool(origin),
             report_files=_junit_reports(cwd, began) if any(map(tools.writes_junit, everything)) else "",
             exited_early=bool(records and (records / "early-exit").exists()),
+            without_input=tuple(sorted(fed_tools & xargs.without_input(records))) if records else (),
         )
 
     def _folder(self, step: Run) -> Path:

@@ -15,6 +15,7 @@ _NEVER_FAILS = re.compile(
 )
 _PASS_TEXT_ON = names("tee cat tail head sed awk sort uniq cut tr column ts less wc")
 _AWAITS_A_SERVER = re.compile(r"\b(?:sleep|wait-on|wait-for|wait-port|curl|kill)|\$!")
+_LOOP_OF_JOBS = re.compile(r"&\s*done\b")
 _STOPS_ON_ERROR = re.compile(r"errexit|(?<!\S)-[a-z]*e[a-z]*(?!\S)")
 
 
@@ -44,6 +45,8 @@ def lost_statuses(invocations: Sequence[Invocation], project: Project) -> Iterat
             continue
         if program_of(parent.layers[0]) == "find" and ";" in parent.layers[0]:
             yield parent, "`find -exec … ;` ignores its status. End it with `+`"
+        if job := _unawaited_job(parent.children):
+            yield job, "`wait` without a process id ignores its status"
         options = _shell_options(parent, project)
         is_one_shell = ".ONESHELL" in options and not _STOPS_ON_ERROR.search(options)
         children = [each for each in parent.children if each.origin != "script"]
@@ -60,6 +63,20 @@ def lost_statuses(invocations: Sequence[Invocation], project: Project) -> Iterat
 
 def is_silent_make(invocation: Invocation) -> bool:
     return invocation.program == "make" and bool(_make_option("s", invocation) or "--silent" in invocation.words)
+
+
+def _unawaited_job(calls: Sequence[Invocation]) -> Invocation | None:
+    """Also in a script of the tree, whose status cannot answer for jobs that it never asks about."""
+    waits = [each for each in calls if each.program == "wait"]
+    if not waits or any(len(each.words) > 1 or each.call.function for each in waits):
+        return None
+    in_loop = _LOOP_OF_JOBS.search(waits[0].text) is not None
+    jobs = (each for each in calls if each.call.hidden_by == "&" or (in_loop and each.call.repeated))
+    # A job that is killed is a server, and a check after the `wait` may examine what the jobs left.
+    is_examined = any(each.program == "kill" for each in calls) or not all(
+        map(tools.is_housekeeping, calls[calls.index(waits[-1]) :])
+    )
+    return None if is_examined else next((job for job in jobs if not tools.is_chore(job)), None)
 
 
 def _make_option(letter: str, invocation: Invocation) -> re.Match[str] | None:

@@ -68,6 +68,7 @@ ROUNDS = "python3 -m pytest tests/test_prices.py::test_rounds"
         ("`test_rounds` passes", succeeds(ROUNDS)),
         ("`./gen.sh` creates `src/prices.py`", [*succeeds("./gen.sh"), ExpectFile(path="src/prices.py", written=True)]),
         ("`prices.py` contains `RATE`", [ExpectFile(path="src/prices.py", text=Comparison(contains="RATE"))]),
+        ("`src/` does not contain `pdb`", [ExpectFile(path="src", text=Comparison(lacks="pdb"))]),
         (
             "`curl <base-url>/up` returns 200",
             [Run(command="curl $BASE_URL/up", needs_server=True), ExpectResponse(status=200)],

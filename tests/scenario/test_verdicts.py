@@ -172,6 +172,8 @@ def test_a_failure_that_the_script_deals_with_decides_nothing(verdict, code):
         ("echo id >$TMPDIR/a.csv", "`$TMPDIR/a.csv` contains `id`", "PASS"),
         ("true", "`$TMPDIR/a.csv` exists", "FAIL"),
         ('curl -s "$BASE_URL/orders"', 'Exit code 0, HTTP 200 response with `{"count": 2}`', "PASS"),
+        ('for path in status/403 status/401; do curl -s "$BASE_URL/$path"; done', "HTTP 401", "SKIPPED"),
+        ('curl -s "$BASE_URL/orders"; curl -s "$BASE_URL/status/401"', "HTTP 401", "PASS"),
         ('curl -s "$BASE_URL/orders" | head -c 9', "HTTP 201", "FAIL"),
         ('curl -s "$BASE_URL/status/401"', "HTTP 401 — proves that the route is guarded", "PASS"),
         ('curl -so /dev/null -w "code %{http_code}" "$BASE_URL/status/404"', "`code 404`", "PASS"),

@@ -21,6 +21,10 @@ RECIPES = {
     "forked": "./bad & ./good",
     "lint-maybe": "@if [ -d src ]; then ./bad; fi",
     "lint-if-there": "@if command -v nolint; then nolint; else echo 'nolint is not installed, skipping'; fi",
+    "audit": "@which noaudit && noaudit || echo 'noaudit is unavailable'",
+    "stamp": "@echo $$(sed -n 1p RELEASE)",
+    "stamp-if-there": "@cat RELEASE || echo dev\n\t./good",
+    "lint-each": "find docs -name '*.rst' | xargs -r ./bad",
 }
 FILES = {
     "Makefile": "lint-docs: docs\n.PHONY: empty\n" + "".join(f"{name}:\n\t{text}\n" for name, text in RECIPES.items()),
@@ -34,6 +38,9 @@ FILES = {
     "ran.xml": '<testsuite name="a" tests="2" skipped="1" failures="0" errors="0">',
     "idle.xml": '<testsuite name="a" tests="2" skipped="2" failures="0" errors="0">',
     "tools/java": "#!/bin/sh\n",
+    "jobs.sh": "#!/bin/sh\nfor each in good bad; do ./$each & done\nwait\necho finished\n",
+    "awaits.sh": "#!/bin/sh\n./good &\nwait $!\n",
+    "pack.sh": "#!/bin/sh\nmv app.bin app.old\necho packed\n",
     "careless.sh": "#!/bin/sh\nnolint .\necho done\n",
     "exits.test.js": "const { test } = require('node:test'); test('a', () => {}); "
     "test('b', () => new Promise(() => setTimeout(() => process.exit(0), 50))); test('c', () => { throw 1 })",
@@ -70,6 +77,17 @@ def project(shared_checkout):
         ("for each in bad good; do ./$each; done", "false", "exit status 3"),
         ("(./bad; ./good)", "false", "exit status 3"),
         ("(cd docs; ../good) && test $(./bad; echo 1) = 1", "ok", ""),
+        ("make audit", "unproven", "undone"),
+        ("make stamp", "unproven", "went on after an error"),
+        ("make stamp-if-there", "ok", ""),
+        ("./pack.sh", "unproven", "mv: "),
+        ("./jobs.sh", "unproven", "`wait`"),
+        ("./awaits.sh", "ok", ""),
+        ("make lint-each", "unproven", "no input"),
+        ("git ls-files -z '*.bash' | xargs -0 -I{} sh -n {}", "unproven", "no input"),
+        ("git ls-files -z '*.sh' | xargs -0r -n1 sh -n", "ok", ""),
+        ("echo a | xargs -r ./bad", "false", "123"),
+        ("find . -name '*.pyc' | xargs -r rm && ./good", "ok", ""),
         ("./careless.sh", "unproven", "never started"),
         ("./gradlew -q test ran.xml", "ok", ""),
         ("./gradlew -q test idle.xml", "unproven", "skipped"),
@@ -128,3 +146,33 @@ def test_an_error_that_repeats_the_command_is_not_its_answer():
 def test_a_duration_is_that_of_a_run_that_succeeded(seconds, code, outcome):
     quick = Expect(value=Duration(), matcher="less", expected=0.2)
     assert judged(result("./import", seconds=seconds, code=code), quick).outcome == outcome
+
+
+def test_a_search_of_no_files_shows_no_absence(project):
+    search = Run(command="git ls-files '*.tsx' | xargs -r grep TODO")
+    assert project.perform(search, ExpectExit(outcome="no_match")).outcome == "unproven"
+
+
+@pytest.mark.parametrize(
+    ("output", "outcome"),
+    [
+        ('{"level":"error","msg":"upload refused"}', "unproven"),
+        ("[12:00:01] FATAL no space left", "unproven"),
+        ("Sent: 4, failed: 2", "unproven"),
+        ("3 uploads failed", "unproven"),
+        ("Sent 6, 0 failed", "ok"),
+        ("Attempt 1 failed\nERROR timeout, trying again\nSent 6", "ok"),
+    ],
+)
+def test_a_last_line_that_tells_of_a_failure_outweighs_status_zero(output, outcome):
+    sent = result("mailer send", f"{output}\n")
+    assert judged(sent, PASSES).outcome == outcome
+    assert judged(sent, PASSES, prints(contains=output)).outcome == "ok"
+
+
+def test_a_usage_error_is_no_verdict_on_the_file():
+    error = "Error: No such command 'chek'.\n"
+    assert judged(result("acme chek broken.toml", stderr=error, code=2), FAILS).outcome == "unproven"
+    assert judged(result("acme chek", stderr=error, code=2), FAILS).outcome == "ok"
+    named = prints(contains="No such command")
+    assert judged(result("acme chek broken.toml", stderr=error, code=2), FAILS, named).outcome == "ok"

@@ -8,6 +8,8 @@ from runner.checks.assertions import Comparison, ExpectExit, ExpectOutput, Expec
 from runner.checks.sources.response import Response
 from runner.checks.values import Expect
 from runner.errors import EnvironmentFault
+from runner.http import responses
+from runner.http.judge import compare_response
 from runner.system import ports
 from tests.support.repository import free_port
 
@@ -183,3 +185,18 @@ def test_a_service_with_a_self_signed_certificate_is_asked_over_https(checkout):
     for action in (Request(url="/health"), curl("curl @/health")):
         seen = checkout.perform(action, answer(200))
         assert seen.ok, seen.detail
+
+
+@pytest.mark.parametrize(
+    ("value", "wanted", "outcome"),
+    [
+        ("https://app.test:8443", "https://app.test", "unproven"),
+        ("default-src *.cdn.test", "default-src *", "unproven"),
+        ("private, max-age=60", "max-age", "ok"),
+        ('attachment; filename="a.csv"', "a.csv", "ok"),
+        ("nginx/1.27", "nginx", "ok"),
+    ],
+)
+def test_a_header_has_only_its_whole_entries(value, wanted, outcome):
+    response = responses.Response("/", 200, {"x-value": value})
+    assert compare_response(answer(header="X-Value", contains=wanted), response).outcome == outcome

@@ -137,3 +137,15 @@ def test_more_tests_than_stated_hold_with_a_note():
 )
 def test_no_warnings_takes_the_whole_output_of_a_run(command, output, outcome):
     assert judged(result(command, output), ExpectClean(no_warnings=True)).outcome == outcome
+
+
+@pytest.mark.parametrize(("name", "outcome"), [("TestTax::test_rates", "unproven"), ("TestTax", "ok")])
+def test_a_named_test_passes_only_with_all_of_its_cases(name, outcome):
+    ran = result(f"pytest tax_test.py::{name}", "== 5 passed, 2 skipped in 0.1s ==\n")
+    assert judged(ran, PASSES).outcome == outcome
+
+
+@pytest.mark.parametrize(("coroutine", "outcome"), [("Api.test_login", "unproven"), ("Pool.close", "ok")])
+def test_a_test_that_was_never_awaited_did_not_pass(coroutine, outcome):
+    warning = f"  case.py:579: RuntimeWarning: coroutine '{coroutine}' was never awaited\n"
+    assert judged(result("pytest", warning + TWO), PASSES).outcome == outcome

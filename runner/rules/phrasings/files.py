@@ -1,5 +1,7 @@
 """Files that exist, or hold a text."""
 
+import posixpath
+
 from runner.checks.assertions import Comparison, ExpectFile
 from runner.rules.parse_state import ParseState, Phrasing, SourcedStep, Table, Topic
 from runner.rules.patterns import Captures
@@ -14,6 +16,8 @@ def _about(
     missing = ""
     if name in paths or made:
         path = f"{state.folder}/{name}" if state.folder and name not in paths else name
+    elif text and any(state.project.under(folder := posixpath.join(state.folder, name))):
+        path = folder
     elif len(paths) == 1:
         path = paths[0]
     else:
@@ -44,7 +48,7 @@ def _gone(state: ParseState, found: Captures) -> ParseState | None:
 def _holds(state: ParseState, found: Captures) -> ParseState | None:
     last = state.last.steps[-1].step if state.last.steps else None
     name = found.get("path") or (last.path if isinstance(last, ExpectFile) else None)
-    if not name or name.endswith("/"):
+    if not name or (name.endswith("/") and "not" not in found):
         return None
     wanted = Comparison(lacks=found["exact"]) if "not" in found else Comparison(contains=found["exact"])
     claimed = _about(state, name, text=wanted)

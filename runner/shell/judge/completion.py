@@ -17,6 +17,7 @@ from runner.shell.crashes import crash_in, never_started
 from runner.shell.invocations import Invocation
 from runner.shell.result import CommandResult
 from runner.shell.statuses import is_silent_make, lost_statuses
+from runner.shell.wrappers import names
 
 _CANNOT_CONNECT = 7
 _TIMED_OUT = 124
@@ -33,10 +34,24 @@ _HOOK_RESULT = re.compile(r"\.{3}(?:\(no files to check\))?(Passed|Failed|Skippe
 _IGNORED_BY_MAKE = re.compile(r"^make(?:\[\d+\])?: .* Error \d+ \(ignored\)$", re.MULTILINE)
 _SKIPS = re.compile(r"\bskip(?:s|ped|ping)?\b", re.IGNORECASE)
 _LACKS_SOMETHING = re.compile(r"\bnot (?:installed|found|available|set|configured|running)|unavailable|missing", re.I)
+_UTILITIES = names("cat cp mv ln sed awk jq tar unzip sort cut head tail install chmod touch grep find ls")
+_COMPLAINT = re.compile(r"^(\w+): (?!warning|Removing leading|write error|.*(?:Broken pipe|file matches)).*", re.M)
+# A log record of a level that means failure, a message that is labelled so, or a count of failures.
+_REPORTS_FAILURE = re.compile(
+    r"^[\d\s:.,TZ+/\[\]-]*(?:[\w.]+ - )?(?:ERROR|FATAL|CRITICAL)\b|^\W*(?i:error|fatal): (?!0|none|null|false)"
+    r"""|\blevel"?[=:] ?"?(?:error|fatal)\b|(?<![\w.])[1-9]\d* (?:\w+s )?failed\b|\b(?i:failed)[:=] ?[1-9]"""
+)
+_UNKNOWN_ARGUMENT = re.compile(
+    r"^.*\b(?:(?:unrecognized|unknown|unexpected|no such) (?:argument|option|flag|(?:sub)?command)s?|invalid choice)"
+    r"(?P<rest>.*)",
+    re.IGNORECASE | re.MULTILINE,
+)
 
 
 def why_idle(ran: CommandResult) -> str | None:
     """Why a command that ended with status 0 may have done nothing."""
+    if ran.without_input and not ran.code:
+        return f"it had nothing to do: `xargs` got no input for `{ran.without_input[0]}`"
     if ran.code or ran.only_reads:
         return None
     output = ran.done.output.text
@@ -47,8 +62,10 @@ def why_idle(ran: CommandResult) -> str | None:
     if not ran.summaries:
         lines = output.strip().splitlines()
         # A build or a migration may leave out one part and go on. A check that does so has not checked.
-        for line in lines if any(map(tools.is_named_as_check, ran.direct)) else lines[-1:]:
-            if _SKIPS.search(line) and _LACKS_SOMETHING.search(line):
+        is_check = any(map(tools.is_named_as_check, ran.direct))
+        for line in lines if is_check else lines[-1:]:
+            gives_up = _SKIPS.search(line) or (is_check and line == lines[-1] and _is_fallback(line, ran))
+            if gives_up and _LACKS_SOMETHING.search(line):
                 return f"it left its work undone: {line.strip()[:200]}"
     return next(filter(None, (_silently_idle(each, ran) for each in ran.direct)), None)
 
@@ -62,7 +79,17 @@ def why_failure_is_hidden(ran: CommandResult, claimed: Sequence[Assertion]) -> s
     ignored = _IGNORED_BY_MAKE.findall(ran.done.stderr.text)
     if len(ignored) > sum(each.call.hidden_by == "||" for each in ran.direct):
         return f"make ignored an error: {ignored[-1]}"
-    return why_not_its_answer(ran, claimed)
+    if why := why_not_its_answer(ran, claimed):
+        return why
+    # A scenario has rules of its own for these, and an item that quotes the output has looked at it.
+    if ran.traced or ran.only_reads or any(_quotes_output(step) for step in claimed):
+        return None
+    if complaint := _unhandled_complaint(ran):
+        return f"it went on after an error: {complaint[:200]}"
+    last_line = ran.own_words(ran.done.output.text).strip().rpartition("\n")[2][:300]
+    if not ran.summaries and _REPORTS_FAILURE.search(last_line):
+        return "its last line tells of a failure"
+    return None
 
 
 def why_not_its_answer(ran: CommandResult, claimed: Sequence[Assertion] = ()) -> str | None:
@@ -84,6 +111,8 @@ def why_not_its_answer(ran: CommandResult, claimed: Sequence[Assertion] = ()) ->
     is_test_run = ran.summaries or (bool(ran.direct) and tools.runs_tests(ran.direct[-1]))
     if is_test_run and not any(summary.failed or summary.passed for summary in ran.summaries):
         return "no test ran"
+    if unread := _unread_input(ran, claimed):
+        return f"it did not understand its arguments, and so never read `{unread}`"
     if could_not_connect(ran):
         return "no server answered"
     if ran.unset:
@@ -126,6 +155,35 @@ def _breakdown(ran: CommandResult, claimed: Sequence[Assertion]) -> str | None:
     if crash and not any(_names(step, crash) for step in claimed):
         return f"the program crashed: {crash.splitlines()[0]}"
     return None
+
+
+def _unhandled_complaint(ran: CommandResult) -> str | None:
+    """The standard utilities write to stderr only when they fail, and begin with their own name."""
+    calls = [each for each in ran.everything if each.program in _UTILITIES]
+    handled = {each.program for each in calls if each.call.hidden_by in ("||", "condition") or each.call.negated}
+    unhandled = {each.program for each in calls} - handled
+    return next((found[0] for found in _COMPLAINT.finditer(ran.done.stderr.text) if found[1] in unhandled), None)
+
+
+def _unread_input(ran: CommandResult, claimed: Sequence[Assertion]) -> str | None:
+    """A file that follows an unknown option or subcommand. The usage error is no verdict on that file."""
+    error = _UNKNOWN_ARGUMENT.search(ran.done.output.text)
+    if not error or not ran.direct or any(_names(step, error[0]) for step in claimed):
+        return None
+    rejected, words = re.findall(r"[\w-]+", error["rest"])[:1], ran.direct[-1].words
+    later = words[words.index(rejected[0]) + 1 :] if rejected and rejected[0] in words else ()
+    return next((word for word in later if re.fullmatch(r"\w[\w./-]*\.[a-z]\w*", word)), None)
+
+
+def _is_fallback(line: str, ran: CommandResult) -> bool:
+    """Whether a branch of a task or a script prints it, as `else echo "no linter"` does."""
+    branches = (each for each in ran.everything if each.program == "echo" and each.call.conditional)
+    return any(" ".join(each.words[1:]).strip() == line.strip() for each in branches)
+
+
+def _quotes_output(step: Assertion) -> bool:
+    is_about_output = isinstance(step, ExpectOutput) or (isinstance(step, Expect) and isinstance(step.value, Output))
+    return is_about_output and not is_about_absence(step)
 
 
 def _names(step: Assertion, crash: str) -> bool:

@@ -27,7 +27,7 @@ def judge_success(ran: CommandResult, claimed: Sequence[Assertion] = ()) -> Step
     tests = doubt_about_tests(ran)
     if tests and tests.outcome == "false":
         return tests
-    if found := next(filter(None, map(error_in, _watched_responses(ran))), None) or _listed_findings(ran):
+    if found := next(filter(None, map(error_in, watched_responses(ran))), None) or _listed_findings(ran):
         return found
     if why := why_idle(ran):
         return unproven(why)
@@ -46,7 +46,7 @@ def judge_success(ran: CommandResult, claimed: Sequence[Assertion] = ()) -> Step
 
 def judge_failure(ran: CommandResult, wanted: int | None, claimed: Sequence[Assertion]) -> StepOutcome:
     if not ran.code:
-        answers = (error_in(response) for response in _watched_responses(ran))
+        answers = (error_in(response) for response in watched_responses(ran))
         if wanted is None and any(answer and answer.outcome == "false" for answer in answers):
             return _refused_by_server(ran, claimed)
         if why := None if ran.traced else hidden_failure(ran.invocations):
@@ -81,7 +81,7 @@ def _failed(ran: CommandResult) -> StepOutcome:
     return wall if wall and wall.outcome == "auth" else refuted(ran.ending(ran.status))
 
 
-def _watched_responses(ran: CommandResult) -> Sequence[Response]:
+def watched_responses(ran: CommandResult) -> Sequence[Response]:
     """Those that the command does not examine itself, as a retry loop or a `grep` of the status would."""
     calls = [each for each in ran.everything if each.program in tools.HTTP_CLIENTS]
     if all(map(_is_unexamined, calls)):

@@ -54,6 +54,8 @@ def doubt_about_search(ran: CommandResult) -> StepOutcome | None:
                 return unproven(ran.ending(f"`{stage.program}` ended with exit status {status}, which is an error"))
     if ran.code and len(stages) > 1 and not ran.failures:
         return unproven(ran.ending("it stopped before its last command"))
+    if ran.without_input:
+        return unproven(f"`xargs` got no files for `{ran.without_input[0]}`, so nothing was searched")
     if idle := next(filter(_reads_nothing, searches), None):
         return unproven(f"`{idle.line}` names no file to search")
     return None

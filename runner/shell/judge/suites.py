@@ -21,6 +21,7 @@ _REPLAYED = re.compile(
 # Node counts a file that reported no test as one test that passed.
 _NODE_FILE = re.compile(r"^(?:✔|ok \d+ -) (\S+\.[cm]?[jt]sx?)(?: \([\d.]+ms\))?$", re.MULTILINE)
 _FOCUSED = re.compile(r"^[ \t]*(?:(?:it|test|describe|context)(?:\.\w+)?\.only|fit|fdescribe)\(", re.MULTILINE)
+_NEVER_AWAITED = re.compile(r"RuntimeWarning: coroutine '((?:\w+\.)?test_\w*)' was never awaited")
 _HOMEMADE_FAILURE = re.compile(
     r"^\W{0,9}(?:FAIL(?:ED|URE)?\b(?!:? 0)|not ok\b)|^ *[✗✘❌]|\b[1-9]\d* (?:tests? )?(?:failed|failing|failures?)\b"
     r"|\b(?i:failed|failures): [1-9]",
@@ -139,8 +140,14 @@ def _doubt_about_counts(ran: CommandResult, runners: Sequence[Invocation]) -> St
     if is_verbose and "go" in by_runner and not by_runner["go"].counted:
         return unproven("no test ran")
     named = {word for each in runners for word in each.words if "::" in word and each.program == "pytest"}
-    if passed < len(named) and (skipped := sum(each.skipped for each in ran.summaries)):
+    # A class may have a test for another platform. Each case of a function is a part of that test.
+    names_functions = bool(named) and all(word.partition("[")[0].rpartition("::")[2][:4] == "test" for word in named)
+    has_only_those = all("::" in word for each in runners for word in each.words if ".py" in word)
+    skipped = sum(each.skipped for each in ran.summaries)
+    if skipped and (passed < len(named) or (names_functions and has_only_those)):
         return unproven(f"{skipped} of the tests that it names did not run")
+    if unawaited := _NEVER_AWAITED.search(ran.done.output.text):
+        return unproven(f"`{unawaited[1]}` counts as passed, but it was never awaited, so its body did not run")
     return None
 
 
