@@ -138,3 +138,11 @@ def test_other_servers_are_never_visited_and_get_no_headers(tmp_path):
         assert verdict(rig.run(visit("/away"), shows("Elsewhere"))) == "pass"
         assert {request.headers["x-bypass"] for request in other.requests} == {None}
         assert {request.headers["x-bypass"] for request in rig.app.requests} == {"let-me-in"}
+
+
+def test_a_hidden_input_does_not_keep_a_field_without_a_label_from_being_found(rig):
+    html = "<form><input type=hidden name=csrf value=1><p><b>Title</b> <input value=Dune></form>"
+    assert (
+        verdict(rig.on(html, expect.ExpectProperty(target=the("Title"), of="value", text=Comparison(equals="Dune"))))
+        == "pass"
+    )

@@ -48,7 +48,7 @@ function isPresent(element, purpose) {
   if (purpose in SUITS && standInOf(element)) return true;
   if (!element.matches(STYLED_OVER)) return false;
   if (element.matches("[role=combobox]")) return rendered(element) && lineage(element).slice(1, 4).some(isShown);
-  return [...element.labels].some(isShown) || (rendered(element) && isShown(parentOf(element)));
+  return [...(element.labels ?? [])].some(isShown) || (rendered(element) && isShown(parentOf(element)));
 }
 
 // The widget that a library draws beside or around a field that it hides: a dropdown, a date picker, an editor.
@@ -190,7 +190,7 @@ function nearest(elements, text) {
 
 // A field whose label is only written beside it.
 function besideLabel(pool, target, purpose) {
-  const fields = pool.filter((element) => isField(element) && !element.labels.length && isPresent(element, purpose));
+  const fields = pool.filter((element) => isField(element) && element.labels?.length === 0 && isPresent(element, purpose));
   const suited = fields.filter((element) => (SUITS[purpose] ?? isField)(element));
   const labels = byName(everything(), { name: target.name }, "text").found.filter(
     (label) => bare(spoken(label)) === bare(target.name) && !isControl(label) && !label.closest("label")?.control,
@@ -278,7 +278,7 @@ function handles(target, purpose) {
       const isWide = (outer) => isShown(outer) && outer.getBoundingClientRect().width >= 40;
       return lineage(element).slice(1, 5).find(isWide) ?? element;
     }
-    const label = [...element.labels].find(isShown);
+    const label = [...(element.labels ?? [])].find(isShown);
     if (label) return isShown(element) && label.querySelector("a") ? element : label;
     return width > 1 ? element : parentOf(element);
   });
