@@ -3,9 +3,10 @@
 import asyncio
 import re
 import time
+from dataclasses import replace
 from typing import assert_never
 
-from runner.browser import fields
+from runner.browser import fields, pointer
 from runner.browser.context import PageContext
 from runner.browser.event_log import Line
 from runner.browser.failures import gist, playwright_error
@@ -65,6 +66,9 @@ async def perform(context: PageContext, step: act.Action, last: ActionRecord) ->
     if isinstance(step, act.Open) and step.new_tab and context.url:
         context.page = await context.playwright.new_page()
         await context.use(context.profile)
+    start = last.pointer if isinstance(step, act.Click) and step.how == "click" else None
+    if control and start and not await pointer.travel(context, start, control):
+        raise StepFailed("unproven", f"{next(step.targets())} goes away while the pointer moves to it")
     record = last.followed_by(step, url, context.page, control.matched if control else None)
     try:
         if control and isinstance(step, _OnElement):
@@ -85,7 +89,7 @@ async def perform(context: PageContext, step: act.Action, last: ActionRecord) ->
             if control and "intercepts pointer events" in str(error) and await control.is_obscured():
                 raise StepFailed("stuck", f"{failed.detail}, which a person might dismiss first") from None
             raise failed from None
-    return record
+    return replace(record, pointer=await pointer.centre_of(control)) if control and record.hovers else record
 
 
 async def _control_of(context: PageContext, step: act.Action) -> Control | None:

@@ -193,6 +193,8 @@ async def _element(reader: PageReader, step: expect.ExpectElement) -> Evaluation
     if step.state in _STATES:
         fact, wanted, otherwise = _STATES[step.state]
         found = await find(context, target, purpose_of(step), fact)
+        if None in found.facts and fact == "disabled":
+            return Evaluation("unproven", f"{target} is not marked as disabled, but its style lets no click reach it")
         if None in found.facts:
             return Evaluation("stuck", f"{target} is not something that is checked or unchecked")
         return _of_each(reader, target, found, lambda value: _either(value == wanted, f"{target} is {otherwise}"))
@@ -281,6 +283,9 @@ async def _fits(reader: PageReader, step: expect.ExpectFits) -> Evaluation:
     content, viewport = widths["content"], widths["viewport"]
     if context.profile.device and viewport > context.profile.viewport["width"] + 1:
         why = f"is laid out {viewport} px wide and shrunk to fit, since no viewport tag asks for the device's width"
+        return Evaluation("unproven", f"{context.where} {why}")
+    if not step.target and content <= viewport + 1 and widths["pane"]:
+        why = f"scrolls sideways in a pane that fills the screen: {widths['pane']} px in a {viewport} px viewport"
         return Evaluation("unproven", f"{context.where} {why}")
     if not step.target:
         return _either(content <= viewport + 1, f"{context.where} is {content} px wide in a {viewport} px viewport")

@@ -12,6 +12,7 @@ from runner.browser import scripts
 from runner.browser.context import PageContext
 from runner.browser.failures import gist, playwright_error
 from runner.browser.scrolling import scroll_until
+from runner.browser.settling import settle
 from runner.checks import actions as act
 from runner.checks import assertions as expect
 from runner.checks.data import Data
@@ -66,6 +67,7 @@ class Control:
     readonly: bool
     has_picker: bool
     behind_dialog: bool
+    out_of_reach: bool
     takes_keys: bool
     is_empty: bool
     has_stand_in: bool
@@ -142,7 +144,10 @@ async def usable(context: PageContext, target: Target, purpose: Purpose, *, enab
             handle = found.frame.locator(scripts.selector("handles", as_json(target), purpose))
             control = Control(handle, found.only, **found.facts[0])
             if not (why := _obstacle(control, purpose) if enabled else ""):
-                return control
+                if not control.out_of_reach or await _wheel_to(context, control):
+                    return control
+                if time.monotonic() > deadline:
+                    raise StepFailed("unproven", f"{target} is below the screen, and {context.where} does not scroll")
         if found.concealed and not hovered:
             hovered = True
             await _hover_near(context, target, purpose, found.frame)
@@ -190,6 +195,15 @@ def _obstacle(control: Control, purpose: Purpose) -> str:
         return "is behind a dialog"
     is_locked = control.readonly and not (control.has_picker or control.has_stand_in)
     return "is read-only" if is_locked and purpose == "fill" else ""
+
+
+async def _wheel_to(context: PageContext, control: Control) -> bool:
+    """A page that has switched scrolling off may move its content itself. Says whether it did."""
+    async with context.responsive():
+        before = await control.locator.bounding_box()
+        await context.page.mouse.wheel(0, context.profile.viewport["height"])
+        await settle(context)
+        return await control.locator.bounding_box() != before
 
 
 async def _compute_roles(context: PageContext, target: Target, frame: Frame) -> None:

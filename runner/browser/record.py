@@ -31,6 +31,8 @@ class ActionRecord:
     matched: Target | None = None
     """The role and the name of the element that was used."""
     check_began: float = field(default_factory=time.monotonic)
+    pointer: tuple[float, float] | None = None
+    """Where a hover left it."""
 
     def followed_by(self, step: act.Action, url: str, tab: Page, matched: Target | None = None) -> ActionRecord:
         now = time.monotonic()

@@ -11,6 +11,7 @@ _EXPORTS = {
     "sight": "isShown",
     "clip": "",
     "cover": "exposureOf",
+    "ink": "",
     "text": "pageText, sourceText",
     "names": "",
     "find": "noteComputed, matches, handles, revealers, similar",

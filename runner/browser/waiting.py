@@ -85,7 +85,7 @@ class Expectations:
             if (found := await self._look(step, ahead)).holds:
                 return found
             passed = None if step.is_absence else await self._came_and_went(step)
-            if passed and (passed.holds or is_last):
+            if passed and (passed.holds or (is_last and found.outcome != "unproven")):
                 return passed
             await self._guard()
             if is_last:

@@ -132,3 +132,40 @@ def test_a_phone_has_touch_and_its_user_agent(rig):
         too_wide=Case("fail: … in a 390 px viewport", fits + wide, expect.ExpectFits(), first=[phone]),
         shrunk=Case("skip: … no viewport tag", wide, expect.ExpectFits(), first=[phone]),
     )
+
+
+def test_a_page_that_does_not_scroll_keeps_its_controls_out_of_reach(rig):
+    page = (
+        f"<body style='overflow:hidden'><main id=all><p style='height:1200px'></p>{button('save.after(`Done`)')}</main>"
+    )
+    own_scrolling = "<script>onwheel = () => all.style.translate = '0 -900px'</script>"
+    in_a_pane = "<style>main { height:90vh; overflow:auto }</style>"
+    steps = click("Save"), shows("Done")
+    assert not rig.misjudged(
+        locked=Case("skip: … does not scroll", page, *steps),
+        own_scrolling=Case("pass", page + own_scrolling, *steps),
+        in_a_pane=Case("pass", page + in_a_pane, *steps),
+    )
+
+
+def test_the_pointer_travels_from_a_hover_to_a_click(rig):
+    def flyout(gap):
+        return f"""<style>nav > div {{ position:relative; width:90px }} div:not(:hover) > ul {{ display:none }}
+            ul {{ position:absolute; top:0; left:calc(100% + {gap}px); margin:0 }}</style>
+            <nav><div>Export<ul><li>CSV<li>XML<li><button onclick="out.append('Queued')">PDF</button></ul></div>
+            <div>Print</div></nav><p id=out></p>"""
+
+    steps = click("Export", how="hover"), click("PDF"), shows("Queued")
+    assert not rig.misjudged(
+        adjoining=Case("pass", flyout(0), *steps),
+        apart=Case("skip: … goes away while the pointer moves", flyout(40), *steps),
+    )
+
+
+def test_a_pane_that_fills_the_screen_scrolls_as_the_page(rig):
+    shell = "<body style='margin:0;height:100vh;display:grid;grid-template-rows:50px 1fr'><header>Mail</header>"
+    wide = "<p style='width:2000px'>Inbox</p>"
+    assert not rig.misjudged(
+        pane=Case("skip: … scrolls sideways", f"{shell}<main style='overflow-y:auto'>{wide}", expect.ExpectFits()),
+        table=Case("pass", f"<h1>Mail</h1><div style='overflow-x:auto'>{wide}</div>", expect.ExpectFits()),
+    )

@@ -4,7 +4,7 @@ from runner.checks import assertions as expect
 from runner.checks.assertions import Comparison
 from runner.checks.sources.text import Text
 from runner.checks.values import Expect
-from tests.browser.harness import click, fill, lacks, shows, state, the
+from tests.browser.harness import button, click, fill, lacks, shows, state, the
 
 SCREEN_READER = "position:absolute;width:1px;height:1px;overflow:hidden;clip:rect(0,0,0,0)"
 FLIPPED = "transform-style:preserve-3d;transform:rotateY(180deg)"
@@ -34,6 +34,7 @@ UNSEEN = [
     "<script type=text/plain>%s</script>",
     "<iframe hidden srcdoc='%s'></iframe>",
     "<p style='color:#fdfdfd'>%s</p>",
+    "<p style='color:#fff;background:linear-gradient(to right,#fff,oklch(0.995 0 0))'>%s</p>",
     "<svg width=200 height=30><text y=20 fill=none>%s</text></svg>",
     "<p style='-webkit-text-security:disc'>%s</p>",
     "<p style='backface-visibility:hidden;transform:rotateY(180deg)'>%s</p>",
@@ -47,6 +48,7 @@ IN_DOUBT = [
     "<p style='filter:blur(6px)'>%s</p>",
     "<p style='font-size:3px'>%s</p>",
     "<p style='opacity:0.1'>%s</p>",
+    "<p style='color:oklch(0.21 0.03 265);background:#1c2433'>%s</p>",
     "<p style='width:300px;clip-path:inset(0 80%% 0 0)'>It is due on %s</p>",
     "<div style='display:grid'><p style='grid-area:1/1'>%s</p><div style='grid-area:1/1;background:#eee'></div></div>",
     "<div style='position:relative'>%s<canvas style='position:absolute;left:0;height:100%%'></canvas></div>",
@@ -64,6 +66,10 @@ SEEN = [
     "<div style='display:contents'>%s</div>",
     "<p style='color:transparent;background:linear-gradient(red,blue);background-clip:text'>%s</p>",
     "<p style='color:#fff;background:#000'>%s</p>",
+    "<p style='color:#fff;background:linear-gradient(#fff,#036)'>%s</p>",
+    "<p style='background:linear-gradient(#000,#000) 0 100%%/100%% 1px no-repeat'>%s</p>",
+    "<p style='color:#ccc'>%s</p>",
+    "<p style='color:#f00;background:#009400'>%s</p>",
     "<p aria-hidden=true>%s</p>",
     "<input type=submit value='%s'>",
     "<input placeholder='%s'>",
@@ -142,6 +148,31 @@ def test_text_is_read_as_a_person_reads_it(rig):
     doubts = [(shows("Published"), None), (lacks("Published"), None)]
     cases = [(shows(text), text in true) for text in true + false]
     assert not wrong_samples(rig, html, [*cases, *doubts, (lacks("Saved"), True)])
+
+
+def test_a_phrase_is_in_doubt_where_the_layout_jumbles_it(rig):
+    html = """<style>section { display:grid } section > * { grid-area:1/1; margin:0 }</style>
+        <section><h3>No invoices so far</h3><h3>Invoice 12</h3></section>
+        <section><p>Glowing</p><p style="color:red">Glowing</p></section>
+        <section><p>The row under a menu</p><p style="background:#fff;z-index:1">Rename</p></section>
+        <p>A first line<br>and <b>bold</b> words in a paragraph</p>
+        <table><tr><td>Ann<br>Owner<br>Paid<td>Bob<br>Guest<br>Due<tr><td>Sum<td>40</table>"""
+    doubts = [(shows("Invoice 12"), None), (shows("Paid Bob"), None), (lacks("Invoice 12"), None)]
+    true = [(shows(text), True) for text in ("Glowing", "Rename", "line and bold words", "Bob Guest", "Sum 40")]
+    assert not wrong_samples(rig, html, doubts + true)
+
+
+def test_a_message_printed_over_an_older_one_is_no_proof(rig):
+    stacked = "<style>p { position:fixed; bottom:0 }</style><p>The upload has begun, please wait</p>"
+    result = rig.on(stacked + button("say('Upload done')()"), click("Save"), shows("Upload done"))
+    assert result.status == "skip" and "printed over other text" in result.reason
+
+
+def test_a_button_that_only_a_style_switches_off_is_neither_enabled_nor_disabled(rig):
+    html = """<div style="pointer-events:none"><a href=/next>Next</a><button disabled>Back</button>
+        <button style="pointer-events:auto"><span style="pointer-events:none">Close</span></button></div>"""
+    doubts = [(state("Next", "enabled"), None), (state("Next", "disabled"), None)]
+    assert not wrong_samples(rig, html, [*doubts, (state("Back", "disabled"), True), (state("Close", "enabled"), True)])
 
 
 ELEMENTS = """

@@ -8,6 +8,20 @@ function isDisabled(element) {
   return control.matches(":disabled") || lineage(control).some((one) => one.matches("[aria-disabled=true], [inert]"));
 }
 
+// Only a style keeps clicks from it. A dialog may do that to the whole page, which says nothing of one button.
+function ignoresPointer(element) {
+  const control = lineage(element).find(isControl) ?? element;
+  const isOff = (one) => styleOf(one).pointerEvents === "none";
+  return !isField(control) && !isOff(document.body) && descendants(control, [control]).every(isOff);
+}
+
+// It is past the edge of a page whose scrolling is switched off. A script could still scroll to it.
+function isOutOfReach(element) {
+  const box = element.getBoundingClientRect();
+  const isOnPage = contentScrollers(element)[0] === document && !element.matches(STYLED_OVER);
+  return isOnPage && window === top && box.height > 0 && isLocked("overflowY") && box.top >= innerHeight;
+}
+
 function isBehindDialog(element) {
   return Boolean(document.querySelector("dialog:modal")) && !lineage(element).some((one) => one.matches(":modal"));
 }
@@ -58,7 +72,7 @@ const FACTS = {
   value: valueOf,
   attribute: (element, { name }) => (element.hasAttribute(name) ? [element.getAttribute(name)] : []),
   style: styleFacts,
-  disabled: isDisabled,
+  disabled: (element) => isDisabled(element) || (ignoresPointer(element) ? null : false),
   checked: isChecked,
   focused: (element) => element.matches(":focus") || Boolean(element.shadowRoot?.activeElement),
   invalid: (element) => element.matches(":invalid, [aria-invalid=true]"),
@@ -72,6 +86,7 @@ const FACTS = {
     readonly: Boolean(element.readOnly),
     has_picker: element.hasAttribute("aria-haspopup") || /date|time|pick|calendar/i.test(element.className),
     behind_dialog: isBehindDialog(element),
+    out_of_reach: isOutOfReach(element),
     takes_keys: element.isContentEditable || element.matches("input, textarea"),
     is_empty: !(element.value ?? element.textContent),
     has_stand_in: Boolean(standInOf(element)),
@@ -113,7 +128,15 @@ function widths() {
   const locked = [document.documentElement, document.body].some(
     (element) => element && clipsViewport(element) && /hidden|clip/.test(styleOf(element).overflowX),
   );
-  return { content: locked ? root.clientWidth : root.scrollWidth, viewport: root.clientWidth };
+  return { content: locked ? root.clientWidth : root.scrollWidth, viewport: root.clientWidth, pane: paneWidth(root) };
+}
+
+// Where a pane fills the screen and scrolls in the page's stead, the width of what it holds, if that does not fit.
+function paneWidth(root) {
+  if (root.scrollHeight > root.clientHeight + 1) return 0;
+  const fills = (one) => one.clientWidth >= 0.9 * root.clientWidth && one.clientHeight >= 0.7 * root.clientHeight;
+  const scrolls = (one) => one.scrollWidth > one.clientWidth + 1 && SCROLLS.test(styleOf(one).overflowX);
+  return everything().find((one) => fills(one) && scrolls(one) && isShown(one))?.scrollWidth ?? 0;
 }
 
 // What tells one page from another: its text, and how many things without text it has.

@@ -3,40 +3,11 @@
 
 const ANY_INPUT = Symbol("any input");
 const GAP = "…";
-const LEAST_CONTRAST = 8; // of 255, in each channel
+const BAND = 100; // pixels
+const COLUMN_BREAK = "\n\ufffc\n"; // a character that no phrase has
 // Chromium updates every live range at each change of the page, so one is used again.
 const range = document.createRange();
 const words = new Intl.Segmenter(undefined, { granularity: "word" });
-
-function looksAlike(one, other) {
-  const [a, b] = [one, other].map((colour) => /^rgb\((.*)\)$/.exec(colour)?.[1].split(","));
-  return a && b ? a.every((part, index) => Math.abs(part - b[index]) < LEAST_CONTRAST) : one === other;
-}
-
-function hasBackground(element) {
-  return styleOf(element).backgroundImage !== "none" || alphaOf(styleOf(element).backgroundColor) > 0;
-}
-
-const backdrops = memo(() =>
-  everything()
-    .filter((element) => hasBackground(element) || element.matches("img, svg, video, canvas, iframe"))
-    .map((element) => ({ element, box: element.getBoundingClientRect() })),
-);
-
-// The colour of the text is the colour behind it, and nothing else is painted in between.
-function blendsIn(element, box) {
-  const line = lineage(element);
-  const backdrop = line.find(hasBackground);
-  const behind = backdrop ? styleOf(backdrop).backgroundColor : "rgb(255, 255, 255)";
-  if (!looksAlike(styleOf(element).color, behind)) return false;
-  if (backdrop ? styleOf(backdrop).backgroundImage !== "none" : /dark/.test(styleOf(element).colorScheme)) return false;
-  const decorated = (one) => Object.values(pseudoStyles).some((styleOfPart) => styleOfPart(one));
-  const stack = document.elementsFromPoint(box.left + box.width / 2, box.top + box.height / 2);
-  const layered = stack.length
-    ? stack.slice(Math.max(stack.indexOf(element), 0)).some((other) => !line.includes(other))
-    : backdrops().some((other) => !line.includes(other.element) && encloses(other.box, centreOf(box)));
-  return !layered && !line.some(decorated);
-}
 
 function inked(element, box) {
   const style = styleOf(element);
@@ -45,7 +16,7 @@ function inked(element, box) {
     return (style.fill !== "none" && alphaOf(style.fill) * style.fillOpacity >= FAINT) || style.stroke !== "none";
   }
   if (style.textShadow !== "none" || parseFloat(style.webkitTextStrokeWidth)) return true;
-  if (alphaOf(style.webkitTextFillColor) >= FAINT) return !blendsIn(element, box);
+  if (alphaOf(style.webkitTextFillColor) >= FAINT) return !blendsIn(element, box, INVISIBLE_CONTRAST);
   return lineage(element).some((current) => styleOf(current).backgroundClip.includes("text"));
 }
 
@@ -56,14 +27,30 @@ function boxOfRange(node, start = 0, end = node.length) {
 }
 
 // Where a text node is drawn, or null if nobody can see it.
-function boxOfText(node) {
+const boxOfText = memo((node) => {
   const element = parentOf(node);
   if (!node.data.trim() || !rendered(element)) return null;
   if (element.localName === "details" && !element.open) return null;
   if (styleOf(element).contentVisibility === "hidden") return null;
   const box = boxOfRange(node);
   return inked(element, box) && reachable(box, element) ? box : null;
-}
+});
+
+// The painted texts, by each band of the page that they touch, so that a long table is not compared with itself.
+const textsByBand = memo(() => {
+  const bands = new Map();
+  for (const element of everything().filter((one) => !NO_TEXT.has(one.localName))) {
+    for (const node of childrenOf(element)) {
+      const box = node.nodeType === Node.TEXT_NODE && boxOfText(node);
+      if (!box) continue;
+      for (let band = Math.floor(box.top / BAND); band * BAND <= box.bottom; band += 1) {
+        if (!bands.has(band)) bands.set(band, []);
+        bands.get(band).push({ node, box });
+      }
+    }
+  }
+  return bands;
+});
 
 // How much of the element's ink is left by opacity and blur, from 0 to 1.
 const clarityOf = memo((element) => {
@@ -77,6 +64,7 @@ function legiblePart(node, box, obstacles) {
   const element = parentOf(node);
   const ink = alphaOf(styleOf(element).webkitTextFillColor) || 1; // none: it is drawn by a stroke or a background
   if (box.height < 5 || ink * clarityOf(element) < 0.15) return obstacles.add("too small or too faint to read") && GAP;
+  if (blendsIn(element, box, LEGIBLE_CONTRAST)) return obstacles.add("nearly the colour of its background") && GAP;
   const layers = layersOver(box, element);
   if (!layers.length && !isCutOff(box, element, 0.9)) return node.data;
   const parts = [...words.segment(node.data)].map(({ segment, index }) => {
@@ -147,8 +135,15 @@ function visibleText(root, { typed = [], careful = false, hovering = false, for:
     const box = boxOfText(node);
     if (!box) return node.data.trim() || add(" ");
     if (previous && box.left - previous.right > 1.5) add(" ");
+    // Nobody reads a phrase on from the foot of one column to the head of the next.
+    if (wanted && previous && box.bottom <= previous.top && box.left >= previous.right) add("", null, COLUMN_BREAK);
     previous = box;
-    const sure = careful && matters(node.data) ? legiblePart(node, box, obstacles) : node.data;
+    let sure = node.data;
+    if (careful && matters(node.data)) {
+      const nearby = wanted ? textsByBand().get(Math.floor(centreOf(box).y / BAND)) : [];
+      const isJumbled = nearby?.some((other) => isOverprinted({ node, box }, other));
+      sure = isJumbled ? obstacles.add("printed over other text") && GAP : legiblePart(node, box, obstacles);
+    }
     add(node.data.replace(/\s+/g, " "), parentOf(node), sure.replace(/\s+/g, " "));
   };
   const addOwn = (piece, element) => {

@@ -51,7 +51,7 @@ function sightingOf(entry) {
     if (!entry.pattern.test(visibleText(holder, { typed: ANY_INPUT }).written)) continue;
     const message = isMessage(holder, holder.textContent);
     // Looking for covers takes time, and matters only where the sighting could be a proof.
-    const text = visibleText(line, { typed: ANY_INPUT, careful: message || entry.brief });
+    const text = visibleText(line, { typed: ANY_INPUT, careful: message || entry.brief, for: entry.phrase });
     return { holder, text, message, since: native.now() };
   }
   return null;
@@ -120,7 +120,7 @@ function isOnlyInNavigation(phrase) {
 
 function watch(phrases) {
   for (const { key, text, within, brief } of phrases.filter(({ key }) => !watched.has(key))) {
-    watched.set(key, { key, within, brief, pattern: patternOf(text), holders: [] });
+    watched.set(key, { key, within, brief, phrase: text, pattern: patternOf(text), holders: [] });
     update(watched.get(key), true);
   }
   watcher.observe(document, { subtree: true, childList: true, characterData: true, attributes: true });
