@@ -124,7 +124,7 @@ class Check(Data):
     error_pages: tuple[int, ...] = ()
     """The 4xx statuses that the page itself is expected to have."""
     unrelated_errors: tuple[str, ...] = ()
-    """Parts of page errors that the claims do not depend on, such as `PATCH /api/prefs`. They become a remark."""
+    """A page error that contains one of these, such as `PATCH /api/prefs`, is a remark: no claim depends on it."""
     literal: bool = False
     """The item itself named the page and the elements, so one that is missing is a failure."""
     on_base: Literal["", "fails", "no_new_failures", "other_files"] = ""

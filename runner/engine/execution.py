@@ -101,6 +101,11 @@ class Execution:
     async def snapshot(self) -> str:
         return self.values.unfill(await self._actors.snapshot())
 
+    async def page_errors(self) -> str:
+        """What would fail the Check if it ended now."""
+        found = await self._actors.page_errors(all_held=False)
+        return self._redact(found.detail) if found.outcome == "false" else ""
+
     async def conclude(self, check: Check, planned_by: PlannedBy) -> Result:
         began = time.monotonic()
         await self._fail_on_page_errors()

@@ -71,7 +71,9 @@ class Scratch:
             execution = self._start(check)
             try:
                 problem = "" if await execution.advance(check.steps) else f"{execution.observations[-1].detail}\n"
-                return problem + await execution.snapshot()
+                # A draft can declare an error unrelated only if it has seen it.
+                errors = await execution.page_errors()
+                return problem + (f"Errors of the page: {errors}\n" if errors else "") + await execution.snapshot()
             finally:
                 await execution.close()
 
@@ -127,9 +129,8 @@ class Scratch:
             app, redact = self._workspace.app, self._workspace.processes.redactor
             logs, mail, self._mark = app.logs_since(self._mark), app.mail_since(self._mark), app.mark()
             parts.append(f"## log\n{_ends(logs.text) if logs else 'The log of this app cannot be read.'}")
-            parts += [clip(redact(f"## mail to {one.to}: {one.subject}\n{one.text}"), _VALUE) for one in mail or ()][
-                -3:
-            ]
+            newest = (mail or [])[-3:]
+            parts += [clip(redact(f"## mail to {one.to}: {one.subject}\n{one.text}"), _VALUE) for one in newest]
         return Shown("\n".join(parts), picture)
 
 
