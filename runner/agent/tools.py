@@ -92,7 +92,8 @@ class Tools:
         # Whatever is shown is sent again with each later request.
         text = fit([*pages, *self._checkout.serve(wanted)], max(self._room, _MIN_LOOK))
         self._room -= len(text)
-        return Shown(self._title + text)
+        room = f"All that a further `look` shows will be cut to {max(self._room, _MIN_LOOK):,} characters."
+        return Shown(f"{self._title}{text}\n{room}")
 
     async def _try(self, trial: Trial) -> Shown:
         if self._claims is None:
