@@ -148,6 +148,7 @@ async def usable(context: PageContext, target: Target, purpose: Purpose, *, enab
                     return control
                 if time.monotonic() > deadline:
                     raise StepFailed("unproven", f"{target} is below the screen, and {context.where} does not scroll")
+                continue
         if found.concealed and not hovered:
             hovered = True
             await _hover_near(context, target, purpose, found.frame)
