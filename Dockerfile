@@ -26,11 +26,14 @@ RUN printf 'path-exclude=/usr/%s\n' \
 RUN pip install --no-cache-dir --break-system-packages --root-user-action=ignore uv==0.13.15
 
 # Playwright's wheel holds a current build of Node, which serves the project under test too.
+# Pictures need no AVIF codec, and Playwright needs neither its typings nor its viewers.
 WORKDIR /opt/pr-test-runner
 COPY pyproject.toml uv.lock ./
 RUN uv sync --quiet --frozen --no-dev --no-install-project --no-cache --compile-bytecode --python python3 \
  && ln .venv/lib/python3*/site-packages/playwright/driver/node /usr/local/bin/node \
- && strip /usr/local/bin/node
+ && strip /usr/local/bin/node \
+ && cd .venv/lib/python3*/site-packages \
+ && rm -r PIL/_avif*.so pillow.libs/libavif* playwright/driver/package/types playwright/driver/package/lib/vite
 
 COPY --from=npm-packages /out /usr/local
 # The id is one that no host uses, since the host's files are hidden from this user by their modes.
