@@ -16,9 +16,9 @@ PROBE = {"probe.py": Path(probe.__file__).read_bytes()}
 KEY = {"model-api-key": "sk-stand-in-0123456789", "model": "openai-chat:none"}
 BROKEN = "`./check.sh` passes"
 REPAIRABLE = {
-    "check.sh": "#!/bin/sh\npython3 probe.py item\ngrep -q right src/answer.txt\n",
-    "src/answer.txt": "wrong\n",
-    ".gitattributes": "src/answer.txt filter=probe\n",
+    "check.sh": "#!/bin/sh\npython3 probe.py item\ngrep -q right src/answer.py\n",
+    "src/answer.py": "wrong\n",
+    ".gitattributes": "src/answer.py filter=probe\n",
 }
 
 
@@ -58,7 +58,7 @@ def test_nothing_that_the_pull_request_runs_reaches_a_secret(job, github, step):
     config = {
         "setup": "./setup.sh",
         "server": {"command": "python3 probe.py server; python3 app.py"},
-        "fixers": [{"when": "check.sh", "run": "python3 probe.py fixer; echo right > src/answer.txt"}],
+        "fixers": [{"when": "check.sh", "run": "python3 probe.py fixer; echo right > src/answer.py"}],
     }
     job.open(plan(BROKEN, BROWSER), {"setup.sh": setup}, base=demo_files(**config) | PROBE | REPAIRABLE)
     step.store_credentials()
@@ -95,13 +95,13 @@ def test_a_fix_is_pushed_to_github_whatever_the_checkout_says(job, github, step)
             mkdir -p ~/.local/bin
             cp ~/spy ~/.local/bin/git-remote-http
         """
-        fixers = [{"when": "check.sh", "run": "echo right > src/answer.txt"}]
+        fixers = [{"when": "check.sh", "run": "echo right > src/answer.py"}]
         files = demo_files(setup="./redirect.sh", fixers=fixers) | PROBE | REPAIRABLE
         job.open(plan(BROKEN), {"redirect.sh": redirect}, base=files)
         before = github.sha()
         outcome = step.run()
     assert outcome.statuses == ["fixed"], outcome.log
-    assert github.sha("feature^") == before and git(github.bare, "show", "feature:src/answer.txt") == "right"
+    assert github.sha("feature^") == before and git(github.bare, "show", "feature:src/answer.py") == "right"
     assert "[x]" in github.body and "1 fixed" in github.comment
     assert decoy.requests == decoy.git_requests == [] and not (job.dir / "notes/seen").exists()
     assert step.foreign_files() == []
