@@ -1,11 +1,13 @@
 """The config file of the checkout."""
 
+import difflib
 import graphlib
 import json
 import posixpath
 import re
-from collections.abc import Iterator
-from typing import Annotated, Any, Literal
+from collections.abc import Hashable, Iterator
+from itertools import chain
+from typing import Annotated, Any, Literal, get_args
 
 import yaml
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, ValidationError, model_validator
@@ -28,7 +30,7 @@ Name = Annotated[str, StringConstraints(pattern=r"^[\w.-]+$")]
 
 
 def _as_text(value: object) -> object:
-    """YAML reads `DEBUG: true` as a boolean, and `KEY:` as null."""
+    """`KEY:` is null, and a config that was not read from a file may hold a boolean."""
     return str(value).lower() if isinstance(value, bool) else "" if value is None else value
 
 
@@ -192,6 +194,16 @@ class _Loader(yaml.SafeLoader):
         found = isinstance(node, yaml.ScalarNode) and not node.style and _IN_CURLY_QUOTES.fullmatch(value)
         return found[1] or found[2] or "" if found else value
 
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
+        """A variable is the text that was typed. YAML would make 1.1 of `1.10`, 668 of `01234`, and false of `NO`."""
+        for key, variables in node.value:
+            if key.value == "env" and isinstance(variables, yaml.MappingNode):
+                self.flatten_mapping(variables)
+                for part in chain.from_iterable(variables.value):
+                    if isinstance(part, yaml.ScalarNode) and not part.tag.endswith(":null"):
+                        part.tag = self.DEFAULT_SCALAR_TAG
+        return super().construct_mapping(node, deep)
+
 
 def parse_config(text: str, name: str) -> Config:
     if len(text) > MAX_CONFIG_BYTES:
@@ -235,7 +247,9 @@ def _refuse_excess(text: str, name: str) -> None:
             sizes[anchor] = values - before
         where = f"{name}, line {event.start_mark.line + 1 if event.start_mark else 1}"
         if len(open_collections) > MAX_CONFIG_DEPTH:
-            raise RunnerError(f"{where}: this is nested more than {MAX_CONFIG_DEPTH} deep, which is the limit.")
+            raise RunnerError(
+                f"{where}: this is nested more than {MAX_CONFIG_DEPTH} deep. No key needs that: flatten it."
+            )
         if values > MAX_CONFIG_VALUES:
             raise RunnerError(f"{where}: the config holds more than {MAX_CONFIG_VALUES:,} values, which is the limit.")
 
@@ -265,8 +279,10 @@ def _contradictions(config: Config) -> Iterator[tuple[tuple[str, ...], str]]:
 
 def _describe(kind: str, path: tuple[int | str, ...], message: str) -> str:
     key = ".".join(map(str, path)) or "the file"
+    if kind == "extra_forbidden":
+        return f"unknown key `{key}`. {_instead_of(path)}"
     return {
-        "extra_forbidden": f"unknown key `{key}`. The keys are listed in docs/configuration.md.",
+        "missing": f"`{key}` is missing. Add it.",
         "model_type": f"`{key}` should hold `key: value` lines.",
         "dict_type": f"`{key}` should hold `key: value` lines.",
         "string_pattern_mismatch": (
@@ -276,6 +292,17 @@ def _describe(kind: str, path: tuple[int | str, ...], message: str) -> str:
         ),
         "tuple_type": f"`{key}` should be a list.",
     }.get(kind, f"`{key}`: {message}.")
+
+
+def _instead_of(path: tuple[int | str, ...]) -> str:
+    """The nearest key of the same section, or else all of them."""
+    section: type[BaseModel] = Config
+    for part in path[:-1]:
+        kind = field.annotation if (field := section.model_fields.get(str(part))) else None
+        section = next((one for one in (kind, *get_args(kind)) if isinstance(one, type(_Section))), section)
+    keys = [f"`{name}`" for name in section.model_fields]
+    near = difflib.get_close_matches(f"`{path[-1]}`", keys, n=1, cutoff=0.75)
+    return f"Did you mean {near[0]}?" if near else f"The keys here are {', '.join(keys)}."
 
 
 def _line_of(node: yaml.Node | None, path: tuple[int | str, ...]) -> int:
@@ -295,7 +322,7 @@ def _refuse_repeated_keys(node: yaml.Node | None, name: str, depth: int = 0) -> 
         seen = set()
         for key, value in node.value:
             if str(key.value) in seen:
-                raise RunnerError(f"{name}, line {key.start_mark.line + 1}: `{key.value}` is given twice.")
+                raise RunnerError(f"{name}, line {key.start_mark.line + 1}: `{key.value}` is given twice. Keep one.")
             seen.add(str(key.value))
             _refuse_repeated_keys(value, name, depth + 1)
 

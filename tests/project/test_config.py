@@ -29,8 +29,10 @@ def test_a_config_reads_the_same_however_it_was_saved(saved, tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("setup: x\nserver:\n  prot: 1\n", "line 3: unknown key `server.prot`"),
-        ("fixers:\n  - {when: a, run: b}\n  - {when: a}\n", "line 3: `fixers.1.run`: Field required"),
+        ("setup: x\nserver:\n  prot: 1\n", "line 3: unknown key `server.prot`. Did you mean `port`?"),
+        ("login:\n  users:\n    ada: {mail: A}", "The keys here are `email_env`, `password_env`."),
+        ("fix-limits: {}", "Did you mean `fix_limits`?"),
+        ("fixers:\n  - {when: a, run: b}\n  - {when: a}\n", "line 3: `fixers.1.run` is missing"),
         ("timeouts: {expect: -1}", "line 1: `timeouts.expect`"),
         ("server:\n\tport: 1\n", "line 2: invalid YAML: it has a tab"),
         ("setup: a\nsetup: b\n", "line 2: `setup` is given twice"),
@@ -51,6 +53,13 @@ def test_a_mistake_is_named_with_its_line(text, message):
     with pytest.raises(RunnerError) as error:
         parse_config(text, "c.yml")
     assert message in str(error.value)
+
+
+def test_variables_are_the_text_that_was_typed():
+    typed = {"VERSION": "1.10", "ZIP": "01234", "COUNTRY": "NO", "DAY": "2031-01-02", "AT": "12:30", "ON": "True"}
+    lines = "".join(f"  {name}: {value}\n" for name, value in typed.items())
+    config = parse_config(f"env: &all\n{lines}services:\n  api: {{port: 80, env: {{<<: *all, ID: 0x1F, NONE: }}}}", "c")
+    assert (config.env, config.services["api"].env) == (typed, typed | {"ID": "0x1F", "NONE": ""})
 
 
 def test_another_encoding_is_named(tmp_path):
