@@ -98,7 +98,7 @@ class ConfiguredFixer(_CommandProposer):
         path = processes.scratch_file("failure.json", processes.redactor(json.dumps(described, indent=1)))
         if not await self._run(self._fixer.run, PR_TEST_RUNNER_FAILURE=str(path)):
             return None
-        return Proposal(f"apply `{self._fixer.run}`")
+        return Proposal(f"edits by `{self._fixer.run}`")
 
 
 class BuiltInFixer(_CommandProposer):
@@ -115,11 +115,11 @@ class BuiltInFixer(_CommandProposer):
             if not await self._run(command, folder):
                 return None
             if await self._keep_only(of_pull, before):
-                used.append(" ".join(tool.words))
+                used.append(f"`{' '.join(tool.words)}`")
             if not tool.only_formats:
                 linted = await Patch.between(tree, start, await tree.snapshot())
         names = " and ".join(dict.fromkeys(used))
-        return Proposal(f"apply {names}", only_formats=True, linted=linted) if used else None
+        return Proposal(f"edits by {names}", only_formats=True, linted=linted) if used else None
 
     async def _keep_only(self, paths: Collection[str], before: str) -> bool:
         tree = self._workspace.tree

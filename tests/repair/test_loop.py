@@ -159,7 +159,7 @@ def test_real_prettier_may_change_any_number_of_lines_after_a_linter(job, github
     provide_modules(job.dir)
     assert job.run().statuses == ["fixed"]
     assert git(github.bare, "show", "feature:src/a.js").startswith('export const a0 = { b: "0" };\n')
-    assert git(github.bare, "log", "-1", "--format=%s", "feature").startswith("fix: apply ruff check and prettier")
+    assert "(edits by `ruff check` and `prettier`)" in github.comments[0]["body"]
 
 
 def edit(path, old="bad"):
