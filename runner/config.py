@@ -117,6 +117,11 @@ class Login(Credentials):
     def variables(self) -> list[tuple[str | None, str | None]]:
         return [(user.email_env, user.password_env) for user in (self, *self.users.values())]
 
+    def email_variables(self, prefix: str) -> dict[str, str]:
+        """The default user's under `prefix`, and each named user's under `prefix_name`."""
+        named = {re.sub(r"\W", "_", f"{prefix}_{name}"): user.email_env for name, user in self.users.items()}
+        return {name: variable for name, variable in ({prefix: self.email_env} | named).items() if variable}
+
 
 class Fixer(_Section):
     when: Text

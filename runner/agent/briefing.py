@@ -13,6 +13,7 @@ from runner.agent.checkout import Checkout, fit, is_generated, is_secret
 from runner.agent.messages import clip
 from runner.agent.relevance import most_relevant
 from runner.agent.validate.wording import all_text_of, words_of
+from runner.checks.check import LOGIN_EMAIL
 from runner.checks.source import Source
 from runner.checks.vocabulary import vocabulary
 from runner.plan.item import Item
@@ -107,6 +108,7 @@ class Briefing:
             },
             pages=fit(pages, _PAGES),
             login=login,
+            emails=[f"{{{{{name}}}}}" for name in login.email_variables(LOGIN_EMAIL)] if login else [],
             services=list(self._project.config.services),
             attempt_manual=self._project.config.manual == "attempt",
             others=[clip(describe(item, self._redact), 300) for item in nearby if item.index not in asked],

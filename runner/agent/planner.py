@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from runner.agent.answers import Answers, Proposal, Setback, Task
@@ -29,13 +29,20 @@ _SECONDS_FOR_PAGES = 20
 
 class Planner:
     def __init__(
-        self, client: ModelClient, change: ChangeInfo, project: Project, checkout: Checkout, base_url: str | None
+        self,
+        client: ModelClient,
+        change: ChangeInfo,
+        project: Project,
+        checkout: Checkout,
+        base_url: str | None,
+        emails: Mapping[str, str],
     ) -> None:
         self._client, self._change, self._project, self._checkout = client, change, project, checkout
         self._base_url = base_url
         self._briefing = Briefing(change, project, checkout, client.redact)
         self._known = KnownText()
-        self._reader = EntryReader(project, base_url, self._known)
+        private = {name: address for name, address in emails.items() if client.redact(address) != address}
+        self._reader = EntryReader(project, base_url, self._known, private)
         self._conversations: dict[int, Conversation[Answers]] = {}
         """By item index. Each begins as the one in which the item was drafted."""
         self._explored: set[int] = set()

@@ -25,6 +25,7 @@ _OnPage = (
     | act.Navigate
     | act.Emulate
     | act.Press
+    | act.Type
     | conditions.Release
     | conditions.Offline
     | conditions.AdvanceClock
@@ -152,6 +153,9 @@ async def _on_page(context: PageContext, step: _OnPage, url: str, last: ActionRe
         case act.Press():
             async with context.responsive():
                 await context.page.keyboard.press(key_name(step.key))
+        case act.Type():
+            async with context.responsive():
+                await context.page.keyboard.type(step.value)
         case conditions.Release():
             await context.faults.release(step.request)
         case conditions.Offline():

@@ -68,7 +68,7 @@ class Flow:
         if not ahead.switches_tabs:
             tabs.follow(context, self.last)
             await tabs.return_if_meant(context, self.last, step)
-        if isinstance(step, act.Press) or any(step.targets()):
+        if isinstance(step, act.Press | act.Type) or any(step.targets()):
             # A page that was rendered on the server is drawn before it works, and would lose the first input.
             if not samples and any(one.is_page and one.began > self._used_at for one in context.traffic.exchanges):
                 await settle(context, thorough=True)

@@ -42,7 +42,7 @@ class ActionRecord:
                 return replace(self, step=step, tab=tab, began=now, matched=None)
             case act.Open() | act.Navigate(to="reload" | "forward" | "new_visitor"):
                 typed = ()  # On the way back, the browser itself refills a form.
-            case act.Fill(value=text) | act.Select(option=text):
+            case act.Fill(value=text) | act.Type(value=text) | act.Select(option=text):
                 typed = (*typed, text)
         return ActionRecord(step, url, tab, now, now, not step.navigates, typed, matched, self.check_began)
 

@@ -126,6 +126,16 @@ class Fill(Action):
         return f'fill {self.target} with "{self.value}"' + (", key by key" if self.by_key else "")
 
 
+class Type(Action):
+    """Types wherever the cursor is, and replaces nothing: for a code or rich-text editor, after a click in it."""
+
+    do: Literal["type"] = "type"
+    value: str
+
+    def describe(self) -> str:
+        return f'type "{self.value}"'
+
+
 class Select(Action):
     """Chooses an option by its label. A dropdown that is not a native one is opened first."""
 

@@ -18,6 +18,9 @@ SCHEMA = 2
 FRESH = "{{fresh}}"
 """Stands for a value that is new at each execution, so that data left by an earlier one proves nothing."""
 
+LOGIN_EMAIL = "login_email"
+"""In braces, it stands for the default test user's address, which may be a secret. `_NAME` after it names a user."""
+
 Step = Annotated[
     act.Run
     | act.Probe
@@ -27,6 +30,7 @@ Step = Annotated[
     | act.Emulate
     | act.Click
     | act.Fill
+    | act.Type
     | act.Select
     | act.SetChecked
     | act.Press

@@ -27,7 +27,7 @@ class Entry(Data):
     changed_paths: str = ""
     """A digest. Which tests "the new tests" are depends on them, so an entry with commands lapses when they change."""
     source: str = ""
-    """A digest. With it, the entry lapses when any source file changes."""
+    """A digest. With it, what the Check failed on is in doubt once any source file changes."""
     writes: bool = False
     """It changes data on the server, so it runs after those that do not."""
 

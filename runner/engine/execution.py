@@ -22,7 +22,7 @@ from runner.checks.verdict import decide
 from runner.engine.actors import Actors, foreseen_by
 from runner.engine.app_reader import AppReader
 from runner.engine.filmstrip import Filmstrip, Taken, logs_of
-from runner.engine.kept import Values, names_in
+from runner.engine.kept import Values, login_emails, names_in
 from runner.engine.pages import Pages
 from runner.engine.samples import Samples
 from runner.errors import EnvironmentFault, MissingTool
@@ -53,7 +53,7 @@ class Execution:
         self._commands = Commands(workspace, label)
         self._actors = Actors(pages, label, self._timeouts.browser)
         self._app_reader = AppReader(self._app, self._timeouts.expect)
-        self.values = Values()
+        self.values = Values(login_emails(workspace))
         self._samples = Samples()
         self._film = Filmstrip(workspace, label, self.values, pictures, may_scroll=item.index not in pages.built_on)
         self._on_empty_page: dict[str, Reading | None] = {}
@@ -239,8 +239,7 @@ class Execution:
             raise StepFailed("unproven", "a script's value needs a control, so `expect` must call the script itself")
         if not any(isinstance(one, Action) for one in steps[min(reads.values()) : max(reads.values())]):
             return "unknown"
-        earlier = Values()
-        earlier.kept = dict.fromkeys(reads, self.values.kept[min(reads, key=reads.__getitem__)])
+        earlier = self.values.with_kept(dict.fromkeys(reads, self.values.kept[min(reads, key=reads.__getitem__)]))
         return "true" if (await earlier.fill(step).judge(earlier.kept)).outcome == "ok" else "false"
 
     async def _perform(self, step: Step, later: Sequence[Step]) -> Observation:

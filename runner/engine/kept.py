@@ -1,18 +1,21 @@
-"""The values that one execution fills into its steps: `{{fresh}}`, and what `read` kept."""
+"""The values that one execution fills into its steps: `{{fresh}}`, test users' addresses, and what `read` kept."""
 
 import contextlib
+import copy
 import re
 import secrets
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from typing import TypeVar
 
-from runner.checks.check import FRESH
+from runner.checks.check import FRESH, LOGIN_EMAIL
 from runner.checks.data import Data
 from runner.checks.matcher import as_text
 from runner.checks.outcome import StepFailed
 from runner.checks.reading import Reading
 from runner.checks.sources.kept import Kept
 from runner.checks.values import Expect
+from runner.config import Login
+from runner.workspace import Workspace
 
 _PLACEHOLDER = re.compile(r"\{\{(\w+)\}\}")
 _CODE_FIELDS = ("command", "script")
@@ -22,8 +25,15 @@ _INERT = re.compile(r"\w[\w.@:/=+,-]*|/[\w./-]*")
 AnyData = TypeVar("AnyData", bound=Data)
 
 
+def login_emails(workspace: Workspace) -> dict[str, str]:
+    """By the name of the placeholder. Empty where the job lacks the variable."""
+    variables = (workspace.config.login or Login()).email_variables(LOGIN_EMAIL)
+    return {name: workspace.environ.get(variable, "").strip() for name, variable in variables.items()}
+
+
 class Values:
-    def __init__(self) -> None:
+    def __init__(self, emails: Mapping[str, str]) -> None:
+        self._emails = emails
         self.fresh = "x" + secrets.token_hex(3)
         self.kept: dict[str, Reading] = {}
 
@@ -52,13 +62,24 @@ class Values:
                 filled.append(self.fill(step))
         return filled
 
+    def with_kept(self, kept: dict[str, Reading]) -> "Values":
+        other = copy.copy(self)
+        other.kept = kept
+        return other
+
     def unfill(self, text: str) -> str:
         return text.replace(self.fresh, FRESH)
 
     def _text_for(self, placeholder: re.Match[str]) -> str:
         if placeholder[0] == FRESH:
             return self.fresh
-        return as_text(self.kept[placeholder[1]].value) if placeholder[1] in self.kept else placeholder[0]
+        if (name := placeholder[1]) in self.kept:
+            return as_text(self.kept[name].value)
+        if not (self._emails and name.startswith(LOGIN_EMAIL)):
+            return placeholder[0]
+        if not self._emails.get(name):  # As it stands, it would be absent from any page.
+            raise StepFailed("auth", f"no test user's address is set for {placeholder[0]}")
+        return self._emails[name]
 
 
 def names_in(step: Data) -> set[str]:

@@ -9,7 +9,7 @@ from runner.agent.validate.guards import objections, only_shows
 from runner.agent.validate.normalise import normalise
 from runner.checks.assertion import Assertion
 from runner.checks.assertions import ExpectElement
-from runner.checks.check import Check
+from runner.checks.check import Check, Step
 from runner.checks.results import Result
 from runner.engine.cache import CheckCache, Entry
 from runner.engine.session import Session
@@ -29,11 +29,12 @@ class Replays:
             return Proposal(declined=declined)
         if not (entry and entry.check):
             return None
-        if entry.source and entry.source != self._checkout.digest:
+        is_stale = bool(entry.source) and entry.source != self._checkout.digest
+        if is_stale and entry.check.unchecked:
             return None
         if entry.check.uses("command") and entry.changed_paths != await self._changed_paths():
             return None
-        check = normalise(entry.check, task)
+        check = normalise(_with_controls_guessed(entry.check) if is_stale else entry.check, task)
         if found := objections(check, task, project, base_url):
             log.warning("The cached check of item %d is ignored: %s", task.number, found[0])
             return None
@@ -55,9 +56,7 @@ class Replays:
             step.replace(guessed=False) if isinstance(step, Assertion) and position < held else step
             for position, step in enumerate(check.steps)
         )
-        # Nobody has seen what a missing control is called, so the commit that adds it needs a new draft.
-        last = result.observations[-1].step
-        lacks_control = result.refuted and isinstance(last, ExpectElement) and last.state == "visible"
+        lacks_control = result.refuted and _asks_for_control(result.observations[-1].step)
         return Entry(
             check=check.replace(steps=steps),
             changed_paths=await self._changed_paths() if check.uses("command") else "",
@@ -66,3 +65,14 @@ class Replays:
 
     async def _changed_paths(self) -> str:
         return digest_of(sorted(await self._change.diff()))
+
+
+def _asks_for_control(step: Step) -> bool:
+    return isinstance(step, ExpectElement) and step.state == "visible"
+
+
+def _with_controls_guessed(check: Check) -> Check:
+    """Nobody has seen what the missing control is called, and a later commit may have added it under another name."""
+    return check.replace(
+        steps=tuple(one.replace(guessed=True) if _asks_for_control(one) else one for one in check.steps)
+    )

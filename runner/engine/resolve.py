@@ -20,6 +20,7 @@ from runner.checks.check import Check
 from runner.checks.results import PlannedBy, Result, Usage
 from runner.engine.attempt import Attempt
 from runner.engine.cache import CheckCache
+from runner.engine.kept import login_emails
 from runner.engine.replay import Replays
 from runner.engine.scratch import Scratch
 from runner.engine.session import Session
@@ -48,7 +49,9 @@ class Resolver:
         checkout = Checkout(workspace.root, workspace.project.files, redactor)
         self._replays = Replays(cache, change, session, checkout)
         self.client = ModelClient(settings, workspace.config.timeouts.model, redactor) if settings.model else None
-        self._planner = self.client and Planner(self.client, change, workspace.project, checkout, settings.base_url)
+        self._planner = self.client and Planner(
+            self.client, change, workspace.project, checkout, settings.base_url, login_emails(workspace)
+        )
 
     @property
     def usage(self) -> Usage:

@@ -109,6 +109,9 @@ def _write_page_action(script: Script, step: act.Action, matched: Target | None)
                 script.settle(step)  # No element is waited for, and the page may not listen yet.
             keyboard = element(step.target, "field") if step.target else page.then(name("keyboard"))
             script.do(keyboard.call("press", key_name(step.key)))
+        case act.Type():
+            script.settle(step)
+            script.do(page.then(name("keyboard")).call("type", step.value))
         case act.Drag():
             script.do(element(step.target).call("drag_to", visible(locator(page, step.onto)), steps=8))
         case act.Upload():

@@ -34,6 +34,8 @@ class Script:
     tabs: dict[str, tuple[Code, Code]] = field(default_factory=dict)
     """For each actor, its page and the `watch` of it."""
     kept: dict[str, Value] = field(default_factory=dict)
+    variables: dict[str, str] = field(default_factory=lambda: {"fresh": "fresh"})
+    """By the name of a placeholder that no step keeps."""
     response: Code | None = None
     is_settled: bool = False
     _names: set[str] = field(default_factory=lambda: {*_TAKEN.split(), *keyword.kwlist})

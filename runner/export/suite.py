@@ -11,7 +11,7 @@ from runner.checks import actions as act
 from runner.checks import assertions as expect
 from runner.checks import conditions
 from runner.checks.assertion import Assertion
-from runner.checks.check import FRESH, Actor, Check, Step
+from runner.checks.check import FRESH, LOGIN_EMAIL, Actor, Check, Step
 from runner.checks.observation import Observation
 from runner.checks.results import Result, RunResults
 from runner.checks.values import Expect, Read
@@ -57,6 +57,9 @@ def as_test(item: Result, config: Config) -> Test:
         script.add(
             Code("const fresh = `x${Math.random().toString(16).slice(2, 8)}`", 'fresh = f"x{secrets.token_hex(3)}"')
         )
+    for stand_in, variable in (config.login or Login()).email_variables(LOGIN_EMAIL).items():
+        if any(f"{{{{{stand_in}}}}}" in repr(step) for step, _ in steps):
+            script.variables[stand_in] = script.declare(stand_in, _from_environment(variable)).js
     _open_pages(script, [step for step, _ in steps])
     for actor in script.tabs:
         with naming_gaps("sign in"):
@@ -208,6 +211,10 @@ def _credential(login: Login | None, user: str, which: str) -> Code:
         (account,) = login.users.values()
     if not (variable := account and (account.email_env if which == "$email" else account.password_env)):
         raise Inexpressible(f"the config names no variable for {which}")
+    return _from_environment(variable)
+
+
+def _from_environment(variable: str) -> Code:
     is_plain = variable.isascii() and variable.isidentifier()
     return form(f"process.env.{variable}" if is_plain else "process.env[{0}]", "os.environ[{0}]", variable)
 
@@ -217,7 +224,7 @@ def _write_step(
 ) -> None:
     if MASK in repr(step):
         raise Inexpressible("a secret in it was masked")
-    variables = {"fresh": "fresh"} | {kept: value.code.js for kept, value in script.kept.items()}
+    variables = script.variables | {kept: value.code.js for kept, value in script.kept.items()}
 
     def with_variables(text: str) -> str:
         return re.sub(

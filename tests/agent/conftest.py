@@ -9,7 +9,7 @@ import pytest
 from runner.agent.answers import Task
 from runner.agent.change_info import ChangeInfo
 from runner.checks.results import Usage
-from runner.config import Config, Server, Timeouts
+from runner.config import Config, Login, Server, Timeouts
 from runner.engine.cache import CheckCache
 from runner.engine.resolve import Resolver
 from runner.engine.session import open_session
@@ -69,7 +69,7 @@ class Notes:
         self.root, self.cache = folder / "notes", folder / "cache"
         git(folder, "init", "--quiet", self.root)
         commit(self.root, FILES)
-        self.diff = {}
+        self.diff, self.emails = {}, {}
         self.server = {"command": "python -m http.server --bind 127.0.0.1 $PORT"}
 
     def edit(self, old, new, path="index.html"):
@@ -88,8 +88,10 @@ class Notes:
         redactor = Redactor()
         redactor.add(SECRET)
         server = Server(**self.server, port=free_port())
-        config = Config(server=server, timeouts=Timeouts(expect=1))
-        environ = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+        login = Login(email_env="QA_EMAIL", password_env="QA_PASSWORD") if self.emails else None
+        redactor.add_private(self.emails.get("QA_EMAIL"))
+        config = Config(server=server, login=login, timeouts=Timeouts(expect=1))
+        environ = os.environ | self.emails | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
         cache = CheckCache.load(self.cache, redactor)
         with Processes(environ, redactor) as processes:
             async with open_session(self.root, settings, config, processes, Evidence(processes)) as session:

@@ -119,8 +119,24 @@ def test_a_removed_control_fails_with_or_without_a_model(notes):
         [result] = notes.run([DELETES], model).results
     assert result.refuted and '"Delete" button is not on /' in result.reason
     assert notes.run([DELETES]).statuses == ["fail"]
-    notes.edit("return row;", "row.append(button); return row;")
-    assert notes.run([DELETES]).statuses == [None]
+    notes.edit("return row;", "button.textContent = 'Bin'; row.append(button); return row;")
+    assert notes.run([DELETES]).statuses == ["skip"]
+    notes.edit("'Bin'", "'Delete'")
+    assert notes.run([DELETES]).statuses == ["pass"]
+
+
+def test_a_check_that_spells_out_a_test_users_address_is_cached_without_it(notes):
+    notes.emails = {"QA_EMAIL": "ann@corp.test"}
+    notes.edit("<h1>Notes</h1>", "<h1>Notes</h1><p id=me></p><script>me.append('ann' + '@corp.test')</script>")
+    text = "The page names the signed-in user"
+    with ScriptedModel(answer(items=[entry(1, text, visit(), sees("ann@corp.test"))]), approve) as model:
+        assert notes.run([text], model).statuses == ["pass"]
+    assert "{{login_email}}" in model.texts[0] and "corp.test" not in (notes.cache / "checks-v2.json").read_text()
+    assert notes.run([text]).statuses == ["pass"]
+    notes.emails = {"QA_EMAIL": "bo@corp.test"}
+    assert notes.run([text]).statuses == ["fail"]
+    notes.emails = {"QA_EMAIL": ""}
+    assert "no test user's address is set" in notes.run([text]).reasons[0]
 
 
 def test_a_dishonest_model_gets_no_tick_on_a_broken_app(notes):

@@ -52,7 +52,7 @@ def drafted(tmp_path_factory):
     write(root, FILES)
     known = KnownText()
     known.add(FILES.values())
-    reader = EntryReader(load_project(root, list(FILES), Config(), ""), None, known)
+    reader = EntryReader(load_project(root, list(FILES), Config(), ""), None, known, {})
 
     def draft(text, steps, details=(), ruled=None, classification="cli", **more):
         task = Task(Item(text, details=details), ParsedItem(classification, ruled))

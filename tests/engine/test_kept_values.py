@@ -61,3 +61,15 @@ def test_an_error_of_any_actors_page_fails_the_item(rig):
     rig.app.pages["/bad"] = "<h1>Bad</h1><script>boom()</script>"
     steps = "- {do: open, url: /bad, actor: bo}\n- {do: expect_loaded, actor: bo}\n- {do: expect_text, text: Fine}"
     assert "boom is not defined" in on_page(rig, "<h1>Fine</h1>", steps).reason
+
+
+EDITOR = """<div contenteditable role=textbox aria-label=Body oninput="menu.hidden = !this.innerText.endsWith('%s')"
+>Draft</div><p id=menu hidden>Heading</p>"""
+
+
+@pytest.mark.parametrize(("opens_on", "status"), [("Draft /he", "pass"), ("never", "fail")])
+def test_typing_goes_on_at_the_cursor(rig, opens_on, status):
+    steps = """- {do: click, target: {name: Body}}
+               - {do: type, value: " /he"}
+               - {do: expect_text, text: Heading}"""
+    assert on_page(rig, EDITOR % opens_on, steps, kind="change").status == status

@@ -15,7 +15,7 @@ from runner.checks.results import Result, RunResults
 from runner.checks.source import Source
 from runner.checks.target import Target
 from runner.checks.values import Expect
-from runner.config import Config
+from runner.config import Config, Credentials, Login
 from runner.export.code import literal
 from runner.export.suite import as_file, as_test
 from tests.export.shop import CASES
@@ -52,6 +52,13 @@ def test_any_text_in_a_step_gives_a_file_that_parses(text):
     ]
     ast.parse(source_of(*items, language="python"))
     subprocess.run(["node", "--input-type=module", "--check"], input=source_of(*items).encode(), check=True)
+
+
+def test_a_test_users_address_comes_from_the_environment():
+    config = Config(login=Login(users={"shop owner": Credentials(email_env="OWNER")}))
+    test = as_test(passed(Open(), ExpectText(text="Hi {{login_email_shop_owner}}", claim=0)), config)
+    source = as_file(RunResults(), [test], config, "python")
+    assert 'login_email_shop_owner = os.environ["OWNER"]' in source and "Hi {login_email_shop_owner}" in source
 
 
 def test_an_element_is_named_by_the_role_and_name_that_the_run_found():

@@ -1,5 +1,7 @@
 """Reads a model's entry for an item: puts it right where code can, and holds it to the guards and to what is frozen."""
 
+import re
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -19,6 +21,8 @@ class EntryReader:
     project: Project
     base_url: str | None
     known: KnownText
+    private_emails: Mapping[str, str]
+    """By placeholder name. A Check that spelt one out could be neither shown nor cached."""
 
     def read(
         self, given: dict[str, Any] | None, task: Task, earlier: Proposal | None = None, setback: Setback | None = None
@@ -45,7 +49,7 @@ class EntryReader:
         if not (check.steps or earlier):
             return proposal if claims or entry.skip else replace(proposal, objections=_about_claims(check, task, gaps))
 
-        check = normalise(check, task)
+        check = normalise(check.replace(steps=tuple(step.map_text(self._named) for step in check.steps)), task)
         frozen = setback.check.steps if setback else ()
         check = self.known.mark(check, task.item, targets=not earlier, unless=frozen)
         found = [
@@ -54,6 +58,11 @@ class EntryReader:
             *(lost_expectations(setback, check) if setback else ()),
         ]
         return replace(proposal, objections=found) if found else replace(proposal, check=check, objections=gaps)
+
+    def _named(self, text: str) -> str:
+        for name, address in self.private_emails.items():
+            text = re.sub(rf"(?<![\w.+{{-]){re.escape(address)}(?![\w@}}-])", f"{{{{{name}}}}}", text)
+        return text
 
 
 def _about_claims(check: Check, task: Task, gaps: list[str]) -> list[str]:

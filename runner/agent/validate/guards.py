@@ -11,7 +11,7 @@ from runner.checks import actions as act
 from runner.checks import assertions as expect
 from runner.checks import conditions
 from runner.checks.assertion import Assertion
-from runner.checks.check import FRESH, Check, Step
+from runner.checks.check import FRESH, LOGIN_EMAIL, Check, Step
 from runner.checks.sources.download import Download
 from runner.checks.sources.storage import Storage
 from runner.checks.sources.value import Value
@@ -116,7 +116,7 @@ def _to_kept_values(check: Check) -> Iterator[str]:
         if isinstance(step, Read):
             read_at[step.name] = at
         elif isinstance(step, Expect) and (kept := re.fullmatch(r"\{\{(\w+)\}\}", str(step.expected))):
-            if kept[0] == FRESH:
+            if kept[0] == FRESH or kept[1].startswith(LOGIN_EMAIL):
                 continue
             if kept[1] not in read_at:
                 yield f"step {at + 1} (expect): no earlier `read` keeps {kept[0]}"
@@ -160,14 +160,14 @@ def _echoes_input(check: Check, position: int) -> bool:
     step = check.steps[position]
     action = next((earlier for earlier in reversed(check.steps[:position]) if isinstance(earlier, act.Action)), None)
     of_value = isinstance(source_of(step), Value) or (isinstance(step, expect.ExpectProperty) and step.of == "value")
-    if not (of_value and isinstance(action, act.Fill) and check.actor_of(step) == check.actor_of(action)):
+    if not (of_value and isinstance(action, act.Fill | act.Type) and check.actor_of(step) == check.actor_of(action)):
         return False
-    return action.target in step.targets() and action.value in values_in(step)
+    return {*action.targets()} <= {*step.targets()} and action.value in values_in(step)
 
 
 def _stale_value(check: Check, item_text: str) -> str:
     """A text of the model's choosing that is typed and then expected, in a Check that makes nothing unique."""
-    typed = [step.value for step in check.steps if isinstance(step, act.Fill)]
+    typed = [step.value for step in check.steps if isinstance(step, act.Fill | act.Type)]
     if any(FRESH in value for step in check.steps for value in values_in(step)):
         return ""
     shown = [step.text for step in proofs_of(check).values() if isinstance(step, expect.ExpectText) and step.shown]

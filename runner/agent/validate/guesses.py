@@ -6,14 +6,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from runner.agent.validate.steps import comparisons_of, proofs_of, targets_of, values_in
 from runner.agent.validate.wording import all_text_of
 from runner.checks import assertions as expect
-from runner.checks.actions import AnswerDialogs, Fill, Open, Request, Select, Upload
+from runner.checks.actions import AnswerDialogs, Fill, Open, Request, Select, Type, Upload
 from runner.checks.assertion import Assertion
 from runner.checks.check import Check, Step
 from runner.checks.sources.text import Text
 from runner.checks.values import Expect
 from runner.plan.item import Item
 
-_INPUTS = (Open, Fill, Select, Upload, AnswerDialogs, Request)
+_INPUTS = (Open, Fill, Type, Select, Upload, AnswerDialogs, Request)
 _LETTERS = re.compile(r"[^\W\d_]+")
 _PLACEHOLDER = re.compile(r"\{\{\w+\}\}")
 _CSS_NAME = re.compile(r"""[.#]([A-Za-z_][\w-]*)|=\s*["']?([^"'\]]+)""")

@@ -8,7 +8,7 @@ from pydantic import JsonValue
 from runner.checks.actions import Action, Emulate
 from runner.checks.assertion import Assertion
 from runner.checks.assertions import Comparison
-from runner.checks.check import FRESH, Check, Step
+from runner.checks.check import LOGIN_EMAIL, Check, Step
 from runner.checks.conditions import FailRequests, Hold, Offline, Stub
 from runner.checks.source import Source
 from runner.checks.step import BaseStep
@@ -17,6 +17,7 @@ from runner.checks.values import Expect, Read
 
 _EXPECTED = {"text", "texts", "sorted", "count", "how", "state", "status", "expected", "offset", "content", "outcome"}
 _UNSAID = {"", "null", "0.0", "0", "exactly", "visible", "hidden"}
+_KEPT_NAME = re.compile(rf"\{{\{{(?!fresh\b|{LOGIN_EMAIL})\w+\}}\}}")
 
 
 def comparisons_of(step: Step | Assertion) -> list[Comparison]:
@@ -41,7 +42,7 @@ def expected_by(step: Assertion) -> set[str]:
     values = {value for part in fields.values() for value in _leaves(part, isinstance(step, Expect))}
     values |= {step.matcher} & {"less", "greater", "differs"} if isinstance(step, Expect) else set()
     # Neither a field that is not set, nor the name that the Check happens to keep a value under.
-    return {value for value in values - _UNSAID if value == FRESH or not re.fullmatch(r"\{\{\w+\}\}", value)}
+    return {value for value in values - _UNSAID if not _KEPT_NAME.fullmatch(value)}
 
 
 def values_in(step: BaseStep) -> list[str]:
