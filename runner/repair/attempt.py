@@ -83,15 +83,14 @@ class Attempts:
             return Setback(result.reason, proposed)
         if veto := await proposer.veto(failure, patch):
             return Setback(veto, proposed, out_of_scope=True)
-        if await self._improves_without(patch, index, failure):
-            raise FixDeclined(
-                "fix out of scope: it now passes without the patch too, so the patch is not what mends it"
-            )
+        if not _is_no_better(control := await self._without(patch, index, failure), failure):
+            how = "it now passes without the patch too" if control.proved else "it did not fail again without the patch"
+            raise FixDeclined(f"fix out of scope: {how}, so the patch may not be what mends it")
         results = await self._run_others(index, current, patch)
         if broken := next((now for other, now in results.items() if self._broke(other, current[other], now)), None):
             return Setback(f"the fix broke another item, {broken.text}: {broken.reason}", proposed)
         for other in [other for other, now in results.items() if _is_better(now, current[other])]:
-            if other != index and await self._improves_without(patch, other, current[other]):
+            if other != index and not _is_no_better(await self._without(patch, other, current[other]), current[other]):
                 del results[other]
         summary = " ".join(proposal.summary.split())
         return Success(Fix(summary=summary, patch=patch.text), commit, results | {index: result})
@@ -110,15 +109,15 @@ class Attempts:
             raise commits.CommitRefused("a hook made changes that are not in the commit")
         return commit, committed
 
-    async def _improves_without(self, patch: Patch, index: int, failure: Result) -> bool:
-        """The control. If so, the cure is something that no commit holds: an ignored file, server data, or chance."""
+    async def _without(self, patch: Patch, index: int, failure: Result) -> Result:
+        """The control. The cure may be something that no commit holds: an ignored file, server data, or chance."""
         await self._session.restart()
         patched = await self._tree.snapshot()
         await self._tree.restore_paths(patch.before, patch.paths, "repairs")
-        improves = _is_better(await self._run(index, failure), failure)
+        control = await self._run(index, failure)
         await self._session.restart()
         await self._tree.restore_paths(patched, patch.paths, "repairs")
-        return improves
+        return control
 
     async def _run_others(self, index: int, current: Mapping[int, Result], patch: Patch) -> dict[int, Result]:
         """As they first ran: the rules' items first and, where data can be reset, from clean data."""
@@ -158,6 +157,11 @@ class Attempts:
         if before.check.on_base == "no_new_failures" and before.base:
             return judged_against_base(now, before.with_verdict(Verdict("fail", cause="assertion")))
         return now.replace(base=before.base)
+
+
+def _is_no_better(control: Result, before: Result) -> bool:
+    """A control that timed out, or whose app did not start, shows nothing."""
+    return control.refuted or control.status == before.status == "skip"
 
 
 def _is_better(now: Result, before: Result) -> bool:

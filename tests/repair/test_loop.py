@@ -135,6 +135,13 @@ HTTPServer(("127.0.0.1", int(os.environ["PORT"])), App).serve_forever()
     assert outcome.reasons[0] == "flaked, retried clean"
 
 
+def test_a_control_that_times_out_confirms_no_fix(job, github):
+    by_turn = "#!/bin/sh\necho >> ../runs\ncase $(wc -l < ../runs) in 3) ;; 4) sleep 30 ;; *) exit 1 ;; esac\n"
+    files = project(GOOD, timeouts={"command": 2}) | {"tests/check.sh": by_turn}
+    outcome = job.open(plan(item("a")), files).run()
+    assert outcome.statuses == ["fail"] and "did not fail again without the patch" in outcome.reasons[0]
+
+
 def test_real_ruff_is_obeyed_in_the_prs_files_alone(job, github):
     untidy = "import os\n" + "".join(f"x{n}=[ {n} ]\n" for n in range(40))
     base = {"old/kept.py": "y=1\n", ".gitignore": ".ruff_cache\n"}
