@@ -1,3 +1,5 @@
+import ast
+import json
 import re
 import shlex
 from pathlib import Path
@@ -14,7 +16,7 @@ from scripts import reference
 from tests.support.repository import CONFIG
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def fences(*languages, pages=PAGES):
@@ -68,8 +70,46 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles]
 
 
+def column(page, heading, number):
+    """Of the tables whose first column has that heading."""
+    tables = re.findall(rf"(?m)^\| {heading} \|.*\n.*\n((?:\|.*\n)+)", (ROOT / page).read_text())
+    return [row[2:-2].split(" | ")[number] for table in tables for row in table.splitlines()]
+
+
+def texts_in(node):
+    """The strings of a module but its docstrings, with `…` for what is filled in."""
+    if isinstance(node, ast.JoinedStr):
+        yield "".join(part.value if isinstance(part, ast.Constant) else "…" for part in node.values)
+    elif isinstance(node, ast.Constant) and isinstance(node.value, str):
+        yield node.value
+    if not (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)):
+        for child in ast.iter_child_nodes(node):
+            yield from texts_in(child)
+
+
+def test_troubleshooting_quotes_real_messages():
+    texts = [text for path in (ROOT / "runner").rglob("*.py") for text in texts_in(ast.parse(path.read_text()))]
+    source = "\n".join([*texts, *(path.read_text() for path in (ROOT / "templates").rglob("*.j2"))])
+    cells = MarkdownIt().parseInline(" ".join(column("docs/troubleshooting.md", "message", 0)))[0].children
+    messages = [token.content for token in cells if token.type == "code_inline"]
+    assert len(messages) > 30
+    assert [message for message in messages if message not in source] == []
+
+
+def test_rules_read_the_wordings_that_the_guide_advises(job):
+    *items, manual = column("docs/writing-items.md", "to check", 1)
+    files = {
+        "plan.md": "".join(f"- [ ] {item}\n" for item in [*items, manual]),
+        "web/package.json": '{"scripts": {"test": "node --test"}}',
+        "test_a.py": "def test_rejects_blank_title(): pass\n",
+        CONFIG: "login: {users: {admin: {email_env: A, password_env: B}}}",
+    }
+    read = json.loads(job.local(files).call("explain", "--plan", "plan.md", "--json").log)["items"]
+    assert [(item["text"], item["classification"]) for item in read if not item["complete"]] == [(manual, "manual")]
+
+
 def test_the_example_plans_run_as_shown(job):
-    readme, manual = (fences("markdown", pages=[ROOT / name])[0] for name in ("README.md", "docs/plans.md"))
+    readme, manual = (fences("markdown", pages=[ROOT / name])[0] for name in ("README.md", "docs/writing-items.md"))
     cart = """<p id=n>0 items</p><button disabled>Pay</button><button onclick="n.innerText='1 item'">Add</button>"""
     files = {
         "Makefile": "test:\n\tpython3 -m unittest\nbuild:\n\tmkdir -p dist; echo app > dist/app.js\n",
@@ -79,4 +119,4 @@ def test_the_example_plans_run_as_shown(job):
         "plan.md": f"{readme}\n{manual}",
     }
     statuses = job.local(files).run("--plan", "plan.md").statuses
-    assert statuses == ["pass", "pass", "skip", "skip", "pass", "skip", "pass", "pass", "skip"]
+    assert statuses == ["pass", "pass", "skip", "skip", "skip", "pass", "pass", "skip"]
