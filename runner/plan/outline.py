@@ -17,6 +17,7 @@ LINE = 7
 """The level of a line that stands in for a heading: below all six real ones."""
 
 _BOX = re.compile(r"[ \t]*(?:[-*+]|\d{1,9}[.)])[ \t]+\[([ xX])\][ \t]")
+_LIKE_A_BOX = re.compile(r"[\s\u200b]*(?:[-*+•–]|\d{1,9}[.)])?\s*(?:\\?\[[ xX]{0,3}\\?\](?![(\[:])|☐)\s*\S")
 _HTML_TITLE = re.compile(r"<(?:h([1-6])|summary)\b[^<>]{0,200}>(.{0,300}?)</(?:h[1-6]|summary)>", re.I | re.S)
 _CODE_OR_COMMENT = re.compile(r"(``(?:[^`]|`(?!`)){0,2000}``|`[^`]{0,2000}`)|<!--.{0,2000}?-->")
 _LISTS = ("bullet_list", "ordered_list")
@@ -59,6 +60,14 @@ class Outline:
 
     def entries(self) -> list[Title | Bullet]:
         return [entry for node in self._tree.children for entry in self._top_level(node)]
+
+    def mistyped_boxes(self) -> Iterator[int]:
+        """The numbers of lines that begin like an item, and that Markdown takes for prose."""
+        for node in self._tree.walk():
+            if node.type == "paragraph" and node.map:
+                for row in range(*node.map):
+                    if _LIKE_A_BOX.match(self._lines[row][:200]) and not _BOX.match(self._lines[row]):
+                        yield row + 1
 
     def _top_level(self, node: SyntaxTreeNode) -> Iterator[Title | Bullet]:
         last, self._last = self._last, None

@@ -49,8 +49,12 @@ def parse_plan(document: str, heading: str | None = None, *, whole_if_unheaded: 
 
 
 def parse_plan_file(document: str, heading: str | None = None) -> Plan:
-    """In a PR's body, an author sees that a no-break space has broken a box. In a file, nothing would show it."""
-    return parse_plan(document.replace("\u00a0", " "), heading, whole_if_unheaded=True)
+    """In a PR's body, an author sees that a box is broken. In a file nothing would show it, and the rest would pass."""
+    document = document.replace("\u00a0", " ")
+    plan = parse_plan(document, heading, whole_if_unheaded=True)
+    if line := next(Outline(document).mistyped_boxes(), None):
+        raise RunnerError(f"Line {line} of the plan has a box that Markdown does not read. Begin it with `- [ ] `.")
+    return plan
 
 
 def _titles_of_boxes(entries: Sequence[Title | Bullet]) -> tuple[str, ...]:

@@ -182,6 +182,17 @@ def test_a_usual_heading_inside_another_is_a_label():
     assert item.labels == ("Manual testing",)
 
 
+@pytest.mark.parametrize("box", ["- [] ", "- [ ]", "-[ ] ", "[ ] ", "• [ ] ", "☐ ", r"- \[ \] ", "\u200b- [ ] "])
+def test_a_mistyped_box_in_a_file_is_refused(box):
+    with pytest.raises(RunnerError, match="Line 2 of the plan"):
+        parse_plan_file(f"- [ ] one\n{box}two\n- [ ] three\n")
+
+
+def test_links_code_and_quotes_are_no_mistyped_boxes():
+    others = "[x](https://x.test) says so\n\n```\n[ ] a\n```\n> -[ ] b\n\n<!--\n[] c\n-->\n- [ ]\n- [ ] \n"
+    assert [item.text for item in parse_plan_file(f"- [ ] one\n\n{others}").items] == ["one"]
+
+
 def test_a_file_is_all_plan_although_a_part_is_headed_tests():
     assert len(parse_plan_file("## Build\n- [ ] a\n## Tests\n- [ ] b\n").items) == 2
 
