@@ -13,10 +13,13 @@ from tests.support.job import plan
 
 def ratio(rounds: int) -> None:
     usual = partial(contenders.runner, (contenders.HERE / "plan.md").read_text())
-    bare, runner, peer = _alternate(rounds, contenders.bare, usual, contenders.peer)
+    one_page = partial(contenders.bare, "--one-page")
+    bare, shared, runner, peer = _alternate(rounds, contenders.bare, one_page, usual, contenders.peer)
     click.echo(f"bare script: {_seconds(bare)}")
     click.echo(f"runner: {_seconds(runner)}; against the bare script {_ratios(runner, bare)}")
     click.echo(f"@playwright/test: {_seconds(peer)}; against the bare script {_ratios(peer, bare)}")
+    click.echo(f"bare script with one page: {_seconds(shared)}; the runner against it {_ratios(runner, shared)}")
+    click.echo(f"the runner against @playwright/test: {_ratios(runner, peer)}")
     click.echo(f"API calls in that run: {max(timing.api_calls for timing in runner)}")
 
 

@@ -36,9 +36,9 @@ def runner(body: str, *options: str) -> Timing:
         return Timing(seconds, len(job.github.requests))
 
 
-def bare() -> Timing:
+def bare(*options: str) -> Timing:
     with scratch() as root:
-        return _script(root, sys.executable, HERE / "bare/flows.py")
+        return _script(root, sys.executable, HERE / "bare/flows.py", *options)
 
 
 def peer() -> Timing:

@@ -14,7 +14,11 @@ from runner.browser.host_filter import HostFilter
 from runner.browser.login.accounts import Accounts, LoginSteps
 from runner.browser.login.policy import starts_signed_out
 from runner.browser.lookahead import Lookahead
+from runner.browser.profile import Profile
 from runner.browser.session import Bookmark, BrowserSession
+from runner.browser.spare import Spare
+from runner.checks.actions import Emulate
+from runner.checks.assertion import Assertion
 from runner.checks.check import Check
 from runner.errors import EnvironmentFault
 from runner.workspace import Workspace
@@ -27,6 +31,8 @@ _OPENING_SECONDS = 30  # Playwright may wait for ever on a page whose browser di
 
 class Browser:
     def __init__(self, workspace: Workspace, login_steps: LoginSteps) -> None:
+        self.next_check: Check | None = None
+        """The one that will probably want a session after the next to ask. Its context is opened ahead."""
         self._workspace = workspace
         self._accounts = Accounts(workspace, login_steps)
         self._long_polls: set[str] = set()
@@ -34,6 +40,7 @@ class Browser:
         self._driver: async_api.Playwright | None = None
         self._chromium: async_api.Browser | None = None
         self._host_filter: HostFilter | None = None
+        self._spare: Spare | None = None
 
     async def launch(self) -> None:
         """Starts Chromium unless it runs. A caller that is cancelled does not cancel the launch for the others."""
@@ -58,6 +65,9 @@ class Browser:
                 await context.trace()
         except playwright_error() as error:
             raise EnvironmentFault(f"Chromium could not open a page: {gist(error)}") from error
+        if self.next_check and not self._spare and not _is_timed(check):
+            upcoming, self.next_check = self._start(self.next_check, addresses), None
+            self._spare = Spare(context.settings, upcoming.storage, upcoming.profile)
         return BrowserSession(context, self._accounts, check, label, start)
 
     async def forget_sessions(self) -> None:
@@ -78,6 +88,9 @@ class Browser:
 
     async def _stop(self) -> None:
         """The driver closes Chromium as it ends."""
+        if spare := self._spare:
+            self._spare = None
+            spare.abandon()
         driver, self._driver, self._chromium, self._host_filter = self._driver, None, None, None
         if driver:
             with contextlib.suppress(playwright_error(), TimeoutError):
@@ -86,9 +99,12 @@ class Browser:
 
     def _start(self, check: Check, addresses: Addresses) -> Bookmark:
         session = self._accounts.sessions.get(check.user.casefold())
+        # Changing the device takes a new context.
+        first = next(iter(check.prelude or check.steps), None)
+        profile = Profile(device=first.device) if isinstance(first, Emulate) else Profile()
         if not session or starts_signed_out(Lookahead(check), addresses):
-            return Bookmark()
-        return Bookmark("", session, signed_in=True)
+            return Bookmark(profile=profile)
+        return Bookmark("", session, signed_in=True, profile=profile)
 
     async def _open(self, addresses: Addresses, start: Bookmark, again: bool = True) -> PageContext:
         await self.launch()
@@ -107,9 +123,16 @@ class Browser:
             async with asyncio.timeout(_OPENING_SECONDS):
                 self._host_filter = self._host_filter or await HostFilter.guard(self._chromium, addresses)
                 self._host_filter.addresses = addresses
-                return await PageContext.open(settings, start.storage, start.profile)
+                spare, self._spare = self._spare, None
+                ready = await spare.take(settings, start.storage, start.profile) if spare else None
+                return ready or await PageContext.open(settings, start.storage, start.profile)
         except (playwright_error(), TimeoutError) as error:
             if not again:
                 raise EnvironmentFault(f"Chromium could not open a page: {gist(error) or 'no answer'}") from error
         await self._stop()  # it died so recently that it still seemed connected
         return await self._open(addresses, start, again=False)
+
+
+def _is_timed(check: Check) -> bool:
+    """Then nothing else may take the processor from it."""
+    return any(isinstance(step, Assertion) and (step.within_seconds or step.for_seconds) for step in check.steps)

@@ -23,7 +23,7 @@ from runner.config import Timeouts
 from runner.system.redaction import Redactor
 
 if TYPE_CHECKING:
-    from playwright.async_api import Browser, BrowserContext, Frame, Page, StorageState
+    from playwright.async_api import Browser, BrowserContext, CDPSession, Frame, Page, StorageState
 
 _LEAST_INPUT_SECONDS = 5  # On a busy machine, a click on an element that is ready can take more than a second.
 _INTERRUPTED = re.compile(r"context was destroyed|navigation|Cannot find context|frame was detached", re.IGNORECASE)
@@ -67,6 +67,8 @@ class PageContext:
         self.playwright: BrowserContext
         self.page: Page
         """The tab in front."""
+        self.devtools: dict[Page, CDPSession] = {}
+        """For pictures. Each ends with its tab."""
         self.tracing = False
         self.holds_secrets = bool(self.addresses.app.headers)
         self._session_storage: dict[str, str] = {}

@@ -91,11 +91,9 @@ async def shoot(
 
 async def _capture(context: PageContext) -> bytes:
     """Playwright's own screenshot restyles the page to hide the caret, and waits for its fonts."""
-    session = await context.playwright.new_cdp_session(context.page)
-    try:
-        answer = await session.send("Page.captureScreenshot", {"optimizeForSpeed": True})
-    finally:
-        await session.detach()
+    if (page := context.page) not in context.devtools:
+        context.devtools[page] = await context.playwright.new_cdp_session(page)
+    answer = await context.devtools[page].send("Page.captureScreenshot", {"optimizeForSpeed": True})
     return base64.b64decode(answer["data"])
 
 

@@ -57,8 +57,11 @@ class PlanRunner:
         resolving = asyncio.create_task(self.resolver.resolve(tasks, self.plan, self.record))
         try:
             async with self.resolver.lock:
-                for item in (item for item in items if not any(task.item is item for task in tasks)):
+                ruled = [item for item in items if not any(task.item is item for task in tasks)]
+                following = self._next_in_browser(ruled)
+                for item in ruled:
                     self.progress.started(item.text)
+                    self.session.browser.next_check = following.get(item.index)
                     self.record(item.index, await self._by_rules(item, self._readings[item.index]))
             if tasks:
                 self.progress.started("Checking the other items")
@@ -101,6 +104,14 @@ class PlanRunner:
         """In document order. What the run did not get to has failed."""
         unreached = Verdict("fail", f"timeout: {interruption} before this item was decided", "not reached")
         return [self.results.get(item.index) or self._blank(item).with_verdict(unreached) for item in items]
+
+    def _next_in_browser(self, items: Sequence[Item]) -> dict[int, Check | None]:
+        """For each item that starts with a clean browser, the Check of the next such item."""
+        checks = {item.index: self._readings[item.index].check for item in items}
+        clean = (
+            index for index, check in checks.items() if check and check.uses("browser") and check.builds_on is None
+        )
+        return {index: checks[following] for index, following in itertools.pairwise(clean)}
 
     def _is_open(self, item: Item) -> bool:
         reading = self._readings[item.index]

@@ -77,7 +77,7 @@ def _warm_up():
     from runner.config import Config
     from runner.plan.parsing import parse_plan
     from runner.project.detect.facts import load_project
-    from runner.report.templates import _environment
+    from runner.report.templates import compile_all
     from runner.rules.reading import read_plan
 
     modules = [module.name for module in pkgutil.walk_packages(runner.__path__, "runner.")]
@@ -88,8 +88,7 @@ def _warm_up():
     while schemas:
         schemas[-1].model_rebuild()
         schemas += schemas.pop().__subclasses__()
-    for template in _environment().list_templates(filter_func=lambda name: name.endswith(".j2") and "/" not in name):
-        _environment().get_template(template)
+    compile_all()
     items = parse_plan('## Test plan\n- [ ] `true` passes\n- [ ] On `/`, click "Add" and it feels right\n').items
     read_plan(items, load_project(Path(os.devnull), [], Config(), ""), None)
 

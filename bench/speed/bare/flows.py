@@ -1,6 +1,7 @@
-"""The plan's browser items in plain Playwright: one browser, and a fresh context for each."""
+"""The plan's browser items in plain Playwright: one browser, and a fresh context for each, or `--one-page`."""
 
 import os
+import sys
 
 from playwright.sync_api import Page, expect, sync_playwright
 
@@ -66,8 +67,11 @@ def console(page: Page) -> None:
     assert all(message.type != "error" for message in page.console_messages())
 
 
+flows = (home, link, mobile, add, disabled, absent, join, search, store, console)
 with sync_playwright() as playwright:
     browser = playwright.chromium.launch(executable_path=os.environ["CHROMIUM"] or None)
-    for flow in (home, link, mobile, add, disabled, absent, join, search, store, console):
+    for group in [flows] if "--one-page" in sys.argv else [[flow] for flow in flows]:
         with browser.new_context(base_url=f"http://127.0.0.1:{os.environ['PORT']}") as context:
-            flow(context.new_page())
+            page = context.new_page()
+            for flow in group:
+                flow(page)
