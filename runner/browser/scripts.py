@@ -20,7 +20,7 @@ _EXPORTS = {
     "describe": "describe, pathTo",
     "watch": "watch, inspectNow, isOnlyInNavigation",
     "scroll": "startScrolling, scrollOn, scrollBack",
-    "login": "loginForm, loginPart, complaints, signInLinks, offersSignIn",
+    "login": "loginForm, loginPart, besideLogin, complaints, signInLinks, offersSignIn",
 }
 """The files, and the functions of each that Python calls."""
 _KEY = 'Symbol.for("pr-test-runner")'

@@ -120,6 +120,16 @@ def test_other_password_forms_are_no_wall(rig, html):
     assert verdict(rig.on(html, lacks("Error"))) == "pass"
 
 
+def test_a_home_page_with_the_form_is_a_wall_only_for_what_it_does_not_offer(rig):
+    shop = Shop(rig)
+    welcome = f"<h1>Tea by post</h1><a href=/tour>Take the tour</a>{ONE_PAGE}"
+    rig.app.pages["/tour"] = lambda request: request.send(200, "Step one")
+    rig.app.pages["/"] = shop.private("Overdue", lambda request: request.send(200, welcome))
+    assert verdict(rig.run(visit("/"), shows("Tea by post"), click("Take the tour"), shows("Step one"))) == "pass"
+    assert shop.sign_ins == 0
+    assert verdict(rig.run(visit("/"), shows("Tea by post"), lacks("Overdue"))) == 'fail: / shows "Overdue"'
+
+
 def test_items_about_the_wall_are_not_signed_in(rig):
     shop = Shop(rig)
     assert verdict(rig.run(*ORDERS)) == "pass"

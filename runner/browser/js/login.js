@@ -76,6 +76,14 @@ function loginForm() {
   };
 }
 
+// What a visitor can read and press on a page that holds a sign-in form. Nothing, behind a modal one.
+function besideLogin() {
+  const { form } = loginParts();
+  if (!form || form.closest(":modal, [aria-modal=true]")) return { text: "", controls: [] };
+  const controls = everything().filter((element) => isControl(element) && isShown(element));
+  return { text: visibleText(document.documentElement).written, controls: controls.map((one) => nameOf(one)) };
+}
+
 function complaints() {
   const classes = ["error", "danger", "invalid", "alert", "flash"].map((word) => `[class*=${word} i]`);
   const marked = ["[role=alert]", "[aria-live]", "[id*=error i]", ...classes].join();

@@ -66,6 +66,16 @@ async def find_wall(context: PageContext, asked_for: str, ahead: Lookahead, *, s
     return str(form["text"]) if is_wall else None
 
 
+async def is_offered_to_visitors(context: PageContext, asked_for: str, step: Data | None) -> bool:
+    """A home page may have its sign-in form beside a welcome. It is no wall for a step that wants what is there."""
+    if route_of(context.url) != "/" or route_of(asked_for) != "/":
+        return False
+    page = await context.call("besideLogin")
+    if isinstance(step, expect.ExpectText):
+        return step.shown and not step.within and has_phrase(page["text"], step.text)
+    return isinstance(step, act.Click) and step.target.name in page["controls"]
+
+
 def is_about_form(form: str, step: Data | None, ahead: Lookahead) -> bool:
     """The item fills this very form, or expects what it says."""
     if isinstance(step, expect.ExpectText):

@@ -107,7 +107,9 @@ class WithLogin:
             else await policy.find_wall(context, self.flow.last.url, ahead, signed_in=self.signed_in)
         )
         self.signed_out |= bool(wall and policy.is_about_form(wall, self._step, ahead))
-        if wall is not None and not self.signed_out:
+        if wall is None or self.signed_out:
+            return
+        if not (wall and await policy.is_offered_to_visitors(context, self.flow.last.url, self._step)):
             raise LoginRequired
 
     async def _pass_wall(self) -> None:
