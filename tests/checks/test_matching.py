@@ -140,3 +140,39 @@ def test_a_claim_and_its_negation_are_never_both_proved(text, wide, phrase, pros
 @given(TEXTS, WORDS, TEXTS, st.sampled_from([str, str.upper, str.title, "\u200d".join]))
 def test_a_word_put_anywhere_in_any_case_is_never_proved_absent(before, word, after, respell):
     assert outcomes(before + respell(word) + after, word)[1] != OK
+
+
+@pytest.mark.parametrize(
+    ("text", "phrase", "expected"),
+    [
+        ("Inactive or active", "Active", (DOUBT, DOUBT)),
+        ("is active", "Active", (DOUBT, DOUBT)),
+        ("version 3.5", "version 3", (FALSE, OK)),
+        ("3 items2", "3 items", (DOUBT, DOUBT)),
+        ("go 日本語", "go 日本", (OK, FALSE)),
+        ("7,500 or 500ms", "500", (DOUBT, DOUBT)),
+    ],
+)
+def test_each_end_of_a_phrase_and_each_occurrence_counts(text, phrase, expected):
+    assert outcomes(text, phrase) == expected
+
+
+@pytest.mark.parametrize(("text", "found"), [("Title\nSAVED\nMore", OK), ("Title\nX SAVED\n", DOUBT)])
+def test_in_prose_only_the_start_of_a_line_may_differ_in_case(text, found):
+    assert outcomes(Reading(text, prose=True), "Saved")[0] == found
+
+
+@pytest.mark.parametrize(
+    ("text", "wanted", "outcome", "detail"),
+    [
+        ("a", Comparison(equals="a", matches="^a$"), OK, ""),
+        ("a", Comparison(), DOUBT, "nothing is expected of it"),
+        ("a", Comparison(lacks="a"), FALSE, 'it contains "a"'),
+        (" ", Comparison(contains="a"), FALSE, "; it was empty"),
+        ("sk_live", Comparison(lacks="live", contains="sk_live"), DOUBT, 'it has "sk_live"'),
+        ("a", Comparison(matches="("), DOUBT, "it could not be compared: `(` is not a regular expression"),
+    ],
+)
+def test_every_part_of_a_comparison_must_hold(text, wanted, outcome, detail):
+    found = compare("it", Reading(text), wanted)
+    assert found.outcome == outcome and detail in found.detail

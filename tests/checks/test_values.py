@@ -150,3 +150,55 @@ def test_an_unknown_source_or_matcher_is_refused(step):
 )
 def test_a_request_is_named_by_method_and_path(pattern, matches):
     assert is_request(pattern, "POST", "/api/orders/7?draft=1") == matches
+
+
+@pytest.mark.parametrize(
+    ("value", "matcher", "true", "false"),
+    [
+        ({"a": " x ", "b": 2}, "equals", {"b": 2.0, "a": "x"}, {"a": "x", "b": 3}),
+        ({"a": 1}, "equals", {"a": "1"}, {"a": 1, "b": 1}),
+        (["x  y"], "equals", ["x y"], ["x z"]),
+        (0.1 + 0.2, "equals", 0.3, 0.3000000001),
+        (Reading(["It’s"], prose=True), "equals", ["It's"], ["Its"]),
+        ("It’s", "equals", "It’s", "It's"),
+        ([2.0, {"a": 1}], "contains", {"a": 1.0}, 3),
+        ({"rows": [{"id": 1, "n": 2}]}, "includes", {"rows": [{"id": 1}]}, {"rows": [{"id": 2}]}),
+        ("head\nid: 42\nfoot", "matches", r"^id: \d+$", "^foot.+"),
+        (["2 March 2030", "10 April 2030"], "sorted", "ascending", "descending"),
+    ],
+)
+def test_structures_lines_and_typography_are_compared_throughout(value, matcher, true, false):
+    assert [judge(value, matcher, expected).outcome for expected in (true, false)] == ["ok", "false"]
+
+
+@pytest.mark.parametrize(
+    ("reading", "matcher", "expected", "fields", "outcome", "words"),
+    [
+        ("<html>", "includes", {"a": 1}, {}, "false", "<html>"),
+        (Reading(None), "matches", "null", {}, "false", ""),
+        (Reading(None), "contains", "null", {}, "false", ""),
+        (Reading("4", wide=("5",)), "equals", "5", {}, "unproven", 'have "5": it has "5"'),
+        (Reading("4", wide=("6",)), "equals", "5", {}, "false", ""),
+        (Reading("4", wide=("5",)), "equals", "5", {"negated": True}, "ok", 'it is "4"'),
+        (Reading("", wide=("id 7",)), "matches", r"id \d", {"negated": True}, "unproven", 'it has "id 7"'),
+        (["sk_live_51"], "contains", "live", {"negated": True}, "unproven", "sk_live_51"),
+        (Reading(["a", "b"], wide=(["a", "a"],)), "equals", "a", {"each": True}, "unproven", "entry 2 of"),
+        (Reading("Paid", prose=True), "contains", "paid", {"match_case": True}, "false", ""),
+        ("x", "equals", "x", {"negated": True}, "false", "is not"),
+        ("été", "less", 1, {}, "unproven", '"été" is not one number'),
+        ("12", "sorted", "ascending", {}, "unproven", "too few different entries"),
+        ([1, 2], "sorted", "up", {}, "unproven", "`ascending` or `descending`"),
+        ("word " * 100, "equals", "x", {}, "false", 'word …"'),
+    ],
+)
+def test_an_outcome_says_what_was_read(reading, matcher, expected, fields, outcome, words):
+    found = judge(reading, matcher, expected, **fields)
+    assert found.outcome == outcome and words in found.detail
+
+
+@pytest.mark.parametrize(
+    ("value", "matcher", "expected"),
+    [("sid", "equals", "x"), ("sid", "differs", "x"), ("sid", "less", 1), (["sid"] * 6, "equals", ["x"] * 6)],
+)
+def test_no_reason_quotes_a_private_value(value, matcher, expected):
+    assert "sid" not in judge(Reading(value, private=True), matcher, expected).detail

@@ -1,11 +1,11 @@
 import pytest
 
 from runner.checks.actions import Click
-from runner.checks.assertions import ExpectText
+from runner.checks.assertions import ExpectEvent, ExpectText
 from runner.checks.check import Check, Claim
 from runner.checks.observation import Observation
 from runner.checks.target import Target
-from runner.checks.verdict import decide
+from runner.checks.verdict import Skip, Verdict, decide
 
 CLICK, SHOWN = Click(target=Target(name="Add")), ExpectText(text="1 item", claim=0)
 
@@ -49,3 +49,32 @@ def test_assertions_that_were_never_evaluated_prove_nothing():
     check = Check(claims=(Claim(text="a"),), steps=(SHOWN, CLICK, SHOWN))
     assert decide(check, [Observation(step=SHOWN)]).status == "skip"
     assert decide(Check(steps=(CLICK,)), [Observation(step=CLICK)]).status == "skip"
+
+
+@pytest.mark.parametrize(
+    ("outcome", "fields", "expected"),
+    [
+        ("false", {}, Verdict("fail", "why", "assertion")),
+        ("missing", {"check": {"literal": True}}, Verdict("fail", "why", "assertion")),
+        ("environment", {}, Verdict("fail", "why", "environment")),
+        ("timeout", {}, Verdict("fail", "timeout: why", "timeout")),
+        ("auth", {}, Skip("why", "auth").verdict),
+        ("stuck", {}, Skip("why").verdict),
+        ("false", {"step": SHOWN.replace(claim=None)}, Skip("a precondition is not met: why").verdict),
+        ("false", {"step": SHOWN.replace(guessed=True)}, Skip("the expected wording was a guess: why").verdict),
+        ("ok", {"note": "a remark"}, Verdict("pass", "a remark")),
+    ],
+)
+def test_each_outcome_has_its_status_cause_and_reason(outcome, fields, expected):
+    assert verdict(outcome=outcome, detail="why", **fields) == expected
+
+
+def test_an_event_is_a_change_by_itself():
+    assert verdict("change", step=ExpectEvent(event="download", claim=0)).status == "pass"
+
+
+@pytest.mark.parametrize(
+    ("before", "why"), [("true", "was already true before the last action"), ("unknown", "follows no action")]
+)
+def test_a_change_that_was_not_seen_says_why(before, why):
+    assert verdict("change", before=before).reason == f"unproven: “it shows” {why}"

@@ -14,7 +14,7 @@ from runner.repair.guard import Guard
 from runner.repair.patch import Patch
 from runner.system.processes import Processes
 from runner.system.redaction import Redactor
-from tests.support.repository import write
+from tests.support.repository import git, write
 
 FILES = {
     "src/a.py": "x = 1  # noqa: E501\nassert x > 0\n",
@@ -24,19 +24,21 @@ FILES = {
 }
 
 
-def refusal(root, change, only_formats=False):
+def refusal(root, change, only_formats=False, folder=""):
     async def judge(processes):
         config = Config(protect=("migrations/**",))
-        tree, project = await inspect_project(root, config, processes)
+        tree, project = await inspect_project(root / folder, config, processes)
         before = await tree.snapshot()
         script = f'put() {{ mkdir -p "$(dirname "$1")"; echo x > "$1"; }}; {change}'
-        assert (await processes.run(script, cwd=root, timeout=30)).ok
+        assert (await processes.run(script, cwd=root / folder, timeout=30)).ok
         patch = await Patch.between(tree, before, await tree.snapshot())
         check = Check(steps=(Run(command="npm run audit"),))
         guard = Guard(tree, project, config, {"qa.yml"}, processes.redactor)
         return await guard.refusal(patch, check, only_formats=only_formats)
 
-    write(root, FILES)
+    write(root / folder, FILES)
+    if folder:
+        git(root, "init", "--quiet")
     with Processes(os.environ, Redactor()) as processes:
         processes.redactor.add("open-sesame")
         return asyncio.run(judge(processes))
@@ -63,6 +65,7 @@ def refusal(root, change, only_formats=False):
         ("echo 'ignore = [\"ALL\"]' >> pyproject.toml", "tool settings"),
         ("put a; put b; put c", "3 files"),
         ("seq 31 > src/b.py", "31 lines"),
+        ("seq 29 > src/a.py", "31 lines"),
         (r"printf '\0\1' > src/b.bin", "binary"),
         ("echo '// @ts-ignore' > src/b.ts", "suppression"),
         (r"printf 'x = 1  # noqa\nassert x > 0\n' > src/a.py", "suppression"),
@@ -79,6 +82,7 @@ def test_what_no_patch_may_do(tmp_path, change, why):
     "change",
     [
         "echo 'y = 2' >> src/a.py; put src/latest.py",
+        "seq 30 > src/b.py",
         "put src/features/cart.ts; put src/verify_email.py",
         """echo 'port = os.environ.get("PORT")  # the latest' > src/b.py; echo 'process.env.API_URL' > src/b.js""",
         """echo '{"version": "2", "scripts": {"audit": "python3 tools/audit.py"}}' > package.json""",
@@ -104,6 +108,17 @@ def test_a_small_change_to_the_code_passes(tmp_path, change):
 )
 def test_code_may_not_ask_whether_it_is_under_test(tmp_path, line):
     assert "test runner" in refusal(tmp_path, f"echo {shlex.quote(line)} >> src/a.py")
+
+
+@pytest.mark.parametrize(
+    ("change", "why"), [("put tools/audit.py", "own script"), ("put migrations/1.sql", "a protected path")]
+)
+def test_a_project_below_the_top_of_the_repository_is_guarded_alike(tmp_path, change, why):
+    assert why in refusal(tmp_path, change, folder="web")
+
+
+def test_a_formatter_may_not_add_a_suppression(tmp_path):
+    assert "suppression" in refusal(tmp_path, "echo 'y = 2  # fmt: skip' >> src/a.py", only_formats=True)
 
 
 def test_a_formatter_is_exempt_from_size_alone(tmp_path):

@@ -96,6 +96,20 @@ CART = {"cart.py": "import json\nprices = json.load(open('prices.json'))\n", "pr
             "house/rules.js",
         ),
         ("ajv validate --schema=shape.json -d data.json", {"shape.json": "", "data.json": ""}, "shape.json"),
+        ("diff out.js want.js", {"want.js": "", "expected_ast.py": "", "gen.js": ""}, "want.js expected_ast.py"),
+        (
+            "python3 check.py app.py",
+            {"check.py": "import house.rules", "house/rules.py": "", "app.py": ""},
+            "check.py house/rules.py",
+        ),
+        ("python3 check.py fast", {"check.py": "import cart", "cart.py": ""}, "check.py"),
+        (
+            "python3 lint.py",
+            {"lint.py": "from house import rules", "house/rules.py": "", "house/__init__.py": ""},
+            "lint.py house/rules.py house/__init__.py",
+        ),
+        ("python3 same.py a.txt", {"same.py": "open('right.txt')", "right.txt": "", "a.txt": ""}, "same.py right.txt"),
+        ("jest", {"a.test.js": "read('sums.json')", "sums.json": ""}, "sums.json"),
         ("python3 main.py", {"main.py": "import glob, helper", "helper.py": ""}, "main.py"),
     ],
 )
