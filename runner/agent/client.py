@@ -23,8 +23,8 @@ Output = TypeVar("Output", bound=BaseModel)
 
 
 class ModelClient:
-    def __init__(self, settings: Settings, timeout: float, redactor: Redactor) -> None:
-        self.budget = Budget(settings.max_model_tokens)
+    def __init__(self, settings: Settings, timeout: float, redactor: Redactor, budget: Budget | None = None) -> None:
+        self.budget = budget or Budget(settings.max_model_tokens)
         self.redact = redactor
         # A model that hangs must leave time for the items that need none.
         self._settings, self._timeout = settings, min(timeout, settings.timeout / 3)

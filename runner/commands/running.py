@@ -30,7 +30,7 @@ async def plan_runner(
             async def run_scenario(step: Step) -> Observation:
                 from runner.scenario.as_item import perform
 
-                return await perform(step, session)
+                return await perform(step, session, cache)
 
             session.performers["scenario"] = run_scenario
             yield PlanRunner(session, plan.items, subject, cache, progress)

@@ -25,6 +25,7 @@ from runner.system.git import Git
 from runner.system.results_folder import clear_earlier_results
 
 if TYPE_CHECKING:
+    from runner.agent.budget import Budget
     from runner.engine.cache import CheckCache
 
 log = logging.getLogger(__name__)
@@ -50,6 +51,7 @@ async def list_files(job: Job, paths: Sequence[Path], as_json: bool) -> int:
 
 
 async def run(job: Job, files: Sequence[Path], run_id: str | None) -> int:
+    from runner.agent.budget import Budget
     from runner.engine.cache import CheckCache
 
     run_id = run_id or f"{datetime.now(UTC):%Y%m%d-%H%M%S}-{secrets.token_hex(3)}"
@@ -57,6 +59,7 @@ async def run(job: Job, files: Sequence[Path], run_id: str | None) -> int:
         raise RunnerError("--run-id names a folder. Use up to 100 letters, digits, dots, dashes and underscores.")
     found = find_scenarios(job.root, files)
     cache = CheckCache.load(job.settings.cache_dir, job.processes.redactor)
+    budget = Budget(job.settings.max_model_tokens)
     commit = job.event.at("pull_request", "head", "sha") or await Git(job.processes, job.root).optional(
         "rev-parse", "HEAD"
     )
@@ -71,7 +74,7 @@ async def run(job: Job, files: Sequence[Path], run_id: str | None) -> int:
         elif interruption:
             record = unusable(file, f"Not run: {interruption}.", scenario.name)
         else:
-            record, interruption = await _run_one(job, scenario, evidence, cache)
+            record, interruption = await _run_one(job, scenario, evidence, cache, budget)
         records.append(record.replace(file=file, run_id=name, commit=commit or ""))
         _deliver(job, records[-1].map_text(job.processes.redactor), evidence)
     cache.save()
@@ -107,7 +110,9 @@ async def report(job: Job, dirs: Sequence[Path], pr: str | None, expect: str | N
     return status
 
 
-async def _run_one(job: Job, scenario: Scenario, evidence: Evidence, cache: "CheckCache") -> tuple[ScenarioRecord, str]:
+async def _run_one(
+    job: Job, scenario: Scenario, evidence: Evidence, cache: "CheckCache", budget: "Budget"
+) -> tuple[ScenarioRecord, str]:
     """Each file has a server and a browser of its own, so that it does the same alone as in a group."""
     from runner.engine.session import open_session
     from runner.scenario import as_item
@@ -116,8 +121,10 @@ async def _run_one(job: Job, scenario: Scenario, evidence: Evidence, cache: "Che
     log.info("Running %s", scenario.name)
     scenario_run, interruption = None, ""
     try:
-        async with open_session(job.root, job.settings, await job.config(), job.processes, evidence) as session:
-            session.performers["scenario"] = lambda step: as_item.perform(step, session)
+        async with open_session(
+            job.root, job.settings, await job.config(), job.processes, evidence, budget=budget
+        ) as session:
+            session.performers["scenario"] = lambda step: as_item.perform(step, session, cache)
             scenario_run = ScenarioRun(session, scenario, cache)
             await scenario_run.perform(job.deadline - time.monotonic())
     except TimeoutError:

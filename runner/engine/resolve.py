@@ -37,7 +37,7 @@ _SHARE_OF_TIME_TO_EXPLORE = 0.7
 
 
 class Resolver:
-    """One for a run: it holds the token cap. With `isolate`, each Check starts from the app's first data."""
+    """With `isolate`, each Check starts from the app's first data."""
 
     def __init__(self, session: Session, change: ChangeInfo, cache: CheckCache, *, isolate: bool = True) -> None:
         workspace, settings = session.workspace, session.settings
@@ -48,14 +48,16 @@ class Resolver:
         self._deadline = time.monotonic() + settings.timeout * _SHARE_OF_TIME_TO_EXPLORE
         checkout = Checkout(workspace.root, workspace.project.files, redactor)
         self._replays = Replays(cache, change, session, checkout)
-        self.client = ModelClient(settings, workspace.config.timeouts.model, redactor) if settings.model else None
+        self.client = (
+            ModelClient(settings, workspace.config.timeouts.model, redactor, session.budget) if settings.model else None
+        )
         self._planner = self.client and Planner(
             self.client, change, workspace.project, checkout, settings.base_url, login_emails(workspace)
         )
 
     @property
     def usage(self) -> Usage:
-        return self.client.usage if self.client else Usage()
+        return self._session.budget.usage
 
     async def can_resolve(self, task: Task) -> bool:
         return bool(self.client or await self._replays.recall(task))

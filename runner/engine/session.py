@@ -8,6 +8,7 @@ import time
 from collections.abc import AsyncIterator, Iterator
 from pathlib import Path
 
+from runner.agent.budget import Budget
 from runner.app.app import App
 from runner.browser import Browser
 from runner.checks.check import Check, Step
@@ -36,8 +37,10 @@ log = logging.getLogger(__name__)
 
 
 class Session:
-    def __init__(self, workspace: Workspace, settings: Settings) -> None:
+    def __init__(self, workspace: Workspace, settings: Settings, budget: Budget) -> None:
         self.workspace = workspace
+        self.budget = budget
+        """Of the whole run: a scenario that an item names asks the model too."""
         self.settings = settings
         self.browser = Browser(workspace, read_login_step)
         self.pages = Pages(self.browser)
@@ -157,6 +160,7 @@ async def open_session(
     *,
     repo: str = "",
     undo: bool = False,
+    budget: Budget | None = None,
 ) -> AsyncIterator[Session]:
     tree, project = await inspect_project(root, config, processes)
     environment = Environment(project, processes, tree if undo else None)
@@ -164,7 +168,7 @@ async def open_session(
     workspace = Workspace(
         root, repo or root.name, config, processes.env, processes, project, environment, server, tree, evidence, undo
     )
-    session = Session(workspace, settings)
+    session = Session(workspace, settings, budget or Budget(settings.max_model_tokens))
     try:
         yield session
     finally:

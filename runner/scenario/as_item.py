@@ -20,7 +20,7 @@ _RUNNING: ContextVar[tuple[Path, ...]] = ContextVar("running", default=())
 _OUTCOMES: dict[str, Outcome] = {"PASS": "ok", "FAIL": "false", "PARTIAL": "unproven"}
 
 
-async def perform(step: Step, session: Session) -> Observation:
+async def perform(step: Step, session: Session, cache: CheckCache) -> Observation:
     assert isinstance(step, ExpectScenario)
     workspace = session.workspace
     path = inside(workspace.root, step.path)
@@ -33,7 +33,7 @@ async def perform(step: Step, session: Session) -> Observation:
     except RunnerError as error:
         return Observation(step=step, outcome="false", detail=str(error))
     folder = "scenario-" + re.sub(r"[^\w-]+", "-", step.path.removesuffix(".md"))[-80:]
-    run = ScenarioRun(session, scenario, CheckCache.load(None, workspace.processes.redactor))
+    run = ScenarioRun(session, scenario, cache)
     outer = _RUNNING.set((*_RUNNING.get(), path))
     before = await workspace.tree.checkpoint()
     try:

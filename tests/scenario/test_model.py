@@ -31,3 +31,13 @@ def test_a_step_in_prose_is_run(job):
         text = f"## Step 1: Order\n{prose}\n"
         outcome, evidence = run(job.local({"order.py": "print(f'id={3 + 4}')"}), text, *model.options)
     assert results(evidence) == ["PASS"], outcome.log
+
+
+def test_a_scenario_that_an_item_names_is_counted_and_cached_with_the_plan(job):
+    step = fence("echo id=7") + f"**Expect**: {CLAIM}"
+    job.local({"order.md": scenario(step), "plan.md": "- [ ] Scenario `order.md` passes\n"})
+    arguments = ("--plan", "plan.md", "--cache-dir", job.root / "cache")
+    with ScriptedModel(drafting(CLAIM, HAS_ID), approve) as model:
+        first = job.run(*arguments, *model.options)
+    assert (first.statuses, first.results["usage"]["calls"]) == (["pass"], 2), first.log
+    assert job.run(*arguments).statuses == ["pass"]
