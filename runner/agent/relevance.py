@@ -21,6 +21,7 @@ _IMPORT = re.compile(
     re.MULTILINE,
 )
 _CHANGED, _IMPORTED, _SETTING, _BESIDE = 1000, 40, 20, 10
+_LONG = 8_000
 
 
 def most_relevant(sources: Mapping[str, str], changed: Collection[str], words: set[str], room: int) -> list[str]:
@@ -30,7 +31,10 @@ def most_relevant(sources: Mapping[str, str], changed: Collection[str], words: s
     small_project = sum(map(len, texts.values())) <= 3 * room
     imported = {found for path in code if path in changed for found in _imported_by(path, sources[path], code)}
     touched = {PurePosixPath(path).parent for path in changed}
-    found = {path: _words_in(f"{path} {text}", words) for path, text in texts.items()}
+    # A style sheet has the name of every part of the page, and shows the way to none.
+    found = {
+        path: _words_in(path if path.endswith(".css") else f"{path} {text}", words) for path, text in texts.items()
+    }
     spread = Counter(word for present in found.values() for word in present)
 
     def relevance(path: str) -> float:
@@ -38,7 +42,8 @@ def most_relevant(sources: Mapping[str, str], changed: Collection[str], words: s
         shared = sum((1 + 2 * (word in in_name)) * math.log(len(texts) / spread[word]) for word in found[path])
         # Per page of text, since a long file has most words somewhere.
         density = shared / math.sqrt(1 + len(texts[path]) / 2000)
-        is_setting = bool(_SETTINGS.search(path)) and path.count("/") <= 2
+        # A long `config.py` two folders down is more often a library's code than the project's settings.
+        is_setting = bool(_SETTINGS.search(path)) and path.count("/") <= (2 if len(texts[path]) < _LONG else 1)
         standing = _IMPORTED * (path in imported) + _SETTING * is_setting
         standing += _BESIDE * (PurePosixPath(path).parent in touched)
         return _CHANGED * (path in changed) + (standing + density) / (4 if is_test_path(path) else 1)

@@ -29,6 +29,12 @@ def test_what_the_change_imports_comes_before_files_that_merely_share_its_words(
     assert sorted(chosen) == sorted(list(sources)[:8])
 
 
+def test_a_style_sheet_and_a_librarys_config_do_not_crowd_out_the_page():
+    sources = {f"lib/part{n}.py": "pass\n" * 2000 for n in range(9)}
+    sources |= {"lib/apps/config.py": "pass\n" * 1800, "site.css": ".discount {}", "cart.html": "discount " * 300}
+    assert most_relevant(sources, [], {"discou"}, 10_000) == ["cart.html"]
+
+
 def test_every_step_source_and_matcher_is_described_to_the_model():
     steps = [kind.model_fields["do"].default for kind in get_args(get_args(Step)[0])]
     names = {*steps, *(kind.model_fields["of"].default for kind in SOURCES), *MATCHERS}
