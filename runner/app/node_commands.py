@@ -25,6 +25,12 @@ def package_scripts(project: Project, folder: str) -> list[Service]:
     name = folder.rpartition("/")[2] or "web"
     scripts = [script for script in _DEV_SCRIPTS if script in package.scripts]
     services = {script: described(project, name, package.run(script), folder) for script in scripts}
+    # Of two scripts that differ only in setting variables, the one that does is complete.
+    for script in scripts:
+        with_variables = re.compile(rf"(cross-env )?(\w+=\S+ )+{re.escape(package.scripts[script])}")
+        others = (package.scripts[other] for other in scripts)
+        if any(with_variables.fullmatch(text) and "prod" not in text for text in others):
+            del services[script]
     # A library's `dev` script only watches and compiles. Of the others, a recognised server is the likelier.
     ranked = sorted(services, key=lambda s: (services[s].role == "worker", s != "dev", services[s].role == "unknown"))
     if not ranked:

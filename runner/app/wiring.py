@@ -26,8 +26,11 @@ _PORT_IN_CODE = re.compile(
     r"|[\"'](?:127\.0\.0\.1|0\.0\.0\.0|localhost|)(?:[\"'], *|:)(\d{4,5})\b"
 )
 _DECLARES_ROUTE = re.compile(
-    r"(?:\.(?:get|post|put|patch|delete|all|use|route|mount|group|basePath|HandleFunc)\(|prefix *[=:]|PREFIX\b[^=\n]*="
-    r"|_STR\b[^=\n]*=|(?:path|url|route)\w* *(?:===?|\.startsWith\(|\.startswith\())\s*[\"'`]/([\w.-]+)"
+    r"(?:(?:\.(?:get|post|put|patch|delete|all|use|route|group|basePath|HandleFunc)|\bmount)\("
+    r"|prefix *[=:]|PREFIX\b[^=\n]*="
+    r"|_STR\b[^=\n]*=|(?:path|url|route)\w* *(?:===?|\.startsWith\(|\.startswith\())"
+    # A base path in a variable is empty by default.
+    r"\s*(?:\w+ *\+ *)?f?[\"'`](?:\$?\{\w+\})?/([\w.-]+)"
     r"|(?:\b(?:re_)?path|setGlobalPrefix|@Controller)\(\s*r?[\"']\^?/?([\w-][\w.-]*)"
 )
 _BESIDE_AN_API = re.compile(r"(health|ready|live|status|ping|docs|redoc|openapi|swagger|admin|graphql|metrics|trpc)")

@@ -87,13 +87,24 @@ def test_installed_dependencies_are_left_alone_until_a_failure_shows_them_stale(
     assert (tmp_path / "calls").read_text() == "ci\n"
 
 
-@pytest.mark.parametrize(("missing", "is_mended"), [("@swc/core-darwin-arm64@1.3.68", True), ("left-pad@1.0.0", False)])
-def test_a_lock_file_may_lack_only_the_builds_for_other_platforms(
-    make_project, processes, tmp_path, missing, is_mended
+STALE = "can only install packages when your package.json"
+
+
+@pytest.mark.parametrize(
+    ("refusal", "step", "is_mended"),
+    [
+        (f"{STALE} Missing: @swc/core-darwin-arm64@1.3.68", "npm ci", True),
+        (f"{STALE} Missing: left-pad@1.0.0", "npm ci", False),
+        (f"{STALE} Missing: left-pad@1.0.0", "npm install", True),
+        ("code ERESOLVE", "npm ci --legacy-peer-deps", True),
+    ],
+)
+def test_a_refused_lock_file_stops_only_a_project_whose_workflows_insist_on_it(
+    make_project, processes, tmp_path, refusal, step, is_mended
 ):
-    refusal = f"echo can only install packages when your package.json; echo Missing: {missing} from lock file; exit 1"
-    write(tmp_path / "bin", {"npm": f"#!/bin/sh\n[ $1 != ci ] || {{ {refusal}; }}"})
-    ready = Environment(make_project(NODE | {"package-lock.json": "{}"}), processes).ready("greet")
+    write(tmp_path / "bin", {"npm": f"#!/bin/sh\n[ $1 != ci ] || {{ echo {refusal}; exit 1; }}"})
+    files = NODE | {"package-lock.json": "{}", ".github/workflows/ci.yml": f"- run: {step}"}
+    ready = Environment(make_project(files), processes).ready("greet")
     if is_mended:
         assert "node_modules/.bin" in asyncio.run(ready)["PATH"]
     else:

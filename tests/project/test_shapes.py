@@ -84,6 +84,14 @@ SHAPES = {
         {"package.json": package(dev="next dev"), "ml/requirements.txt": "flask", "ml/app.py": "app = Flask('ml')"},
         ["web: npm run dev", "ml: flask --app app.py run in ml"],
     ),
+    "a script that only adds the variables": (
+        {"package.json": package(dev="vite", start="cross-env VITE_API=/v1 vite")},
+        ["web: npm run start"],
+    ),
+    "a script that only adds production's": (
+        {"package.json": package(dev="node app.js", start="NODE_ENV=production node app.js")},
+        ["web: npm run dev"],
+    ),
     "only a production script": (
         {"package.json": package(build="tsc", start="node dist/main.js")},
         ["web: npm run build && npm run start"],
@@ -135,6 +143,8 @@ def test_the_services_are_detected_and_the_written_config_says_the_same(make_pro
         ("/health", False, "api"),
         ("/teas", False, "api"),
         ("/teas", True, "web"),
+        ("/_rpc/x", False, "api"),
+        ("/feed", False, "api"),
         ("/api/x", False, "web"),
         ("/", False, "web"),
     ],
@@ -148,6 +158,7 @@ def test_a_route_goes_to_the_service_that_declares_it_unless_the_dev_proxy_passe
         "web/src/App.jsx": '<Route path="/teas" />',
         "api/package.json": package("express", dev="node index.js"),
         "api/index.js": "app.use('/teas', teas); app.get('/health', ok); app.listen(4000)",
+        "api/more.js": "app.use(mount(`${BASE}/_rpc`, rpc)); app.get(BASE + '/feed', feed)",
     }
     assert owner(find_services(make_project(files)), route, is_page).name == name
 
@@ -160,6 +171,12 @@ def test_a_containers_variables_stand_in_where_there_is_no_env_file(make_project
         "API": "http://localhost:8000/v1",
         "DB_HOST": "localhost",
         "MODE": "dev",
+    }
+
+
+def test_direnvs_example_stands_in_too(make_project):
+    assert env_files.stand_ins(make_project({".envrc.example": "layout python\nexport MODE=dev"}), "", {}) == {
+        "MODE": "dev"
     }
 
 

@@ -8,6 +8,7 @@ from runner.project.detect import compose
 from runner.project.detect.files import Tree, join, upwards
 
 _EXAMPLES = (
+    *(".envrc.example", ".envrc.sample", ".envrc.template"),
     *("example.env", "sample.env", ".example.env", ".sample.env", "env.example", "env.sample"),
     *(".env-example", ".env-sample", ".env_example", ".env.dist", ".env.template", ".env.sample", ".env.example"),
     *(".env.development.example", ".env.dev.example", ".env.local.sample", ".env.local.example"),

@@ -1,5 +1,6 @@
 """Installs a project's dependencies from its lock file or manifest, if they are missing."""
 
+import logging
 import os
 import re
 import shlex
@@ -15,6 +16,8 @@ from runner.project.setup.needs import Need
 from runner.project.setup.tool_path import ToolPath
 from runner.project.setup.toolchains import Toolchains
 
+log = logging.getLogger(__name__)
+
 Install = Callable[[str, str, Mapping[str, str]], Awaitable[None]]
 """Runs a set-up command in a folder, with more variables, and raises if it fails."""
 
@@ -24,6 +27,7 @@ wanted = (requirement.partition("==") for requirement in sys.argv[1:])
 sys.exit(not all(f"{importlib.metadata.version(name)}.".startswith(pin and f"{pin}.") for name, _, pin in wanted))
 """
 _FOR_ONE_PLATFORM = re.compile(r"darwin|linux|win32|windows|android|bsd|sunos|aix|wasm|openharmony|fsevents|@emnapi/")
+_STRICT_INSTALL = re.compile(r"(npm ci|bun ci|--frozen-lockfile)\b(?!.*--(force|legacy-peer-deps))")
 _VIRTUALENVS = (".venv", "venv")
 
 
@@ -69,13 +73,20 @@ class Dependencies:
         try:
             await self._install(top.install, top.folder, quiet)
         except InstallFailed as failure:
-            # A lock file that was written beside a node_modules lacks the builds for other platforms, and newer
-            # versions of npm refuse it for that alone. Any other gap in it is the project's to mend.
-            gaps = re.findall(r"(?:Missing|Invalid): (\S+)", failure.output)
-            if top.install != "npm ci" or not gaps or not all(map(_FOR_ONE_PLATFORM.search, gaps)):
+            if not failure.looser or self._must_mend_lock(top, failure.output):
                 raise
-            await self._install("npm install --no-save", top.folder, quiet)
+            log.warning("`%s` refused the lock file or a peer's version, so a looser install is used", top.install)
+            await self._install(failure.looser, top.folder, quiet)
         return True
+
+    def _must_mend_lock(self, top: Package, refusal: str) -> bool:
+        """Only if the project holds itself to its lock file. pnpm does in any job, and would rewrite the file."""
+        # One that was written beside a node_modules lacks the builds for other platforms, which newer npms refuse.
+        gaps = re.findall(r"(?:Missing|Invalid): (\S+)", refusal)
+        if gaps and all(map(_FOR_ONE_PLATFORM.search, gaps)):
+            return False
+        workflows = self._project.text("", *self._project.under(".github/workflows"))
+        return top.manager == "pnpm" or bool(_STRICT_INSTALL.search(workflows))
 
     def _has_modules(self, packages: list[Package]) -> bool:
         root = self._project.root

@@ -45,7 +45,7 @@ _SIGNS = (
     ),
 )
 _LOOSER_INSTALLS = {
-    "code ERESOLVE": "npm install --no-save --legacy-peer-deps",
+    "code ERESOLVE": "npm install --no-save --force",
     "can only install packages when your package.json": "npm install --no-save",
     "ERR_PNPM_OUTDATED_LOCKFILE": "pnpm install --no-frozen-lockfile",
     "lockfile had changes, but lockfile is frozen": "bun install --no-save",
@@ -58,8 +58,10 @@ class InstallFailed(EnvironmentFault):
         self.output = done.output.text
         ending = "timed out" if done.timed_out else f"exited with status {done.code}"
         advice = "Make that command work in a fresh checkout, or set `setup` in the config."
-        if looser := next((line for sign, line in _LOOSER_INSTALLS.items() if sign in self.output), None):
-            line = f"cd {folder} && {looser}" if folder else looser
+        self.looser = next((line for sign, line in _LOOSER_INSTALLS.items() if sign in self.output), "")
+        """The install that would accept the lock file, if it was that which was refused."""
+        if self.looser:
+            line = f"cd {folder} && {self.looser}" if folder else self.looser
             advice = f"Update the lock file and the manifest, or add `setup: {line}` to the config."
         reason = f"set-up failed: `{command}` {ending}\n{summary(self.output)}".strip()
         super().__init__(reason, cause.advice if cause else advice)

@@ -26,6 +26,7 @@ class Toolchains:
         self._env = tool_path.processes.env
         self._in_container = tool_path.processes.account is not None
         self._wanted: dict[tuple[str, str], Wanted] = {}
+        self._failures: dict[str, str] = {}
         self.mismatches: dict[str, str] = {}
         """By language, where the version in use is not the one that the project wants."""
 
@@ -120,10 +121,11 @@ class Toolchains:
 
     async def _mise_install(self, wanted: str, folder: str) -> str:
         """Why it failed; empty if it is installed."""
-        done = await self._path.once(["mise", "where", wanted], folder)
-        if not done.ok:
+        if wanted not in self._failures and not (await self._path.once(["mise", "where", wanted], folder)).ok:
             done = await self._path.once(["mise", "install", wanted], folder, announce=f"Installing {wanted} with mise")
-        return "" if done.ok else done.output.last_lines(3) or "it failed"
+            if not done.ok:
+                self._failures[wanted] = done.output.last_lines(3) or "it failed"
+        return self._failures.get(wanted, "")
 
     async def _through_npm(self, manager: str, folder: str) -> None:
         await self.language("node", folder)
