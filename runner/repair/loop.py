@@ -66,7 +66,9 @@ class Repairs:
             if index in self._fixes and result.proved:
                 fix, commit = self._fixes[index]
                 result = result.replace(status="fixed", reason="", fix=fix, commits=(commit,))
-            self._report(index, result)
+            # An item for a person was not run again, and has got its pictures since.
+            if result.skip_kind != "manual":
+                self._report(index, result)
 
     def withdraw(self, rejection: str) -> None:
         """Nothing was pushed, so the results stay those of the original head."""

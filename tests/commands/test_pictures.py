@@ -9,7 +9,11 @@ ITEMS = ('Open `/` and verify the page shows "Shop"', "The new header looks righ
 
 def shop(job, *items):
     server = f"server: {{command: 'python3 -m http.server $PORT', port: {free_port()}, on_busy_port: move}}"
-    base = {CONFIG: server, "index.html": "<h1>Shop</h1><p>Books</p>"}
+    base = {
+        CONFIG: f"{server}\nfixers: [{{when: cat, run: echo new > a.txt}}]",
+        "a.txt": "old\n",
+        "index.html": "<h1>Shop</h1><p>Books</p>",
+    }
     return job.open(plan(*items), {"index.html": "<h1 style='color: red'>Shop</h1><p>Books</p>"}, base)
 
 
@@ -33,6 +37,11 @@ def test_chosen_pictures_are_stored_apart_from_all_branches_and_old_ones_are_pru
     (commit,) = git(github.bare, "rev-list", stored(github)[0]).split()
     shown = re.findall(rf'src="{github.url}/{github.repo}/blob/{commit}/(\S+)\?raw=true"', github.comments[0]["body"])
     assert len(shown) == 3 and sorted(shown) == git(github.bare, "ls-tree", "-r", "--name-only", commit).split()
+
+
+def test_a_pushed_fix_keeps_the_pictures_for_a_person(job, github):
+    outcome = shop(job, "`cat a.txt` prints `new`", ITEMS[1]).run()
+    assert outcome.statuses == ["fixed", "skip"] and len(outcome.items[1]["pictures"]) == 2
 
 
 def test_by_default_no_picture_leaves_the_results_folder(job, github):
