@@ -3,6 +3,7 @@
     python -m scripts.sample_report FOLDER
 
 FOLDER gets the report, and the comment as Markdown, HTML and a picture. docs/comment.png is a copy of that picture.
+The icons need an emoji font, such as Debian's fonts-noto-color-emoji.
 """
 
 import base64
