@@ -63,6 +63,8 @@ class Topic:
     exit: Exit = "success"
     judged: bool = False
     """The item says how it should turn out."""
+    shared_by: int = 0
+    """How many topics of a list, ending with this one, that was said of."""
     offered: bool = False
     """Naming it is enough to mean "this succeeds"."""
     task: str = ""
@@ -73,6 +75,8 @@ class Topic:
     """The test or test file that it is."""
     source: str = ""
     """That test's code, once a description of it has begun."""
+    is_described: bool = False
+    """A list of what its tests cover, or of what its count consists of, has begun."""
     about: str = ""
     """The words that narrow a task, as in "the parser tests"."""
     counted_ahead: bool = False
@@ -191,6 +195,10 @@ class ParseState:
         group = self.topics[-self.awaiting() :]
         return group[max((at for at, each in enumerate(group) if each.link not in LISTING), default=0) :]
 
+    def sharing_a_verdict(self) -> tuple[Topic, ...]:
+        """As `listed`, but also once the verdict has been given."""
+        return self.topics[-self.last.shared_by :] if self.last.shared_by else self.listed()
+
     def script(self, of: Topic | Run | None) -> str:
         """A command, all that it leads to, and the settings of a hook runner among them."""
         run = of.run if isinstance(of, Topic) else of
@@ -208,8 +216,9 @@ class ParseState:
         return replace(self, topics=self.topics[: len(self.topics) - count])
 
     def amend_all(self, change: Callable[[Topic], Topic]) -> Self:
-        count = self.awaiting()
-        return replace(self, topics=(*self.topics[:-count], *map(change, self.topics[-count:])))
+        count, shared_by = self.awaiting(), len(self.sharing_a_verdict())
+        changed = replace(self, topics=(*self.topics[:-count], *map(change, self.topics[-count:])))
+        return changed.amend(changed.last.but(shared_by=shared_by))
 
 
 Meaning = Callable[[ParseState, Captures], ParseState | None]

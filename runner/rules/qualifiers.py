@@ -12,13 +12,23 @@ from typing import Literal
 
 from runner.checks.actions import Open, Request, Run
 from runner.checks.assertions import ExpectCi, ExpectFile, ExpectResponse, ExpectScenario
-from runner.rules import spans
+from runner.rules import evidence, spans
 from runner.rules.parse_state import ParseState, Topic
-from runner.rules.programs import LANGUAGES, LEVELS, TOOLS, languages_run_by, names, other_level, purposes
+from runner.rules.programs import (
+    LANGUAGES,
+    LEVELS,
+    PLATFORMS,
+    TOOLS,
+    UTILITIES,
+    languages_run_by,
+    names,
+    other_level,
+    purposes,
+)
 
-Place = Literal["heading", "label", "note", "condition"]
-"""A heading stands over many items, a label before one claim, a note says what one command consists of, and a
-condition follows "in", "on" or "with"."""
+Place = Literal["heading", "label", "note", "subject", "condition"]
+"""A heading stands over many items, a label before one claim, a note says what one command consists of, a
+subject says what its tests are about, and a condition follows "in", "on" or "with"."""
 
 KINDS = names("""test tests spec specs suite suites case cases check checks build builds lint lints linter linters
     linting typecheck typechecking types type format formatting formatter fmt unit integration e2e smoke regression
@@ -33,7 +43,7 @@ _UNCONDITIONAL = names("""a an the all both and of this these whole entire local
 """Even after "in", "on" or "with" these name no condition."""
 _FILLERS = _UNCONDITIONAL | names("""for to from via full complete existing locally automated targeted focused related
     relevant affected code source file files script scripts step steps target task job class classes variants fast
-    quick other only testing checking checker yaml markdown css""")
+    quick image etc other only testing checking checker yaml markdown css""")
 PLAIN = KINDS | AREAS | _FILLERS | set(LANGUAGES) | TOOLS
 """Words that say what a check is, rather than how it turned out."""
 _GROUPS = names("""plan plans checklist summary overview results result status details notes evidence proof commands
@@ -76,7 +86,11 @@ _LEFT_OUT = re.compile(
     r"|\S+=(?:0|false|off|no)\b|(?<!\S)#.*"
 )
 """What a command names in order to leave it out, as in `-m "not postgres"`."""
-_TEST_TITLE = re.compile(r"(?m)^\s*(?:(?:async )?(?:def|func|fn|class) |(?:RSpec\.)?(?:it|test|describe|context)\b).*")
+_SETTINGS = PLATFORMS | names("""postgres mysql sqlite mariadb redis mongo mongodb docker kubernetes gpu cuda chrome
+    webkit live real remote online offline staging production release debug race parallel twice repeated idempotent""")
+"""Where or how tests run. A test that only mentions one of these does not show that it ran so."""
+_OF_ONE_COMMAND = ("note", "subject")
+_OF_ANY_TESTS = names("test tests case cases spec specs unit regression coverage")
 _STATIC = {"lint", "format", "typecheck"}
 
 
@@ -93,16 +107,26 @@ def unexplained(text: str, topics: Sequence[Topic], state: ParseState, place: Pl
         return [text]
     words = _words(text)
     # "Backend and frontend" in brackets says that both run. One area alone is what the author calls the command.
-    areas_are_names = place != "note" or len(AREAS.intersection(words)) == 1
+    areas_are_names = place not in _OF_ONE_COMMAND or len(AREAS.intersection(words)) == 1
     left = [] if topics else words
     for topic in topics:
         shown = _shown_by(topic, state, place)
-        left += [
-            word
-            for word in words
-            if _stem(word) not in shown and not _is_a_name(word, topic, state, place, areas_are_names)
-        ]
+        for part in re.split(r"[,/]", text):
+            unknown = [
+                word
+                for word in _words(part)
+                if _stem(word) not in shown and not _is_a_name(word, topic, state, place, areas_are_names)
+            ]
+            left += [] if unknown and _is_tested(unknown, topic, state, place) else unknown
     return list(dict.fromkeys(left))
+
+
+def is_covered(text: str, topic: Topic, state: ParseState, place: Place) -> bool:
+    """Whether the command's tests are about this. Here no word is a mere name: "the frontend" has to be among them."""
+    shown = _shown_by(topic, state, place)
+    parts = [[word for word in _words(part) if word not in _OF_ANY_TESTS] for part in text.split("/")]
+    unknown = [[word for word in words if _stem(word) not in shown] for words in parts]
+    return any(parts) and all(not words or _is_tested(words, topic, state, place) for words in unknown)
 
 
 def is_neutral(word: str) -> bool:
@@ -118,7 +142,7 @@ def _is_a_name(word: str, topic: Topic, state: ParseState, place: Place, areas_a
     if word == "e2e" and {"playwright", "cypress"}.intersection(script.split()):
         return True
     if (
-        topic.task or (topic.loose and place == "note") or topic.kind == "ci"
+        topic.task or (topic.loose and place in _OF_ONE_COMMAND) or topic.kind == "ci"
     ):  # The command is our choice, and may be wider or narrower than the word.
         is_counted = any(entry.step.do == "expect_tests" for entry in topic.steps)
         if word in LEVELS - {topic.task, "unit"} or word in ("new", "added") or (word in AREAS and is_counted):
@@ -141,7 +165,16 @@ def _is_a_name(word: str, topic: Topic, state: ParseState, place: Place, areas_a
         return True
     # A script also names what it does not use, such as a database that it could be given, so only tools count.
     runs_hooks = "pre-commit" in topic.purposes and "pre-commit" in f"{topic.task} {topic.command}"
+    if place in _OF_ONE_COMMAND and word in _steps_of(topic, state):
+        return True
     return (word in TOOLS or runs_hooks) and _stem(word) in map(_stem, _words(_LEFT_OUT.sub(" ", script)))
+
+
+def _steps_of(topic: Topic, state: ParseState) -> set[str]:
+    """The linters and the like that a lint script calls, such as `./bin/lychee`."""
+    calls = state.project.scripts.calls(topic.run.command, topic.run.folder) if topic.run else []
+    is_static = bool(topic.purposes & _STATIC) and "test" not in topic.purposes
+    return {word for call in calls if is_static for word in _words(call.program)} - _SETTINGS - UTILITIES
 
 
 def _is_another_kind(text: str, topics: Sequence[Topic], state: ParseState) -> bool:
@@ -164,9 +197,9 @@ def _shown_by(topic: Topic, state: ParseState, place: Place) -> set[str]:
     for step in (*(entry.step for entry in topic.steps), *(state.earlier_steps if topic.kind == "page" else ())):
         match step:
             # In "Invalid: `acme load invalid.json`" the label is the only hint of how the command should end.
-            case Run() if topic.judged or topic.purposes or place in ("note", "condition"):
+            case Run() if topic.judged or topic.purposes or place in (*_OF_ONE_COMMAND, "condition"):
                 texts += [step.folder, _LEFT_OUT.sub(" ", step.command), *state.variables]
-                texts += _test_titles(step, state) if place == "note" else []
+                texts += evidence.names_behind(step, state.project) if place in _OF_ONE_COMMAND else []
             case Run():
                 texts += [step.folder, spans.program_of(step.command)]
             case Open() | Request():
@@ -175,17 +208,24 @@ def _shown_by(topic: Topic, state: ParseState, place: Place) -> set[str]:
                 texts.append(step.path)
             case ExpectCi():
                 texts += [*step.names, *step.platforms]
-    runs = [_words(text) for text in texts]
-    # The item may write `ClientRenderer` as one word.
-    return {_stem("".join(run[at : at + size])) for run in runs for at in range(len(run)) for size in (1, 2, 3)}
+    return set[str]().union(*map(_stems_in, texts))
 
 
-def _test_titles(run: Run, state: ParseState) -> list[str]:
-    """Of the test files that the command names."""
-    files = [
-        file for word in run.command.split()[:20] if spans.is_test_file(word) for file in state.project.find(word)[:1]
-    ]
-    return [title for file in files for title in _TEST_TITLE.findall(state.project.read(file) or "")]
+def _is_tested(words: Sequence[str], topic: Topic, state: ParseState, place: Place) -> bool:
+    """Whether one file of the command's tests has all the words. Outside a subject, one word is too easy to find."""
+    is_a_setting = any(_SHORT_FORMS.get(word, word) in _SETTINGS | LEVELS or word[0].isdigit() for word in words)
+    if not topic.run or topic.task or is_a_setting or place not in _OF_ONE_COMMAND:
+        return False
+    wanted = set(map(_stem, words))
+    texts = evidence.subjects(topic.run, state.project, with_code=place == "subject")
+    likely = (text for text in texts if all(stem[:3] in text.lower() for stem in wanted))
+    return (place == "subject" or len(words) > 1) and any(wanted <= _stems_in(text) for text in likely)
+
+
+def _stems_in(text: str) -> set[str]:
+    """The item may write `ClientRenderer` as one word."""
+    words = _words(text)
+    return {_stem("".join(words[at : at + size])) for at in range(len(words)) for size in (1, 2, 3)}
 
 
 def _expects_a_failure(topic: Topic) -> bool:

@@ -28,7 +28,7 @@ _NOT_IN_A_NAME = names("""is are was were be been has have had do does did not n
     manually optional avoid don't still to for of on in by from that which it this a an and or but then new pass passes
     passed passing clean green ok verify confirm ensure need needs broken expected known all ci verified confirmed run
     ran succeeds succeed compiles compile builds the twice times each every again unchanged via including includes
-    as like same matches matching mirrors what""")
+    locally now they also both already as like same matches matching mirrors what""")
 _UNITS = {
     **dict.fromkeys(("ms", "millisecond", "milliseconds"), 0.001),
     **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1),
@@ -129,7 +129,7 @@ def _texts(tokens: Sequence[Token], at: int) -> Iterator[tuple[int, tuple[str, .
         found.append(exact[1])
         if len(found) > 1:
             yield at, tuple(found)
-        links = [token.key in (",", "and") for token in tokens[at : at + 2]]
+        links = [token.key in (",", "and", "+") for token in tokens[at : at + 2]]
         if links[:1] != [True]:
             return
         at += sum(links)
@@ -219,7 +219,7 @@ SLOTS: dict[str, Slot] = {
     "only": _like(r"(?i)(docs?|comments?|tests?|lockfile|workflow|ci|config|markdown)-only", "word"),
     "texts": _texts,
     "times": _like(r"\d+x", "word"),
-    "flags": _like(r"--?[a-z][\w =.,-]*", "code"),
+    "flags": _like(r"--?[a-zA-Z][\w =.,-]*", "code"),
     "prose": _prose,
     "plain": targets.plain_name,
     "version": _like(r"v?\d+((\.\d+)+[\w.-]*|\.x)", "word"),

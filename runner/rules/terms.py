@@ -31,16 +31,18 @@ WORDS = {
     " | on pr | on this pr branch | on current head | with the fix | with this fix | after this change"
     " | after the change | after the changes | after changes | after the fix | on my machine | here | as expected"
     " | after (rebase | rebasing) | with fix | after fix | with [the] (fix | change | changes) (applied | in place)"
-    " | as before | end-to-end | end to end | in full",
+    " | from this (change | pr) | as before | end-to-end | end to end | in full",
     "often": "consistently | reliably | repeatedly | runs | <times> | <n> (x | times)",
     "rework": "refactor | refactoring | rename | upgrade | bump | update | move | removal | edit | edits",
+    "altered": "test | behavior | behaviour | behavioral | behavioural | functional | logic | runtime",
+    "test_data": "snapshot | snapshots | fixtures | golden files | mocks",
     "base": "before [this | the] (change | fix | pr | patch) | before | without [this | the] (change | fix | pr"
     " | patch) | (on | against) [the] [clean | unmodified] (main | master | base | develop | <base_branch>) [branch]"
     " | pre-fix | (on | against | with) [the] (old | original | previous | unfixed) code",
-    "old": "pre-existing | preexisting | pre existing | baseline | baseline-only | unrelated",
+    "old": "pre-existing | pre-exist | preexisting | pre existing | baseline | baseline-only | unrelated",
     "fault": "errors | error | warnings | warning | issues | failures | failure | failed | fail | failing | problems"
     " | violations | offenses | offences | findings | regressions | regression | diagnostics | test failures"
-    " | vulnerabilities",
+    " | vulnerabilities | conflicts",
     "fault_kind": "type | typescript | ts | tsc | typecheck | lint | linting | linter | build | compile | compiler"
     " | compilation | syntax | eslint | clippy | formatting | format | test",
     "faults": "[<fault_kind>] <fault> [(or | /) <fault>] [found | reported | detected]",
@@ -48,14 +50,17 @@ WORDS = {
     " | xfail | filtered out | total | [test | source] (files | file) | [test] (suites | suite) | assertions"
     " | doctests | properties | packages | crates | modules | pages | snapshots | tasks | expect calls"
     " | [expected | <old>] (warnings | warning) | projects | workspaces",
+    "skip_reason": "(due to | because of | for) [a | the] [known] <subject>",
+    "adding": "added",
     "test_files": "test (files | suites)",
-    "added": "(new | added | existing | <old>) [<jargon>] [<tests> | ones | one] [added | included]",
+    "added": "(new | added | updated | existing | <old>) [<jargon>] [<tests> | ones | one] [added | included]",
     "takes": "takes | took | completes | completed | finishes | finished | runs | ran | responds | returns",
     "limit": "under | within | less than | at most | no more than | < | ≤",
     "about": "~ | about | around | roughly | approximately",
     "lasts": "for [at least]",
     "doing": "completes | complete | completed | runs | ran | finishes | builds | build | built | compiles | compile"
-    " | compiled | works | validates | installs | type-checks | typechecks | lints | parses | applies cleanly",
+    " | compiled | works | validates | installs | resolves | type-checks | typechecks | lints | parses"
+    " | applies cleanly",
     "exiting": "exits (cleanly | successfully) | <be> valid | <be> <settled=formatted> | [<be>] <settled>",
     "settled": "in sync | up to date | up-to-date",
     "formatted": "formatted",
@@ -71,7 +76,8 @@ WORDS = {
     "folder_noun": "folder | directory | dir",
     "test_noun": "test | tests | spec | specs | suite | suites | cases | test suite | test file | unit test"
     " | unit tests | test class | test module"
-    " | e2e test | e2e tests | regression test | integration test | integration tests",
+    " | e2e test | e2e tests | regression test | regression tests | integration test | integration tests | subtests"
+    " | acceptance tests",
     "whole": "full | whole | entire | complete | existing | other | current | local | automated | pre-existing"
     " | project | repo | workspace | monorepo | total | new and existing | existing and new | existing + new"
     " | new + existing",
@@ -82,9 +88,12 @@ WORDS = {
     "compiling": "builds | compiles",
     "note": "(<jargon>)*",
     "topics": "<topic> [<topic>] [<topic>]",
+    "subject": "<topics> [<topics>]",
+    "covering": "<including> | incl | covers | covering | exercises | exercising | touches",
     "ci": "ci | ci/cd | github actions | gh actions | gha | github ci | continuous integration",
     "method": "get | head | post | put | patch | delete | options",
     "answers": "returns | return | returned | responds | respond | responded | answers | gives | yields | gets",
+    "in_body": "show | shows | list | lists | say | says | mention | mentions | expose | exposes | leak | leaks",
     "reason": "ok | created | no content | bad request | unauthorized | forbidden | not found | method not allowed",
     "opens": "open | opens | opened | opening | visit | visited | visiting | load | loading | view"
     " | (go | going | went | navigate | navigated | navigating | browse) to",
@@ -141,7 +150,7 @@ def _task(tokens: Sequence[Token], at: int) -> Iterator[tuple[int, str]]:
 
 
 _TELLING = {
-    word: word for word in ("new", "all", "strict", "key", "twice", "json", "exactly", "header", "skip", "again")
+    word: word for word in ("new", "all", "strict", "key", "twice", "json", "exactly", "header", "skip", "again", "in")
 }
 """Words whose presence a meaning needs to know of."""
 

@@ -12,7 +12,8 @@ from runner.rules.reading import read_plan
 
 TASKS = ("test", "test-integration", "e2e", "lint", "typecheck", "build", "format-check", "docs", "unit", "check")
 FILES = {
-    "Makefile": "".join(f"{task}:\n\t./tools/{task}\n" for task in TASKS) + "ship:\n\tgit push origin main\n",
+    "Makefile": "".join(f"{task}:\n\t./tools/{task}\n" for task in TASKS)
+    + "vet:\n\tgo vet -tags all ./...\nship:\n\tgit push origin main\n",
     ".pre-commit-config.yaml": "repos: []\n",
     "package.json": json.dumps({"name": "corner-shop", "scripts": {"dev": "vite"}}),
     "web/package.json": json.dumps({"scripts": {"test": "vitest run", "lint": "eslint ."}}),

@@ -83,6 +83,26 @@ ROUNDS = "python3 -m pytest tests/test_prices.py::test_rounds"
             "`GET /a` has no `Server` header",
             [Request(url="/a"), ExpectResponse(header="Server", text=Comparison(equals=""))],
         ),
+        (
+            '`DELETE /a/1`, then `GET /a` no longer lists "y"',
+            [
+                *(Request(url="/a/1", method="DELETE"), ExpectResponse()),
+                *(Request(url="/a"), ExpectResponse(text=Comparison(lacks="y"))),
+            ],
+        ),
+        (
+            '`POST /a` → `GET /a` contains "y"',
+            [
+                *(Request(url="/a", method="POST"), ExpectResponse()),
+                *(Request(url="/a"), ExpectResponse(text=Comparison(contains="y"))),
+            ],
+        ),
+        ("`cargo clippy` passes with `-D warnings`", succeeds("cargo clippy -- -D warnings")),
+        ("`make lint` / `docs` pass", [*succeeds("make lint"), *succeeds("make docs")]),
+        ("12 tests pass (4 updated + 8 new)", [*succeeds("make test"), ExpectTests(passed=12)]),
+        ("`pytest` — 9 tests, 7 passed, 2 skipped", [*succeeds("pytest"), ExpectTests(passed=7, skipped=2)]),
+        ("`codecov/patch` passes", [ExpectCi(names=("codecov/patch",))]),
+        ("CI `go test ./e2e` passes", [*succeeds("go test ./e2e"), ExpectCi(tasks=("test",))]),
         ("CI passes (lint, tests)", [ExpectCi(tasks=("lint", "test"))]),
         ("Tests pass in CI", [ExpectCi(tasks=("test",))]),
         ("CI: tests pass", [ExpectCi(tasks=("test",))]),
@@ -265,6 +285,7 @@ def test_a_scenarios_expectation(prose, expected):
     [
         "`test_prices.py` passes 10/10 runs",
         "`make build` — the binary builds and runs",
+        "`make build` — the app builds and runs",
         "`pytest` — backend build passes",
         "Build and run succeed",
         "The app builds and runs",

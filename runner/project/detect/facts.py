@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
@@ -16,6 +17,7 @@ from runner.project.detect.node import Package, package_at
 from runner.project.detect.programs import KNOWN, MANIFESTS
 from runner.project.detect.python import PythonProject, python_at
 from runner.project.detect.scripts import Scripts, as_call
+from runner.project.detect.selection import selected_tests
 from runner.project.detect.task_runners import FILES
 from runner.project.detect.tasks import find_task, find_task_in
 
@@ -54,6 +56,10 @@ class Project(Tree):
 
     def test_source(self, name: str) -> str:
         return tests.test_source(self, name)
+
+    def tests_run_by(self, run: Run) -> list[str]:
+        """The test files that a command picks out. Empty for a whole suite, and wherever that cannot be told."""
+        return selected_tests(self, self.scripts.calls(run.command, run.folder), self.packages)
 
     def is_program(self, word: str, folder: str = "") -> bool:
         if word in _HTTP_METHODS:
@@ -106,18 +112,28 @@ class Project(Tree):
         return {name: origin for name, origin in found.items() if re.fullmatch(r"\w[\w.-]*", name)}
 
     @cached_property
-    def package_names(self) -> frozenset[str]:
-        names = [
-            *(Package(self, folder).name for folder in self.folders_with("package.json")),
-            *(PythonProject(self, folder).name for folder in self.folders_with("pyproject.toml")),
-            *(self.string(join(f, "Cargo.toml"), "package", "name") for f in self.folders_with("Cargo.toml")),
+    def _named_folders(self) -> set[tuple[str, str]]:
+        found = [
+            *((Package(self, folder).name, folder) for folder in self.folders_with("package.json")),
+            *((PythonProject(self, folder).name, folder) for folder in self.folders_with("pyproject.toml")),
+            *((self.string(join(f, "Cargo.toml"), "package", "name"), f) for f in self.folders_with("Cargo.toml")),
             *(
-                n
+                (name, f)
                 for f in self.folders_with("go.mod")
-                for n in re.findall(r"^module (\S+)", self.text(f, "go.mod"), re.M)
+                for name in re.findall(r"^module (\S+)", self.text(f, "go.mod"), re.M)
             ),
         ]
-        return frozenset(filter(None, names))
+        return {(name, folder) for name, folder in found if name}
+
+    @cached_property
+    def packages(self) -> dict[str, str]:
+        """The folder of each package, crate and module, by its name. A name that two of them share says nothing."""
+        uses = Counter(name for name, _ in self._named_folders)
+        return {name: folder for name, folder in self._named_folders if uses[name] == 1}
+
+    @property
+    def package_names(self) -> frozenset[str]:
+        return frozenset(name for name, _ in self._named_folders)
 
     @cached_property
     def manifests(self) -> tuple[str, ...]:

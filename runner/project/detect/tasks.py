@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Callable, Iterator, Sequence
 
 from runner.checks.actions import Run
-from runner.project.detect.files import Tree, contains, parent, relative
+from runner.project.detect.files import Tree, contains, join, parent, relative
 from runner.project.detect.node import Package
 from runner.project.detect.programs import MANIFESTS
 from runner.project.detect.python import PythonProject
@@ -14,6 +14,8 @@ from runner.project.detect.task_runners import FILES
 
 _CHECKING_FORMAT = re.compile(r"--check|--diff|--list-different|--dry-run|--verify|fmt -[ld]\b|prettier.* -[cl]\b")
 _MOST_PARTS = 12
+# "Tests pass" is about these projects too, although nothing here installs their toolchains.
+_MANIFESTS = MANIFESTS | {"elixir": ("mix.exs",), "swift": ("Package.swift",)}
 _HOOK_RUNNERS = {
     ".pre-commit-config.yaml": "pre-commit run --all-files",
     **dict.fromkeys(("lefthook.yml", ".lefthook.yml"), "lefthook run pre-commit --all-files"),
@@ -51,7 +53,7 @@ def find_task(tree: Tree, scripts: Scripts, name: str, folder: str) -> Run | Non
     if name == "pre-commit":
         hooks = tree.nearest(folder, *_HOOK_RUNNERS)
         return Run(command=_HOOK_RUNNERS[hooks.rpartition("/")[2]], folder=parent(hooks)) if hooks else None
-    parts = [run for language in MANIFESTS for run in finder.in_projects(language, folder)]
+    parts = [run for language in _MANIFESTS for run in finder.in_projects(language, folder)]
     if not parts and name == "unit":
         return find_task(tree, scripts, "test", folder)
     return combined(list(dict.fromkeys(parts)), folder)
@@ -98,9 +100,9 @@ class _Finder:
 
     def in_projects(self, language: str, top: str, *, alone: bool = False) -> Iterator[Run]:
         """A project's task is taken to cover the projects of the same language within it."""
-        folders = [top] if self._tree.first(top, *MANIFESTS[language]) else []
-        folders += [f for f in self._tree.folders_with(*MANIFESTS[language]) if contains(top, f) and f != top]
-        if language == "python" and not folders and not self._tree.folders_with(*MANIFESTS[language]):
+        folders = [top] if self._tree.first(top, *_MANIFESTS[language]) else []
+        folders += [f for f in self._tree.folders_with(*_MANIFESTS[language]) if contains(top, f) and f != top]
+        if language == "python" and not folders and not self._tree.folders_with(*_MANIFESTS[language]):
             folders = [top]
         covered: list[str] = []
         for folder in folders:
@@ -205,7 +207,10 @@ def _python(tree: Tree, folder: str) -> dict[str, str]:
 
 def _rust(tree: Tree, folder: str) -> dict[str, str]:
     scope = " --workspace" if "[workspace]" in tree.text(folder, "Cargo.toml") else ""
-    return {
+    tests = join(folder, "tests")
+    has_targets = any(parent(file) == tests and file.endswith(".rs") for file in tree.under(tests))
+    # To Cargo, the integration tests are the targets in `tests/`.
+    return ({"integration": f"cargo test{scope} --test '*'"} if has_targets else {}) | {
         "test": f"cargo test{scope}",
         "build": f"cargo build{scope}",
         "typecheck": f"cargo check{scope}",
@@ -247,4 +252,6 @@ _DEFAULTS: dict[str, Callable[[Tree, str], dict[str, str]]] = {
     "go": _go,
     "ruby": _ruby,
     "java": _java,
+    "elixir": lambda *_: {"test": "mix test", "build": "mix compile", "format": "mix format --check-formatted"},
+    "swift": lambda *_: {"test": "swift test", "build": "swift build"},
 }

@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from itertools import groupby
 
 from runner.checks.actions import Run
-from runner.project.detect.files import Tree, parent, relative
+from runner.project.detect.files import Tree, join, parent, relative
 from runner.project.detect.node import package_at
 from runner.project.detect.programs import MANIFESTS
 from runner.project.detect.python import python_at
@@ -22,15 +22,17 @@ _TEST_FILES = {
     "ruby": re.compile(r"_(spec|test)\.rb$"),
     "java": re.compile(r"(^|/)src/test/.*\.(java|kt)$"),
     "bats": re.compile(r"\.bats$"),
+    "elixir": re.compile(r"_test\.exs$"),
 }
 _DEFINITIONS = {
     "python": r"^[ \t]*(?:(?:async )?def (?=test)|class (?=\w*Test)){name}\b",
-    "node": r"""\b(?:it|test|describe)(?:\.\w+)?\(\s*(["'`]){name}\1""",
+    "node": r"""\b(?:it|test(?:[A-Z]\w*)?|describe)(?:\.\w+)?\(\s*(["'`]){name}\1""",
     "go": r"^func (?=Test|Example|Fuzz){name}\(",
     "rust": r"#\[[\w:]*test\b[^\n]*\s+(?:#\[[^\n]*\s+)*(?:pub )?(?:async )?fn {name}\(",
     "ruby": r"""^[ \t]*(?:(?:it|test|scenario|context|(?:RSpec\.)?describe)[ (](["']){name}\1|def (?=test_){name}\b)""",
     "bats": r"""^@test (["']){name}\1""",
-    "java": r"\b(?:void |fun |class (?=\w*(?:Test|IT))){name}\b",
+    "java": r"\b(?:(?:void |fun |class (?=\w*(?:Test|IT))){name}\b|fun `{name}`)",
+    "elixir": r'^[ \t]*(?:test|describe) "{name}"',
 }
 # How each runner is called, and its option that selects tests by a pattern.
 _NODE_RUNNERS = {
@@ -61,7 +63,11 @@ def tests_in(tree: Tree, paths: Sequence[str]) -> Run | None:
     found = []
     for path in paths:
         matches = [tree.first("", path) or ""] if tree.first("", path) else tree.find(path)
-        files = [(matches[0], file) for file in tree.under(matches[0]) if _language(file)] if len(matches) == 1 else []
+        files = (
+            [(matches[0], file) for file in tree.under(matches[0]) if language_of_test(file)]
+            if len(matches) == 1
+            else []
+        )
         if not files:
             return None
         found += files
@@ -74,7 +80,7 @@ def test_named(tree: Tree, name: str) -> Run | None:
     The name of a function may end in `*`.
     """
     files, scopes, bare, case = _find(tree, name)
-    if files and all(_language(file) == "python" for file in files):
+    if files and all(language_of_test(file) == "python" for file in files):
         return _python_nodes(tree, files, scopes, bare, case)
     return _run(tree, [(file, file) for file in files], bare)
 
@@ -85,7 +91,7 @@ def test_source(tree: Tree, name: str) -> str:
     sources = []
     for file in files:
         text = tree.read(file) or ""
-        found = _definition(text, _language(file), bare)
+        found = _definition(text, language_of_test(file), bare)
         start = text.rfind("\n", 0, found.end() if found else 0) + 1
         first, *rest = text[start:].splitlines()
         depth = len(first) - len(first.lstrip())
@@ -98,17 +104,17 @@ def test_source(tree: Tree, name: str) -> str:
 def _find(tree: Tree, name: str) -> tuple[list[str], list[str], str, str]:
     """The files that define the test; and its scopes, its own name, and its case in brackets."""
     *scopes, last = re.split(r"::|#|\.(?=test)", name.removesuffix("()")) if " " not in name else [name]
-    within = tree.find(scopes.pop(0)) if scopes and _language(scopes[0]) else tree.files
+    within = tree.find(scopes.pop(0)) if scopes and language_of_test(scopes[0]) else tree.files
     bare, bracket, case = last.partition("[") if last.startswith("test_") else (last, "", "")
     return [file for file in within if bare and _defines(tree, file, bare, scopes)], scopes, bare, bracket + case
 
 
-def _language(path: str) -> str:
+def language_of_test(path: str) -> str:
     return next((language for language, pattern in _TEST_FILES.items() if pattern.search(path)), "")
 
 
 def _defines(tree: Tree, file: str, name: str, scopes: list[str]) -> bool:
-    language = _language(file)
+    language = language_of_test(file)
     text = (tree.read(file) or "") if language else ""
     if name.removesuffix("*") not in text or not all(scope in text or scope in file for scope in scopes):
         return False
@@ -122,8 +128,9 @@ def _definition(text: str, language: str, name: str) -> re.Match[str] | None:
 
 
 def _home(tree: Tree, file: str) -> tuple[str, str]:
-    language = _language(file)
-    return language, parent(tree.nearest(parent(file), *MANIFESTS.get(language, ())) or "")
+    language = language_of_test(file)
+    manifests = ("mix.exs",) if language == "elixir" else MANIFESTS.get(language, ())
+    return language, parent(tree.nearest(parent(file), *manifests) or "")
 
 
 def _run(tree: Tree, found: list[tuple[str, str]], name: str) -> Run | None:
@@ -238,11 +245,38 @@ def _rust(chosen: _Selection) -> str | None:
         top, *modules = relative(file, chosen.folder).removesuffix(".rs").split("/")
         modules = [module for module in modules if module not in ("mod", "lib", "main")]
         if top == "tests" and modules:
-            commands.append(shlex.join(["cargo", "test", "--test", modules[0], *([name] if name else [])]))
+            target = _rust_target(chosen, modules[0])
+            is_a_module = target != modules[0] or len(modules) > 1
+            wanted = name or (f"{modules[-1]}::" if is_a_module and file in _asked(chosen) else "")
+            commands.append(shlex.join(["cargo", "test", "--test", target, *([wanted] if wanted else [])]))
         else:
             wanted = name or "".join(f"{module}::" for module in modules)
             commands.append(shlex.join(["cargo", "test", *([wanted] if wanted else [])]))
     return " && ".join(dict.fromkeys(commands)) or None
+
+
+def _asked(chosen: _Selection) -> list[str]:
+    return [join(chosen.folder, path) for path in chosen.paths]
+
+
+def _rust_target(chosen: _Selection, name: str) -> str:
+    """A folder with a `mod.rs` is no target of its own, but a module of the one that declares it."""
+    tree, tests = chosen.tree, join(chosen.folder, "tests")
+    if not tree.first(tests, f"{name}/mod.rs"):
+        return name
+    targets = (file for file in tree.under(tests) if parent(file) == tests and file.endswith(".rs"))
+    declaring = next((file for file in targets if f"mod {name};" in (tree.read(file) or "")), name)
+    return declaring.rpartition("/")[2].removesuffix(".rs")
+
+
+def _elixir(chosen: _Selection) -> str | None:
+    """ExUnit selects a test by its line."""
+    if not chosen.name:
+        return shlex.join(["mix", "test", *chosen.paths])
+    texts = {relative(file, chosen.folder): chosen.tree.read(file) or "" for file in chosen.files}
+    found = {path: _definition(text, "elixir", chosen.name) for path, text in texts.items()}
+    lines = {path: texts[path].count("\n", 0, at.end()) + 1 for path, at in found.items() if at}
+    return shlex.join(["mix", "test", *(f"{path}:{line}" for path, line in lines.items())])
 
 
 def _ruby(chosen: _Selection) -> str | None:
@@ -268,4 +302,13 @@ def _bats(chosen: _Selection) -> str:
     return shlex.join(["bats", *(["--filter", f"^{re.escape(chosen.name)}$"] if chosen.name else []), *chosen.files])
 
 
-_COMMANDS = {"bats": _bats, "python": _python, "node": _node, "go": _go, "rust": _rust, "ruby": _ruby, "java": _java}
+_COMMANDS = {
+    "bats": _bats,
+    "python": _python,
+    "node": _node,
+    "go": _go,
+    "rust": _rust,
+    "ruby": _ruby,
+    "java": _java,
+    "elixir": _elixir,
+}

@@ -10,12 +10,15 @@ from runner.project.detect.facts import Project
 from runner.rules import spans
 from runner.rules.parse_state import ParseState, Phrasing, SourcedStep, Table, Topic, unchanged
 from runner.rules.patterns import Captures
+from runner.rules.phrasings.commands import add_command
 from runner.rules.programs import PLATFORMS, purposes
 from runner.rules.qualifiers import KINDS
 from runner.rules.terms import TASKS, VOCABULARY
 from runner.rules.tokens import tokenise
 
 _WORKFLOW = re.compile(r"\.github/workflows/[^/]+\.ya?ml")
+_OF_A_SERVICE = re.compile(r"(?:codecov|buildkite|netlify)/[\w-]+")
+"""Statuses that another service reports, and so no workflow names."""
 
 
 def checks(*names: str) -> Topic:
@@ -24,10 +27,13 @@ def checks(*names: str) -> Topic:
 
 def check_named(project: Project, *spellings: str) -> str | None:
     """The name under which a workflow or a job of the project's own is reported."""
+    if status := next(filter(_OF_A_SERVICE.fullmatch, spellings), None):
+        return status
     wanted = {_letters(spelling) for spelling in spellings}
     for path in filter(_WORKFLOW.fullmatch, project.under(".github/workflows")):
         jobs = {key: project.string(path, "jobs", key, "name") or key for key in project.table(path, "jobs")}
         for key, name in (*jobs.items(), ("", project.string(path, "name"))):
+            name = re.sub(r" *\(\$\{\{.*\)$", "", name)  # A check goes by its name without its matrix too.
             if name and "${{" not in name and wanted & {_letters(name), _letters(key)} - {""}:
                 return name
     return None
@@ -75,6 +81,11 @@ def _named(state: ParseState, found: Captures) -> ParseState | None:
     named = [found[name] for name in ("text", "second", "topics") if name in found]
     if named[0].lower() in ("ci", "the", "all") or named[0].lower() in PLATFORMS:
         return None
+    if len(named) == 1 and " " in named[0] and spans.likelihood(named[0], state.project, "") == "surely":
+        # No check is likely to be called that, but it is what one of them runs.
+        command = None if check_named(state.project, named[0]) else add_command(state, named[0])
+        if command:
+            return _in_ci(command.expect(), {})
     if matrix := re.fullmatch(r"([^()]+)\(([\w.-]+(?:/[\w.-]+)+)\)", named[0]):
         named[:1] = [f"{matrix[1]}({leg})" for leg in matrix[2].split("/")]
     else:
@@ -88,6 +99,13 @@ def _by_its_name(state: ParseState, found: Captures) -> ParseState | None:
     job, bracket, _ = found["text"].partition(" (")
     name = check_named(state.project, job)
     return None if not name else _named(state, found) if bracket else state.add(checks(name))
+
+
+def _after_ci(state: ParseState, found: Captures) -> ParseState | None:
+    """After "CI", a name is a check's before it is a task's."""
+    given = found.get("texts") or [found.get("text") or found["topic"]]
+    known = [name if " (" in name else check_named(state.project, name) for name in given]
+    return state.add(checks(*filter(None, known))) if all(known) else None
 
 
 def _passes_in_ci(state: ParseState, found: Captures) -> ParseState | None:
@@ -172,7 +190,7 @@ TABLE = Table(
     "name needs a check of that kind which ran.",
     (
         Phrasing(
-            "[wait for | watch] [all] [the] [existing | full | required | pr | github | remote]* <ci>"
+            "[wait for | watch] [all] [the] [existing | full | required | pr | github | remote | this pr's]* <ci>"
             f" [<task> [(and | + | /) <second=task>] | <topic> <task>]"
             f" {_PARTS} [to | <closing>]",
             _all,
@@ -223,7 +241,10 @@ TABLE = Table(
             after=("ci",),
         ),
         Phrasing(
-            f"(on | for) [the] (<texts> | <text>) {_CHECK}", _on_jobs, "CI passes for the `lint` job", after=("ci",)
+            f"(on | for) [the | this pr's] (<texts> | <text>) {_CHECK}",
+            _on_jobs,
+            "CI passes for the `lint` job",
+            after=("ci",),
         ),
     ),
 )
@@ -233,6 +254,7 @@ BY_NAME = Table(
     "A name that is no command or task needs “in CI”, or must be that of a job or a workflow in `.github/workflows`.",
     (
         Phrasing("[the] <text>", _by_its_name, "`Bundle Size` is green", place="start"),
+        Phrasing("<ci> [:] [both] (<texts> | <text> | <topic>)", _after_ci, "CI msrv passes", place="start"),
         Phrasing(
             "[the] <text> [<adverb>]* [<be>] <passes> (in | on) <ci>",
             _passes_in_ci,

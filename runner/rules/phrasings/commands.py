@@ -5,6 +5,7 @@ import shlex
 
 from runner.checks.actions import Run
 from runner.project.detect.files import parent
+from runner.project.detect.tasks import java_tool
 from runner.rules import spans
 from runner.rules.parse_state import ASIDES, ParseState, Phrasing, SourcedStep, Table, Topic
 from runner.rules.patterns import Captures
@@ -23,6 +24,7 @@ _NEEDS_FILES = re.compile(
     r"(?:shellcheck|hadolint|node --check|(?:ba)?sh -n|(?:docker|podman) (?:build|run))(?: -\w+)*"
 )
 _ENDS_WITH_ITS_SHELL = re.compile(r"(?:cd|export|source|\.|unset|alias|nvm use|conda activate) [^;&|\n]*")
+_GRADLE_TASKS = {"detekt": "detekt", "ktlint": "ktlintCheck"}
 _CAN_JUDGE = {"test", "[", "[[", "time", "timeout", "env"}
 
 
@@ -71,6 +73,8 @@ def tool_run(state: ParseState, tool: str) -> Run:
             own = [state.project.task(purpose, state.folder, language) for language in languages_run_by(tool)]
             if own and own[0] and tool in state.script(own[0]).split():
                 return own[0]
+    if tool in _GRADLE_TASKS and state.project.nearest(state.folder, "gradlew"):
+        return Run(command=f"{java_tool(state.project, state.folder)[0]} {_GRADLE_TASKS[tool]}", folder=state.folder)
     return Run(command=ALONE[tool], folder=state.folder)
 
 
@@ -79,7 +83,7 @@ def _spelling_out(state: ParseState, given: Topic) -> ParseState | None:
     named = state.trailing(lambda topic: topic.named)
     if not named or state.link not in ASIDES or (given.loose and state.last.loose):
         return None
-    if any(unexplained(task.about, [given], state, "note") for task in named):
+    if any(unexplained(task.about, [given], state, "subject") for task in named):
         return None
     if any(task.narrow for task in named) and not spans.selects_tests(given.command):
         return None
@@ -107,6 +111,9 @@ def _command(state: ParseState, found: Captures) -> ParseState | None:
     if prepared := _preparing(state, spans.as_command(command)):
         return prepared
     last = state.last
+    is_doubtful = spans.likelihood(command, state.project, state.folder) == "maybe"
+    if is_doubtful and state.aside and "test" in purposes(last.task) and state.project.test_named(command):
+        return None  # It is a test's title.
     is_bare = "called" not in found and "strict" not in found
     if is_bare and command in ALONE and state.aside and not last.named and command in state.script(last).split()[1:]:
         return state  # "`npm run check` — oxlint clean" says what that command does.
@@ -150,7 +157,8 @@ def _on_file(state: ParseState, found: Captures) -> ParseState | None:
     if state.awaiting() > 1 or not words or not (words[-1] in (*TAKE_FILES, "check") or words[-1].startswith("-")):
         return None
     paths = []
-    for name in found.get("texts") or [found["path"]]:
+    folder = folder_named(state, found["folder"]) if "folder" in found else None
+    for name in found.get("texts") or [f"{folder}/" if folder else found.get("path", "")]:
         if not spans.path_in(Token("code", name, 0, 0)):
             return None
         known = state.project.find(name.rstrip("/"))
@@ -213,7 +221,7 @@ TABLE = Table(
             "Unit tests pass with `tox -e py312`",
         ),
         Phrasing(
-            "(on | for) ([both] <texts> | <path>)",
+            "(on | for) ([both] <texts> | <path> | [the] <folder=topic> (module | package | <folder_noun>))",
             _on_file,
             "`shellcheck` is clean on `install.sh`",
             after=("command",),

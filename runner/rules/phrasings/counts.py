@@ -41,9 +41,9 @@ def _count(state: ParseState, found: Captures) -> ParseState | None:
     if "note" in found and state.link in (",", "and") and state.last.count is not None:
         return None  # A count of another kind of test is not within the first.
     topics = list(judged.topics)
-    if unexplained(f"{found.get('note', '')} {found.get('topics', '')}", [topics[testing[-1]]], state, "note"):
+    if unexplained(f"{found.get('note', '')} {found.get('topics', '')}", [topics[testing[-1]]], state, "subject"):
         return None
-    topics[testing[-1]] = _counted(topics[testing[-1]], count, adds=state.link == "+")
+    topics[testing[-1]] = _counted(topics[testing[-1]], count, adds=state.link == "+" and not state.last.is_described)
     return state.but(topics=tuple(topics))
 
 
@@ -80,7 +80,8 @@ def _summary(state: ParseState, found: Captures) -> ParseState | None:
 def _share(state: ParseState, found: Captures) -> ParseState | None:
     """That some of the tests are new shows only in the number that passed."""
     is_within_the_count = max((topic.count or 0 for topic in state.topics), default=0) >= max(found.get("n", 1), 1)
-    return state if is_within_the_count and (state.last.judged or state.aside) else None
+    is_meant = is_within_the_count and (state.last.judged or state.aside)
+    return state.amend(state.last.but(is_described=True)) if is_meant else None
 
 
 def _row(pattern: str, meaning: Meaning, example: str) -> Phrasing:
@@ -97,7 +98,7 @@ TABLE = Table(
         _row(
             f"{REPORTS} [all] [the] <n> [+] [(/ | of | out of) <total=n>] ({_KINDS} <tests> [total] [{_PASS}]"
             f" | {_KINDS} {_PASS}) [<excuse>] | (passes | passed | pass) [all] <n> [/ <total=n>] [<tests>]"
-            " | [all] <n> / <total=n> [<excuse>]",
+            " | [all] <n> / (0 | <total=n> [<excuse>])",
             _count,
             "`npm test` — 214 passed",
         ),
@@ -107,7 +108,7 @@ TABLE = Table(
         _row(f"all <n> <topics> [<tests>] {_PASS}", _bare_count, "`pytest -k login` — all 6 variants pass"),
         _row(f"{REPORTS} <text>", _summary, "`pytest -q` → `12 passed`"),
         _row(
-            "[with | <including> | of which] [the | all] [+] <n> <added> [<passes>]"
+            "[with | <including> | of which] [the | all] [+] <n> <added> [updated | <passes>]"
             " | <including> [the | a] new [<jargon>] (<tests> | one | ones)"
             " | (was | up from | previously) <was=n> [/ <was=n>] [<base>]",
             _share,

@@ -29,8 +29,14 @@ def tally(state: ParseState, found: Captures) -> ParseState | None:
     last, count, noun = state.last, found.get("n", 0), found["tally"].split()[-1]
     if not (last.judged or state.aside) or count != found.get("total", count):
         return None
+    if "reason" in found and noun not in (*_SKIPPED, "xfailed"):
+        return None
     are_tests = last.count is not None or "test" in last.purposes
     if are_tests and noun in _SKIPPED:
+        # In "31 tests, 26 passed, 5 skipped" the first figure is the total.
+        passed = [entry.step.passed for entry in last.steps if isinstance(entry.step, ExpectTests)]
+        total = ExpectTests(passed=passed[-1] + count) if count and passed[1:] else None
+        last = last.but(steps=tuple(entry for entry in last.steps if entry.step != total))
         return state.amend(with_test_figures(last, skipped=count))
     if are_tests and noun.startswith("warning"):
         return state.amend(with_test_figures(last, warnings=count))
@@ -95,7 +101,7 @@ TABLE = Table(
     (
         Phrasing(
             "[with | across | in | of which] [the | all] (<n> [/ <total=n>] | no | none) [tests] [<be>] <tally> [tests]"
-            " [<passes> | inspected | checked]",
+            " [<passes> | inspected | checked | <reason=skip_reason>]",
             tally,
             "`npm test` — 214 passed, 2 skipped",
             after=("command",),

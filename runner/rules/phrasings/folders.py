@@ -5,10 +5,10 @@ import re
 from runner.checks.actions import Run
 from runner.project.detect.programs import MANIFESTS
 from runner.rules.parse_state import ASIDES, ParseState, Phrasing, Table, Topic
-from runner.rules.patterns import Captures
+from runner.rules.patterns import MAX_REPEATS, Captures
 from runner.rules.programs import languages_run_by
 
-_MANIFESTS = ("package.json", "pyproject.toml", "Cargo.toml", "go.mod", "Gemfile", "Makefile", "pom.xml")
+_MANIFESTS = ("package.json", "pyproject.toml", "Cargo.toml", "go.mod", "Gemfile", "Makefile", "pom.xml", "mix.exs")
 
 
 def run_here(state: ParseState, command: str) -> Run:
@@ -38,7 +38,9 @@ def with_variables(run: Run, *assignments: str) -> Run:
 
 
 def folder_named(state: ParseState, name: str, *, surely: bool = False) -> str | None:
-    name = name.removeprefix("./")
+    name = name.removeprefix("./").removesuffix("/...")
+    if not state.project.first("", name) and (package := state.project.packages.get(name)):
+        return package
     if not re.fullmatch(r"\w[\w.@/-]*", name) or ".." in name:
         return None
     path = name.rstrip("/")
@@ -70,20 +72,50 @@ def _in_folder(state: ParseState, found: Captures) -> ParseState | None:
 
 
 def _in_each(state: ParseState, found: Captures) -> ParseState | None:
-    last = state.last
-    folders = [folder for name in found["texts"] if (folder := folder_named(state, name))]
-    if len(folders) < len(found["texts"]) or state.awaiting() > 1 or last.test or last.count is not None:
+    names = found.get("texts") or [found["code"]]
+    folders = [folder for name in names if (folder := folder_named(state, name))]
+    group, last = state.sharing_a_verdict(), state.last
+    if last.task in ("test", "unit") and not last.about and len(group) == 1 and last.count is not None:
+        run = state.project.tests_in([name.removesuffix("/...").rstrip("/") for name in names])
+        return state.amend(last.running(run).but(task="")) if run else None  # The count is of them all.
+    is_placed = found.get("in") or all(_works_in(state, topic, folder) for topic in group for folder in folders)
+    return _spread(state, folders) if len(folders) == len(names) and is_placed else None
+
+
+def _in_every_module(state: ParseState, _: Captures) -> ParseState | None:
+    """A Go command stops at the next module."""
+    modules = state.project.folders_with("go.mod")
+    is_go = all(languages_run_by(topic.command) == {"go"} and not topic.task for topic in state.sharing_a_verdict())
+    return _spread(state, modules) if is_go and 1 < len(modules) <= MAX_REPEATS else None
+
+
+def _works_in(state: ParseState, topic: Topic, folder: str) -> bool:
+    """After "on" or "for", a folder may also be what the command is given, rather than where it runs."""
+    project = state.project
+    if topic.task or project.expand(topic.command.split(), topic.run.folder if topic.run else ""):
+        return bool(project.task(topic.task, folder) if topic.task else project.expand(topic.command.split(), folder))
+    if languages_run_by(topic.command) == {"go"}:
+        return bool(project.nearest(folder, "go.mod")) and "/" not in topic.command.replace("./...", "")
+    is_narrowed = re.search(r"/| (?:-p|--package|--workspace|--all|--filter)(?![\w-])", topic.command)
+    return bool(topic.purposes and project.first(folder, *_MANIFESTS)) and not is_narrowed
+
+
+def _spread(state: ParseState, folders: list[str]) -> ParseState | None:
+    group = state.sharing_a_verdict()
+    if any(topic.test or topic.count is not None for topic in group):
         return None
-    state = state.dropping(1)
-    for folder in folders:
-        state = state.but(topics=(*state.topics, _moved(state, last, folder)))
-    return state
+    moved = (_moved(state, topic, folder).but(shared_by=0) for folder in folders for topic in group)
+    return state.but(topics=(*state.dropping(len(group)).topics, *moved))
 
 
 def _with_flags(state: ParseState, found: Captures) -> ParseState | None:
     """Behind a task runner, the flags would be the runner's own."""
     run = state.last.run
-    if not run or state.awaiting() > 1 or state.link or re.search(r"[;&|\n]| -- ", run.command):
+    if not run or state.awaiting() > 1 or state.link:
+        return None
+    if "often" not in found and f" {found['flags']} " in f"{run.command} ":
+        return state
+    if re.search(r"[;&|\n]| -- ", run.command):
         return None
     if "often" in found:  # Only flags that repeat the tests bear that out.
         repeats = re.search(r"(?:count|repeat[\w-]*)[= ](\d+)", found["flags"])
@@ -94,7 +126,9 @@ def _with_flags(state: ParseState, found: Captures) -> ParseState | None:
         return state
     if state.project.expand(run.command.split(), run.folder):
         return None
-    return state.amend(state.last.running(run.replace(command=f"{run.command} {found['flags']}")))
+    is_for_rustc = " clippy" in run.command and re.match("-[DWA] ", found["flags"])
+    command = f"{run.command}{' --' * bool(is_for_rustc)} {found['flags']}"
+    return state.amend(state.last.running(run.replace(command=command)))
 
 
 def _moved(state: ParseState, topic: Topic, folder: str) -> Topic:
@@ -102,6 +136,7 @@ def _moved(state: ParseState, topic: Topic, folder: str) -> Topic:
         return topic.running(None, f"the item gives no command for “{topic.about}” in {folder or 'the project'}")
     if topic.task:
         run = state.project.task(topic.task, folder)
+        run = run or (state.project.tests_in([folder]) if topic.task in ("test", "unit") else None)
         return topic.running(run, f"no {topic.task} task was found in {folder or 'the project'}")
     return topic if topic.test or not topic.command else topic.running(_run_in(topic.command, folder))
 
@@ -133,9 +168,16 @@ TABLE = Table(
             "In `web/`, `npm test` passes",
         ),
         Phrasing(
-            "(in | across | for) [both] <texts>",
+            "(<in> | across | for | on) [both] [the] (<texts> | <code>) [modules | module | packages | package"
+            " | crates | crate]",
             _in_each,
             "`npm test` passes in `web` and `mobile`",
+            after=("command",),
+        ),
+        Phrasing(
+            "(in | on | for | across) (all | both | every) [go] (modules | module)",
+            _in_every_module,
+            "`go vet ./...` passes in all modules",
             after=("command",),
         ),
         Phrasing(

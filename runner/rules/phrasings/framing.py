@@ -17,7 +17,7 @@ def _everywhere(state: ParseState, _: Captures) -> ParseState | None:
 def _as_they_are(state: ParseState, _: Captures) -> ParseState | None:
     """Of a command's output, "unchanged" would be a claim."""
     last = state.last
-    return state if last.judged and "test" in last.purposes else None
+    return state if (last.judged or state.aside) and ("test" in last.purposes or last.kind == "ci") else None
 
 
 def _again(state: ParseState, found: Captures) -> ParseState | None:
@@ -34,7 +34,10 @@ def _either(state: ParseState, found: Captures) -> ParseState | None:
     return _again(state, {**found, "or": ""}) if denied else None
 
 
-_FILES = "(docs | documentation | comment | comments | markdown | test | tests | lockfile | workflow | ci | config)"
+_FILES = (
+    "(docs | documentation | comment | comments | markdown | test | tests | lockfile | workflow | ci | config"
+    " | logging)"
+)
 _CHANGES = "(change | changes | pr | diff | edit | edits)"
 
 TABLE = Table(
@@ -65,11 +68,15 @@ TABLE = Table(
         ),
         Phrasing(
             "unchanged | unmodified | untouched | as-is | (without | with no) (modification | modifications | changes)"
-            " | no (changes | change | updates) to [the] [existing] tests | no (test | behavior | behaviour"
-            " | behavioral | behavioural | functional | logic) (change | changes) [needed | required | expected]",
+            " | no (changes | change | updates) to [the] [existing] tests | no <altered> [or <altered>] (change"
+            " | changes)"
+            " [needed | required | expected | intended | (in | to | for) [the] <topics>]"
+            " | ([default] (behavior | behaviour) | existing tests) [<be>] (unchanged | unaffected)"
+            " | (with | against) [the] [existing | updated | regenerated] <test_data>"
+            " | [with] [the] <test_data> (updated | regenerated) | (updated | regenerated) <test_data>",
             _as_they_are,
             "Existing tests pass unchanged",
-            after=("command",),
+            after=("command", "ci"),
         ),
         Phrasing(
             "after [the | this] <rework>",
@@ -78,9 +85,10 @@ TABLE = Table(
             after=("command",),
         ),
         Phrasing(
-            f"[(this | the) {_CHANGES} is] [a] ({_FILES} only | <only>) [{_CHANGES}]"
+            f"[(this | the) {_CHANGES} is] [a] ({_FILES} only | <only> | only {_FILES} [<plus> (+ | and) {_FILES}])"
+            f" [{_CHANGES} | changed]"
             " | no [production | app | application] (code | source | <language>) [code | source | files]"
-            " (change | changes | changed | touched | modified) | no-op | [pure] refactor [only]"
+            " (change | changes | changed | touched | modified) | no-op | [pure] (refactor | rename) [only]"
             " | no [new] tests (needed | required | added | changed)",
             _remark,
             "`make test` passes (docs-only change)",
@@ -91,6 +99,7 @@ TABLE = Table(
             " | (as | like) [in] <ci> [runs it | does] | (matches | matching | mirrors) <ci> | what <ci> runs"
             " | [verified | ran | run | checked] (via | by | in) [the] [<jargon>] pre-commit [hook | hooks]"
             " | same (as | count as) (before | [on] main) | [a | quick] sanity check | for good measure"
+            " | [still] running | in progress"
             " | see [the] [output | log | logs | results | screenshot] (above | below)",
             _remark,
             "`make lint` passes (same as CI)",

@@ -26,6 +26,8 @@ def _request(state: ParseState, found: Captures) -> ParseState | None:
     body = found.get("exact", "")
     if body and _json(body) is None:
         return None
+    if state.last.kind == "request" and not state.last.judged and state.link in ("then", "→"):
+        state = state.expect(ExpectResponse())  # What follows depends on its having been accepted.
     headers = {"Content-Type": "application/json"} if body else {}
     return state.add(Topic("request", (SourcedStep(Request(url=url, method=method, body=body, headers=headers)),)))
 
@@ -65,6 +67,8 @@ def _json(text: str) -> object:
 
 def _body(state: ParseState, found: Captures) -> ParseState | None:
     text = found["exact"]
+    if _REQUEST.fullmatch(text):
+        return None
     if _STATUS.fullmatch(text) or (text[0] in "{[" and _json(text) is None) or re.match(r"[\w-]+: ", text):
         return None
     if state.link not in ("", "→", "—") and "verb" not in found:
@@ -79,8 +83,9 @@ def _body(state: ParseState, found: Captures) -> ParseState | None:
 
 
 def _lacks(state: ParseState, found: Captures) -> ParseState | None:
-    if state.last.kind == "page" or ("header" not in found and re.fullmatch(r"[A-Z]\w*(-[A-Z]\w*)+.*", found["exact"])):
-        return None  # The second may be a header or a text.
+    may_be_a_header = "in_body" not in found and re.fullmatch(r"[A-Z]\w*(-[A-Z]\w*)+.*", found["exact"])
+    if state.last.kind == "page" or ("header" not in found and may_be_a_header):
+        return None
     if "header" in found:
         is_a_name = re.fullmatch(r"[\w-]+", found["exact"])
         return _expect(state, ExpectResponse(header=found["exact"], text=Comparison(equals=""))) if is_a_name else None
@@ -148,8 +153,9 @@ TABLE = Table(
         ),
         _row(f"{_IT} (<answers> [with] | with | is) [valid] <json>", _is_json, "`/api/health` returns JSON"),
         _row(
-            f"{_IT} (<not> (<contains> | <answers> | send | sends | set | sets) | (<contains> | with) no | without)"
-            " [the | a | an] <exact> [<header>]",
+            f"{_IT} (<not> (<in_body> | <contains> | <answers> | send | sends | set | sets) | (<contains>"
+            " | with) no | without)"
+            " [the | a | an] [text | string | word] <exact> [<header>]",
             _lacks,
             "`GET /api/health` has no `X-Powered-By` header",
         ),

@@ -11,8 +11,8 @@ from runner.rules.phrasings.commands import add_command
 from runner.rules.phrasings.folders import project_named
 from runner.rules.phrasings.page_actions import open_route
 from runner.rules.phrasings.tasks import add_task
-from runner.rules.programs import ALONE, names
-from runner.rules.qualifiers import AREAS, is_neutral, unexplained
+from runner.rules.programs import ALONE, LANGUAGES, names
+from runner.rules.qualifiers import AREAS, is_covered, is_neutral, unexplained
 from runner.rules.terms import VOCABULARY
 from runner.rules.tokens import Token, spelt
 
@@ -75,7 +75,7 @@ def _leading_name(state: ParseState, found: Captures) -> ParseState | None:
 
 
 def _note(state: ParseState, found: Captures) -> ParseState | None:
-    if not state.aside or (state.last.task and state.link != "("):
+    if not state.aside or (state.last.task and state.link != "(") or found["note"].endswith(" and"):
         return None
     if state.link in LISTING and AREAS.intersection(found["note"].split()):
         return None  # "Client and server" says that both run.
@@ -86,12 +86,36 @@ def _parts(state: ParseState, found: Captures) -> ParseState | None:
     return None if any(map(spans.is_test_name, found["parts"])) else _consisting_of(state, found["parts"])
 
 
+def _subject(state: ParseState, found: Captures) -> ParseState | None:
+    """What the command's tests are about. The list goes on after a comma, with no need to say so again."""
+    last = state.last
+    goes_on = last.is_described and state.link in LISTING
+    is_announced = goes_on or "covering" in found or ("tests" in found and state.aside)
+    if last.task or not (is_announced or state.aside) or state.awaiting() > 1:
+        return None
+    if not last.run or not state.project.tests_run_by(last.run):
+        return None
+    if found.get("n", 0) > (last.count or 0) or any(map(spans.is_test_name, found["subject"].split())):
+        return None
+    if not is_covered(found["subject"], last, state, "subject" if is_announced else "note"):
+        return None
+    return state.amend(last.but(is_described=is_announced, judged=last.judged or "passes" in found))
+
+
+def _in_its_script(state: ParseState, found: Captures) -> ParseState | None:
+    """In "`make lint` (clippy `-D warnings`)" the note quotes the recipe."""
+    if not state.aside or f" {found['flags']} " not in f"{state.script(state.last)} ":
+        return None
+    return _consisting_of(state, [found.get("jargon", "")])
+
+
 def _consisting_of(state: ParseState, parts: list[str]) -> ParseState | None:
     """A task's command is our choice, and may do less than is listed: what it leaves out is run beside it."""
     last = state.last
-    if len(parts) == 1 and last.task and (folder := project_named(state, parts[0])):
-        run = state.project.task(last.task, folder)
-        return state.amend(last.running(run)) if run else None
+    folders = [folder for part in parts if (folder := project_named(state, part))]
+    if last.task and len(folders) == len(parts) and (len(parts) == 1 or last.count is None):
+        runs = [state.project.task(last.task, folder) for folder in folders]
+        return state.but(topics=(*state.topics[:-1], *map(last.running, runs))) if all(runs) else None
     if not last.task or last.missing or last.task == "pre-commit":
         # If the task's command is still to come, the words have to be neutral.
         return None if unexplained(", ".join(parts), [last], state, "note") else state
@@ -116,14 +140,27 @@ def _also(state: ParseState, whole: Topic, part: str) -> ParseState | None:
 def _in_mode(state: ParseState, found: Captures) -> ParseState | None:
     words = found["topics"] + " " + found.get("more", "")
     commands = [topic for topic in state.listed() if not topic.missing]
-    return None if not state.last.judged or unexplained(words, commands, state, "condition") else state
+    # In "tests pass with `pytest` for Python, `npm test` for JS" each language is that of one command.
+    if is_a_language := found["topics"] in LANGUAGES and state.last.offered and not state.last.judged:
+        commands = commands[-1:]
+    is_meant = state.last.judged or is_a_language or (state.told_to_run and state.last.purposes - {"install"})
+    return None if not is_meant or unexplained(words, commands, state, "condition") else state
 
 
 NOTES = Table(
     "Notes on a command",
     "Each word of a note must be neutral, or show in the command, its folder, its tests' names or the tools that it "
     "runs.",
-    (Phrasing("<parts>", _parts, "`npm run lint` passes in `web/` (ESLint)", after=("command",), place="start"),),
+    (
+        Phrasing("<parts>", _parts, "`npm run lint` passes in `web/` (ESLint)", after=("command",), place="start"),
+        Phrasing(
+            "[<jargon>] [with] <flags>",
+            _in_its_script,
+            "`make vet` passes (`-tags all`)",
+            after=("command",),
+            place="start",
+        ),
+    ),
 )
 
 TABLE = Table(
@@ -134,6 +171,16 @@ TABLE = Table(
         Phrasing("<label> <colon>", _label, "Model specs: `bundle exec rspec spec/models`", place="start"),
         Phrasing("<name=token> <before_code>", _leading_name, "Web `npm test` passes", place="lead"),
         Phrasing("<note>", _note, "`cargo test` passes (full workspace)", after=("command",), place="start"),
+        Phrasing(
+            "[<covering>] [all] [the | a] [<n>] [new | existing | updated]"
+            " (<subject> [<tests> | coverage] | [unit | regression] <tests> (for | of | <covering>) [the]"
+            " [new] <subject>)"
+            " [<passes>]",
+            _subject,
+            "`pytest tests/test_prices.py` passes (covers rounding and blank titles)",
+            after=("command",),
+            place="start",
+        ),
         Phrasing(
             "(in | for | across | on | with) [both] [the] <topics> [and <more=topics>]",
             _in_mode,

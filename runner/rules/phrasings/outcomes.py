@@ -69,9 +69,16 @@ def faultless(state: ParseState, found: Captures) -> ParseState | None:
         return None
     if "vulnerabilities" in found["faults"] and not _AUDITS.search(state.script(state.last)):
         return None
+    if "conflicts" in found["faults"] and "install" not in state.last.purposes:
+        return None
     if "warning" in found["faults"] or _is_search(state.last):
         return _clean(state, found)
     return succeeds(state, found)
+
+
+def _faultless_run(state: ParseState, found: Captures) -> ParseState | None:
+    added = add_command(state, found["code"])
+    return faultless(added.but(link=""), found) if added and added.last.purposes - {"install"} else None
 
 
 def _does(state: ParseState, found: Captures) -> ParseState | None:
@@ -82,6 +89,8 @@ def _does(state: ParseState, found: Captures) -> ParseState | None:
         is_a_check = does - {"install"} or re.search(r" --(?:help|version)$| -c .import [\w., ]+.$", state.last.command)
         ends_well = found.get("well") in ("successfully", "cleanly", "clean", "green")
         fits = bool(is_a_check or ends_well) and not (state.last.judged or is_listed)
+    elif verb == "resolves":
+        fits = "install" in does or " lock" in state.last.command
     elif purpose := next((task for stem, task in _VERBS.items() if verb.startswith(stem)), None):
         fits = purpose in does or not (is_listed or (state.aside and does))
     else:
@@ -197,6 +206,7 @@ RESULTS = Table(
             faultless,
             "`cargo clippy` reports no warnings",
         ),
+        Phrasing("no <faults> (in | from) <code>", _faultless_run, "No regressions in `make test`", place="start"),
         _row("(check | look | watch) for <faults>", faultless, "Run `tox` and check for failures"),
         _row(
             f"{REPORTS} (no | zero) (diff | diffs | changes | [file | snapshot] drift)"
@@ -267,10 +277,11 @@ BASE = Table(
             "`mypy .` reports no new errors",
         ),
         _row(
-            "[with | except [for] | apart from | aside from | besides | other than] [only] [the] [same | known]"
+            "[with | [no <faults>] (except [for] | apart from | aside from | besides | other than | beyond)] [only]"
+            " [the] [same | known]"
             " [<n> | a | an] ((<old> | existing) [unrelated] "
             "[[<topics>] [<topic>] (<faults> | flake | flakes | <skip>)]"
-            " | [<topics>] <faults> ([<be>] <old> | '(' <old> ')'))"
+            " | [<topics>] <faults> [in <topics>] ([<be>] <old> | '(' <old> ')'))"
             " [in (<topics> | <path>)]"
             " [only | remain | unchanged | excluded]"
             " [<base>] [[, | — | and] [which] [<be>] (unrelated [to [this | the | these] <topic>] | (same | identical)"
@@ -287,7 +298,7 @@ BASE = Table(
         _row(
             "[it] (fails | failed | fail | failing | red) <base> [(, | and | , and | ;) <passes> "
             "(after | post-fix | with it | now | <here>)]"
-            " | previously (failed | failing) | (was | were) (failing | red) [<base>]",
+            " | previously (failed | failing) | (was | were) (failing | red | broken) [<base>]",
             _fails_on_base,
             "`test_rounds` fails before this change and passes after",
         ),

@@ -8,11 +8,12 @@ from runner.rules import spans
 from runner.rules.parse_state import LISTING, Meaning, ParseState, Phrasing, SourcedStep, Table, Topic
 from runner.rules.patterns import Captures
 from runner.rules.phrasings import ci
-from runner.rules.phrasings.commands import tool_run
+from runner.rules.phrasings.commands import add_command, tool_run
 from runner.rules.phrasings.figures import tally
 from runner.rules.phrasings.folders import folder_named
 from runner.rules.programs import ALONE, LANGUAGES, LEVELS, languages_run_by, other_level, purposes
 from runner.rules.qualifiers import unexplained
+from runner.rules.terms import TASKS
 
 _THE_PROJECT = ("project", "app", "application", "code", "package", "crate", "workspace", "everything", "production")
 _ALIASES = {
@@ -103,9 +104,22 @@ def _script(state: ParseState, found: Captures) -> ParseState | None:
         return None
     if not (purposes(name) or state.project.task(name, state.folder)):
         return None
+    if state.link in LISTING and (sibling := _sibling(state, found["code"])):
+        return add_command(state, sibling)
     added = add_task(state, name)
+    if added.last.missing and name not in TASKS and ci.check_named(state.project, name):
+        return None  # It is that check.
     is_listed = state.link in LISTING and state.last.offered and not state.last.judged  # `npm run build` / `lint`
     return added.amend(added.last.but(offered=True)) if is_listed else added
+
+
+def _sibling(state: ParseState, name: str) -> str:
+    """After `pnpm run build` and a slash, `lint` is `pnpm run lint`."""
+    run = state.last.run
+    if not run or state.last.named or state.last.judged or not state.project.expand(run.command.split(), run.folder):
+        return ""
+    words = [*run.command.split()[:-1], name]
+    return " ".join(words) if state.project.expand(words, run.folder) and not re.search("[;&|]", run.command) else ""
 
 
 def _narrowed(state: ParseState, found: Captures) -> ParseState | None:
@@ -122,7 +136,8 @@ def _narrowed(state: ParseState, found: Captures) -> ParseState | None:
         return _counted(state, found) if _describes(state, found, f"{about} {task.replace('topic', '')}") else None
     run = _run_of(state, task, about) if "new" not in found else None
     what = " ".join(filter(None, [found.get("new"), found.get("about"), found.get("noun")]))
-    may_be_in_ci = not run and "n" not in found and not state.told_to_run and what.endswith("check")
+    is_a_checks_name = what.endswith("check") or ("noun" not in found and re.search("[-_/]", about))
+    may_be_in_ci = not run and "n" not in found and not state.told_to_run and is_a_checks_name
     if may_be_in_ci and (name := ci.check_named(state.project, what, about)):
         return state.add(ci.checks(name))
     named = _as_a_claim(_named(state, task, run, f"the item gives no command for “{what}”"), found)
@@ -136,12 +151,16 @@ def _describes(state: ParseState, found: Captures, words: str) -> bool:
         return False  # A second count is that of other tests.
     if "new" in found and "n" not in found and last.count is None and not spans.selects_tests(last.command):
         return False  # A whole suite passes whether or not it has new tests.
-    return not unexplained(words, [last], state, "note")
+    return not unexplained(words, [last], state, "subject")
 
 
 def _with_verb(state: ParseState, found: Captures) -> ParseState | None:
     named = _narrowed(state, {**found, "task": "build"} if "noun" in found else found)
     return named.expect() if named and "noun" in found else named
+
+
+def _built(state: ParseState, found: Captures) -> ParseState | None:
+    return _with_verb(state, {**found, "noun": "build"})
 
 
 def _sharing_its_noun(state: ParseState, found: Captures) -> ParseState | None:
@@ -174,7 +193,7 @@ def _run_of(state: ParseState, task: str, about: str) -> Run | None:
         return Run(command=f"cargo test --workspace --{about}", folder=state.folder)
     if about in LANGUAGES:
         return _in_language(state, task, LANGUAGES[about])
-    folder = folder_named(state, about.removesuffix("/..."))
+    folder = folder_named(state, about)
     if not folder or not project.find(folder):
         return None
     return project.task(task, folder) or (project.tests_in([folder]) if task == "test" and "/" in about else None)
@@ -213,7 +232,11 @@ TABLE = Table(
     (
         _row("[all] <n> <tally=test_files>", _test_files, "All 33 test files pass"),
         _row(f"{ALL} <noun=a_task>", _task, "All 88 existing tests pass"),
-        _row(f"{ALL} <task=level> <plus>", _task, "Unit and integration tests pass"),
+        _row(
+            f"{ALL} <task=level> <plus> | <n> <task=level> (<closing> | <comma>)",
+            _task,
+            "Unit and integration tests pass",
+        ),
         _row(
             f"{_THE} (project | app | application | code | package | packages | crate | crates | workspace | everything"
             " | it) <building>",
@@ -226,9 +249,10 @@ TABLE = Table(
             _as_verb,
             "Compiles without errors",
         ),
+        _row("built [the] <about=topics>", _built, "Built the docs with `mkdocs build`"),
         _row(f"{ALL} doctests", _doctests, "All 12 doctests pass (`cargo test --doc`)"),
         _row("[the] <code> [script | task | target]", _script, "`lint` passes"),
-        _row(f"{ALL} ([<new>] <about=topics> | <new>) <noun=any_task>", _narrowed, "Python lint passes"),
+        _row(f"{ALL} ([<new>] <about=subject> | <new>) <noun=any_task>", _narrowed, "Python lint passes"),
         _row(
             f"{ALL} <about=topic> <plus> (and | +) <second=topic> <task>",
             _sharing_its_noun,

@@ -8,11 +8,13 @@ from runner.rules import spans
 from runner.rules.parse_state import ASIDES, LISTING, ParseState, Phrasing, SourcedStep, Table, Topic
 from runner.rules.patterns import Captures
 from runner.rules.phrasings.tasks import ALL
+from runner.rules.programs import purposes
 from runner.rules.qualifiers import unexplained
 
 _DESCRIBING = re.compile(
-    r"(?i)(?:(?:that|which) |\d+ (?:sub)?(?:cases|tests) )?"
-    r"(?:verif(?:ies|ying)|cover(?:s|ing)|checks|assert(?:s|ing)|tests|confirms|ensures|validates|proves|pins|exercises"
+    r"(?i)(?:(?:that|which|to) |\d+ (?:sub)?(?:cases|tests) )?"
+    r"(?:verif(?:y|ies|ying)|cover(?:s|ing)?|checks|assert(?:s|ing)|tests|confirms|ensures|validates|proves|pins"
+    r"|exercises"
     r"|reproduces|guards|locks) "
 )
 _NO_DESCRIPTION = re.compile(
@@ -33,7 +35,9 @@ def _test(state: ParseState, found: Captures) -> ParseState | None:
         or spans.is_test_name(name)
         or (spans.is_test_file(name.partition("::")[0]) and " " not in name)
     )
-    may_be_one = "code" in found and ("noun" in found or re.fullmatch(r"(?:\w+::)*\w+_\w+", name))
+    follows_tests = (state.aside and "test" in purposes(state.last.task)) or (state.link in LISTING and state.last.test)
+    is_announced = "noun" in found or "added" in found or follows_tests
+    may_be_one = "code" in found and (is_announced or re.fullmatch(r"(?:\w+::)*\w+_\w+", name))
     run = _run(state, name) if is_a_test or may_be_one else None
     if not (run or is_a_test) or found.get("n") != found.get("total", found.get("n")):
         return None
@@ -41,12 +45,13 @@ def _test(state: ParseState, found: Captures) -> ParseState | None:
     topic = topic.but(missing="" if run else f"the test {name} was not found")
     if joined := _sharing_a_count(state, name, found):
         return joined
+    is_a_suite = spans.is_test_file(name) or name.endswith(("Test", "Tests"))
     is_labelled = state.link == ":" and not state.last.judged
-    narrows = "including" not in found and (state.last.missing or spans.is_test_file(name) or is_labelled)
-    if state.aside and "test" in state.last.purposes and state.last.task and narrows:
+    narrows = "covering" not in found and (state.last.missing or is_a_suite or is_labelled)
+    if state.aside and state.link not in LISTING and "test" in purposes(state.last.task) and narrows:
         # "Parser tests pass (`test_parser.py`)" is about that file alone.
         named = state.last
-        if run and unexplained(named.about, [topic], state, "note"):
+        if run and unexplained(named.about, [topic], state, "subject"):
             return None
         topic = topic.but(steps=(*topic.steps, *(entry for entry in named.steps if entry.step.do != "run")))
         state, topic = state.dropping(1), topic.but(judged=named.judged, offered=named.offered or named.narrow)
@@ -110,7 +115,11 @@ def _gloss(state: ParseState, found: Captures) -> ParseState | None:
 
 def _in_file(state: ParseState, found: Captures) -> ParseState | None:
     paths = state.project.find(found["path"])
-    name = state.last.test
+    last, name = state.last, state.last.test
+    if last.task in ("test", "unit") and len(paths) == 1 and spans.is_test_file(paths[0]) and state.awaiting() == 1:
+        narrowed = last.running(state.project.tests_in(paths)).but(task="", about="", test=paths[0])
+        is_meant = narrowed.run and not unexplained(last.about, [narrowed], state, "subject")
+        return state.amend(narrowed) if is_meant else None
     run = state.project.test_named(f"{paths[0]}::{name}") if len(paths) == 1 and name and " " not in name else None
     return state.amend(state.last.running(run)) if run else None
 
@@ -134,7 +143,7 @@ TABLE = Table(
     "A test is looked up in the tree and run with the project's runner. One that cannot be found is not ticked.",
     (
         Phrasing(
-            f"[<including> | added] [a] {ALL} [new | updated] [parametrized | parameterized]"
+            f"[<covering> | <added=adding>] [a] {ALL} [new | updated] [parametrized | parameterized]"
             " [<noun=test_noun> [in | from]] (<code> | <word>) [<noun=test_noun>]"
             " | [added] [the | a] [new | existing] <noun=test_noun> [:] <code=literal>",
             _test,
