@@ -43,7 +43,9 @@ def _count(state: ParseState, found: Captures) -> ParseState | None:
     topics = list(judged.topics)
     if unexplained(f"{found.get('note', '')} {found.get('topics', '')}", [topics[testing[-1]]], state, "subject"):
         return None
-    topics[testing[-1]] = _counted(topics[testing[-1]], count, adds=state.link == "+" and not state.last.is_described)
+    if state.last.is_described and state.link in LISTING and count <= (state.last.count or 0):
+        return judged  # It is another share of the count.
+    topics[testing[-1]] = _counted(topics[testing[-1]], count, adds=state.link == "+")
     return state.but(topics=tuple(topics))
 
 
