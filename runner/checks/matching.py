@@ -48,7 +48,8 @@ def surely_has(text: str, phrase: str, *, prose: bool = False, match_case: bool 
         starts_line = not re.search(r"\w", text[text.rfind("\n", 0, found.start()) + 1 : found.start()][-200:])
         is_spelt_alike = found[0].split() == phrase.split() or phrase.islower() or starts_line
         is_negated = found[0][:1].islower() and _NEGATION.search(text, max(0, found.start() - 20), found.start())
-        if is_spelt_alike and not is_negated and not _continues(text, found):
+        is_part = _continues(text, found) or (prose and _continues_in_prose(text, found))
+        if is_spelt_alike and not is_negated and not is_part:
             return True
     return False
 
@@ -69,6 +70,10 @@ def trace_of(text: str, phrase: str, *, absence: bool, match_case: bool = False)
         start, end = found.span()
         # "Inactive" is another word than "Active", while "accessToken" may well be a "token".
         if words[0][0].isupper() and found[0][0].islower() and text[start - 1 : start].isalpha():
+            continue
+        # Nor is "Nancy" a "NaN", whose capitals are its spelling.
+        is_longer = text[start - 1 : start].isalpha() or text[end : end + 1].isalpha()
+        if is_longer and re.search("[a-z][A-Z]", phrase) and not re.search("[a-z][A-Z]|[A-Z]{2}", found[0]):
             continue
         if not absence and (_joins_digits(text, start - 1) or _joins_digits(text, end)):
             continue
@@ -122,6 +127,13 @@ def _continues(text: str, found: re.Match[str]) -> bool:
         or re.fullmatch(r"[^\W_]-[^\W_]|[^\W_]@[^\W\d_]|\d[:/]\d|\d[+~][^\W_]", after)
         or ("." in words[-1].strip(".") and re.fullmatch(r"[^\W_]\.[^\W_]", after))
     )
+
+
+def _continues_in_prose(text: str, found: re.Match[str]) -> bool:
+    """Whether it is a part of a dotted name, such as a key that was not translated, or of a fraction: "1 / 5"."""
+    before = text[max(0, found.start() - 4) : found.start() + 1]
+    after = text[found.end() - 1 : found.end() + 4]
+    return bool(re.search(r"(?:[^\W\d]\.[a-z]|\d / \d)\Z", before) or re.match(r"[^\W\d]\.[a-z]|\d / \d", after))
 
 
 def _joins_digits(text: str, at: int) -> bool:

@@ -49,6 +49,8 @@ def test_a_whole_value_is_there(text, phrase):
         ("1.3 items", "3 items"),
         ("Balance: -3", "3"),
         ("Inactive", "Active"),
+        ("Owner: Nancy", "NaN"),
+        ("3 portfolios", "iOS"),
         ("7,5000", "500"),
         ("all is well", "error"),
     ],
@@ -70,6 +72,7 @@ def test_another_number_or_word_is_not_there(text, phrase):
         ("at 10:30", "10"),
         ("DEPRECATED: use --out", "deprecated"),
         ("accessToken=1", "token"),
+        ("NaNkg", "NaN"),
         ("Hello undefinedundefined", "undefined"),
         ("ｓｅｃｒｅｔ", "secret"),
         ("it’s here", "it's"),
@@ -100,6 +103,11 @@ def test_doubt_quotes_nothing_of_a_private_value():
 def test_prose_is_read_as_a_person_reads_it():
     assert outcomes(Reading("IT’S SAVED…", prose=True), "It's saved...") == (OK, FALSE)
     assert outcomes(Reading("Not saved", prose=True), "Saved") == (DOUBT, DOUBT)
+
+
+@pytest.mark.parametrize(("text", "phrase"), [("welcome.title", "Welcome"), ("Step 2 / 4 done", "4 done")])
+def test_part_of_a_dotted_name_or_of_a_fraction_is_in_doubt_in_prose(text, phrase):
+    assert outcomes(Reading(text, prose=True), phrase) == (DOUBT, DOUBT)
 
 
 def test_a_claim_about_letter_case_is_decided_by_it():
