@@ -168,7 +168,7 @@ class Execution:
                 raise StepFailed("unproven", f"the step that it builds on failed: {seen.detail}")
 
     async def _take_samples(self, action: Action, later: Sequence[Step]) -> None:
-        previous = self.observations[-1].step if self.observations else None
+        previous = next((seen.step for seen in reversed(self.observations) if not isinstance(seen.step, Read)), None)
         self._samples.begin(action, follows_assertion=isinstance(previous, Assertion))
         unread = {step.name for step in later if isinstance(step, Read)}
         is_last = bool(later) and isinstance(later[0], Assertion)

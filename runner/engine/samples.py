@@ -26,6 +26,8 @@ class Samples:
     def __init__(self) -> None:
         self._run: dict[str, list[Sample]] = {}
         """Those of the present run of actions."""
+        self._before_cause: dict[str, list[Sample]] = {}
+        """Those of the last run that had a cause, while the runs since have only loaded pages."""
         self._was_true: set[str] = set()
         """What was true before some action."""
         self._asserted: set[str] = set()
@@ -34,19 +36,26 @@ class Samples:
 
     def due(self, later: Sequence[Step], check: Check) -> list[Assertion]:
         """What to sample before an action. A thing that is to be kept may be seen at any time before its turn."""
+        later = [step for step in later if not isinstance(step, Read)]
         following = list(takewhile(_is_assertion, dropwhile(lambda step: not _is_assertion(step), later)))
+        after_loads = _up_to_next_cause(list(dropwhile(lambda step: not _is_assertion(step), later)))
         return [
             step
             for step in later
-            if isinstance(step, Assertion) and not isinstance(step, Read)
-            if (step in following and (is_relative(step) or (step.lasting and check.kind_of(step) == "change")))
+            if isinstance(step, Assertion)
+            if (step in following and is_relative(step))
+            or (step in after_loads and step.lasting and check.kind_of(step) == "change" and not is_relative(step))
             or (step.lasting and check.kind_of(step) == "kept" and _key(step) not in self._was_true)
         ]
 
     def begin(self, action: Action, *, follows_assertion: bool) -> None:
         if follows_assertion:
-            self._run.clear()
+            if any(sample.before_cause for samples in self._run.values() for sample in samples):
+                self._before_cause = self._run
+            self._run = {}
             self._was_true |= self._asserted
+        if not action.arranges:
+            self._before_cause = {}
         self._reloaded = action.navigates or (self._reloaded and action.arranges)
 
     def add(self, step: Assertion, found: Outcome | Reading, url: str, before: Action) -> None:
@@ -69,6 +78,10 @@ class Samples:
         if not definite or definite[-1] != "ok":
             return "false"
         # What was typed before "Save" is on the page already. That it survives a load is the change.
+        # In "save, assert, reload, assert", the last assertion is held against what it found before "save".
+        earlier = self._before_cause.get(_key(step), [])
+        earlier = [sample for sample in earlier if sample.page == _page(url)] or _telling(earlier, url)
+        definite += [sample.found for sample in earlier if sample.found != "unproven"]
         return "became true" if self._reloaded and any(found != "ok" for found in definite) else "true"
 
     def value_before(self, step: Assertion, url: str, *, same_page: bool) -> Reading | None:
@@ -76,11 +89,18 @@ class Samples:
         return next((sample.found for sample in reversed(samples) if isinstance(sample.found, Reading)), None)
 
     def _comparable(self, step: Assertion, url: str) -> list[Sample]:
-        """Going to a page is the cause only if nothing else is. And what some page along the way lacked says little."""
-        samples = self._run.get(_key(step), [])
-        samples = [sample for sample in samples if sample.before_cause] or samples
-        here = [sample for sample in samples if sample.page == _page(url)]
-        return here or [sample for sample in samples if sample.page == samples[-1].page]
+        return _telling(self._run.get(_key(step), []), url)
+
+
+def _telling(samples: list[Sample], url: str) -> list[Sample]:
+    """Going to a page is the cause only if nothing else is. And what some page along the way lacked says little."""
+    samples = [sample for sample in samples if sample.before_cause] or samples
+    here = [sample for sample in samples if sample.page == _page(url)]
+    return here or [sample for sample in samples if sample.page == samples[-1].page]
+
+
+def _up_to_next_cause(steps: Sequence[Step]) -> list[Step]:
+    return list(takewhile(lambda step: not isinstance(step, Action) or step.arranges, steps))
 
 
 def is_relative(step: Assertion | Step) -> bool:

@@ -199,18 +199,6 @@ def test_an_item_that_names_a_role_does_not_run_as_someone_else(drafted, opening
     assert draft.check.user == user
 
 
-def test_a_precondition_before_a_reload_becomes_the_witness_of_the_change(drafted):
-    draft = drafted(STORES, [*ADD, sees("N {{fresh}}", claim=None), RELOAD, sees("N {{fresh}}")])
-    assert [getattr(one, "claim", None) for one in draft.check.steps] == [None, None, None, 0, None, 0]
-
-
-def test_a_second_claim_about_the_same_action_shares_the_first_ones_witness(drafted):
-    claims = [{"text": text, "kind": "change"} for text in (ADDS, "and it survives a reload")]
-    steps = [*ADD, sees("N {{fresh}}"), RELOAD, sees("N {{fresh}}", claim=1)]
-    draft = drafted(f"{ADDS}, and it survives a reload", steps, claims=claims)
-    assert [getattr(one, "claim", None) for one in draft.check.steps[3:]] == [0, 1, None, 1]
-
-
 @pytest.mark.parametrize(
     ("assertion", "guessed"),
     [

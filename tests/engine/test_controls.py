@@ -26,6 +26,21 @@ def test_what_was_only_typed_is_changed_once_it_survives_a_reload(rig):
     assert on_page(rig, page, PUBLISH % "- {do: navigate, to: reload}", kind="change").status == "pass"
 
 
+@pytest.mark.parametrize(("default", "status"), [("''", "pass"), ("'Back at noon'", "skip")])
+def test_a_change_after_a_reload_has_its_own_control_across_another_assertion(rig, default, status):
+    page = NOTE % ("", "localStorage.note = note.value; this.after(`Sent`)")
+    page += f"<script>out.textContent = localStorage.note ?? {default}</script>"
+    between = "- {do: expect_text, text: Sent, claim: null}\n             - {do: navigate, to: reload}"
+    assert on_page(rig, page, PUBLISH % between, kind="change").status == status
+
+
+@pytest.mark.parametrize("step", ["expect_text, text: Publish, claim: null", "read, name: tab, value: {of: title}"])
+def test_what_was_typed_is_held_against_the_page_before_it_across_an_assertion_or_a_read(rig, step):
+    page = NOTE % (SHOW, "localStorage.note = note.value") + "<script>out.textContent = localStorage.note</script>"
+    between = f"- {{do: {step}}}\n             - {{do: navigate, to: reload}}"
+    assert on_page(rig, page, PUBLISH % between, kind="change").status == "pass"
+
+
 def test_what_a_list_had_before_a_form_on_another_page_proves_no_change(rig):
     rig.app.pages["/new"] = "<h1>New</h1><a href=/>Save</a>"
     steps = """- {do: click, target: {name: Add}}
