@@ -48,6 +48,7 @@ _STATES = {
 _EXPOSURES: dict[str, tuple[Outcome, str]] = {
     "shown": ("ok", ""),
     "obscured": ("unproven", "is largely out of sight, or behind something that a person might dismiss"),
+    "undrawn": ("unproven", "takes up room, but draws nothing: no text, icon, background or border"),
     "covered": ("false", "is covered by another element"),
     "outside": ("false", "is outside the viewport"),
 }
@@ -205,13 +206,15 @@ async def _element(reader: PageReader, step: expect.ExpectElement) -> Evaluation
         return Evaluation("ok") if is_hidden else Evaluation("missing", lost=(target, "", found))
     best = min(found.facts, key=lambda fact: list(_EXPOSURES).index(fact["exposure"]))
     meant = listed(context, found.sketches[:1])
+    if step.state == "visible" and found.reworded and step.claim is not None:
+        return Evaluation("unproven", f"{target} may or may not mean the {meant}, which says more")
     if step.state == "visible":
         note = f"{target} was taken to be the {meant}" if found.loose else ""
         return replace(of_exposure(best["exposure"]), note=note, matched=found.only, is_message=best["message"])
     if found.loose:
         return Evaluation("stuck", f"{target} may or may not mean the {meant}, which is shown")
     if best["exposure"] != "shown":
-        return Evaluation("unproven", f"{target} is still on {context.where}, behind something else")
+        return Evaluation("unproven", f"{target} is still on {context.where}, though it may not be seen")
     return Evaluation("false", f"{target} is shown on {context.where}", is_message=best["message"])
 
 

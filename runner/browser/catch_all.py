@@ -20,9 +20,9 @@ from runner.checks.outcome import StepFailed
 _MADE_UP = "nosuchroute"
 
 
-async def require_own_page(reader: PageReader, steps: Sequence[Assertion]) -> None:
-    """`steps` all held on the page that was just opened. Raises if they would have for any address."""
-    context, asked = reader.context, reader.action.url
+async def require_own_page(reader: PageReader, asked: str, steps: Sequence[Assertion]) -> None:
+    """`steps` all held on the page that was just `asked` for. Raises if they would have for any address."""
+    context = reader.context
     if not (sibling := sibling_of(asked, context.addresses.base)) or not context.addresses.is_own(asked):
         return
     for step in steps:

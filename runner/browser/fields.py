@@ -7,7 +7,7 @@ import re
 from pathlib import Path, PurePath
 from typing import TYPE_CHECKING
 
-from runner.browser import dates
+from runner.browser import dates, pointer, scripts
 from runner.browser.context import PageContext
 from runner.browser.locators import Control, find, usable
 from runner.browser.settling import settle
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 _MOST_KEYS = 100
 """Of a longer text, a person pastes the beginning."""
+_ACCESS = f"(all) => all.map((one) => ({scripts.CALL_ON_ELEMENT})(one, ['accessTo']))"
 
 
 async def click(context: PageContext, control: Control) -> None:
@@ -37,7 +38,31 @@ async def fill(context: PageContext, control: Control, step: act.Fill) -> None:
     elif control.has_stand_in:
         await click(context, control)
         await _type_over(context, step, is_empty=False)
-    elif control.type in dates.FIELD_TYPES:
+    else:
+        await _get_to(context, control, step.target)
+        await _enter(context, control, step)
+
+
+async def _get_to(context: PageContext, control: Control, target: Target) -> None:
+    """Playwright gives the focus to a field through whatever lies over it. A person clicks there, and sees."""
+
+    async def access() -> list[str]:
+        async with context.responsive():
+            found: list[str] = await control.locator.evaluate_all(_ACCESS)
+        return found
+
+    if not control.may_be_veiled or await access() != ["veiled"]:
+        return
+    await settle(context, thorough=True)
+    if await access() == ["veiled"] and (centre := await pointer.centre_of(control)):
+        await context.page.mouse.click(*centre)
+        await settle(context)
+    if await access() not in (["clear"], ["focused"]):
+        raise StepFailed("stuck", f"something lies over {target}, and a click there does not reach it")
+
+
+async def _enter(context: PageContext, control: Control, step: act.Fill) -> None:
+    if control.type in dates.FIELD_TYPES:
         await control.locator.fill(dates.field_value(step.value, control.type, context.profile.locale))
     elif control.type in ("range", "color", "week") or not control.takes_keys:
         await control.locator.fill(step.value)
@@ -67,6 +92,7 @@ async def select(context: PageContext, control: Control, target: Target, option:
         return
     index = _option_index(context, target, option, control.options)
     if not control.has_stand_in:
+        await _get_to(context, control, target)
         await control.locator.focus()
         await control.locator.select_option(index=index)
         return

@@ -5,6 +5,7 @@ import time
 from dataclasses import replace
 
 from runner.browser import actions, tabs
+from runner.browser.addresses import route_of
 from runner.browser.assertions import Evaluation, look
 from runner.browser.catch_all import require_own_page
 from runner.browser.context import PageContext
@@ -92,8 +93,8 @@ class Flow:
         found = await self._expectations.evaluate(step, ahead)
         self._held.append(step)
         is_all_there_is = not (ahead.next_assertions or ahead.acts_again or ahead.check.error_pages)
-        if isinstance(self.last.step, act.Open) and is_all_there_is and not self._was_reached_before():
-            await require_own_page(self.reader, self._held)
+        if is_all_there_is and (asked := self._address_asked_for(ahead)) and not self._was_used(asked):
+            await require_own_page(self.reader, asked, self._held)
         return found
 
     async def sample(self, step: Assertion, ahead: Lookahead, *, patient: bool) -> Outcome | None:
@@ -120,9 +121,18 @@ class Flow:
                     raise
             await asyncio.sleep(2 * POLL_SECONDS)
 
-    def _was_reached_before(self) -> bool:
-        """The Check has used this very page, so it exists."""
-        return any(action.provokes and action.url == self.last.url for action in self.actions)
+    def _address_asked_for(self, ahead: Lookahead) -> str:
+        """By the last action, if that led to a page. A change that was seen to happen has a control of its own."""
+        last, url = self.last, self._context.url
+        if isinstance(last.step, act.Open):
+            return last.url
+        is_link = isinstance(last.step, act.Click) and last.matched is not None and last.matched.role == "link"
+        has_led = isinstance(last.step, act.Navigate) or (is_link and route_of(url) != route_of(last.url))
+        return url if has_led and all(ahead.check.kind_of(step) != "change" for step in self._held) else ""
+
+    def _was_used(self, url: str) -> bool:
+        """The Check has acted on this very page, so it exists."""
+        return any(action.provokes and action.url == url for action in self.actions)
 
 
 def _is_about_address(step: Assertion) -> bool:

@@ -40,6 +40,8 @@ class Matches:
     """A match is in the page, but cannot be seen."""
     loose: bool = False
     """The name is only a part of theirs."""
+    reworded: bool = False
+    """The words that they show beside the name may give it another meaning."""
     unscoped: bool = False
     """The container that should hold them is not there."""
 
@@ -68,6 +70,7 @@ class Control:
     has_picker: bool
     behind_dialog: bool
     out_of_reach: bool
+    may_be_veiled: bool
     takes_keys: bool
     is_empty: bool
     has_stand_in: bool
@@ -163,7 +166,7 @@ async def usable(context: PageContext, target: Target, purpose: Purpose, *, enab
 
 
 def several(context: PageContext, target: Target, found: Matches) -> str:
-    return f"{target} could be any of {len(found.facts)}: {listed(context, found.sketches)}"
+    return f'{target} could be any of {len(found.facts)}: {listed(context, found.sketches)}. Name one with "next to …"'
 
 
 def listed(context: PageContext, sketches: list[dict[str, str]]) -> str:

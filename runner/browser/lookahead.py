@@ -17,10 +17,13 @@ class Lookahead:
     later: tuple[Step, ...] = ()
     added: tuple[Step, ...] = ()
     """Steps that the Check lacks in this form: an exploring model's, and those with a kept value filled in."""
+    has_switched_tabs: bool = False
 
     def at(self, step: Step, later: Sequence[Step]) -> "Lookahead":
         known = self.steps
-        return replace(self, later=tuple(later), added=(*self.added, *(s for s in (step, *later) if s not in known)))
+        added = (*self.added, *(s for s in (step, *later) if s not in known))
+        has_switched = self.has_switched_tabs or bool(_tab_turns([step]))
+        return replace(self, later=tuple(later), added=added, has_switched_tabs=has_switched)
 
     @property
     def steps(self) -> tuple[Step, ...]:
@@ -55,5 +58,10 @@ class Lookahead:
 
     @property
     def switches_tabs(self) -> bool:
-        """Then it says itself which tab each step is about."""
-        return any(isinstance(step, act.Navigate) and step.to.endswith("_tab") for step in self.steps)
+        """Then it says itself which tab each step is about. To turn back to the first, it must have been led away."""
+        has_switched = self.has_switched_tabs or bool(_tab_turns(self.check.prelude))
+        return has_switched or _tab_turns(self.later)[:1] == ["next_tab"]
+
+
+def _tab_turns(steps: Sequence[Step]) -> list[str]:
+    return [step.to for step in steps if isinstance(step, act.Navigate) and step.to.endswith("_tab")]

@@ -1,13 +1,18 @@
 """Judges an assertion again by what a page draws or loads only when it is scrolled."""
 
+from dataclasses import replace
+
 from runner.browser.assertions import Evaluation, counted_by, explain, is_about_sight, look
 from runner.browser.page_reader import PageReader
 from runner.browser.scrolling import scroll_until
 from runner.checks.assertion import Assertion
-from runner.checks.assertions import ExpectCount
+from runner.checks.assertions import ExpectCount, ExpectFits, ExpectLoaded
 from runner.checks.check import ClaimKind
 from runner.checks.outcome import StepFailed
 from runner.checks.target import Target
+
+_MOST_LOADS = 5
+"""A feed has no end, and goes on as it began."""
 
 
 async def presence_by_scrolling(reader: PageReader, step: Assertion, found: Evaluation, kind: ClaimKind) -> Evaluation:
@@ -50,6 +55,20 @@ async def absence_by_scrolling(reader: PageReader, step: Assertion, *, was_there
         case "endless" if not was_there:
             return Evaluation("unproven", f"scrolling keeps bringing more to {reader.context.where}")
     return await _other_rows(reader, target) if (target := counted_by(step)) else None
+
+
+async def whole_page(reader: PageReader, step: ExpectFits | ExpectLoaded) -> Evaluation:
+    """It holds as the page first is. A part that loads on coming into view may be too wide, or throw."""
+    found, loads = Evaluation("ok"), 0
+
+    async def has_seen_enough() -> bool:
+        nonlocal found, loads
+        found, loads = await look(reader, step), loads + 1
+        return not found.holds or loads >= _MOST_LOADS
+
+    if await reader.context.call("awaitsScrolling"):
+        await scroll_until(reader.context, has_seen_enough)
+    return found if found.holds else replace(found, detail=f"after scrolling, {found.detail}")
 
 
 async def _other_rows(reader: PageReader, target: Target) -> Evaluation | None:

@@ -41,6 +41,9 @@ _NOTICES = re.compile(
         ]
     )
 )
+_MISSING_CODE = re.compile(
+    r"is not defined|is not a (function|constructor)|properties of undefined|dynamically imported module"
+)
 _ECHO_SECONDS = 1.0
 
 
@@ -147,6 +150,19 @@ def expects_status(ahead: Lookahead, status: int, request: str) -> bool:
         and (not step.name or satisfies(request, step.name))
         for step in ahead.steps
     )
+
+
+def unreachable_script(context: PageContext, problems: Sequence[str]) -> str:
+    """The doubt, if all that went wrong may be for want of a script whose host is out of this machine's reach."""
+    lost = [
+        one.url
+        for one in context.traffic.exchanges
+        if one.request.resource_type == "script" and context.addresses.is_third_party(one.url) and not one.is_injected
+        if one.status in _GATEWAY or (one.failure and "ERR_ABORTED" not in one.failure and one.status is None)
+    ]
+    if not (lost and problems and all(_MISSING_CODE.search(problem) for problem in problems)):
+        return ""
+    return f"the script {context.quote(lost[0])} cannot be reached from here, and then: {summary(context, problems)}"
 
 
 def summary(context: PageContext, problems: Sequence[str]) -> str:

@@ -69,7 +69,7 @@ class PageReader:
     async def count(self, target: Target) -> Reading:
         exposures = [fact["exposure"] for fact in (await self._matches(target, "", "exposure")).facts]
         if exposures and "shown" not in exposures:
-            raise StepFailed("unproven", f"all {len(exposures)} of {target} are covered")
+            raise StepFailed("unproven", f"all {len(exposures)} of {target} are covered, or draw nothing")
         return Reading(len(exposures))
 
     async def page_text(self, phrase: str = "") -> Text:

@@ -6,7 +6,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 _EXPORTS = {
-    "activity": "quiet",
+    "activity": "quiet, nextRedraw",
     "events": "",
     "sight": "isShown",
     "clip": "",
@@ -16,10 +16,11 @@ _EXPORTS = {
     "names": "",
     "find": "noteComputed, matches, handles, revealers, similar",
     "facts": "read, condition, widths, outline",
+    "pointer": "accessTo, answersClick",
     "marks": "legibleBoxes, markedBoxes",
     "describe": "describe, pathTo",
     "watch": "watch, inspectNow, isOnlyInNavigation",
-    "scroll": "startScrolling, scrollOn, scrollBack",
+    "scroll": "awaitsScrolling, startScrolling, scrollOn, scrollBack",
     "login": "loginForm, loginPart, besideLogin, complaints, signInLinks, offersSignIn",
 }
 """The files, and the functions of each that Python calls."""

@@ -12,7 +12,7 @@ from runner.browser.inspection import Inspector
 from runner.browser.login.accounts import Accounts
 from runner.browser.login.wrapper import WithLogin
 from runner.browser.lookahead import Lookahead
-from runner.browser.page_errors import PageErrors, expects_status, summary
+from runner.browser.page_errors import PageErrors, expects_status, summary, unreachable_script
 from runner.browser.profile import Profile
 from runner.browser.refs import Refs
 from runner.browser.settling import settle
@@ -79,6 +79,8 @@ class BrowserSession:
             )
         except StepFailed as failed:
             seen = Observation(step=step, outcome=failed.outcome, detail=redact(failed.detail), advice=failed.advice)
+            if seen.outcome in ("false", "missing") and (doubt := unreachable_script(self.context, self._problems())):
+                seen = seen.replace(outcome="unproven", detail=redact(doubt))
         is_news, self._has_told_sign_in = self._login.signed_in and not self._has_told_sign_in, self._login.signed_in
         return seen.replace(signed_in=is_news)
 
@@ -124,7 +126,8 @@ class BrowserSession:
         if fatal := [
             problem for problem in problems if not any(part.strip() and part in problem for part in unrelated)
         ]:
-            return refuted(summary(self.context, fatal))
+            doubt = unreachable_script(self.context, fatal)
+            return unproven(doubt) if doubt else refuted(summary(self.context, fatal))
         if doubt := self._unused_fault():
             return unproven(doubt)
         return StepOutcome(note=f"unrelated errors: {summary(self.context, problems)}" if problems else "")

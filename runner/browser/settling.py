@@ -1,5 +1,6 @@
 """Waits until a page has nothing left to do: requests, timers, animations and answers over sockets."""
 
+import asyncio
 import time
 from collections.abc import AsyncIterator
 
@@ -50,3 +51,16 @@ async def until_idle(context: PageContext, *, thorough: bool = False) -> AsyncIt
 async def settle(context: PageContext, *, thorough: bool = False) -> None:
     async for _ in until_idle(context, thorough=thorough):
         pass
+
+
+async def await_redraw(context: PageContext, changed_at: float | None) -> None:
+    """What has gone may come back with the next poll after `changed_at`, or in the place of a skeleton."""
+    data = [one for one in context.traffic.exchanges if one.is_data]
+    age_ms = None
+    if changed_at is not None:
+        writes = (one.began + one.answered_after for one in data if one.writes and one.began >= changed_at)
+        age_ms = 1000 * (time.monotonic() - next(writes, changed_at))
+    has_fetched = any(not one.writes for one in data) or len(data) > 1
+    if left_ms := await context.call("nextRedraw", 1000 * context.timeouts.expect, age_ms, has_fetched):
+        await asyncio.sleep(left_ms / 1000 + _SLICE_SECONDS)
+        await settle(context, thorough=True)

@@ -13,13 +13,14 @@ from dataclasses import replace
 from runner.browser import tabs
 from runner.browser.assertions import Evaluation, as_text_step, explain, is_about_sight, look
 from runner.browser.context import PageContext
+from runner.browser.disabled import require_no_answer
 from runner.browser.history import History, Look
 from runner.browser.locators import POLL_SECONDS
 from runner.browser.lookahead import Lookahead
-from runner.browser.offscreen import absence_by_scrolling, presence_by_scrolling
+from runner.browser.offscreen import absence_by_scrolling, presence_by_scrolling, whole_page
 from runner.browser.page_reader import PageReader
 from runner.browser.record import ActionRecord
-from runner.browser.settling import horizon, settle, until_idle
+from runner.browser.settling import await_redraw, horizon, settle, until_idle
 from runner.browser.sightings import sighted, watch_phrases
 from runner.checks import assertions as expect
 from runner.checks.assertion import Assertion
@@ -68,7 +69,9 @@ class Expectations:
         found = await (self._absence(step, ahead) if is_negative else self._presence(step, ahead))
         if found.holds and not (timing := await self._timing(step, ahead)).holds:
             found = replace(timing, detail=f"{step.describe()}: {timing.detail}")
-        if not found.holds:
+        if found.holds:
+            await require_no_answer(self._context, step)
+        else:
             await self._guard()
             detail = await explain(self._reader, step, found)
             is_late = step.within_seconds and found.outcome == "false" and not self._history(step).streak
@@ -119,6 +122,9 @@ class Expectations:
         await self._watch(step, ahead, listen=step.is_absence)
         if not may_linger and (miss := self._sure_miss(step)):
             return miss
+        is_incidental = step.claim is None or (was_there and ahead.acts_again)
+        if step.is_absence and step.lasting and not (is_incidental or step.transient or step.within_seconds):
+            await await_redraw(self._context, self._action.began if was_there and self._action.provokes else None)
         await self._require_witness(step, ahead, was_there=was_there)
         if not (found := await self.wait_for(step, ahead)).holds:
             return found
@@ -130,9 +136,10 @@ class Expectations:
         if seen := next((one for one in passed if not one.holds), None):
             return Evaluation("unproven", f"for a moment, {seen.detail}")
 
-        is_incidental = step.claim is None or (was_there and ahead.acts_again)
         if ahead.scrolls_later or is_incidental:
             return found
+        if isinstance(step, expect.ExpectFits | expect.ExpectLoaded):
+            return found if ahead.acts_again or step.within_seconds else await whole_page(self._reader, step)
         return await absence_by_scrolling(self._reader, step, was_there=was_there) or found
 
     async def _require_witness(self, step: Assertion, ahead: Lookahead, *, was_there: bool = False) -> None:

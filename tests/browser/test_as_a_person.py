@@ -8,7 +8,7 @@ from runner.checks import assertions as expect
 from runner.checks.outcome import StepFailed
 from runner.checks.sources.value import Value
 from runner.checks.values import Expect
-from tests.browser.harness import Case, button, click, fill, lacks, shows, the, url_is
+from tests.browser.harness import Case, button, click, fill, lacks, shows, state, the, url_is
 
 FADES_IN = """<h1>Plans</h1><p style="height:1500px"></p><p id=offer style="opacity:0">Free trial</p><script>
     new IntersectionObserver(([seen]) => seen.isIntersecting && (offer.style.opacity = 1)).observe(offer)</script>"""
@@ -111,6 +111,9 @@ def test_a_tab_that_an_action_opens_is_followed(rig):
         not_absent=Case("skip: … only one of two tabs", link, terms, lacks("30 days")),
         only_left_behind=Case("skip: … only one of two tabs", link, terms, shows("Shop")),
         went_on_in_the_first=Case("pass", link + button("say('Saved')()"), terms, click("Save"), shows("Saved")),
+        left_by_the_check=Case(
+            "pass", link, terms, click("Agree"), shows("Agreed"), act.Navigate(to="first_tab"), shows("Shop")
+        ),
         opened_by_the_check=Case(
             "pass",
             link,
@@ -168,4 +171,54 @@ def test_a_pane_that_fills_the_screen_scrolls_as_the_page(rig):
     assert not rig.misjudged(
         pane=Case("skip: … scrolls sideways", f"{shell}<main style='overflow-y:auto'>{wide}", expect.ExpectFits()),
         table=Case("pass", f"<h1>Mail</h1><div style='overflow-x:auto'>{wide}</div>", expect.ExpectFits()),
+    )
+
+
+def test_a_field_is_used_only_where_a_click_gets_to_it(rig):
+    def under(cover, above=0):
+        return f"""<p style="height:{above}px"></p><div style="position:relative;padding:9px">
+            <input id=city aria-label=City><div style="position:absolute;inset:0" {cover}</div></div>"""
+
+    steps = fill("City", "Oslo"), holds("City", "Oslo")
+    assert not rig.misjudged(
+        veiled_far_down=Case("skip: … a click there does not reach it", under(">", 2000), *steps),
+        closes_the_form=Case("skip: … does not reach it", under("onclick=parentNode.remove()>"), *steps),
+        passes_the_click_on=Case("pass", under("onmouseup=city.focus()>Where to?"), *steps),
+        gives_way=Case("pass", under("onmousedown=this.remove()>"), *steps),
+    )
+
+
+def test_a_press_outlasts_what_a_field_does_at_once_on_losing_the_focus(rig):
+    def suggesting(closing):
+        return f"""<input aria-label=Tag onblur="{closing}"><p id=out></p>
+            <button id=tip onclick="out.append('Tagged')">Urgent</button>"""
+
+    steps = fill("Tag", "u"), click("Urgent"), shows("Tagged")
+    assert not rig.misjudged(
+        at_once=Case("fail", suggesting("setTimeout(() => tip.remove(), 10)"), *steps),
+        stays=Case("pass", suggesting("setTimeout(() => out.append('Checked '), 10)"), *steps),
+    )
+
+
+def test_what_is_only_marked_as_disabled_must_ignore_a_click(rig):
+    def marked(expected, html):
+        return Case(expected, f"<p id=out></p>{html % 'aria-disabled=true'}", state("Next", "disabled"))
+
+    doubt = "skip: … still takes input"
+    assert not rig.misjudged(
+        link=marked(doubt, "<a href=?page=2 %s>Next</a>"),
+        request=marked(doubt, "<div role=button %s onclick=\"fetch('/api/200', {method: 'POST'})\">Next</div>"),
+        field=marked(doubt, "<input aria-label=Next %s>"),
+        guarded=marked("pass", "<a href=?page=2 %s onclick='return false'>Next</a>"),
+    )
+
+
+def test_a_claim_about_the_whole_page_covers_what_loads_on_coming_into_view(rig):
+    def lazy(script):
+        return FADES_IN.replace("offer.style.opacity = 1", script)
+
+    assert not rig.misjudged(
+        wide=Case("fail: after scrolling, … px wide", lazy("offer.style.width = '3000px'"), expect.ExpectFits()),
+        throws=Case("fail: uncaught ReferenceError", lazy("drawMap()"), expect.ExpectLoaded()),
+        sound=Case("pass", FADES_IN, expect.ExpectFits(), expect.ExpectLoaded()),
     )

@@ -1,5 +1,6 @@
 """Errors count however late they come, and a page must be the one that was asked for."""
 
+from runner.browser.addresses import Addresses
 from runner.browser.catch_all import sibling_of
 from runner.checks import assertions as expect
 from tests.browser.harness import Case, button, click, lacks, shows, verdict, visit
@@ -33,6 +34,17 @@ def test_which_errors_fail_an_item(rig):
     )
 
 
+def test_a_script_that_is_out_of_reach_is_not_held_against_the_app(rig, monkeypatch):
+    monkeypatch.setattr(Addresses, "is_third_party", lambda self, url: "cdn" in url)
+    page, doubt = "<h1>Sales</h1><script src=/api/%s/cdn.js></script><script>%s</script>", "skip: … cannot be reached"
+    assert not rig.misjudged(
+        needed=Case(doubt, page % (502, "new Chart(); document.write('Drawn')"), shows("Drawn")),
+        beside_the_claim=Case(doubt, page % (502, "new Chart()"), shows("Sales")),
+        another_error=Case("fail: uncaught Error: lost", page % (502, "throw Error('lost')"), shows("Sales")),
+        wrong_address=Case("fail: … answered 404", page % (404, "new Chart()"), shows("Sales")),
+    )
+
+
 def test_error_pages(rig):
     assert verdict(rig.run(visit("/nowhere"), lacks("Sold out"))) == "fail: /nowhere answered 404"
     assert verdict(rig.run(visit("/nowhere"), shows("Not found"), error_pages=(404,))) == "pass"
@@ -55,6 +67,7 @@ def test_a_route_is_told_from_a_catch_all(rig):
     assert verdict(rig.run(visit("/orders"), LOADS)) == "pass"
     for step in (LOADS, shows("Restocking")):
         assert "may have no such route" in rig.run(visit("/restocking"), step).reason
+    assert "may have no such route" in rig.run(visit("/orders"), click("Restocking"), lacks("Error")).reason
 
 
 def test_the_made_up_sibling_of_a_route():

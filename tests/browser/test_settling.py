@@ -141,3 +141,18 @@ def test_claims_about_time(rig):
         leaves_in_time=Case("pass", button(TOAST % 1200), SAVE, lacks("Saved", within_seconds=9)),
         loads=Case("fail", on_load("fetch('/api/200?wait=1.2')"), expect.ExpectLoaded(within_seconds=0.01)),
     )
+
+
+def test_what_has_gone_must_not_come_back_with_a_poll_or_after_a_skeleton(rig):
+    def removing(expected, script, then=""):
+        page = on_load(f"say('Milk')(); save.onclick = () => {{ say('')(); {then} }}; {script}")
+        return Case(expected, page, SAVE, lacks("Milk"), kind="change")
+
+    rig.configure(timeouts={"expect": 3})
+    poll = "setInterval(() => fetch('/api/200').then(() => %s), 1600)"
+    pulse = "note.style.height = '9px'; note.animate({opacity: 0.5}, {duration: 900, iterations: Infinity})"
+    assert not rig.misjudged(
+        polled_back=removing('fail: … shows "Milk"', poll % "say('Milk')()"),
+        stays_away=removing("pass", poll % "null"),
+        after_a_skeleton=removing('fail: … shows "Milk"', "", f"{pulse}; setTimeout(say('Milk'), 2900)"),
+    )

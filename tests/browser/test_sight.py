@@ -266,3 +266,19 @@ def test_a_ref_becomes_a_target_without_volatile_text(rig):
     assert read.ok and "Total" not in str(read.step.target) and not read.step.target.ref
     assert clicked.step.target == the("Edit", role="button", near="Eggs")
     assert stale.outcome == "stuck"
+
+
+def test_a_name_is_not_proved_by_a_control_that_says_more_or_draws_nothing(rig):
+    html = """<style>.bare { all:unset; display:inline-block; width:30px; height:30px } .pen::before { content:"e" }
+        </style><button>Pay later</button><a href=/>Never archive</a><a href=/>Inbox (3)</a><a href=/>Find Ctrl K</a>
+        <a href=/><h3>Roadmap</h3>12 cards</a><button aria-label="Open menu">=</button>
+        <div role=dialog><h2>Could not rename</h2></div><div role=dialog><h2>Delete this file?</h2></div>
+        <a href=/ class=bare aria-label=Profile><i></i></a><button class=bare aria-label=Edit><i class=pen></i></button>
+        <button class=bare aria-label=Teal style="background:teal"></button>
+        <select aria-label=Size><option value=large>Small<option value=small>Large</select>
+        <img src="data:," alt="Portrait of null">"""
+    doubts = [state("Pay"), state("Archive"), state("Rename", role="dialog"), state("Profile"), lacks("null")]
+    true = [*map(state, ("Inbox", "Find", "Roadmap", "Menu", "Edit", "Teal")), state("Delete", role="dialog")]
+    misled = expect.ExpectProperty(target=the("Size"), of="value", text=Comparison(equals="large"))
+    cases = [*((step, None) for step in doubts), *((step, True) for step in true), (misled, False)]
+    assert not wrong_samples(rig, html, [(step.replace(claim=0), truth) for step, truth in cases])

@@ -9,6 +9,7 @@ const native = {
   queueMicrotask: queueMicrotask.bind(window),
 };
 const timers = new Map();
+const intervals = new Map();
 // A timer that keeps setting itself again is a clock or a poll, and would never let the page rest.
 const spent = new Map();
 const RECURRING_MS = 1500;
@@ -26,10 +27,14 @@ for (const name of ["setTimeout", "setInterval"]) {
       const key = `${delay} ${Function.prototype.toString.call(callback).slice(0, 200)}`;
       function tracked(...given) {
         if (timers.delete(id)) spent.set(key, (spent.get(key) ?? 0) + Math.max(delay, LEAST_COST_MS));
+        if (intervals.has(id)) intervals.set(id, { delay, since: native.now(), hasFired: true });
         return callback.apply(this, given);
       }
       const id = original.call(window, tracked, wait, ...rest);
-      timers.set(id, { delay, key });
+      const since = native.now();
+      const cause = name === "setTimeout" && window.event?.type;
+      timers.set(id, { delay, key, since, cause, fire: () => tracked.apply(window, rest) });
+      if (name === "setInterval") intervals.set(id, { delay, since, hasFired: false });
       return id;
     },
   });
@@ -38,6 +43,7 @@ for (const name of ["clearTimeout", "clearInterval"]) {
   window[name] = new Proxy(window[name], {
     apply(original, _, [id]) {
       timers.delete(id);
+      intervals.delete(id);
       return original.call(window, id);
     },
   });
@@ -82,6 +88,19 @@ function working(horizon) {
     [...busyWorkers.values()].some((asked) => native.now() - asked < horizon) ||
     document.getAnimations().some(moving)
   );
+}
+
+// In how many ms, up to `horizon`, the timers are over that `working` does not wait for and that may yet bring content:
+// any, while placeholders stand for it; and the first round of each poll since a change that is `age` ms old.
+// A clock is told from a poll only by this, that a page which `hasFetched` nothing has no poll that has fired.
+function nextRedraw(horizon, age, hasFetched) {
+  const now = native.now();
+  const left = ({ delay, since }) => since + delay - now;
+  const chained = [...timers.values()].filter(({ key }) => spent.has(key)).map((one) => ({ ...one, hasFired: true }));
+  const isOwed = ({ since, hasFired }) => age !== null && (!hasFired || (hasFetched && since < now - age));
+  const polls = [...intervals.values(), ...chained].filter((one) => one.delay <= horizon && isOwed(one));
+  const late = [...timers.values()].filter((one) => one.delay <= horizon && !spent.has(one.key));
+  return Math.max(0, ...[...polls, ...(late.length && hasPlaceholders() ? late : [])].map(left));
 }
 
 function nextFrame() {

@@ -36,6 +36,24 @@ function isChecked(element) {
   return state === undefined ? null : state === "true";
 }
 
+// A button or a link that has a box and a name but paints nothing, as when its icon is missing.
+// One that is laid over a card is drawn by that card.
+function isUndrawn(element) {
+  if (!/^(button|link)$/.test(roleOf(element)) || styleOf(element).position === "absolute") return false;
+  const paints = (part) => {
+    const style = styleOf(part);
+    const sides = ["Top", "Right", "Bottom", "Left"];
+    return (
+      [...childrenOf(part)].some((node) => node.nodeType === Node.TEXT_NODE && boxOfText(node)) ||
+      Object.values(pseudoStyles).some((styleOfPart) => styleOfPart(part)) ||
+      (isShown(part) && (part.matches("img, svg, canvas, video, object, input, summary") || hasBackground(part))) ||
+      style.boxShadow !== "none" ||
+      sides.some((side) => parseFloat(style[`border${side}Width`]) && alphaOf(style[`border${side}Color`]))
+    );
+  };
+  return !paints(element) && !descendants(element).some(paints);
+}
+
 function overflows(element) {
   const box = element.getBoundingClientRect();
   const spills = element.scrollWidth > element.clientWidth + 1 && !SCROLLS.test(styleOf(element).overflowX);
@@ -58,7 +76,10 @@ function styleFacts(element, { name, expected }) {
 
 function valueOf(element) {
   if (element.localName === "select") {
-    return [[...element.selectedOptions].map((option) => option.label).join(", "), element.value];
+    const shown = [...element.selectedOptions].map((option) => option.label).join(", ");
+    // To a person, a code that is the label of another option means that option.
+    const misleads = [...element.options].some((one) => !one.selected && fold(one.label) === fold(element.value));
+    return misleads ? [shown] : [shown, element.value];
   }
   if (isField(element) || element.matches("output, progress, meter")) return [String(element.value)];
   const spokenValue = element.getAttribute("aria-valuetext") ?? element.getAttribute("aria-valuenow");
@@ -68,7 +89,10 @@ function valueOf(element) {
 const FACTS = {
   none: () => null,
   text: (element, options) => visibleText(element, { ...options, careful: true }),
-  exposure: (element) => ({ exposure: exposureOf(element), message: isNotice(element) }),
+  exposure: (element) => ({
+    exposure: isUndrawn(element) ? "undrawn" : exposureOf(element),
+    message: isNotice(element),
+  }),
   value: valueOf,
   attribute: (element, { name }) => (element.hasAttribute(name) ? [element.getAttribute(name)] : []),
   style: styleFacts,
@@ -87,6 +111,7 @@ const FACTS = {
     has_picker: element.hasAttribute("aria-haspopup") || /date|time|pick|calendar/i.test(element.className),
     behind_dialog: isBehindDialog(element),
     out_of_reach: isOutOfReach(element),
+    may_be_veiled: isField(element) && veilOver(element) !== null,
     takes_keys: element.isContentEditable || element.matches("input, textarea"),
     is_empty: !(element.value ?? element.textContent),
     has_stand_in: Boolean(standInOf(element)),
@@ -96,13 +121,14 @@ const FACTS = {
 };
 
 function read(target, purpose, fact, options) {
-  const { found, concealed, loose, unscoped } = find(target, purpose);
+  const { found, concealed, loose, reworded, unscoped } = find(target, purpose);
   const elements = fact === "control" && found.length > 1 ? choose(target, purpose) : found;
   return {
     facts: elements.map((element) => FACTS[fact](element, options)),
     sketches: elements.slice(0, 5).map((element) => ({ ...sketch(element), beside: besideText(element) })),
     concealed: concealed.length > 0,
     loose,
+    reworded: Boolean(reworded),
     unscoped: Boolean(unscoped),
   };
 }
@@ -121,6 +147,16 @@ function condition() {
   if (lines.some((line) => BUSY.test(line) && /^\S+$|\.\.\.$/.test(line))) return "busy";
   if (shown("[aria-busy=true], [role=progressbar], progress").some(spinning)) return "busy";
   return lines.length || shown(WORDLESS).length ? "ready" : "blank";
+}
+
+// A skeleton or a spinner: a box that holds nothing, and is a row, moves for ever, or is named as one.
+function hasPlaceholders() {
+  const endless = document.getAnimations().filter((one) => one.effect?.getTiming().iterations === Infinity);
+  const stands = (element) =>
+    element.matches(RECORD) ||
+    endless.some((one) => one.effect.target === element) ||
+    /skeleton|shimmer/i.test(element.getAttribute("class"));
+  return everything().some((one) => stands(one) && !one.textContent.trim() && isShown(one));
 }
 
 function widths() {

@@ -9,6 +9,7 @@ const EXACT = 0,
 const CHECKABLE = /^(checkbox|radio|switch|menuitemcheckbox|menuitemradio)$/;
 const RECORD = "tr, li, article, [role=row], [role=listitem]";
 const STYLED_OVER = "input[type=checkbox], input[type=radio], input[role=combobox]";
+const SHORTCUT = /\b(ctrl|cmd|alt|shift|esc)\b/g;
 const SUITS = {
   fill: (element) => /^(textbox|searchbox|spinbutton|combobox|slider)$/.test(roleOf(element)),
   select: (element) => /^(combobox|listbox|radiogroup)$/.test(roleOf(element)) || element.hasAttribute("aria-haspopup"),
@@ -145,7 +146,18 @@ function byName(pool, target, purpose) {
   });
   if (purpose === "" || purpose === "scope") found = withoutOwnLabels(found);
   const loose = found.length > 0 && grades.get(found[0]) > DECORATED && isControl(found[0]);
-  return { found: innermost(found), concealed: concealed.length ? concealed : absent, loose };
+  const reworded = found.length > 0 && found.every((one) => grades.get(one) > DECORATED && saysMore(one, target.name));
+  return { found: innermost(found), concealed: concealed.length ? concealed : absent, loose, reworded };
+}
+
+// Wherever it shows the name, other words stand beside it: "Pay later", "Unable to share". A figure or a shortcut
+// is no such word, and a title may go on after its name.
+function saysMore(element, name) {
+  const isTitled = /dialog$|^heading$/.test(roleOf(element));
+  if (isField(element) || !(isTitled || isControl(element))) return false;
+  const lines = visibleText(element).written.split("\n").filter(phraseTest(name));
+  const rest = (line) => fold(line).split(bare(name), isTitled ? 1 : 2);
+  return lines.length > 0 && lines.every((line) => /\p{L}{2}/u.test(rest(line).join(" ").replace(SHORTCUT, "")));
 }
 
 function withoutOwnLabels(elements) {

@@ -7,6 +7,19 @@ const AXES = [
 ];
 let tour = { routes: [], origins: [] };
 
+const observed = new WeakSet();
+const { observe } = IntersectionObserver.prototype;
+IntersectionObserver.prototype.observe = function (element) {
+  observe.call(this, element);
+  observed.add(element);
+};
+
+// Whether something below the screen waits to come into view. A link waits only so that its page is fetched early.
+function awaitsScrolling() {
+  const waits = (element) => (observed.has(element) && !element.matches("a")) || element.matches("[loading=lazy]");
+  return everything().some((element) => waits(element) && element.getBoundingClientRect().top > innerHeight);
+}
+
 // Says whether there is anything to scroll. While a menu is open only that is scrolled, since the rest would close it.
 function startScrolling() {
   const all = everything();

@@ -158,6 +158,11 @@ function visibleText(root, { typed = [], careful = false, hovering = false, for:
       if (isShown(element)) addOwn(`\n${fieldText(element, typed)}\n`, element);
       return add(`${bubbleOf(element)}\n`);
     }
+    // A picture that did not load shows its description instead, or as much of it as fits.
+    if (wanted && element.localName === "img" && element.complete && !element.naturalWidth && isShown(element)) {
+      if (element.alt && matters(element.alt)) obstacles.add("the description of a picture that did not load");
+      text.written += `\n${element.alt}\n`;
+    }
     if (element.isContentEditable && echoes(element.innerText, typed)) return;
     const gap = element.localName === "br" || !/^(inline|contents|ruby)/.test(display) ? "\n" : "";
     addOwn(gap + generated(element, "::before"), element);
