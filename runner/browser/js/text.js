@@ -7,7 +7,8 @@ const BAND = 100; // pixels
 const COLUMN_BREAK = "\n\ufffc\n"; // a character that no phrase has
 // Chromium updates every live range at each change of the page, so one is used again.
 const range = document.createRange();
-const words = new Intl.Segmenter(undefined, { granularity: "word" });
+const { Segmenter } = Intl;
+let words; // Made when it is needed, since that takes longer than loading a small page.
 
 function inked(element, box) {
   const style = styleOf(element);
@@ -67,6 +68,7 @@ function legiblePart(node, box, obstacles) {
   if (blendsIn(element, box, LEGIBLE_CONTRAST)) return obstacles.add("nearly the colour of its background") && GAP;
   const layers = layersOver(box, element);
   if (!layers.length && !isCutOff(box, element, 0.9)) return node.data;
+  words ??= new Segmenter(undefined, { granularity: "word" });
   const parts = [...words.segment(node.data)].map(({ segment, index }) => {
     const word = segment.trim() && boxOfRange(node, index, index + segment.length);
     if (!word) return segment;
