@@ -7,6 +7,7 @@ import importlib
 import os
 import shlex
 import shutil
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -23,7 +24,7 @@ _PROGRAMS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-
 _NODE_VARIABLE = "PLAYWRIGHT_NODEJS_PATH"
 _DRIVER_NEEDS = ("PATH", "HOME", "TMPDIR", "XDG_CACHE_HOME", "PLAYWRIGHT_BROWSERS_PATH")
 _INSTALL = (
-    "Run `python -m playwright install --with-deps --only-shell chromium` "
+    f"Run `{shlex.quote(sys.executable)} -m playwright install --with-deps --only-shell chromium` "
     f"or `apt-get install chromium-headless-shell`, or set {CHROMIUM_VARIABLE} to a Chromium."
 )
 
