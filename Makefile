@@ -1,4 +1,6 @@
 BIN := .venv/bin
+# Tests wait much of their time, so there are more workers than cores.
+WORKERS ?= $(shell echo $$(($$(getconf _NPROCESSORS_ONLN) + 2)))
 export PATH := $(CURDIR)/$(BIN):$(CURDIR)/.tools/bin:$(PATH)
 
 .PHONY: demo test test-action lint
@@ -9,7 +11,7 @@ demo:
 
 test:
 	@scripts/install python browser node mise databases openapi
-	$(BIN)/pytest --numprocesses auto --dist worksteal --ignore tests/action
+	$(BIN)/pytest --numprocesses $(WORKERS) --dist loadfile --no-loadscope-reorder --ignore tests/action
 
 test-action:
 	@scripts/install python node openapi act

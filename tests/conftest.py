@@ -1,5 +1,8 @@
+import gc
+
 import pytest
 
+gc.set_threshold(50_000)  # As the command does: most objects are made by imports, and last.
 pytest.register_assert_rewrite("tests.support")
 
 from tests.support.job import Job  # noqa: E402 - assertions are rewritten only in modules imported later

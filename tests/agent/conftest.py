@@ -1,4 +1,4 @@
-import asyncio
+import contextlib
 import os
 import sys
 from dataclasses import dataclass, replace
@@ -19,6 +19,7 @@ from runner.settings import Settings
 from runner.system.evidence import Evidence
 from runner.system.processes import Processes
 from runner.system.redaction import Redactor
+from tests.browser.harness import open_rig
 from tests.support.repository import commit, free_port, git
 
 SECRET = "hunter2-0f-the-job"
@@ -65,7 +66,8 @@ class Ran:
 class Notes:
     """A small app in a repository, and the model's path through the engine, with no rules in its way."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, rig):
+        self._rig = rig
         self.root, self.cache = folder / "notes", folder / "cache"
         git(folder, "init", "--quiet", self.root)
         commit(self.root, FILES)
@@ -79,7 +81,7 @@ class Notes:
 
     def run(self, texts, model=None, reading=ParsedItem("cli"), **settings):  # noqa: B008 - it is frozen
         chosen = replace(model.settings() if model else Settings(), **settings)
-        return asyncio.run(self._run([Item(text, index) for index, text in enumerate(texts)], chosen, reading))
+        return self._rig.wait(self._run([Item(text, index) for index, text in enumerate(texts)], chosen, reading))
 
     async def _diff(self):
         return self.diff
@@ -94,13 +96,35 @@ class Notes:
         environ = os.environ | self.emails | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
         cache = CheckCache.load(self.cache, redactor)
         with Processes(environ, redactor) as processes:
-            async with open_session(self.root, settings, config, processes, Evidence(processes)) as session:
+            opening = open_session(self.root, settings, config, processes, Evidence(processes))
+            async with opening as session, _lend(self._rig.session.browser, session.browser):
                 resolver = Resolver(session, ChangeInfo(7, "Notes", "", self._diff), cache)
                 results = await resolver.resolve([Task(item, reading) for item in items], items)
         cache.save()
         return Ran([results.get(item.index) for item in items], resolver.usage)
 
 
+@contextlib.asynccontextmanager
+async def _lend(owner, borrower):
+    """A test makes up to seven runs, and launching a Chromium for each would double its time."""
+
+    async def launch():
+        await owner.launch()
+        borrower._driver, borrower._chromium = owner._driver, owner._chromium
+
+    borrower.launch, borrower._host_filter = launch, owner._host_filter
+    try:
+        yield
+    finally:
+        owner._host_filter, borrower._driver = borrower._host_filter, None
+
+
+@pytest.fixture(scope="package")
+def lender(tmp_path_factory):
+    with open_rig(tmp_path_factory.mktemp("lender")) as rig:
+        yield rig
+
+
 @pytest.fixture
-def notes(tmp_path):
-    return Notes(tmp_path)
+def notes(tmp_path, lender):
+    return Notes(tmp_path, lender)

@@ -15,6 +15,8 @@ from tests.support.openapi import TOOLS
 CHROMIUM = shutil.which("chromium-headless-shell") or shutil.which("chromium")
 # Apart from the project's environment, where pytest would load the plugins into every run.
 PYTEST_PLUGINS = ("pytest-playwright==0.10.0", "pytest-base-url==2.1.0", "python-slugify", "text-unidecode")
+# A failure that it did not expect makes the runner start another worker and browser.
+NO_RESTART = "\ntest.afterEach(() => { test.info().expectedStatus = test.info().status; });\n"
 CONFTEST = """
 import pytest
 
@@ -37,7 +39,7 @@ def in_playwright_test(folder, source, urls, environ=()):
     }
     (folder / "package.json").write_text(json.dumps(manifest))
     (folder / "playwright.config.js").write_text(f"export default {json.dumps(config)}")
-    (folder / "plan.spec.js").write_text(source)
+    (folder / "plan.spec.js").write_text(source + NO_RESTART)
     provide_modules(folder)
     done = _run(["node_modules/.bin/playwright", "test", "--reporter=json"], folder, environ)
     report = json.loads(done.stdout)
