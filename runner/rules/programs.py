@@ -82,6 +82,7 @@ ALONE = {
     "brakeman": "bundle exec brakeman",
     "phpstan": "phpstan analyse",
     "yamllint": "yamllint .",
+    "markdownlint": "markdownlint .",
     "oxfmt": "oxfmt --check",
     "pylint": "pylint --recursive=y .",
     "zizmor": "zizmor .",

@@ -49,7 +49,7 @@ WORDS = {
     "tally": "[<old> [<topics>]] (skipped | skip | skips | ignored | pending | todo) | deselected | excluded | xfailed"
     " | xfail | filtered out | total | [test | source] (files | file) | [test] (suites | suite) | assertions"
     " | doctests | properties | packages | crates | modules | pages | snapshots | tasks | expect calls"
-    " | [expected | <old>] (warnings | warning) | projects | workspaces",
+    " | [expected | <old>] (warnings | warning) | projects | workspaces | hooks",
     "skip_reason": "(due to | because of | for) [a | the] [known] <subject>",
     "adding": "added",
     "test_files": "test (files | suites)",

@@ -43,7 +43,8 @@ _TOKEN = re.compile(
 _LINK = re.compile(r"(?<!!)\[([^\[\]]{1,200})\]\(([^()\s]{1,500})\)")
 _MARKUP = re.compile(r"<(https?://[^<>\s]{1,500})>|<!--.{0,500}?-->|[\ufeff\u200b\ufe0f]")
 _TAG = re.compile(r"<(code|kbd)>([^<>`]{1,500})</\1>")
-_TASK = "(?:lint|format|fmt|tests?|build|type-?check|types?|clippy|vet|detekt|ktlint|ruff|mypy|eslint|prettier)"
+_TASK = "(?:lint|format|fmt|tests?|build|type-?check|types?|unit|integration|e2e"
+_TASK += "|clippy|vet|detekt|ktlint|ruff|mypy|eslint|prettier)"
 _TASK_LIST = re.compile(rf"(?i)(?<!\S){_TASK}(?:/{_TASK}){{1,6}}(?![\w/.-])")
 """In "lint/test/build pass" the slashes are not those of a path."""
 _FAULT_PAIR = re.compile(r"(?i)\b(errors|warnings)/(errors|warnings|failures)\b")

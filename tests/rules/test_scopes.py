@@ -52,6 +52,10 @@ def monorepo(tmp_path_factory):
         ("Integration tests pass", ["engine: cargo test --test '*'"]),
         ("`router_test.exs` passes", ["relay: mix test test/router_test.exs"]),
         ("New test passes: `drops stale frames`", ["relay: mix test test/router_test.exs:2"]),
+        ("`go test ./cart/...` passes", ["go/api: go test ./cart/..."]),
+        ("`cargo clippy` passes", ["engine: cargo clippy"]),
+        ("`go test ./...` passes", [": go test ./..."]),
+        ("The `router` tests pass", ["relay: mix test test/router_test.exs"]),
         ("Relay tests pass", ["relay: mix test"]),
     ],
 )

@@ -62,7 +62,7 @@ class _Selection:
 def tests_in(tree: Tree, paths: Sequence[str]) -> Run | None:
     found = []
     for path in paths:
-        matches = [tree.first("", path) or ""] if tree.first("", path) else tree.find(path)
+        matches = [tree.first("", path) or ""] if tree.first("", path) else tree.find(path) or _by_stem(tree, path)
         files = (
             [(matches[0], file) for file in tree.under(matches[0]) if language_of_test(file)]
             if len(matches) == 1
@@ -72,6 +72,16 @@ def tests_in(tree: Tree, paths: Sequence[str]) -> Run | None:
             return None
         found += files
     return _run(tree, found, "")
+
+
+def _by_stem(tree: Tree, name: str) -> list[str]:
+    """People leave out the ending of a test file, and Cargo knows one by its stem alone."""
+    folder, slash, stem = name.rpartition("/")
+    spellings = [f"{stem}.{kind}.{ending}" for kind in ("test", "spec") for ending in ("ts", "tsx", "js", "jsx", "mjs")]
+    spellings += [f"{stem}_test.go", f"{stem}_test.exs", f"{stem}_spec.rb", f"{stem}_test.rb", f"test_{stem}.py"]
+    spellings += [f"{stem}.py"] * stem.startswith("test_") + [f"{stem}.exs"] * stem.endswith("_test")
+    rust = [path for path in tree.find(f"{name}.rs") if "/tests/" in f"/{path}"]
+    return rust + [path for spelling in spellings for path in tree.find(f"{folder}{slash}{spelling}")]
 
 
 def test_named(tree: Tree, name: str) -> Run | None:

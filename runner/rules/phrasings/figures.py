@@ -31,6 +31,8 @@ def tally(state: ParseState, found: Captures) -> ParseState | None:
         return None
     if "reason" in found and noun not in (*_SKIPPED, "xfailed"):
         return None
+    if noun == "hooks":  # No report counts them, but the settings list them.
+        return state if 0 < count <= len(re.findall(r"(?m)^\s*- id:", state.script(last))) else None
     are_tests = last.count is not None or "test" in last.purposes
     if are_tests and noun in _SKIPPED:
         # In "31 tests, 26 passed, 5 skipped" the first figure is the total.

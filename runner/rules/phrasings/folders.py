@@ -3,10 +3,11 @@
 import re
 
 from runner.checks.actions import Run
+from runner.project.detect.facts import Project
 from runner.project.detect.programs import MANIFESTS
 from runner.rules.parse_state import ASIDES, ParseState, Phrasing, Table, Topic
 from runner.rules.patterns import MAX_REPEATS, Captures
-from runner.rules.programs import languages_run_by
+from runner.rules.programs import languages_run_by, purposes
 
 _MANIFESTS = ("package.json", "pyproject.toml", "Cargo.toml", "go.mod", "Gemfile", "Makefile", "pom.xml", "mix.exs")
 
@@ -20,7 +21,24 @@ def run_here(state: ParseState, command: str) -> Run:
         is_foreign = any(not project.first(folder, *MANIFESTS[each]) for each in languages_run_by(command))
         if is_the_roots or is_foreign or (project.expand(words) and not project.expand(words, folder)):
             return Run(command=command)
-    return _run_in(command, folder)
+    return _run_in(command, folder) if folder else Run(command=command, folder=_home(project, command))
+
+
+def _home(project: Project, command: str) -> str:
+    """In a repository of several projects, people leave out the `cd` to the only one where a check can work."""
+    languages, words = languages_run_by(command), command.split()
+    is_placed = re.search(r"[;&|\n]| (?:-C|-F|-p|-w|-r|--(?:prefix|dir|cwd|filter|manifest-path|project))\b", command)
+    if len(languages) != 1 or is_placed or not purposes(command) - {"install"}:
+        return ""
+    language, paths = languages.pop(), [word.partition("::")[0].removesuffix("...") for word in words[1:]]
+    paths = [path for path in paths if re.fullmatch(r"[\w.]+/[\w./-]*", path) and path != "./"]
+    if any(project.first("", path) for path in paths):
+        return ""
+    if not paths and (language == "python" or project.first("", *MANIFESTS[language], "go.work")):
+        return ""
+    folders = project.folders_with(*MANIFESTS[language])
+    homes = [folder for folder in folders if all(project.first(folder, path) for path in paths)]
+    return homes[0] if len(homes) == 1 else ""
 
 
 def _run_in(command: str, folder: str) -> Run:
@@ -80,6 +98,11 @@ def _in_each(state: ParseState, found: Captures) -> ParseState | None:
         return state.amend(last.running(run).but(task="")) if run else None  # The count is of them all.
     is_placed = found.get("in") or all(_works_in(state, topic, folder) for topic in group for folder in folders)
     return _spread(state, folders) if len(folders) == len(names) and is_placed else None
+
+
+def _in_both(state: ParseState, found: Captures) -> ParseState | None:
+    names = (found["topic"], found["second"])
+    return _in_each(state, {"texts": names}) if all(project_named(state, name) for name in names) else None
 
 
 def _in_every_module(state: ParseState, _: Captures) -> ParseState | None:
@@ -172,6 +195,12 @@ TABLE = Table(
             " | crates | crate]",
             _in_each,
             "`npm test` passes in `web` and `mobile`",
+            after=("command",),
+        ),
+        Phrasing(
+            "(in | across | for) [both] [the] <topic> (and | +) <second=topic> [packages | crates | modules]",
+            _in_both,
+            "`npm test` passes for web and mobile",
             after=("command",),
         ),
         Phrasing(

@@ -60,6 +60,8 @@ def faultless(state: ParseState, found: Captures) -> ParseState | None:
     """ "No type errors" is a task of its own, unless the command before it would show them."""
     task = _FINDS.get(found.get("fault_kind", ""), "test" if "regression" in found["faults"] else "")
     does = state.last.purposes if state.last.kind == "command" else {"nothing"}
+    if "regression" in found["faults"] and state.link == "(" and does and does <= {"lint", "typecheck"}:
+        task = ""  # They are what that checker would report.
     if task and does and not does & {task, *(["build"] if task == "typecheck" else [])}:
         if "fault_kind" not in found or not state.link:
             return None
@@ -281,7 +283,7 @@ BASE = Table(
             " [the] [same | known]"
             " [<n> | a | an] ((<old> | existing) [unrelated] "
             "[[<topics>] [<topic>] (<faults> | flake | flakes | <skip>)]"
-            " | [<topics>] <faults> [in <topics>] ([<be>] <old> | '(' <old> ')'))"
+            " | [<topics>] <faults> [in <topics>] ([<be>] <old> [flaky] [<tests> | ones | <faults>] | '(' <old> ')'))"
             " [in (<topics> | <path>)]"
             " [only | remain | unchanged | excluded]"
             " [<base>] [[, | — | and] [which] [<be>] (unrelated [to [this | the | these] <topic>] | (same | identical)"

@@ -10,7 +10,7 @@ from runner.rules.patterns import Captures
 from runner.rules.phrasings import ci
 from runner.rules.phrasings.commands import add_command, tool_run
 from runner.rules.phrasings.figures import tally
-from runner.rules.phrasings.folders import folder_named
+from runner.rules.phrasings.folders import folder_named, project_named
 from runner.rules.programs import ALONE, LANGUAGES, LEVELS, languages_run_by, other_level, purposes
 from runner.rules.qualifiers import unexplained
 from runner.rules.terms import TASKS
@@ -45,6 +45,8 @@ def _counted(state: ParseState, found: Captures) -> ParseState | None:
     count = found.get("n")
     if count != found.get("total", count) or count == 0:
         return None
+    if count and state.last.task == "pre-commit":
+        return tally(state.but(aside=True), {"n": count, "tally": "hooks"}) and state
     if count and (state.last.kind != "command" or (state.last.task and state.last.purposes - {"test"})):
         return None
     return state.amend(state.last.then(ExpectTests(passed=count))) if count else state
@@ -193,7 +195,10 @@ def _run_of(state: ParseState, task: str, about: str) -> Run | None:
         return Run(command=f"cargo test --workspace --{about}", folder=state.folder)
     if about in LANGUAGES:
         return _in_language(state, task, LANGUAGES[about])
-    folder = folder_named(state, about)
+    first, _, rest = about.partition(" ")
+    if rest in LANGUAGES and (place := project_named(state, first)):  # "UI TypeScript"
+        return _run_of(state.but(folder=place), task, rest)
+    folder = folder_named(state, about.replace(" ", "-"))
     if not folder or not project.find(folder):
         return None
     return project.task(task, folder) or (project.tests_in([folder]) if task == "test" and "/" in about else None)

@@ -18,13 +18,15 @@ _DESCRIBING = re.compile(
     r"|reproduces|guards|locks) "
 )
 _NO_DESCRIPTION = re.compile(
-    r"\b(?:fail(?:s|ed|ing)? (?:on|before|without)|skipped|todo|flaky|manual|updated|added|in a row"
-    r"|test (?:is |was )?(?:removed|deleted|renamed|to be))\b"
+    r"^(?:it |this )?(?:is|are) skipped|\b(?:fail(?:s|ed|ing)? (?:on|before|without)|(?<!are )(?<!is )skipped|todo"
+    r"|flaky|manual|updated|added|in a row"
+    r"|test (?:is |was )?(?:skipped|removed|deleted|renamed|to be))\b"
 )
 _DENIES = re.compile(r"(?i)\b(?:(?:not?|never|non)\b|reject|refus|skip|ignor|omit|exclud|prevent)|n't\b")
 _ASSERTS_A_NEGATIVE = re.compile(
     r"(?i)\b(?:not|false|none|nil|null|undefined|empty|raises|throws?)\b|\w(?-i:Not|Throw)|!"
 )
+_IDENTIFIER = re.compile(r"(?:\w+::)*\w+_\w+|[a-z]+(?:[A-Z][a-z0-9]*){3,}")
 _STEP_HEADING = re.compile(r"(?im)^#+ +(?:steps?\b|case\b|setup\b|\d+\. )")
 
 
@@ -37,8 +39,11 @@ def _test(state: ParseState, found: Captures) -> ParseState | None:
     )
     follows_tests = (state.aside and "test" in purposes(state.last.task)) or (state.link in LISTING and state.last.test)
     is_announced = "noun" in found or "added" in found or follows_tests
-    may_be_one = "code" in found and (is_announced or re.fullmatch(r"(?:\w+::)*\w+_\w+", name))
+    may_be_one = "code" in found and (is_announced or _IDENTIFIER.fullmatch(name))
     run = _run(state, name) if is_a_test or may_be_one else None
+    # `parse_date` is a function, and only "the `parse_date` tests" are `test_parse_date.py`.
+    is_a_stem = re.fullmatch(r"[\w-]+", name) and ("noun" in found or "test" in name) and not state.project.find(name)
+    run = run or (state.project.tests_in([name]) if is_a_stem and "code" in found else None)
     if not (run or is_a_test) or found.get("n") != found.get("total", found.get("n")):
         return None
     topic = Topic("command", (SourcedStep(run),) if run else (), test=name, offered=True)
@@ -151,6 +156,14 @@ TABLE = Table(
             place="start",
         ),
         Phrasing("in <path>", _in_file, "Added `test_rounds` in `test_prices.py`", after=("command",)),
+        Phrasing(
+            "[<be>] (updated | added) and <passes> | with all [<whole>] (subtests | cases | variants)",
+            lambda state, found: (
+                state.expect() if state.last.test and ("passes" in found or state.last.judged) else None
+            ),
+            "`test_rounds` updated and passing",
+            after=("command",),
+        ),
         Phrasing("<prose>", _gloss, "`test_rounds` — prices are rounded to the cent", after=("command",)),
         Phrasing("[the] [scenario] <path> [scenario]", _scenario, "Run `scenarios/checkout.md`", place="start"),
         Phrasing(
