@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from runner.browser import chromium
 from runner.browser.addresses import Addresses
@@ -36,6 +36,7 @@ class Browser:
         self._workspace = workspace
         self._accounts = Accounts(workspace, login_steps)
         self._long_polls: set[str] = set()
+        self._devices: dict[str, Any] = {}
         self._launching: asyncio.Task[async_api.Browser] | None = None
         self._driver: async_api.Playwright | None = None
         self._chromium: async_api.Browser | None = None
@@ -109,10 +110,11 @@ class Browser:
     async def _open(self, addresses: Addresses, start: Bookmark, again: bool = True) -> PageContext:
         await self.launch()
         assert self._chromium and self._driver
+        self._devices = self._devices or self._driver.devices  # Playwright copies them all each time.
         workspace = self._workspace
         settings = ContextSettings(
             browser=self._chromium,
-            devices=self._driver.devices,
+            devices=self._devices,
             addresses=addresses,
             timeouts=workspace.config.timeouts,
             redact=workspace.processes.redactor,
