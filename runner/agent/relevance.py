@@ -13,7 +13,8 @@ LARGEST_SOURCE = 14_000
 _CODE = re.compile(r"\.(py|[cm]?[jt]sx?|vue|svelte|astro|html?|j2|jinja2?|erb|ejs|hbs|css|rb|go|rs|php|java|kt|cs|sh)$")
 # They have every word of the app in them, and say nothing of how it works.
 _BULK = re.compile(r"(^|/)(migrations?|migrate|locales?|i18n|l10n|translations?|langs?|vendor|third_party|dist)/")
-_SETTINGS = re.compile(r"(^|/)(settings(/\w+)?|urls|routes?|router|config|seeds?)\.(py|[jt]sx?|rb|php)$")
+_SETTINGS = re.compile(r"(^|/)(settings(/\w+)?|urls|routes?|router|config)\.(py|[jt]sx?|rb|php)$")
+_SEED = re.compile(r"(^|/)seeds?\.\w+$")
 _IMPORT = re.compile(
     r"^\s*from\s+(?P<module>[\w.]+)\s+import\s+\(?\s*(?P<names>[\w, ]+)|^\s*import\s+(?P<plain>[\w.]+)\s*$"
     r"|\b(?:from|import|require|require_relative|extends|include|render\w*)\b[\s(]*(?:\w+, )?"
@@ -44,6 +45,7 @@ def most_relevant(sources: Mapping[str, str], changed: Collection[str], words: s
         density = shared / math.sqrt(1 + len(texts[path]) / 2000)
         # A long `config.py` two folders down is more often a library's code than the project's settings.
         is_setting = bool(_SETTINGS.search(path)) and path.count("/") <= (2 if len(texts[path]) < _LONG else 1)
+        is_setting = is_setting or bool(_SEED.search(path))
         standing = _IMPORTED * (path in imported) + _SETTING * is_setting
         standing += _BESIDE * (PurePosixPath(path).parent in touched)
         return _CHANGED * (path in changed) + (standing + density) / (4 if is_test_path(path) else 1)

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import re
 import zipfile
+from collections import Counter
 from collections.abc import AsyncIterator
 
 from runner.browser.context import PageContext
@@ -56,7 +57,13 @@ def logs(context: PageContext) -> dict[str, str]:
         if one.request.resource_type in ("document", "fetch", "xhr") or one.failure or (one.status or 0) >= 400
     ]
     found = {"Console": console, "Network": network}
-    return {title: last_lines(list(map(context.redact, lines))) for title, lines in found.items() if lines}
+    return {title: last_lines(_folded(list(map(context.redact, lines)))) for title, lines in found.items() if lines}
+
+
+def _folded(lines: list[str]) -> list[str]:
+    """An error of every page load would crowd out the rest. A line that repeats stands where it last came."""
+    times = Counter(reversed(lines))
+    return [line if times[line] == 1 else f"[{times[line]} times] {line}" for line in reversed(times)]
 
 
 def last_lines(redacted: list[str]) -> str:

@@ -129,6 +129,7 @@ class PageReader:
                 "url": self.context.addresses.short(one.url),
                 "body": one.body,
                 "status": one.status,
+                "loads_page": one.is_page,
                 "response": await self._response_text(one),
             }
             for one in list(self.context.traffic.exchanges)

@@ -38,7 +38,7 @@ class Page(Protocol):
         """An object of all entries."""
 
     async def requests(self, since: Since) -> list[Event]:
-        """`method`, `url` (from its path on, if it is the app's), `body`, `status` and `response` (a text)."""
+        """`method`, `url` (from its path on, if it is the app's), `body`, `status`, `response` and `loads_page`."""
 
     async def console(self, since: Since) -> list[Event]:
         """`level` and `text`."""

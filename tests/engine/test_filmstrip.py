@@ -87,3 +87,9 @@ def test_a_secret_that_is_learned_at_a_later_step_is_masked_in_earlier_pictures(
     html = """<h1 style="color: lime">issued-0nly-later</h1><button onclick="fetch('/issue')">Go</button>"""
     before, _ = opened(rig, on_page(rig, html, "- {do: click, target: {name: Go}}\n- {do: expect_text, text: Go}"))
     assert (0, 255, 0) not in colours(before)
+
+
+def test_a_console_line_that_repeats_crowds_out_no_other(rig):
+    page = "<h1>Hi</h1><script>console.log('first'); for (let n = 0; n < 50; n++) console.log('again')</script>"
+    console = on_page(rig, page, "- {do: expect_text, text: Hi}").logs["Console"]
+    assert "first" in console and console.count("again") == 1 and "[50 times]" in console

@@ -149,3 +149,10 @@ def test_only_what_the_last_action_sent_or_logged_counts(mailer, absence, route,
 def test_the_log_of_an_app_that_the_runner_did_not_start_proves_no_absence(rig):
     steps = "- {do: request, url: /api/200}\n- {do: expect, value: {of: log}, expected: ''}"
     assert run(rig, steps).status == "skip"
+
+
+@pytest.mark.parametrize(("handler", "status"), [("fetch(`/`); return false", "pass"), ("", "fail")])
+def test_an_update_in_place_is_told_from_a_page_load(rig, handler, status):
+    form = f"<form onsubmit='{handler}'><button>Update</button></form><iframe src=about:blank></iframe>"
+    steps = "- {do: click, target: {name: Update}}\n" + equals("{of: page_loads}", [])
+    assert on_page(rig, form, steps).status == status

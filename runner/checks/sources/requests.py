@@ -17,7 +17,10 @@ class Requests(Source):
 
     async def read(self, page: Page) -> Reading:
         sent = await page.requests(self.since)
-        return Reading([one for one in sent if is_request(self.request, str(one["method"]), str(one["url"]))])
+        matching = (one for one in sent if is_request(self.request, str(one["method"]), str(one["url"])))
+        return Reading(
+            [{name: one[name] for name in ("method", "url", "body", "status", "response")} for one in matching]
+        )
 
     def describe(self) -> str:
         return f"the requests {self.request} since the {self.since}"
