@@ -7,11 +7,16 @@ from runner.checks.actions import Run
 from runner.project.detect.facts import Project
 from runner.rules import spans
 
-_TITLE = re.compile(r"(?m)^\s*(?:(?:async )?(?:def|func|fn|class|mod) |(?:RSpec\.)?(?:it|test|describe|context)\b).*")
+_TITLE = re.compile(
+    r"(?m)^\s*(?:(?:async )?(?:def|func|fn|class|mod) |(?:RSpec\.)?(?:it|test|describe|context)\b|t\.Run\(|name: ).*"
+)
 _MAY_NOT_RUN = re.compile(
-    r"(?i:\bskip(?:if|unless|f|now|test)?\s*[(:]|[.:]skip|importorskip)|\.todo\b|\bx(?:it|describe|fail)\b|\.runIf\b"
+    r"(?i:\bskip(?:if\w*|unless\w*|f|now|test)?\s*[(:]|[.:]skip|importorskip)|\.todo\b|\bx(?:it|describe|fail)\b"
+    r"|\.runIf\b"
     r"|#\[ignore|#!?\[cfg\((?!test\))|//go:build|@(?:module|describe)?tag\b|\bmark\.(?!parametrize|asyncio|anyio)"
 )
+_BETWEEN_DEFINITIONS = re.compile(r"(?m)^(?=func )|(?<=\n\n)(?= {0,4}(?:#\[|(?:pub )?(?:async )?fn |mod ))")
+_TEST = re.compile(r"^func (?P<go>Test\w*)|#\[[\w:]*test\b[^{]*?\bfn (?P<rust>\w+)")
 _COMMENT = re.compile(r"(?m)(?:^|\s)(?:# |//).*")
 
 
@@ -24,13 +29,20 @@ def names_behind(run: Run, project: Project) -> list[str]:
 
 
 def subjects(run: Run, project: Project, *, with_code: bool) -> Iterator[str]:
-    """For each file of tests that the command picks out, its path with their titles or their code.
-
-    A file that can skip a test is left out, since the test that a word is found in may be the one that does not run.
-    """
-    for file in project.tests_run_by(run):
-        text = project.read(file) or ""
-        if file.endswith(".rs") and "tests/" not in file:
-            text = text.partition("#[cfg(test)]")[2]  # The rest is the code under test.
-        if text and not _MAY_NOT_RUN.search(text):
+    """For each file of tests that the command picks out, its path with their titles or their code."""
+    for file, wanted in project.tests_run_by(run).items():
+        if text := _sure_to_run(file, project.read(file) or "", wanted):
             yield "\n".join([file, _COMMENT.sub("", text) if with_code else "\n".join(_TITLE.findall(text))])
+
+
+def _sure_to_run(file: str, text: str, wanted: str) -> str:
+    """A word that is found in a test which is skipped or filtered out shows nothing."""
+    if file.endswith(".rs") and "tests/" not in file:
+        text = text.partition("#[cfg(test)]")[2]  # The rest is the code under test.
+    if not file.endswith((".go", ".rs")):  # Where tests nest, a skip may reach any of them.
+        return "" if _MAY_NOT_RUN.search(text) else text
+    parts = _BETWEEN_DEFINITIONS.split(text)
+    tests = {part: name["go"] or name["rust"] for part in parts if (name := _TEST.search(part))}
+    if any(_MAY_NOT_RUN.search(part) for part in parts if part not in tests):
+        return ""
+    return "\n".join(part for part, name in tests.items() if wanted in name and not _MAY_NOT_RUN.search(part))

@@ -97,7 +97,7 @@ ALONE = {
 """What a tool's bare name stands for, where the project has no task that runs it."""
 
 LANGUAGES = {
-    **dict.fromkeys(("js", "javascript", "ts", "typescript", "node", "npm"), "node"),
+    **dict.fromkeys(("js", "javascript", "ts", "typescript", "node", "nodejs", "node.js", "npm"), "node"),
     **dict.fromkeys(("python", "py"), "python"),
     **dict.fromkeys(("rust", "cargo"), "rust"),
     **dict.fromkeys(("go", "golang"), "go"),

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
 from runner.rules import spans, targets
 from runner.rules.patterns import MAX_REPEATS, Slot, single
@@ -28,7 +29,7 @@ _NOT_IN_A_NAME = names("""is are was were be been has have had do does did not n
     manually optional avoid don't still to for of on in by from that which it this a an and or but then new pass passes
     passed passing clean green ok verify confirm ensure need needs broken expected known all ci verified confirmed run
     ran succeeds succeed compiles compile builds the twice times each every again unchanged via including includes
-    locally now they also both already as like same matches matching mirrors what""")
+    validated checked locally now they also both already as like same matches matching mirrors what""")
 _UNITS = {
     **dict.fromkeys(("ms", "millisecond", "milliseconds"), 0.001),
     **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1),
@@ -142,6 +143,12 @@ def _prose(tokens: Sequence[Token], at: int) -> Iterator[tuple[int, str]]:
     yield at + length, spelt(run[:length])
 
 
+def _words(tokens: Sequence[Token], at: int) -> Iterator[tuple[int, str]]:
+    """A few words of any kind, for a meaning that looks them up."""
+    run = list(takewhile(lambda token: token.kind == "word", tokens[at : at + 6]))
+    return ((at + size, spelt(run[:size])) for size in range(1, len(run) + 1))
+
+
 def _parts(tokens: Sequence[Token], at: int) -> Iterator[tuple[int, list[str]]]:
     """A list of short names that fills a pair of brackets, or runs from a colon to the end."""
     if not at or tokens[at - 1].key not in ("(", ":"):
@@ -221,6 +228,7 @@ SLOTS: dict[str, Slot] = {
     "times": _like(r"\d+x", "word"),
     "flags": _like(r"--?[a-zA-Z][\w =.,-]*", "code"),
     "prose": _prose,
+    "name_of_words": _words,
     "plain": targets.plain_name,
     "version": _like(r"v?\d+((\.\d+)+[\w.-]*|\.x)", "word"),
     "variable": _like(r"\$(email|password)", "word"),

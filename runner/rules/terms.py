@@ -71,7 +71,7 @@ WORDS = {
     "platforms": "<platform> [(, | and | , and | + | /) <platform>]*",
     "of_ci": "required | pr | status | matrix",
     "ci_parts": "jobs | workflows",
-    "changed": "changed | modified | touched | edited | updated | new",
+    "changed": "new/modified | new/changed | added/modified | changed | modified | touched | edited | updated | new",
     "stream": "stdout | stderr",
     "folder_noun": "folder | directory | dir",
     "test_noun": "test | tests | spec | specs | suite | suites | cases | test suite | test file | unit test"

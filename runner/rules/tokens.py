@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal
 
+from runner.rules.programs import ALONE, LEVELS, names
+
 Kind = Literal["code", "quote", "route", "number", "word", "mark"]
 
 
@@ -43,10 +45,8 @@ _TOKEN = re.compile(
 _LINK = re.compile(r"(?<!!)\[([^\[\]]{1,200})\]\(([^()\s]{1,500})\)")
 _MARKUP = re.compile(r"<(https?://[^<>\s]{1,500})>|<!--.{0,500}?-->|[\ufeff\u200b\ufe0f]")
 _TAG = re.compile(r"<(code|kbd)>([^<>`]{1,500})</\1>")
-_TASK = "(?:lint|format|fmt|tests?|build|type-?check|types?|unit|integration|e2e"
-_TASK += "|clippy|vet|detekt|ktlint|ruff|mypy|eslint|prettier)"
-_TASK_LIST = re.compile(rf"(?i)(?<!\S){_TASK}(?:/{_TASK}){{1,6}}(?![\w/.-])")
-"""In "lint/test/build pass" the slashes are not those of a path."""
+_TASKS = names("lint format fmt test tests build type-check typecheck type types clippy vet unit integration e2e")
+_WITH_SLASHES = re.compile(r"(?<![^\s(])[\w-]{1,20}(?:/[\w-]{1,20}){1,6}(?![\w/.-])")
 _FAULT_PAIR = re.compile(r"(?i)\b(errors|warnings)/(errors|warnings|failures)\b")
 _SAME = {"，": ",", "：": ":", "；": ";", "。": ".", "（": "(", "）": ")", "!": ".", "·": ",", "•": ",", "×": "x"}
 _CHEERS = frozenset("🎉🚀✨👍🧪🔍")
@@ -66,7 +66,15 @@ def tidy(text: str) -> str:
 def _tidy_prose(prose: str) -> str:
     prose = _LINK.sub(_link_text, html.unescape(prose) if ";" in prose else prose)
     prose = _FAULT_PAIR.sub(r"\1 or \2", prose)
-    return _TASK_LIST.sub(lambda tasks: tasks[0].replace("/", " / "), prose)
+    return _WITH_SLASHES.sub(_spaced_if_tasks, prose)
+
+
+def _spaced_if_tasks(found: re.Match[str]) -> str:
+    """In "lint/test/build pass" the slashes are not those of a path."""
+    parts = set(found[0].lower().split("/"))
+    is_a_folder = bool(parts & LEVELS and parts & {"test", "tests"})
+    are_tasks = parts <= _TASKS | set(ALONE) and not is_a_folder
+    return found[0].replace("/", " / ") if are_tasks else found[0]
 
 
 def _link_text(link: re.Match[str]) -> str:

@@ -104,6 +104,7 @@ ROUNDS = "python3 -m pytest tests/test_prices.py::test_rounds"
         ("`codecov/patch` passes", [ExpectCi(names=("codecov/patch",))]),
         ("CI `go test ./e2e` passes", [*succeeds("go test ./e2e"), ExpectCi(tasks=("test",))]),
         ("CI passes (lint, tests)", [ExpectCi(tasks=("lint", "test"))]),
+        ("All other CI jobs pass", [ExpectCi()]),
         ("Tests pass in CI", [ExpectCi(tasks=("test",))]),
         ("CI: tests pass", [ExpectCi(tasks=("test",))]),
         ("Tests pass locally and in CI", [*succeeds("make test"), ExpectCi(tasks=("test",))]),
@@ -164,6 +165,7 @@ def test_what_cannot_be_found_is_not_complete(text, empty):
         "Run `make cluster-up`",
         "Tested with `acme init --force`",
         "`bash -n` passes",
+        "The script compiles (`python -m py_compile`)",
         "`test (linux)` passes",
         "Engine: 24 tests pass",
         "The README no longer suggests: `make build`",
@@ -219,6 +221,7 @@ def test_a_refusal_is_final(text, project):
         ("`test_rounds` fails on main, passes here", "fails"),
         ("`pytest` — 97/99, 2 pre-existing failures, unrelated", "no_new_failures"),
         ("ESLint passes on the changed files", "other_files"),
+        ("ESLint passes on the changed packages", ""),
         ("`mypy .` reports no errors", ""),
     ],
 )

@@ -16,7 +16,7 @@ def package(name, **scripts):
 @pytest.fixture(scope="module")
 def monorepo(tmp_path_factory):
     files = {
-        "package.json": package("top", lint="pnpm -r lint"),
+        "package.json": package("top", lint="pnpm -r lint", all="nx run-many -t lint"),
         "pnpm-workspace.yaml": "packages: [js/*]\n",
         "js/sdk/package.json": package("@shop/sdk", lint="eslint ."),
         "js/admin/package.json": package("@shop/admin", lint="eslint ."),
@@ -24,7 +24,7 @@ def monorepo(tmp_path_factory):
         "go/api/go.mod": "module api\n",
         "go/api/cart/cart_test.go": "func TestMergesGuestCart(t *T) { refund(voucher) }\n",
         "go/api/cart/tax/tax_test.go": "func TestExemptGoods(t *T) {}\n",
-        "go/api/cart/pg_test.go": "func TestLocksRows(t *T) { t.Skip() }\nfunc TestOfflineMode(t *T) {}\n",
+        "go/api/cart/pg_test.go": "func TestLocksRows(t *T) { t.Skip() }\nfunc TestSplitsOrders(t *T) {}\n",
         "go/jobs/go.mod": "module jobs\n",
         "engine/Cargo.toml": '[package]\nname = "shop-engine"\n',
         "engine/src/lib.rs": f"fn price_cache() {{}}\n#[cfg(test)]\n{RUST_TEST.format('rounds_half_up')}",
@@ -56,6 +56,7 @@ def monorepo(tmp_path_factory):
         ("`cargo clippy` passes", ["engine: cargo clippy"]),
         ("`go test ./...` passes", [": go test ./..."]),
         ("The `router` tests pass", ["relay: mix test test/router_test.exs"]),
+        ("`go vet ./...` passes (jobs)", ["go/jobs: go vet ./..."]),
         ("Relay tests pass", ["relay: mix test"]),
     ],
 )
@@ -76,6 +77,11 @@ def test_a_suite_in_another_language_is_not_left_out(monorepo):
         ("Guest cart tests pass (`go test ./go/api/cart`)", True),
         ("`go test ./go/api/cart/...` — exempt goods", True),
         ("`cargo test -p shop-engine` passes, including the rounding tests", True),
+        ("`go test ./go/api/cart` passes (covers split orders)", True),
+        ("`go test ./go/api/cart -run TestMerges` passes (covers voucher refunds)", True),
+        ("`cargo test -p shop-engine half` passes, including the rounding tests", True),
+        ("`cargo test -p shop-engine resumes` passes, including the rounding tests", False),
+        ("`pnpm run all` passes (ESLint, admin)", True),
         ("`go test ./go/api/cart` — exempt goods", False),
         ("`go test ./go/api/cart` passes (voucher)", False),
         ("`go test ./go/api/cart` passes (covers gift cards)", False),

@@ -57,8 +57,8 @@ class Project(Tree):
     def test_source(self, name: str) -> str:
         return tests.test_source(self, name)
 
-    def tests_run_by(self, run: Run) -> list[str]:
-        """The test files that a command picks out. Empty for a whole suite, and wherever that cannot be told."""
+    def tests_run_by(self, run: Run) -> dict[str, str]:
+        """The test files that a command picks out, each with its filter on names. Empty where that cannot be told."""
         return selected_tests(self, self.scripts.calls(run.command, run.folder), self.packages)
 
     def is_program(self, word: str, folder: str = "") -> bool:

@@ -77,6 +77,8 @@ class Scripts:
             return [
                 script for member in package.workspace.members for name in names for script in _hooked(member, name)
             ]
+        if call.program == "nx":
+            return _nx_scripts(package.workspace, call.words[1:])
         if call.program in ("run-s", "run-p", "npm-run-all"):
             chosen = (script for script in package.scripts if any(fnmatchcase(script, name) for name in names))
             return [script for name in chosen for script in _hooked(package, name)]
@@ -198,6 +200,15 @@ def _package_scripts(near: Package, given: _Arguments) -> list[Script]:
     elif given.flags & _ALL_MEMBERS:
         chosen = package.workspace.members
     return [script for member in chosen for script in _hooked(member, name)]
+
+
+def _nx_scripts(top: Package, words: Sequence[str]) -> list[Script]:
+    """`nx run web:lint`, or `nx run-many -t lint` for every package."""
+    if words[:1] == ("run",) and words[1:]:
+        member, _, name = words[1].partition(":")
+        return [script for each in top.members if _selects(member, each) for script in _hooked(each, name)]
+    every = re.fullmatch(r"run-many (?:-t|--targets?)[ =](\S+)(?: --parallel\S*)?", " ".join(words))
+    return [script for each in top.members for script in _hooked(each, every[1])] if every else []
 
 
 def _selects(selector: str, member: Package) -> bool:

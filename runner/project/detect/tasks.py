@@ -130,7 +130,8 @@ class _Finder:
             return True
         text = "\n".join(" ".join(call.words) for call in self._scripts.calls(command, folder))
         if self._name == "docs":
-            return not re.search(r"\b(serve|dev|start|sphinx-autobuild)\b", text)
+            leads_nowhere = text.rpartition("\n")[2].startswith("turbo ")
+            return not (leads_nowhere or re.search(r"\b(serve|dev|start|sphinx-autobuild)\b", text))
         return "check" in command or bool(_CHECKING_FORMAT.search(text))
 
 

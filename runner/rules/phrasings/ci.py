@@ -79,7 +79,7 @@ def _unspecified(state: ParseState, found: Captures) -> ParseState:
 
 def _named(state: ParseState, found: Captures) -> ParseState | None:
     named = [found[name] for name in ("text", "second", "topics") if name in found]
-    if named[0].lower() in ("ci", "the", "all") or named[0].lower() in PLATFORMS:
+    if named[0].lower() in ("ci", "the", "all", "other", "existing") or named[0].lower() in PLATFORMS:
         return None
     if len(named) == 1 and " " in named[0] and spans.likelihood(named[0], state.project, "") == "surely":
         # No check is likely to be called that, but it is what one of them runs.
@@ -106,6 +106,11 @@ def _after_ci(state: ParseState, found: Captures) -> ParseState | None:
     given = found.get("texts") or [found.get("text") or found["topic"]]
     known = [name if " (" in name else check_named(state.project, name) for name in given]
     return state.add(checks(*filter(None, known))) if all(known) else None
+
+
+def _also_named(state: ParseState, found: Captures) -> ParseState | None:
+    name = check_named(state.project, found["name"]) if state.last.judged else None
+    return state.add(checks(name).but(judged=True)) if name else None
 
 
 def _passes_in_ci(state: ParseState, found: Captures) -> ParseState | None:
@@ -190,7 +195,8 @@ TABLE = Table(
     "name needs a check of that kind which ran.",
     (
         Phrasing(
-            "[wait for | watch] [all] [the] [existing | full | required | pr | github | remote | this pr's]* <ci>"
+            "[wait for | watch] [all] [the] [existing | other | full | required | pr | github | remote"
+            " | this pr's]* <ci>"
             f" [<task> [(and | + | /) <second=task>] | <topic> <task>]"
             f" {_PARTS} [to | <closing>]",
             _all,
@@ -227,7 +233,8 @@ TABLE = Table(
         ),
         Phrasing(
             "across platforms | (on | for | across) ((all | every | both) [supported] (platform | platforms | os | oses"
-            " | targets | matrix (jobs | legs | entries)) | the [full | whole | entire] matrix)",
+            " | targets | matrix (jobs | legs | entries)) | the [full | whole | entire] matrix"
+            " | (all [supported] | supported) <language> versions)",
             _on_every_leg,
             "CI passes on all platforms",
             after=("ci",),
@@ -254,6 +261,12 @@ BY_NAME = Table(
     "A name that is no command or task needs “in CI”, or must be that of a job or a workflow in `.github/workflows`.",
     (
         Phrasing("[the] <text>", _by_its_name, "`Bundle Size` is green", place="start"),
+        Phrasing(
+            f"(on | for) [the] <name=name_of_words> [{_CHECK}]",
+            _also_named,
+            "CI is green on the Bundle Size workflow",
+            after=("ci",),
+        ),
         Phrasing("<ci> [:] [both] (<texts> | <text> | <topic>)", _after_ci, "CI msrv passes", place="start"),
         Phrasing(
             "[the] <text> [<adverb>]* [<be>] <passes> (in | on) <ci>",

@@ -21,7 +21,8 @@ _ONLY_LOOKS = re.compile(
 _STARTS = re.compile(r"(?<![\w/.=-])(?:[\w-]+[:-])?(?:dev|up|start|serve|watch)(?![\w/.=:-])")
 _NEEDS_A_FOLDER = re.compile(r"(?:\S+ )*(?:prettier|black|isort|shfmt|gofmt)(?: -[\w-]+)+")
 _NEEDS_FILES = re.compile(
-    r"(?:shellcheck|hadolint|node --check|(?:ba)?sh -n|(?:docker|podman) (?:build|run))(?: -\w+)*"
+    r"(?:shellcheck|hadolint|node --check|python3? -m py_compile|(?:ba)?sh -n|(?:docker|podman) (?:build"
+    r"|run))(?: -\w+)*"
 )
 _ENDS_WITH_ITS_SHELL = re.compile(r"(?:cd|export|source|\.|unset|alias|nvm use|conda activate) [^;&|\n]*")
 _GRADLE_TASKS = {"detekt": "detekt", "ktlint": "ktlintCheck"}
@@ -63,7 +64,7 @@ def _is_idle(command: str) -> bool:
 
 def tool_run(state: ParseState, tool: str) -> Run:
     """A tool's bare name means the project's own way of running it."""
-    for purpose in (*sorted(purposes(tool)), "e2e") if tool != "make" else ():
+    for purpose in (*sorted(purposes(tool) - {"build"} or purposes(tool)), "e2e") if tool != "make" else ():
         task = state.project.task(purpose, state.folder)
         script = state.script(task)
         if task and tool in script.split():
@@ -208,6 +209,12 @@ TABLE = Table(
             place="start",
         ),
         Phrasing(
+            "[the] code (passes | passed)",
+            lambda state, _: state.but(told_to_run=True),
+            "The code passes linting",
+            place="order",
+        ),
+        Phrasing(
             # To run anything but a check again is to claim that a second run works.
             "[i | we] (<run> [the command] [:] | <rerun> [the | all] [:] <before_check>)",
             lambda state, _: state.but(told_to_run=True),
@@ -227,9 +234,9 @@ TABLE = Table(
             after=("command",),
         ),
         Phrasing(
-            "(on | for | across | in) [all | both | every | each] [the] "
-            " (<changed> [<topic>] (files | file | code | docs | markdown"
-            " | workflow | workflows | script | scripts | module | modules | packages)"
+            "(on | for | across | in) [all | both | every | each] [of] [the] [<n>] (<changed> [(/ | and"
+            " | or) <changed>]"
+            " [<topic>] (files | file | code | docs | markdown | workflow | workflows | script | scripts)"
             " | (files | file) <changed>)",
             _on_changed_files,
             "ESLint passes on all changed files",

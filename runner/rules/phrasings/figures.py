@@ -102,7 +102,8 @@ TABLE = Table(
     "that the item is skipped.",
     (
         Phrasing(
-            "[with | across | in | of which] [the | all] (<n> [/ <total=n>] | no | none) [tests] [<be>] <tally> [tests]"
+            "[with | across | in | of which] [the | all] (<n> [/ <total=n>] | no | none) [tests | turbo | nx]"
+            " [<be>] <tally> [tests]"
             " [<passes> | inspected | checked | <reason=skip_reason>]",
             tally,
             "`npm test` — 214 passed, 2 skipped",

@@ -89,7 +89,7 @@ def _in_folder(state: ParseState, found: Captures) -> ParseState | None:
     return state.amend_all(lambda topic: _moved(state, topic, folder))
 
 
-def _in_each(state: ParseState, found: Captures) -> ParseState | None:
+def in_each(state: ParseState, found: Captures) -> ParseState | None:
     names = found.get("texts") or [found["code"]]
     folders = [folder for name in names if (folder := folder_named(state, name))]
     group, last = state.sharing_a_verdict(), state.last
@@ -102,7 +102,7 @@ def _in_each(state: ParseState, found: Captures) -> ParseState | None:
 
 def _in_both(state: ParseState, found: Captures) -> ParseState | None:
     names = (found["topic"], found["second"])
-    return _in_each(state, {"texts": names}) if all(project_named(state, name) for name in names) else None
+    return in_each(state, {"texts": names}) if all(project_named(state, name) for name in names) else None
 
 
 def _in_every_module(state: ParseState, _: Captures) -> ParseState | None:
@@ -193,7 +193,7 @@ TABLE = Table(
         Phrasing(
             "(<in> | across | for | on) [both] [the] (<texts> | <code>) [modules | module | packages | package"
             " | crates | crate]",
-            _in_each,
+            in_each,
             "`npm test` passes in `web` and `mobile`",
             after=("command",),
         ),

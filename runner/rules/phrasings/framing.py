@@ -53,7 +53,10 @@ TABLE = Table(
         ),
         Phrasing("(locally | local) [, | :]", unchanged, "Locally, `make lint` passes", place="lead"),
         Phrasing(
-            "(across | for | on | in) ((all | both) [affected] (packages | crates | workspaces | modules | files"
+            "all (packages | crates) | (across | for | on | in) ([all | both] [the] (affected"
+            " | <changed>) (packages | crates | modules | module)"
+            " | (all | both) [affected] (packages | crates"
+            " | workspaces | modules | files"
             " | [app | source] code) | [the] [whole | entire | full] "
             "(workspace | repo | monorepo | project | codebase))",
             _everywhere,
@@ -79,7 +82,8 @@ TABLE = Table(
             after=("command", "ci"),
         ),
         Phrasing(
-            "after [the | this] <rework>",
+            "after [the | this] <rework> | (with | using) [the] (repo | repo's | project | project's) (config"
+            " | settings)",
             lambda state, _: state if state.last.purposes - {"install"} else None,
             "Lint passes after the refactor",
             after=("command",),

@@ -8,7 +8,7 @@ from runner.rules.parse_state import LISTING, Meaning, ParseState, Phrasing, Qua
 from runner.rules.patterns import Captures
 from runner.rules.phrasings import visitors
 from runner.rules.phrasings.commands import add_command
-from runner.rules.phrasings.folders import project_named
+from runner.rules.phrasings.folders import in_each, project_named
 from runner.rules.phrasings.page_actions import open_route
 from runner.rules.phrasings.tasks import add_task
 from runner.rules.programs import ALONE, LANGUAGES, names
@@ -118,7 +118,9 @@ def _consisting_of(state: ParseState, parts: list[str]) -> ParseState | None:
         return state.but(topics=(*state.topics[:-1], *map(last.running, runs))) if all(runs) else None
     if not last.task or last.missing or last.task == "pre-commit":
         # If the task's command is still to come, the words have to be neutral.
-        return None if unexplained(", ".join(parts), [last], state, "note") else state
+        if not unexplained(", ".join(parts), [last], state, "note"):
+            return state
+        return in_each(state, {"texts": folders}) if len(folders) == len(parts) and not last.task else None
     read: ParseState | None = state
     script = set(state.script(last).split())
     for part in map(str.lower, parts):

@@ -167,6 +167,11 @@ def _omits(state: ParseState, found: Captures) -> ParseState | None:
     return claimed.but(again=lambda later, more: _omits(later, {**found, "exact": more}))
 
 
+def _no_complaint(state: ParseState, found: Captures) -> ParseState | None:
+    """Any other text after "no" may be a file or a name, of which the output says nothing."""
+    return _omits(state, found) if re.match(r"(?i)(?:warn|error)\w*:", found["exact"]) else None
+
+
 def _tolerates(state: ParseState, found: Captures) -> ParseState | None:
     if "new" not in found and not (state.last.judged or state.aside):
         return None
@@ -254,6 +259,7 @@ OUTPUT = Table(
             _omits,
             "`acme build` no longer prints `deprecated`",
         ),
+        _row("[with] <none> <exact>", _no_complaint, "`go test -race ./...` passes with no `WARNING: DATA RACE`"),
         _row(
             f"[it] {_OUTPUT} ([<prints> | finds | produces | with] (nothing | no output | empty [output])"
             " | <be> (empty | silent)) [(on | to) <stream>] | silently",
@@ -292,13 +298,14 @@ BASE = Table(
             "`tsc --noEmit` passes, apart from 2 pre-existing errors",
         ),
         _row(
-            "[which | they] (also (fail | fails | failing) | (confirmed | verified) [by running] | reproduced | same"
+            "[which | they] (also (fail | fails | failing) | (confirmed | verified) [by running] | reproduce"
+            " | reproduced | same"
             " | identical | [also] present) <base> [too]",
             lambda state, _: state if state.on_base == "no_new_failures" else None,
             "`pytest` — 2 pre-existing failures, confirmed on main",
         ),
         _row(
-            "[it] (fails | failed | fail | failing | red) <base> [(, | and | , and | ;) <passes> "
+            "[it | all | both] (fails | failed | fail | failing | red) <base> [(, | and | , and | ;) [all] <passes> "
             "(after | post-fix | with it | now | <here>)]"
             " | previously (failed | failing) | (was | were) (failing | red | broken) [<base>]",
             _fails_on_base,

@@ -178,7 +178,7 @@ def _run_of(state: ParseState, task: str, about: str) -> Run | None:
     project = state.project
     if not about or (task == "build" and about in _THE_PROJECT):
         return project.task(task, state.folder)
-    if task == "build" and about in ("docs", "documentation"):
+    if task == "build" and about.removesuffix(" site") in ("docs", "documentation"):
         return project.task("docs", state.folder)
     if about == "pre-commit":
         return project.task(about, state.folder) if task in ("lint", "topic") else None

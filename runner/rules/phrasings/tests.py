@@ -7,6 +7,7 @@ from runner.checks.assertions import ExpectScenario, ExpectTests
 from runner.rules import spans
 from runner.rules.parse_state import ASIDES, LISTING, ParseState, Phrasing, SourcedStep, Table, Topic
 from runner.rules.patterns import Captures
+from runner.rules.phrasings.outcomes import succeeds
 from runner.rules.phrasings.tasks import ALL
 from runner.rules.programs import purposes
 from runner.rules.qualifiers import unexplained
@@ -15,7 +16,7 @@ _DESCRIBING = re.compile(
     r"(?i)(?:(?:that|which|to) |\d+ (?:sub)?(?:cases|tests) )?"
     r"(?:verif(?:y|ies|ying)|cover(?:s|ing)?|checks|assert(?:s|ing)|tests|confirms|ensures|validates|proves|pins"
     r"|exercises"
-    r"|reproduces|guards|locks) "
+    r"|reproduces|guards|locks) |to (?:test|check|ensure|confirm|exercise|assert) "
 )
 _NO_DESCRIPTION = re.compile(
     r"^(?:it |this )?(?:is|are) skipped|\b(?:fail(?:s|ed|ing)? (?:on|before|without)|(?<!are )(?<!is )skipped|todo"
@@ -48,6 +49,8 @@ def _test(state: ParseState, found: Captures) -> ParseState | None:
         return None
     topic = Topic("command", (SourcedStep(run),) if run else (), test=name, offered=True)
     topic = topic.but(missing="" if run else f"the test {name} was not found")
+    if "language" in found and unexplained(found["language"], [topic], state, "condition"):
+        return None
     if joined := _sharing_a_count(state, name, found):
         return joined
     is_a_suite = spans.is_test_file(name) or name.endswith(("Test", "Tests"))
@@ -105,6 +108,9 @@ def _gloss(state: ParseState, found: Captures) -> ParseState | None:
     is_denied = _DENIES.search(re.sub(r"_|(?=[A-Z])", " ", name)) or _ASSERTS_A_NEGATIVE.search(source)
     if not known.issuperset(spans.stems(" ".join(proper_nouns))) or (_DENIES.search(prose) and not is_denied):
         return None
+    conditions = (set(spans.stems(words)) for words in re.findall(r"\b(?:on|in|under|against) (.+)", prose))
+    if not _DESCRIBING.match(prose) and any(words and not words & known for words in conditions):
+        return None
     is_in_the_source = bool(stems) and 2 * len(stems & known) >= len(stems)
     shared = stems & set(spans.stems(name))
     if last.source:  # The description has begun.
@@ -116,6 +122,13 @@ def _gloss(state: ParseState, found: Captures) -> ParseState | None:
     else:
         describes = state.link in ASIDES and (bool(shared) or is_in_the_source)
     return state.amend(last.but(source=source)) if describes else None
+
+
+def _with_its_cases(state: ParseState, found: Captures) -> ParseState | None:
+    """That a test was added shows only where it is named; one that was updated only has to pass."""
+    last = state.last
+    is_meant = last.test or ("test" in last.purposes and "adding" not in found)
+    return succeeds(state, found) if is_meant and ("passes" in found or last.judged) else None
 
 
 def _in_file(state: ParseState, found: Captures) -> ParseState | None:
@@ -149,7 +162,7 @@ TABLE = Table(
     (
         Phrasing(
             f"[<covering> | <added=adding>] [a] {ALL} [new | updated] [parametrized | parameterized]"
-            " [<noun=test_noun> [in | from]] (<code> | <word>) [<noun=test_noun>]"
+            " [<noun=test_noun> [in | from]] (<code> | <word>) [[<language>] <noun=test_noun>]"
             " | [added] [the | a] [new | existing] <noun=test_noun> [:] <code=literal>",
             _test,
             "All 2 tests in `test_prices.py` pass",
@@ -157,10 +170,8 @@ TABLE = Table(
         ),
         Phrasing("in <path>", _in_file, "Added `test_rounds` in `test_prices.py`", after=("command",)),
         Phrasing(
-            "[<be>] (updated | added) and <passes> | with all [<whole>] (subtests | cases | variants)",
-            lambda state, found: (
-                state.expect() if state.last.test and ("passes" in found or state.last.judged) else None
-            ),
+            "[<be>] (updated | <adding>) and [still] <passes> | with all [<whole>] (subtests | cases | variants)",
+            _with_its_cases,
             "`test_rounds` updated and passing",
             after=("command",),
         ),
