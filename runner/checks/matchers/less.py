@@ -1,4 +1,4 @@
-"""A smaller number. A text that holds one number, such as "$1,200.50" or "12px", counts as that number."""
+"""A smaller number; `negated`, "at least". A text with one number, such as "$1,200.50" or "12px", is that number."""
 
 from runner.checks.matcher import Matcher, as_number
 
