@@ -29,7 +29,7 @@ _NOT_IN_A_NAME = names("""is are was were be been has have had do does did not n
     manually optional avoid don't still to for of on in by from that which it this a an and or but then new pass passes
     passed passing clean green ok verify confirm ensure need needs broken expected known all ci verified confirmed run
     ran succeeds succeed compiles compile builds the twice times each every again unchanged via including includes
-    validated checked locally now they also both already as like same matches matching mirrors what""")
+    successfully validated checked locally now they also both already as like same matches matching mirrors what""")
 _UNITS = {
     **dict.fromkeys(("ms", "millisecond", "milliseconds"), 0.001),
     **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1),

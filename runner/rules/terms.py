@@ -26,7 +26,7 @@ WORDS = {
     "contains": "contains | contain | contained | containing | includes | include | included | has | have | mentions",
     "here": "locally | on this branch | on the branch | on this pr | on the pr | for this pr | in this pr | on head"
     " | on the pr branch | with this change | with these changes | with the change | with the changes | with this pr"
-    " | with my changes | with [the] (updated | new) (<path> | code | implementation | config | configuration"
+    " | with my changes | with [the] (updated | new) (<path> | code | logic | implementation | config | configuration"
     " | lockfile | dependency | dependencies | types) | on [the] feature branch"
     " | on pr | on this pr branch | on current head | with the fix | with this fix | after this change"
     " | after the change | after the changes | after changes | after the fix | on my machine | here | as expected"

@@ -31,6 +31,8 @@ def monorepo(tmp_path_factory):
         "engine/tests/all.rs": "mod cases;\n",
         "engine/tests/cases/mod.rs": "mod sync;\n",
         "engine/tests/cases/sync.rs": RUST_TEST.format("test_resumes"),
+        "engine/macros/Cargo.toml": "",
+        ".pre-commit-config.yaml": "repos:\n  - repo: local\n    hooks:\n      - id: schema\n",
         "relay/mix.exs": "",
         "relay/test/router_test.exs": 'defmodule RouterTest do\n  test "drops stale frames" do\n  end\nend\n',
     }
@@ -57,6 +59,7 @@ def monorepo(tmp_path_factory):
         ("`go test ./...` passes", [": go test ./..."]),
         ("The `router` tests pass", ["relay: mix test test/router_test.exs"]),
         ("`go vet ./...` passes (jobs)", ["go/jobs: go vet ./..."]),
+        ("The `schema` pre-commit hook passes", [": pre-commit run schema --all-files"]),
         ("Relay tests pass", ["relay: mix test"]),
     ],
 )
@@ -89,6 +92,8 @@ def test_a_suite_in_another_language_is_not_left_out(monorepo):
         ("`go test ./go/api/cart` passes, including the frontend", False),
         ("`go test ./go/api/cart -run TestOther` passes (covers voucher refunds)", False),
         ("`cargo test -p shop-engine` passes (covers the price cache)", False),
+        ("All 1 pre-commit hooks pass", True),
+        ("All 2 pre-commit hooks pass", False),
         ("`pnpm run lint` passes (sdk + legacy)", False),
         ("`pnpm run lint` passes for `@shop/legacy`", False),
     ],

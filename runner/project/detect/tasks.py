@@ -159,7 +159,7 @@ def _node(tree: Tree, folder: str) -> dict[str, str]:
         # Tools shared by a workspace say nothing of which packages use them. Only the formatter spans them all.
         kept = {"format"} if package.members else {"typecheck"}
         tasks = {task: command for task, command in tasks.items() if task in kept}
-    elif package.manager == "bun":
+    elif package.manager == "bun" and any(re.search(r"[._](test|spec)\.[jt]sx?$", file) for file in tree.under(folder)):
         tasks.setdefault("test", "bun test")
     return tasks | {"install": package.install}
 

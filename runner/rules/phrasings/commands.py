@@ -112,6 +112,8 @@ def _command(state: ParseState, found: Captures) -> ParseState | None:
     if prepared := _preparing(state, spans.as_command(command)):
         return prepared
     last = state.last
+    if command in ("true", "false") and last.kind == "command" and state.link == "→":
+        return None  # It is what was printed.
     is_doubtful = spans.likelihood(command, state.project, state.folder) == "maybe"
     if is_doubtful and state.aside and "test" in purposes(last.task) and state.project.test_named(command):
         return None  # It is a test's title.

@@ -9,7 +9,7 @@ from runner.rules.patterns import Captures
 from runner.rules.phrasings.figures import tally, took
 from runner.rules.phrasings.outcomes import REPORTS, succeeds
 from runner.rules.phrasings.tests import as_one_run
-from runner.rules.qualifiers import unexplained
+from runner.rules.qualifiers import is_covered, unexplained
 from runner.rules.terms import VOCABULARY
 from runner.rules.tokens import tokenise
 
@@ -63,6 +63,8 @@ def _counted(topic: Topic, count: int, *, adds: bool) -> Topic:
 def _bare_count(state: ParseState, found: Captures) -> ParseState | None:
     if VOCABULARY.covers("<tally>", tokenise(found.get("note", ""))):
         return None  # "(63 files)" is another figure.
+    if not (state.link or found.get("note") or "topics" in found):
+        return None  # "(case 2)" is no count.
     return _count(state, found) if state.aside and "test" in state.last.purposes and _is_whole(state, found) else None
 
 
@@ -82,6 +84,8 @@ def _summary(state: ParseState, found: Captures) -> ParseState | None:
 def _share(state: ParseState, found: Captures) -> ParseState | None:
     """That some of the tests are new shows only in the number that passed."""
     is_within_the_count = max((topic.count or 0 for topic in state.topics), default=0) >= max(found.get("n", 1), 1)
+    if "subject" in found and not is_covered(found["subject"], state.last, state, "subject"):
+        return None
     is_meant = is_within_the_count and (state.last.judged or state.aside)
     return state.amend(state.last.but(is_described=True)) if is_meant else None
 
@@ -110,7 +114,8 @@ TABLE = Table(
         _row(f"all <n> <topics> [<tests>] {_PASS}", _bare_count, "`pytest -k login` — all 6 variants pass"),
         _row(f"{REPORTS} <text>", _summary, "`pytest -q` → `12 passed`"),
         _row(
-            "[with | <including> | of which] [the | all] [+] <n> <added> [updated | <passes>]"
+            "[with | <including> | of which] [the | all] [+] <n> <added> [updated | <passes> | (for"
+            " | <covering>) <subject>]"
             " | <including> [the | a] new [<jargon>] (<tests> | one | ones)"
             " | (was | up from | previously) <was=n> [/ <was=n>] [<base>]",
             _share,

@@ -55,7 +55,7 @@ def tally(state: ParseState, found: Captures) -> ParseState | None:
 
 def _coverage(state: ParseState, found: Captures) -> ParseState | None:
     """The total is that figure, or a higher one. Reports vary, so one that does not show it is no failure."""
-    if "cov" not in state.last.command:
+    if "cov" not in state.script(state.last):
         return None
     figure = found["percent"].removesuffix("%")
     higher = [rf"{whole}(?:\.\d+)?" for whole in range(int(float(figure)) + ("." in figure), 101)]

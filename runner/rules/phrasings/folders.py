@@ -4,6 +4,7 @@ import re
 
 from runner.checks.actions import Run
 from runner.project.detect.facts import Project
+from runner.project.detect.files import contains
 from runner.project.detect.programs import MANIFESTS
 from runner.rules.parse_state import ASIDES, ParseState, Phrasing, Table, Topic
 from runner.rules.patterns import MAX_REPEATS, Captures
@@ -27,7 +28,7 @@ def run_here(state: ParseState, command: str) -> Run:
 def _home(project: Project, command: str) -> str:
     """In a repository of several projects, people leave out the `cd` to the only one where a check can work."""
     languages, words = languages_run_by(command), command.split()
-    is_placed = re.search(r"[;&|\n]| (?:-C|-F|-p|-w|-r|--(?:prefix|dir|cwd|filter|manifest-path|project))\b", command)
+    is_placed = re.search(r"[;&|\n]| (?:-C|-F|-w|-r|--(?:prefix|dir|cwd|filter|manifest-path|project))\b", command)
     if len(languages) != 1 or is_placed or not purposes(command) - {"install"}:
         return ""
     language, paths = languages.pop(), [word.partition("::")[0].removesuffix("...") for word in words[1:]]
@@ -38,7 +39,8 @@ def _home(project: Project, command: str) -> str:
         return ""
     folders = project.folders_with(*MANIFESTS[language])
     homes = [folder for folder in folders if all(project.first(folder, path) for path in paths)]
-    return homes[0] if len(homes) == 1 else ""
+    outermost = [home for home in homes if not any(contains(other, home) for other in homes if other != home)]
+    return outermost[0] if len(homes if paths else outermost) == 1 else ""
 
 
 def _run_in(command: str, folder: str) -> Run:

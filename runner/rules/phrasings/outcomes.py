@@ -216,7 +216,7 @@ RESULTS = Table(
         Phrasing("no <faults> (in | from) <code>", _faultless_run, "No regressions in `make test`", place="start"),
         _row("(check | look | watch) for <faults>", faultless, "Run `tox` and check for failures"),
         _row(
-            f"{REPORTS} (no | zero) (diff | diffs | changes | [file | snapshot] drift)"
+            f"{REPORTS} (no | zero) (diff | diffs | changes [needed | required] | [file | snapshot] drift)"
             " | leaves [the] [working] tree clean",
             _clean,
             "`go mod tidy` produces no diff",
@@ -262,7 +262,7 @@ OUTPUT = Table(
         _row("[with] <none> <exact>", _no_complaint, "`go test -race ./...` passes with no `WARNING: DATA RACE`"),
         _row(
             f"[it] {_OUTPUT} ([<prints> | finds | produces | with] (nothing | no output | empty [output])"
-            " | <be> (empty | silent)) [(on | to) <stream>] | silently",
+            " | <be> empty | [<be>] silent) [(on | to) <stream>] | silently",
             _silent,
             "`gofmt -l .` prints nothing",
         ),

@@ -10,7 +10,7 @@ from runner.rules.patterns import Captures
 from runner.rules.phrasings import ci
 from runner.rules.phrasings.commands import add_command, tool_run
 from runner.rules.phrasings.figures import tally
-from runner.rules.phrasings.folders import folder_named, project_named
+from runner.rules.phrasings.folders import folder_named, in_each, project_named
 from runner.rules.programs import ALONE, LANGUAGES, LEVELS, languages_run_by, other_level, purposes
 from runner.rules.qualifiers import unexplained
 from runner.rules.terms import TASKS
@@ -161,6 +161,18 @@ def _with_verb(state: ParseState, found: Captures) -> ParseState | None:
     return named.expect() if named and "noun" in found else named
 
 
+def _of_folders(state: ParseState, found: Captures) -> ParseState | None:
+    """A list of folders shares its noun, as in "the `api` and `web` tests"."""
+    return in_each(add_task(state, found["task"]), {"texts": found["texts"], "in": "in"})
+
+
+def _of_the_label(state: ParseState, found: Captures) -> ParseState | None:
+    """After a label that is a project's folder, what passed is its tests."""
+    is_placed = state.last.kind == "label" and state.folder and state.link == ":"
+    counted = _counted(add_task(state, "test"), found) if is_placed else None
+    return counted and counted.expect()
+
+
 def _built(state: ParseState, found: Captures) -> ParseState | None:
     return _with_verb(state, {**found, "noun": "build"})
 
@@ -180,6 +192,10 @@ def _run_of(state: ParseState, task: str, about: str) -> Run | None:
         return project.task(task, state.folder)
     if task == "build" and about.removesuffix(" site") in ("docs", "documentation"):
         return project.task("docs", state.folder)
+    hook = about.removesuffix(" pre-commit")
+    is_a_hook = re.search(rf"(?m)^\s*- id: {re.escape(hook)}$", project.text("", ".pre-commit-config.yaml"))
+    if is_a_hook and (hook != about or task == "pre-commit"):
+        return Run(command=f"pre-commit run {hook} --all-files")
     if about == "pre-commit":
         return project.task(about, state.folder) if task in ("lint", "topic") else None
     if about in ALONE and (task == "topic" or purposes(about) & purposes(task)):
@@ -254,7 +270,9 @@ TABLE = Table(
             _as_verb,
             "Compiles without errors",
         ),
-        _row("built [the] <about=topics>", _built, "Built the docs with `mkdocs build`"),
+        _row(f"{_THE} <texts> <task>", _of_folders, "The `web` and `mobile` test suites pass"),
+        _row("<n> [/ <total=n>] (passed | passing)", _of_the_label, "`web`: 12 passed"),
+        _row("built [the] <about=topics> [successfully]", _built, "Built the docs with `mkdocs build`"),
         _row(f"{ALL} doctests", _doctests, "All 12 doctests pass (`cargo test --doc`)"),
         _row("[the] <code> [script | task | target]", _script, "`lint` passes"),
         _row(f"{ALL} ([<new>] <about=subject> | <new>) <noun=any_task>", _narrowed, "Python lint passes"),

@@ -114,7 +114,8 @@ def _gloss(state: ParseState, found: Captures) -> ParseState | None:
     is_in_the_source = bool(stems) and 2 * len(stems & known) >= len(stems)
     shared = stems & set(spans.stems(name))
     if last.source:  # The description has begun.
-        describes = state.link in (*LISTING, "→", "(") and is_in_the_source and not last.judged
+        describes = state.link in (*LISTING, "→", "(") and not last.judged
+        describes &= is_in_the_source or bool(_DESCRIBING.match(prose))
     elif _DESCRIBING.match(prose):
         describes = state.link in ASIDES or not (state.link or last.judged)
     elif last.judged:  # After a verdict, words are as often a second claim, so they need more in common with the name.
