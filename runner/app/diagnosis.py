@@ -25,7 +25,7 @@ _UNSET = (
     rf"(?:[Mm]issing|Set the|[Ee]nvironment variable(?: not found)?)"
     rf"(?: required)?(?: env\w*)?(?: var\w*)?:? {_VARIABLE}",
     rf"{_VARIABLE} (?:environment variable |env var\w* )?"
-    r"(?:is (?:not set|not defined|missing|required)|must be set|not found)",
+    r"(?:(?:is )?not (?:set|defined|found)|is (?:missing|required)|must be set)",
     rf"^{_VARIABLE}\n +Field required",
 )
 # A name without a dot is a container's. Any other may as well be misspelt, or not matter.

@@ -20,7 +20,7 @@ _WORKER = re.compile(
     r"|dramatiq|arq|graphql-codegen)\b|.*\b(tailwind\w*[: ](watch|start)|rqworker|qcluster|jobs:work)"
 )
 _FANS_OUT = ("concurrently", "run-p", "npm-run-all", "turbo", "lerna", "nx", "foreman", "honcho", "overmind")
-_LISTENS = re.compile(r"\.listen\(|\b(Bun|Deno)\.serve\(|serve_forever\(|\b(app|uvicorn)\.run\(")
+_LISTENS = re.compile(r"\.listen\(|\b(serve|new [\w.]*Server|serve_forever|(app|uvicorn|socketio)\.run)\(")
 
 
 def described(project: Project, name: str, command: str, folder: str) -> Service:

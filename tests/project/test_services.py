@@ -136,6 +136,7 @@ def test_a_server_that_speaks_tls_gets_an_https_origin(with_app, one, tmp_path):
         ("Error: getaddrinfo EAI_AGAIN telemetry.example.com", ""),
         ("Error: getaddrinfo ENOTFOUND search", "a name from Docker's network"),
         ("Error: Missing environment variable: MAPS_KEY", "`env: {MAPS_KEY: VALUE}`"),
+        ("ERROR in app: SHOP_REGION not set", "`env: {SHOP_REGION: VALUE}`"),
         ("Error: connect ECONNREFUSED 127.0.0.1:27017", "`services:` in the workflow"),
     ],
 )
@@ -231,6 +232,7 @@ def test_a_command_that_insists_on_an_env_file_finds_one_while_it_runs(with_app,
     assert not (tmp_path / "checkout/.env").exists()
 
 
-def test_a_signing_key_that_the_code_insists_on_is_made_up(with_app, one):
+def test_a_signing_key_and_a_mode_that_the_code_insists_on_are_made_up(with_app, one):
     reads = "len(os.environ['SECRET_KEY']), os.getenv('JWT_SECRET', 'default'), os.getenv('STRIPE_SECRET_KEY')"
-    assert with_app({"app.py": server(f"return 200, ({reads})")}, text, server=one) == "(64, 'default', None)"
+    files = {"app.py": server(f"return 200, ({reads}, os.getenv('APP_ENV'))")}
+    assert with_app(files, text, server=one) == "(64, 'default', None, 'development')"

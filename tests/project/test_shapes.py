@@ -49,6 +49,14 @@ SHAPES = {
         {"package.json": package(dev="vite", start="node api.js"), "vite.config.js": proxy(4000), "api.js": EXPRESS},
         ["web: npm run dev, needs api", "api: npm run start"],
     ),
+    "a second terminal for a socket server": (
+        {
+            "package.json": package("ws", dev="vite", api="node types.js", server="tsx rooms.ts"),
+            "types.js": "generate()",
+            "rooms.ts": "new WebSocketServer({ port: 8080 })",
+        },
+        ["web: npm run dev, needs api", "api: npm run server"],
+    ),
     "turborepo": (
         {
             "package.json": package(dev="turbo dev"),

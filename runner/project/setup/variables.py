@@ -19,6 +19,7 @@ _SIGNING_KEY = re.compile(
     r"((DJANGO|FLASK|APP|JWT|AUTH|NEXTAUTH|BETTER_AUTH|SESSION|COOKIE|PAYLOAD|(JWT_)?(ACCESS|REFRESH)(_TOKEN)?|TOKEN)_)?"
     r"SECRET(_KEY(_BASE)?)?|JWT_KEY|NUXT_SESSION_PASSWORD"
 )
+_MODE = re.compile(r"(FLASK|DJANGO|APP)_ENV|ENVIRONMENT")
 _PLACEHOLDER = re.compile(r"$|[<*.]|x{3}|your|change|replace|generate|todo", re.IGNORECASE)
 _READS_VARIABLE = re.compile(
     r"\b(?:env|environ|getenv|config)(?:\.get|\.str)?[.(\[\"']{1,2}([A-Z_]+)\b[\"'\])!]*"
@@ -85,7 +86,7 @@ class Variables:
         }
 
     def for_development(self, folders: Sequence[str]) -> dict[str, str]:
-        """What the code cannot start without and no file mentions: a key to sign sessions with, and a debug mode."""
+        """What the code cannot start without and no file mentions: a key to sign sessions with, and its mode."""
         values: dict[str, str] = {}
         fixed: dict[str, str] = {}
         known = set(self._processes.env)
@@ -95,6 +96,7 @@ class Variables:
             keys = [name for name, fallback in _READS_VARIABLE.findall(code) if not fallback]
             keys += [name for package, names in _IMPLIED_KEYS.items() if package in code for name in names]
             values |= {name: self._signing_key for name in keys if _SIGNING_KEY.fullmatch(name)}
+            values |= {name: "development" for name in keys if _MODE.fullmatch(name)}
             if "FastAPI(" in code and "FASTAPI_ENV" not in self._processes.env:
                 fixed["FASTAPI_ENV"] = "development"  # As `fastapi dev` does.
             debug = re.search(r"^DEBUG *=.*?[\"'](\w*DEBUG\w*)[\"'](.*)", code, re.M)
