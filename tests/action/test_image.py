@@ -5,7 +5,7 @@ import subprocess
 from tests.action.step import IMAGE
 from tests.support.job import plan
 
-LIMIT = 1_200_000_000
+LIMIT = 1_170_000_000
 
 
 def test_the_image_stays_small():
