@@ -44,7 +44,7 @@ WORDS = {
     " | violations | offenses | offences | findings | regressions | regression | diagnostics | test failures"
     " | vulnerabilities | conflicts",
     "fault_kind": "type | typescript | ts | tsc | typecheck | lint | linting | linter | build | compile | compiler"
-    " | compilation | syntax | eslint | clippy | formatting | format | test",
+    " | compilation | syntax | eslint | clippy | ruff | mypy | pyright | formatting | format | test",
     "faults": "[<fault_kind>] <fault> [(or | /) <fault>] [found | reported | detected]",
     "tally": "[<old> [<topics>]] (skipped | skip | skips | ignored | pending | todo) | deselected | excluded | xfailed"
     " | xfail | filtered out | total | [test | source] (files | file) | [test] (suites | suite) | assertions"
@@ -77,7 +77,7 @@ WORDS = {
     "test_noun": "test | tests | spec | specs | suite | suites | cases | test suite | test file | unit test"
     " | unit tests | test class | test module"
     " | e2e test | e2e tests | regression test | regression tests | integration test | integration tests | subtests"
-    " | acceptance tests",
+    " | acceptance tests | [end-to-end | e2e] smoke test | end-to-end test",
     "whole": "full | whole | entire | complete | existing | other | current | local | automated | pre-existing"
     " | project | repo | workspace | monorepo | total | new and existing | existing and new | existing + new"
     " | new + existing",

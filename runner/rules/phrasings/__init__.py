@@ -1,6 +1,7 @@
 """The tables of phrasings. Of two rows that read equally far, the earlier is tried first."""
 
 from runner.rules.phrasings import (
+    base_branch,
     ci,
     commands,
     counts,
@@ -25,7 +26,7 @@ TABLES = (
     counts.TABLE,
     figures.TABLE,
     outcomes.OUTPUT,
-    outcomes.BASE,
+    base_branch.TABLE,
     labels.NOTES,
     ci.TABLE,
     tests.TABLE,

@@ -114,6 +114,8 @@ def _command(state: ParseState, found: Captures) -> ParseState | None:
     last = state.last
     if command in ("true", "false") and last.kind == "command" and state.link == "→":
         return None  # It is what was printed.
+    if last.test and state.link == "(" and "called" not in found and _is_its_runner(command, last):
+        return state
     is_doubtful = spans.likelihood(command, state.project, state.folder) == "maybe"
     if is_doubtful and state.aside and "test" in purposes(last.task) and state.project.test_named(command):
         return None  # It is a test's title.
@@ -134,6 +136,12 @@ def _command(state: ParseState, found: Captures) -> ParseState | None:
         is_a_noun &= " " in command or "/" in command or command in TOOLS
         return added if is_a_noun and not unexplained(found["called"], [added.last], state, "note") else None
     return added
+
+
+def _is_its_runner(command: str, test: Topic) -> bool:
+    """In "`cart.test.js` passes (`npx vitest run`)" the brackets say with what, and ask for no other tests."""
+    runner = re.sub(r"^(?:npx|bunx|pnpm exec|python3? -m) ", "", command)
+    return bool(purposes(runner) & {"test"}) and test.command.removeprefix("python3 -m ").startswith(f"{runner} ")
 
 
 def _preparing(state: ParseState, command: str) -> ParseState | None:

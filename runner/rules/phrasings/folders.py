@@ -153,6 +153,8 @@ def _with_flags(state: ParseState, found: Captures) -> ParseState | None:
         return None
     is_for_rustc = " clippy" in run.command and re.match("-[DWA] ", found["flags"])
     command = f"{run.command}{' --' * bool(is_for_rustc)} {found['flags']}"
+    if verb := re.match(r"go (?:build|vet|test)\b", run.command):  # After a package, Go takes a flag for another.
+        command = f"{verb[0]} {found['flags']}{run.command[verb.end() :]}"
     return state.amend(state.last.running(run.replace(command=command)))
 
 

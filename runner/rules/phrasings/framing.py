@@ -73,7 +73,7 @@ TABLE = Table(
             "unchanged | unmodified | untouched | as-is | (without | with no) (modification | modifications | changes)"
             " | no (changes | change | updates) to [the] [existing] tests | no <altered> [or <altered>] (change"
             " | changes)"
-            " [needed | required | expected | intended | (in | to | for) [the] <topics>]"
+            " [needed | required | expected | intended]"
             " | ([default] (behavior | behaviour) | existing tests) [<be>] (unchanged | unaffected)"
             " | (with | against) [the] [existing | updated | regenerated] <test_data>"
             " | [with] [the] <test_data> (updated | regenerated) | (updated | regenerated) <test_data>",

@@ -17,8 +17,8 @@ _ERROR_TEXT = re.compile(
 _AUDITS = re.compile(r"audit|vuln|secur|deny|trivy|snyk|grype|osv|safety|brakeman|bandit|gosec|semgrep")
 _VERBS = {"buil": "build", "lint": "lint", "type": "typecheck", "inst": "install", "compi": "build"}
 _FINDS = {
-    **dict.fromkeys(("type", "typescript", "ts", "tsc", "typecheck"), "typecheck"),
-    **dict.fromkeys(("lint", "linting", "linter", "eslint", "clippy"), "lint"),
+    **dict.fromkeys(("type", "typescript", "ts", "tsc", "typecheck", "mypy", "pyright"), "typecheck"),
+    **dict.fromkeys(("lint", "linting", "linter", "eslint", "clippy", "ruff"), "lint"),
     **dict.fromkeys(("build", "compile", "compiler", "compilation"), "build"),
     **dict.fromkeys(("format", "formatting"), "format"),
     "test": "test",
@@ -172,20 +172,6 @@ def _no_complaint(state: ParseState, found: Captures) -> ParseState | None:
     return _omits(state, found) if re.match(r"(?i)(?:warn|error)\w*:", found["exact"]) else None
 
 
-def _tolerates(state: ParseState, found: Captures) -> ParseState | None:
-    if "new" not in found and not (state.last.judged or state.aside):
-        return None
-    if "new" not in found and ("warning" in found.get("faults", "") or "skip" in found):
-        return succeeds(state, found)  # These excuse no failure.
-    judged = faultless(state, found) if "new" in found else succeeds(state, found)
-    return judged and judged.but(on_base="no_new_failures")
-
-
-def _fails_on_base(state: ParseState, found: Captures) -> ParseState | None:
-    judged = succeeds(state, found)
-    return judged and judged.but(on_base="fails")
-
-
 REPORTS = (
     "[<adverb>]* [with | reports | reported | report | shows | show | has | produces | returns | finds | gives | emits"
     " | yields | introduces | adds]"
@@ -271,45 +257,6 @@ OUTPUT = Table(
             " (matches | results | hits | occurrences | references | lines)",
             _no_match,
             "`grep -r OldName src` returns no matches",
-        ),
-    ),
-)
-
-BASE = Table(
-    "Against the base branch",
-    "These run on the merge base too, where that is needed to decide them.",
-    (
-        Phrasing(
-            f"({REPORTS} <none> | without [any]) <new> <faults> [introduced]",
-            _tolerates,
-            "`mypy .` reports no new errors",
-        ),
-        _row(
-            "[with | [no <faults>] (except [for] | apart from | aside from | besides | other than | beyond)] [only]"
-            " [the] [same | known]"
-            " [<n> | a | an] ((<old> | existing) [unrelated] "
-            "[[<topics>] [<topic>] (<faults> | flake | flakes | <skip>)]"
-            " | [<topics>] <faults> [in <topics>] ([<be>] <old> [flaky] [<tests> | ones | <faults>] | '(' <old> ')'))"
-            " [in (<topics> | <path>)]"
-            " [only | remain | unchanged | excluded]"
-            " [<base>] [[, | — | and] [which] [<be>] (unrelated [to [this | the | these] <topic>] | (same | identical)"
-            " <base> | (not touched | untouched) [by this <topic>] | not from this <topic>)]",
-            _tolerates,
-            "`tsc --noEmit` passes, apart from 2 pre-existing errors",
-        ),
-        _row(
-            "[which | they] (also (fail | fails | failing) | (confirmed | verified) [by running] | reproduce"
-            " | reproduced | same"
-            " | identical | [also] present) <base> [too]",
-            lambda state, _: state if state.on_base == "no_new_failures" else None,
-            "`pytest` — 2 pre-existing failures, confirmed on main",
-        ),
-        _row(
-            "[it | all | both] (fails | failed | fail | failing | red) <base> [(, | and | , and | ;) [all] <passes> "
-            "(after | post-fix | with it | now | <here>)]"
-            " | previously (failed | failing) | (was | were) (failing | red | broken) [<base>]",
-            _fails_on_base,
-            "`test_rounds` fails before this change and passes after",
         ),
     ),
 )

@@ -28,6 +28,7 @@ _ASSERTS_A_NEGATIVE = re.compile(
     r"(?i)\b(?:not|false|none|nil|null|undefined|empty|raises|throws?)\b|\w(?-i:Not|Throw)|!"
 )
 _IDENTIFIER = re.compile(r"(?:\w+::)*\w+_\w+|[a-z]+(?:[A-Z][a-z0-9]*){3,}")
+_ANY_CHANGE = set(spans.stems("fix bug change regression new behavior"))
 _STEP_HEADING = re.compile(r"(?im)^#+ +(?:steps?\b|case\b|setup\b|\d+\. )")
 
 
@@ -113,6 +114,10 @@ def _gloss(state: ParseState, found: Captures) -> ParseState | None:
         return None
     is_in_the_source = bool(stems) and 2 * len(stems & known) >= len(stems)
     shared = stems & set(spans.stems(name))
+    if opening := _DESCRIBING.match(prose):  # Saying that it verifies something does not make it so.
+        subject = set(spans.stems(prose[opening.end() :])) - _ANY_CHANGE
+        if subject and not subject & known:
+            return None
     if last.source:  # The description has begun.
         describes = state.link in (*LISTING, "→", "(") and not last.judged
         describes &= is_in_the_source or bool(_DESCRIBING.match(prose))
