@@ -125,7 +125,7 @@ def _continues(text: str, found: re.Match[str]) -> bool:
     return bool(
         re.fullmatch(r"[^\W_]-[^\W\d_]|\d[-:/]\d", before)
         or re.fullmatch(r"[^\W_]-[^\W_]|[^\W_]@[^\W\d_]|\d[:/]\d|\d[+~][^\W_]", after)
-        or ("." in words[-1].strip(".") and re.fullmatch(r"[^\W_]\.[^\W_]", after))
+        or ("." in words[-1].rstrip(".") and re.fullmatch(r"[^\W_]\.[^\W_]", after))
     )
 
 

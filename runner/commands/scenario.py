@@ -60,9 +60,8 @@ async def run(job: Job, files: Sequence[Path], run_id: str | None) -> int:
     found = find_scenarios(job.root, files)
     cache = CheckCache.load(job.settings.cache_dir, job.processes.redactor)
     budget = Budget(job.settings.max_model_tokens)
-    commit = job.event.at("pull_request", "head", "sha") or await Git(job.processes, job.root).optional(
-        "rev-parse", "HEAD"
-    )
+    commit = await Git(job.processes, job.root).optional("rev-parse", "HEAD") or ""
+    pull_head = job.event.at("pull_request", "head", "sha") or ""
     records: list[ScenarioRecord] = []
     interruption = ""
     for number, (file, scenario) in enumerate(found.items(), 1):
@@ -75,7 +74,7 @@ async def run(job: Job, files: Sequence[Path], run_id: str | None) -> int:
             record = unusable(file, f"Not run: {interruption}.", scenario.name)
         else:
             record, interruption = await _run_one(job, scenario, evidence, cache, budget)
-        records.append(record.replace(file=file, run_id=name, commit=commit or ""))
+        records.append(record.replace(file=file, run_id=name, commit=commit, pull_head=pull_head))
         _deliver(job, records[-1].map_text(job.processes.redactor), evidence)
     cache.save()
     if not found:
@@ -91,7 +90,7 @@ async def report(job: Job, dirs: Sequence[Path], pr: str | None, expect: str | N
     records = [record.map_text(job.processes.redactor) for record in merge([job.root / d for d in dirs], expected)]
     if not records and not expect:
         raise RunnerError(f"There are no results in {', '.join(map(str, dirs))}. Download the jobs' artifacts there.")
-    commits = sorted({record.commit[:7] for record in records if re.fullmatch(r"[0-9a-f]{40,64}", record.commit)})
+    commits = sorted(set(filter(None, map(_tested_commit, records))))
     notes = [f"Tested at {', '.join(commits[:5])}."] if commits else []
     summary = merged_report(records, notes, job.actions.run_url, SUMMARY_LIMIT)
     stored = {"schema": 1, "scenarios": [record.model_dump(mode="json") for record in records]}
@@ -103,11 +102,18 @@ async def report(job: Job, dirs: Sequence[Path], pr: str | None, expect: str | N
     status = _conclude(job, records)
     if records and not job.settings.dry_run and (found := await optional_pull(job, pr)):
         api, pull = found
-        if commits and pull.head_sha[:7] not in commits:
+        if commits and not any(pull.head_sha in (record.commit, record.pull_head) for record in records):
             notes.append(f"The head of this pull request is now {pull.head_sha[:7]}.")
         text = merged_report(records, notes, job.actions.run_url, COMMENT_LIMIT)
         await despite_cancellation(comment(job, api, pull, "scenario", text))
     return status
+
+
+def _tested_commit(record: ScenarioRecord) -> str:
+    commit, head = (
+        sha[:7] if re.fullmatch(r"[0-9a-f]{40,64}", sha) else "" for sha in (record.commit, record.pull_head)
+    )
+    return f"{commit} (the head was {head})" if commit and head not in ("", commit) else commit
 
 
 async def _run_one(

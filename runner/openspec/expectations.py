@@ -22,6 +22,16 @@ _COMPARED = re.compile(
     rf"(?:== |assertEqual\(.*, |(?<!not)\.to_?(?i:be|equal|strictequal|have_?(?:text|count|length|value))\()"
     rf"({_LITERAL})(?!\w)"
 )
+# They hold of many values: a bound, a type, or that there is a value at all.
+_LOOSE = re.compile(
+    r"(?:\.not\.to(?:Be|Equal|BeNull|BeUndefined|BeNaN)|^isinstance|^assert\.not\w*Equal"
+    r"|\.toBe(?:Defined|Truthy|(?:Greater|Less)Than\w*|InstanceOf|TypeOf)"
+    r"|\bassert(?:NotEqual|IsNotNone|IsInstance|(?:Greater|Less)(?:Equal)?))\("
+    r"| (?:[<>]=?|!==?|is not) |^(?!(?:assert|expect|verify)[A-Z_])[\w.]+$"
+)
+_EXACT = re.compile(r" ===? |\babs\(|(?<!not)\.to_?(?:[hH]ave|[cC]ontain|Match)|By[A-Z]\w+\(|_by_\w+\(")
+# The value that is expected stands in for one that is missing, as in `cart.tax ?? 3`.
+_DEFAULT = re.compile(rf"(?:\?\?|\|\||\bor|\.get\([^(),]+,|\bgetattr\([^()]+,[^(),]+,) *({_LITERAL})\)")
 _SYNONYMS = {"True": "true", "False": "false", "None": "null"}
 _UNTELLING = ("true", "false", "null", "undefined")
 
@@ -71,6 +81,14 @@ def asserts_another_value(stated: str, code: str) -> bool:
     # A count of elements, say, is no rival to a stated text.
     rivals = [each for each in compared for value in values if each[:1].isdigit() == value[:1].isdigit()]
     return not is_there and any(each not in _UNTELLING for each in rivals)
+
+
+def admits_other_values(stated: str, assertion: str) -> bool:
+    """Whether the task states a plain value, and the assertion would hold without it too."""
+    values = {value for value in _stated(stated)[1] if value not in _UNTELLING}
+    defaults = {_value(found) for found in _DEFAULT.findall(assertion)} - {"0", ""}
+    code = re.sub(_LITERAL, "0", " ".join(assertion.split()))
+    return bool(values & defaults or (values and _LOOSE.search(code) and not _EXACT.search(code)))
 
 
 def _stated(stated: str) -> tuple[str, list[str]]:

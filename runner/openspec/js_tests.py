@@ -31,6 +31,11 @@ _LITERAL = re.compile(
     r"""[!\s]*(?:true|false|null|undefined|-?[\d.]+|'[^']*'|"[^"]*"|`[^`$]*`|[\[{][\d\s,]*[\]}])\s*"""
 )
 _WAITS = re.compile(r"waitFor(?:Selector|Function|URL|Response|Request|Event)?")
+_LOOP = re.compile(r"\bfor(?:\s+await)?\s*\(|\.\s*(forEach|map)\s*\(")
+_COUNTS = re.compile(
+    r"\.(?:hasA|a)ssertions\(|\btoHave(?:Length|Count)\(|\b(?:expect|assert).*\.(?:length|size|count)\b"
+)
+_NOT_EMPTY = r"(?:[1-9]|[\[{]\s*[^\s\]}.])"
 _FAILS = re.compile(r"\b(?:throw|expect|assert)\b")
 
 
@@ -69,12 +74,16 @@ class JsTests:
 
     def calls_in(self, body: Span) -> Iterator[Call]:
         """Only those that surely run, and whose failure is not caught."""
-        doubtful = list(self._doubtful(body))
+        doubtful = [*self._doubtful(body), *self._loops_that_may_not_run(body)]
         for found in _CALL.finditer(self._code, *body):
             name, start, after = found[1], found.start(), self._end(found.end() - 1) + 1
             line = bisect.bisect_left(self._breaks, start) + 1
-            if not name:  # A `throw` is behind a condition by nature.
-                yield Call(line, "throw", self._source[max(body[0], start - 200) : start])
+            if not name:  # A `throw` is behind a condition by nature, and asserts its opposite.
+                yield Call(
+                    line,
+                    "throw",
+                    self._source[max(body[0], start - 200) : start].replace("!==", "==").replace("!=", "=="),
+                )
             elif not any(first <= start < last for first, last in doubtful):
                 yield Call(line, name, self._assertion(name, start, found.end(), after))
 
@@ -112,6 +121,23 @@ class JsTests:
             alternative = self._code[end : self._statement_end(other.end())] if other else ""
             if not _FAILS.search(alternative) and (found[1] or other):
                 yield start, end
+
+    def _loops_that_may_not_run(self, body: Span) -> Iterator[Span]:
+        """Those over what the product gave, unless the test asserts how much that is."""
+        if _COUNTS.search(self._code, *body):
+            return
+        for found in _LOOP.finditer(self._code, *body):
+            opening, closing = found.end() - 1, self._end(found.end() - 1)
+            line = self._code.rfind("\n", 0, found.start()) + 1
+            over = self._code[line : found.start()] if found[1] else self._code[opening + 1 : closing]
+            if not self._is_own_list(re.split(r"\b(?:of|in)\b|<=?", over)[-1].strip("; \t\n")):
+                yield opening, closing if found[1] else self._statement_end(closing + 1)
+
+    def _is_own_list(self, code: str) -> bool:
+        """A table or a bound that the test itself wrote down, or a constant."""
+        name = re.split(r"[.;)]", re.sub(r"^(?:await |return |Promise\.all\(|Object\.\w+\()*", "", code))[0]
+        is_table = name.isidentifier() and re.search(rf"\b{name}(?::[^=\n]+)?\s*=\s*{_NOT_EMPTY}", self._code)
+        return bool(is_table or re.match(rf"{_NOT_EMPTY}|\]|[A-Z_]{{2,}}$", name))
 
     def _is_function(self, brace: int) -> bool:
         return (

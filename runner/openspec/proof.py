@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from runner.openspec.expectations import asserts_another_value, mentions_value
+from runner.openspec.expectations import admits_other_values, asserts_another_value, mentions_value
 from runner.openspec.js_tests import JsTests, Span
 from runner.openspec.python_tests import read_python
 from runner.openspec.reports import Frame, Outcome
@@ -23,6 +23,7 @@ _NAMED_AS_ASSERTION = re.compile(r"(?:assert|expect|verify)[A-Z_]\w*")
 class _Asserted:
     step: str
     """Empty if no step's comment precedes it."""
+    statement: str
     code: str
     """Its own, and that of its step."""
 
@@ -63,11 +64,13 @@ class Proof:
             lines = [task for task in self._tree.tasks[step] if task.expectation]
             if all(map(_is_before_fix, lines)):
                 continue
-            own = [each.code for each in found if each.step == step or is_under(each.step, step)]
-            around = [each.code for each in found if not each.step or is_under(step, each.step)]
-            if not own and not any(mentions_value(task.expectation, "\n".join(around)) for task in lines):
+            own = [each for each in found if each.step == step or is_under(each.step, step)]
+            around = [each for each in found if not each.step or is_under(step, each.step)]
+            if not own and not any(mentions_value(task.expectation, _code(_exact(task, around))) for task in lines):
                 unproved[step] = f"no assertion that ran follows a comment with the id {step}"
-            elif own and all(asserts_another_value(task.expectation, "\n".join(own)) for task in lines):
+            elif own and not any(_exact(task, own) for task in lines):
+                unproved[step] = f"the test of {step} also passes without its #期望 {lines[-1].expectation}"
+            elif own and all(asserts_another_value(task.expectation, _code(own)) for task in lines):
                 unproved[step] = f"the test of {step} does not assert its #期望 {lines[-1].expectation}"
         return unproved
 
@@ -85,7 +88,7 @@ class Proof:
         for stack, code in self._reached_in_python(outcome) if is_python else self._reached_in_js(outcome):
             place = self._sources.place_of(stack, outcome.task)
             step = place.step if place else outcome.task if outcome.task.count(".") > 1 else ""
-            yield _Asserted(step, f"{code}\n{place.code}" if place else code)
+            yield _Asserted(step, code, f"{code}\n{place.code}" if place else code)
 
     def _reached_in_python(self, outcome: Outcome) -> Iterator[tuple[Sequence[Frame], str]]:
         for stack in outcome.stacks:
@@ -128,6 +131,14 @@ class Proof:
         bases = (re.sub(r"\.js$", "", name) for name in self._js(file).imports)
         paths = (file.parent / f"{base}{ending}" for base in bases for ending in _JS_ENDINGS)
         return [path.resolve() for path in paths if self._sources.is_test(path)]
+
+
+def _exact(task: Task, found: Sequence[_Asserted]) -> list[_Asserted]:
+    return [each for each in found if not admits_other_values(task.expectation, each.statement)]
+
+
+def _code(found: Sequence[_Asserted]) -> str:
+    return "\n".join(each.code for each in found)
 
 
 def _is_before_fix(task: Task) -> bool:

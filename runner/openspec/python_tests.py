@@ -62,11 +62,18 @@ def _asserted(node: ast.AST, own_functions: set[str]) -> ast.expr | None:
         case ast.Assert(test=test):
             return None if _is_fixed(test) else test
         case ast.If(test=test, body=[*_, last]) if isinstance(last, ast.Raise) or ".fail(" in ast.unparse(last)[:20]:
-            return None if _is_fixed(test) else test
+            return None if _is_fixed(test) else ast.copy_location(_opposite(test), test)
         case ast.Call(func=ast.Name(id=name) | ast.Attribute(attr=name), args=given) if _ASSERTING.fullmatch(name):
             is_fixed = name.startswith("assert") and not name.startswith("assert_") and _are_fixed(given[:2])
             return None if is_fixed or name in own_functions else node
     return None
+
+
+def _opposite(test: ast.expr) -> ast.expr:
+    match test:
+        case ast.Compare(left=left, ops=[ast.NotEq()], comparators=others):
+            return ast.Compare(left, [ast.Eq()], others)
+    return ast.UnaryOp(ast.Not(), test)
 
 
 def _is_fixed(test: ast.expr) -> bool:

@@ -7,11 +7,16 @@ from dataclasses import replace
 from pathlib import Path
 from xml.etree.ElementTree import ParseError
 
+from runner.checks.actions import Run
+from runner.checks.assertions import ExpectExit
 from runner.errors import EnvironmentFault
 from runner.openspec import building
 from runner.openspec.reports import Outcome, deselected, read_playwright, read_pytest, read_vitest, unhandled_error
 from runner.openspec.results import Finding
 from runner.openspec.suites import Selection, Suite
+from runner.shell.judge.command import judge_command
+from runner.shell.judge.completion import why_idle
+from runner.shell.result import CommandResult
 from runner.system.files import read_inside
 from runner.system.links import read_unlinked
 from runner.system.processes import Completed
@@ -121,8 +126,8 @@ class Tester:
                 log.info("Sources changed, so building: %s", build.command)
                 self._built, self.build_stamp = False, "{}"
                 try:
-                    done = await self._shell(build.command, "", {}, "build", build.folder)
-                    self._built, why = done.ok, done.output.last_lines(5) or f"exit status {done.code}"
+                    why = await self._why_not_built(build)
+                    self._built = not why
                 except EnvironmentFault as fault:
                     why = fault.reason
                 if self._built:
@@ -130,6 +135,13 @@ class Tester:
                 else:
                     self._found("The build failed", why, f"Make `{build.command}` pass; end-to-end tests need it.")
         return self._built
+
+    async def _why_not_built(self, build: Run) -> str:
+        """A build may be up to date. One that may have hidden a failure could leave the tests an earlier build."""
+        done = await self._shell(build.command, "", {}, "build", build.folder)
+        ran = CommandResult(build.command, done, self._workspace.project, build.folder)
+        found = await judge_command(ExpectExit(), ran)
+        return "" if found.outcome == "ok" or why_idle(ran) else self._workspace.processes.redactor(found.detail)
 
     async def _files(self) -> list[str]:
         tree, root = self._workspace.tree, self._workspace.root.resolve()

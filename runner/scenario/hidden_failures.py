@@ -6,7 +6,9 @@ from collections.abc import Collection
 from runner.checks.outcome import StepOutcome, refuted, unproven
 from runner.scenario.shell_commands import Command
 from runner.scenario.tracing import Status, Trace, shortened
+from runner.shell.result import CommandResult
 from runner.shell.tools import READERS, SEARCHES
+from runner.shell.wrappers import operands
 
 _BROKEN_PIPE, _NEVER_STARTED = 141, 126
 # Their status is all that they are there for.
@@ -23,6 +25,8 @@ _ERROR_WORDS = re.compile(
     r"(?i)(?<!\b0 )(?<!\bno )(?:error|fail)|invalid|unknown|usage|not found|no such|cannot|must|required|missing|refus"
     r"|reject|denied|forbidden|unauthori[sz]ed|blocked|(?:exit|status|code|rc)\W+[1-9]"
 )
+_PRINTERS = ("echo", "printf")
+_ALL_IS_WELL = re.compile(r"(?i)(?<!not )\b(?:pass(?:ed)?|ok|good|clean|as expected)\b|[✓✔✅]")
 _REPORTS_WELL = re.compile(r"(?:echo|printf)\b(?!.*(?i:fail|error|warn|skip|leak|unexpected|still|should not))")
 
 
@@ -35,6 +39,24 @@ def judge_statuses(trace: Trace, *, failure_expected: bool, is_decided_later: bo
     checks = (each.command for each in trace.statuses if each.command.place.fate == "decides" and each.failed)
     helpers = {command.function for command in checks if _is_check(command) or command.place.negated}
     return [_judge(status, helpers, failure_expected, is_decided_later) for status in trace.statuses]
+
+
+def doubt_about_branches(ran: CommandResult) -> StepOutcome | None:
+    """In `check && echo yes || echo no`, the message is all that becomes of the check, and nobody reads it."""
+    tested = [each for each in ran.invocations if each.call.hidden_by in ("||", "condition")]
+    check = next((each.line for each in tested if _CHECK.match(each.line[:2000]) and not each.call.negated), None)
+    branches = [each for each in ran.invocations if each.call.conditional and each not in tested]
+    if not check or any(each.program not in _PRINTERS for each in branches):
+        return None
+    messages = [(each, " ".join(operands(each.words))) for each in (*tested, *branches) if each.program in _PRINTERS]
+    # Where the other branch tells of a failure, the check was meant not to hold.
+    if any(speaks_of_an_error(text) for each, text in messages if not each.call.otherwise):
+        return None
+    for each, text in messages:
+        start = re.split(r"[$%\\]", text)[0].strip()
+        if each.call.otherwise and start and start in ran.done.output.text and not _ALL_IS_WELL.search(text):
+            return unproven(f'`{shortened(check)}` did not hold, and the step only printed "{start}". Add an Expect')
+    return None
 
 
 def _judge(status: Status, helpers: Collection[str], failure_expected: bool, is_decided_later: bool) -> StepOutcome:

@@ -11,12 +11,14 @@ from runner.checks.assertions import Comparison, ExpectExit, ExpectFile, ExpectO
 from runner.checks.outcome import StepOutcome, refuted, unproven
 from runner.scenario.document import Sample
 from runner.scenario.expectations import Expected
-from runner.scenario.hidden_failures import judge_statuses, speaks_of_an_error
+from runner.scenario.hidden_failures import doubt_about_branches, judge_statuses, speaks_of_an_error
 from runner.scenario.samples import compare_sample
 from runner.scenario.shell import BlockRun
+from runner.shell.crashes import crash_in
 from runner.shell.files import Files
 from runner.shell.judge.command import judge_command
-from runner.shell.judge.exits import watched_responses
+from runner.shell.judge.exits import doubt_about_answers, watched_responses
+from runner.shell.judge.told_failures import told_failure
 from runner.shell.result import CommandResult
 from runner.shell.tools import HTTP_CLIENTS, READERS, is_housekeeping
 
@@ -66,6 +68,8 @@ async def judge_blocks(
             judged.append(Judged(unproven("The block could not be parsed, so a failure in it may have gone unseen")))
         later = run.role == "test" and (is_examined or _ends_in_a_test(run.result))
         judged += map(Judged, judge_statuses(run.trace, failure_expected=failure_expected, is_decided_later=later))
+        if run.role == "test" and not (is_examined or failure_expected or speaks_of_an_error(words)):
+            judged += map(Judged, _doubts_about_output(run.result, later))
     for assertion in assertions:
         if assertion in statuses:
             found = await judge_command(assertion, _with_reported_status(ran, runs[-1]), assertions, files)
@@ -89,7 +93,8 @@ def _ending(run: BlockRun, words: str, samples: Sequence[Sample], may_fail: bool
     if run.trace.not_run:
         return unproven(run.trace.not_run[0])
     if done.code and not may_fail:
-        snippet = done.stderr.last_lines(1) or done.stdout.last_lines(1)
+        crash = crash_in(done.stderr.text).partition("\n")[0]
+        snippet = crash or done.stderr.last_lines(1) or done.stdout.last_lines(1)
         return refuted(f"Exit code {done.code}" + (f": {_SCRIPT_FOLDER.sub('', snippet.strip())}" if snippet else ""))
     # A failure that is expected has its error message, but must not come from a mistyped command.
     line = run.signals.error(words, [sample.text for sample in samples], only_unrun=may_fail)
@@ -100,6 +105,17 @@ def _ending(run: BlockRun, words: str, samples: Sequence[Sample], may_fail: bool
     if done.code == 0 and run.signals.overflowed:
         return unproven("The output shows too many errors to tell that all are expected")
     return None
+
+
+def _doubts_about_output(ran: CommandResult, is_decided_later: bool) -> list[StepOutcome]:
+    """For a block whose output no Expect looks at."""
+    why = told_failure(ran)
+    doubts = [unproven(f"Exit code 0, but {why}") if why else None]
+    doubts += [
+        doubt_about_answers(_as_a_success(ran, False, ())),
+        None if is_decided_later else doubt_about_branches(ran),
+    ]
+    return [doubt for doubt in doubts if doubt]
 
 
 def _statuses_named(ran: CommandResult, expected: Expected, samples: Sequence[Sample], words: str) -> list[Assertion]:

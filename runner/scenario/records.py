@@ -57,6 +57,8 @@ class ScenarioRecord(_Stored):
     step_files: tuple[str, ...] = ()
     file: str = ""
     commit: str = ""
+    """The one that was checked out. In a pull request's job, that is usually GitHub's merge commit."""
+    pull_head: str = ""
     description: str = ""
     category: str = ""
     manual: bool = False

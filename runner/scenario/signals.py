@@ -12,12 +12,12 @@ _NOT_FOUND = r": command not found$|^(?:\S*/)?(?:sh|\S+\.sh): \d+: .+: not found
 _OPEN_HEREDOC = r": warning: here-document at line \d+ delimited by end-of-file"
 _NEVER_RAN = re.compile(f"{_NOT_FOUND}|{_OPEN_HEREDOC}")
 _MARKER = (
-    r"^(?:FAIL|ERROR|Error:|fatal:|panic:|Traceback \(most recent call last\))|^[ \t]+FAIL:"
+    r"^(?:FAIL|ERROR|Error:|fatal:|panic:|Assertion failed\b|Traceback \(most recent call last\))|^[ \t]+FAIL:"
     rf"|{_NEVER_RAN.pattern}"
 )
 _ERROR = re.compile(_MARKER, re.MULTILINE)
 _SIGNAL = re.compile(rf"^SKIP:|{_MARKER}", re.MULTILINE)
-_WORDS = (b"SKIP:", b"FAIL", b"ERROR", b"Error:", b"fatal:", b"panic:", b"Traceback", b"not found", b"here-doc")
+_WORDS = b"SKIP:|FAIL|ERROR|Error:|fatal:|panic:|Assertion|Traceback|not found|here-doc".split(b"|")
 _NONE_COUNTED = re.compile(
     r"\s*(FAIL|ERROR)\w*\s*[:=]\s*0([\s,;|]+((fail|error)\w*\s*[:=]\s*0|(pass|skip|total|warn)\w*\s*[:=]\s*\d+))*\s*",
     re.IGNORECASE,

@@ -32,7 +32,12 @@ _COMMANDS = {
     "k6": "k6 run {file}",
 }
 _SUFFIXES = {"bash": "sh", "python": "py", "node": "js", "hurl": "hurl", "k6": "js"}
-_BASE_URL = re.compile(r"\$\{?BASE_URL\b(?!:?[-=])")
+# Read with no fallback, in bash or through the environment of Python, Node or k6.
+_READS_BASE_URL = re.compile(
+    r"\$\{?BASE_URL\b(?!:?[-=])"
+    r"""|(?i:env\w*(?:\.get)?)[.\[(]["']?BASE_URL\b(?!["')\]]* *(?:,\s*["']|\|\||\?\?|or ))"""
+)
+_SETS_BASE_URL = re.compile(r"""BASE_URL=(?!"?\$\{?BASE_URL\b)""")
 _ABOUT_CHANGES = re.compile(r"(?i)clean|warning|diff|change|drift")
 _NOT_FOUND = 127
 # Linux stamps files with a clock that lags by up to a tick: https://man7.org/linux/man-pages/man7/time.7.html
@@ -135,7 +140,7 @@ class StepRunner:
                     command = block.code if block.language == "bash" else _COMMANDS[block.language].format(file="file")
                     for_runners = for_test_runners(list(flattened(unfold(command, self._project, ""))), self._env)
                     await self.shell.export(await self._environment.ready(command) | for_runners)
-                asks = block.language == "bash" and _BASE_URL.search(block.code) and "BASE_URL=" not in block.code
+                asks = _READS_BASE_URL.search(block.code) and not _SETS_BASE_URL.search(block.code)
                 if asks and not await self.shell.values(["BASE_URL"]):
                     await self.shell.export({"BASE_URL": await self._app.url()})
         except EnvironmentFault as fault:

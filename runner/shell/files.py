@@ -49,6 +49,8 @@ class Files:
             return refuted(f"`{self._shown(broken)}` is a link to nothing")
         if step.written and not (found := [path for path in found if self._is_written(path)]):
             return unproven(f"`{name}` was there before, and this command did not write it")
+        if all(path.suffix and path.is_dir() and not any(path.iterdir()) for path in found) and name[-1] != "/":
+            return unproven(f"`{self._shown(found[0])}` is an empty folder, and no file")
         if all(_BORROWED.search(self._shown(path).removesuffix(name)) for path in found):
             return unproven(f"there is no `{name}` but `{self._shown(found[0])}`, which may not be the one meant")
         if step.text and step.text.lacks and step.text.is_absence and step.text.equals is None:

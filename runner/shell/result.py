@@ -78,6 +78,18 @@ class CommandResult:
         return all(each.program in READERS | {"git", "cd", "curl"} for each in self.direct)
 
     @cached_property
+    def runs_own_program(self) -> bool:
+        """A script, a Python module or a published command of the project, as opposed to somebody's tool."""
+
+        def is_own(each: Invocation) -> bool:
+            module = each.words[0].replace(".", "/") if "-m" in each.layers[0] else ""
+            is_module = module and self.project.first(each.folder, f"{module}.py", f"{module}/__main__.py")
+            is_built = each.line.startswith(("cargo run", "go run")) or each.program in self.project.own_programs
+            return bool((each.script and each.source) or is_module or is_built)
+
+        return any(map(is_own, self.direct))
+
+    @cached_property
     def summaries(self) -> list[Summary]:
         runs = [each for each in self.everything if not each.call.stage and each.program != "cd"]
         is_once = len(runs) == 1 and not runs[0].call.repeated and runs[0].call.words[:1] != ("find",)

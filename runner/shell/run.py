@@ -59,7 +59,10 @@ class CommandRunner:
         if why := next(filter(None, map(self.app.stranger, addresses)), None):
             raise StepFailed("unproven", why)
         if not step.serves and (watcher := tools.watcher_in(invocations)):
-            raise StepFailed("unproven", f"not run: `{watcher.line}` waits for changes, and so never ends")
+            raise StepFailed(
+                "unproven",
+                f"not run: `{watcher.line}` waits for changes, and so never ends. Give the form that runs once",
+            )
         variables = self.processes.env | env
         env = env | for_test_runners(everything, variables)
         uses_clients = curl.are_used(everything)

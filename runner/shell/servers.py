@@ -14,7 +14,7 @@ from runner.system.processes import Child, Completed, Processes, kill_marked
 
 _MARK = "SERVING_ITEM_ID"
 _POLL = 0.05
-_QUIET, _LONGEST_GREETING = 0.4, 3.0
+_QUIET, _LONGEST_GREETING = 1.5, 4.0
 _PORT_TAKEN = ("eaddrinuse", "already in use")
 
 
@@ -55,8 +55,8 @@ async def _listens(processes: Processes, child: Child, earlier: set[int], timeou
 
 
 async def _greeting(child: Child) -> None:
-    """Servers print that they are ready, or crash, just after they begin to listen."""
+    """Servers print that they are ready, or crash on a database or a queue, soon after they begin to listen."""
     deadline, size = time.monotonic() + _LONGEST_GREETING, -1
-    while size != child.output.size and time.monotonic() < deadline:
+    while child.code is None and size != child.output.size and time.monotonic() < deadline:
         size = child.output.size
         await child.wait(_QUIET)

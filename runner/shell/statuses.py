@@ -15,7 +15,6 @@ _NEVER_FAILS = re.compile(
 )
 _PASS_TEXT_ON = names("tee cat tail head sed awk sort uniq cut tr column ts less wc")
 _AWAITS_A_SERVER = re.compile(r"\b(?:sleep|wait-on|wait-for|wait-port|curl|kill)|\$!")
-_LOOP_OF_JOBS = re.compile(r"&\s*done\b")
 _STOPS_ON_ERROR = re.compile(r"errexit|(?<!\S)-[a-z]*e[a-z]*(?!\S)")
 
 
@@ -70,8 +69,7 @@ def _unawaited_job(calls: Sequence[Invocation]) -> Invocation | None:
     waits = [each for each in calls if each.program == "wait"]
     if not waits or any(len(each.words) > 1 or each.call.function for each in waits):
         return None
-    in_loop = _LOOP_OF_JOBS.search(waits[0].text) is not None
-    jobs = (each for each in calls if each.call.hidden_by == "&" or (in_loop and each.call.repeated))
+    jobs = (each for each in calls if each.call.hidden_by == "&")
     # A job that is killed is a server, and a check after the `wait` may examine what the jobs left.
     is_examined = any(each.program == "kill" for each in calls) or not all(
         map(tools.is_housekeeping, calls[calls.index(waits[-1]) :])

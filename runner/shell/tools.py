@@ -42,6 +42,7 @@ _LISTERS = (
     r"(?:gofmt|gofumpt|goimports|shfmt) (?:.* )?-[ld]|golint|(?:black|isort|autopep8|yapf) (?:.* )?--diff"
     r"|clang-format (?:.* )?(?:--dry-run|-n)"
 )
+_LINTERS = r"eslint|oxlint|stylelint|biome|(?:next|ng|deno) lint|cargo (?:\+\S+ )?clippy|pylint|yamllint|svelte-check"
 _BUILDERS = r"(?:npm|pnpm|yarn|bun|make|just|cargo|go|uv|poetry|vite|next|mkdocs|gradlew?) (?:.* )?build\S*|tsc|make$"
 _NAMED_AS_TESTS = re.compile(r"(?:^|[-_:./])(?:tests?|specs?|e2e|unit|integration)(?:$|[-_:./])")
 _NAMED_AS_CHECK = re.compile(r"lint|check|verify|validate|audit|vet|(?:^|[-_:./])(?:ci|qa)(?:$|[-_:.])")
@@ -121,6 +122,11 @@ def rewrites(invocation: Invocation) -> bool:
 def lists_findings(invocation: Invocation) -> bool:
     """It prints what it finds, and then succeeds."""
     return _is(_LISTERS, invocation)
+
+
+def lints(invocation: Invocation) -> bool:
+    """It may warn, and still succeed."""
+    return _is(_LINTERS, invocation) or any("lint" in name for name in (*task_names(invocation), invocation.script))
 
 
 def builds(invocation: Invocation) -> bool:

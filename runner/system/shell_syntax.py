@@ -48,6 +48,8 @@ class Call:
     function: str = ""
     conditional: bool = False
     """It is in a branch of an `if` or a `case`, or after `||`, so it may not run."""
+    otherwise: bool = False
+    """It is after `||` or `else`, so it runs only if something failed."""
     repeated: bool = False
     """It is in the body of a loop, of which only the last turn's status is kept."""
 
@@ -117,7 +119,8 @@ def _walk(node: Node, place: Call) -> Iterator[Call]:
         conditions = node.children_by_field_name("condition")
         within = _within(node, place)
         for child in children:
-            yield from _walk(child, _hidden(within, "condition") if child in conditions else within)
+            hiding: Hiding = "condition" if child in conditions else "&" if _ending(child) == "&" else ""
+            yield from _walk(child, _hidden(within, hiding))
 
 
 def _within(node: Node, place: Call) -> Call:
@@ -128,6 +131,8 @@ def _within(node: Node, place: Call) -> Call:
             return replace(place, branch=tuple(map(_word, node.children_by_field_name("value"))), conditional=True)
         case "if_statement":
             return replace(place, conditional=True)
+        case "else_clause":
+            return replace(place, otherwise=True)
         case "for_statement" | "c_style_for_statement" | "while_statement":
             return replace(place, repeated=True)
         case "function_definition":
@@ -153,7 +158,7 @@ def _call(node: Node, place: Call) -> Iterator[Call]:
 def _sequence(statements: list[Node], place: Call) -> Iterator[Call]:
     stops_on_error = False
     for statement in statements:
-        ending = statement.next_sibling.type if statement.next_sibling else ""
+        ending = _ending(statement)
         hiding: Hiding = ";" if ending == ";" else "newline"
         if ending == "&":
             hiding = "&"
@@ -162,6 +167,11 @@ def _sequence(statements: list[Node], place: Call) -> Iterator[Call]:
         for call in _walk(statement, _hidden(place, hiding)):
             stops_on_error = stops_on_error or _sets_errexit(call.words)
             yield call
+
+
+def _ending(statement: Node) -> str:
+    is_statement = statement.parent is not None and statement.parent.type != "binary_expression"
+    return statement.next_sibling.type if is_statement and statement.next_sibling else ""
 
 
 def _sets_errexit(words: tuple[str, ...]) -> bool:
@@ -173,7 +183,7 @@ def _list(node: Node, place: Call) -> Iterator[Call]:
     operands = []
     while node.type == "list":
         is_or = any(child.type == "||" for child in node.children)
-        operands.append((node.named_children[-1], replace(place, conditional=True) if is_or else place))
+        operands.append((node.named_children[-1], replace(place, conditional=True, otherwise=True) if is_or else place))
         place = replace(
             place, writes=(), reads=False, before_and=not is_or, hidden_by="||" if is_or else place.hidden_by
         )
@@ -208,7 +218,9 @@ def _redirected(children: list[Node], place: Call) -> Iterator[Call]:
 
 
 def _hidden(place: Call, hiding: Hiding) -> Call:
-    return replace(place, hidden_by=hiding) if hiding and not place.hidden_by else place
+    """What hides a loop or a block hides all in it. But a job's status is lost even where the block's is looked at."""
+    is_job = hiding == "&" and place.hidden_by != "substitution"
+    return replace(place, hidden_by=hiding) if is_job or (hiding and not place.hidden_by) else place
 
 
 def _assignment(node: Node) -> str:

@@ -136,9 +136,12 @@ def test_batches_steps_and_classes(job):
     assert outcome.code == 1 and f"Reproduce: python3 -m pytest {TESTS} -k test_1_6_crash" in outcome.stdout
 
 
-def test_a_failed_build_is_a_finding_and_marks_nothing(job):
+@pytest.mark.parametrize("build", ["echo no compiler; exit 1", "echo ERROR no compiler"])
+def test_a_failed_build_is_a_finding_and_marks_nothing(job, build):
     files = {TASKS: tasks("3.1", mark="x"), "tests/e2e/cart/test_a.py": "def test_3_1_a(): assert False"}
-    outcome = job.local(files | {CONFIG: "commands: {build: 'echo no compiler; exit 1'}"}).call("change", "run", "cart")
+    outcome = job.local(files | {CONFIG: "commands: {build: sh build.sh}", "build.sh": build}).call(
+        "change", "run", "cart"
+    )
     assert outcome.code == 1 and outcome.results["updated"] == ["openspec/test_experience.md"]
     assert "no compiler" in (job.dir / "openspec/test_experience.md").read_text()
 

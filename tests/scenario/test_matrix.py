@@ -10,7 +10,7 @@ from runner.scenario.records import ScenarioRecord, StepRecord
 from runner.scenario.views import merged_report
 from tests.scenario.samples import scenario
 from tests.support.job import plan
-from tests.support.repository import write
+from tests.support.repository import git, write
 
 
 def record(file="a.md", result="PASS", finished="2030-01-01T10:00:00+00:00", details=""):
@@ -37,6 +37,9 @@ def test_list_run_and_report(job, github):
 
     assert job.call("report", job.root / "legs", "--expect", expected).code == 1
     assert "1 pass / 1 fail / 2 partial" in github.comment and "delivered no results" in github.comment
+    merge_commit = git(job.dir, "rev-parse", "HEAD")
+    assert f"Tested at {merge_commit[:7]} (the head was {github.sha()[:7]})." in github.comment
+    assert "is now" not in github.comment
     assert job.call("report", job.root / "legs/alpha", job.root / "legs/beta").code == 0
     assert "1 pass / 0 fail / 1 partial" in github.comment
 

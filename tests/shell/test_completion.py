@@ -1,12 +1,18 @@
 """Status 0 from a command that did nothing or lost a failure, and a crash where a refusal was claimed."""
 
+from dataclasses import replace
+
 import pytest
 
 from runner.checks.actions import Run
 from runner.checks.assertions import Comparison, ExpectExit, ExpectOutput
 from runner.checks.sources.duration import Duration
 from runner.checks.values import Expect
+from runner.config import Config
+from runner.http.responses import Response
+from runner.project.detect.facts import Project
 from tests.shell.results import judged, result
+from tests.support.repository import write
 
 PASSES, FAILS = ExpectExit(), ExpectExit(outcome="failure")
 RECIPES = {
@@ -19,6 +25,8 @@ RECIPES = {
     "looped": "for each in bad good; do ./$$each; done",
     "looped-well": "for each in good good; do ./$$each || exit 1; done",
     "forked": "./bad & ./good",
+    "forked-in-a-loop": "for each in bad good; do ./$$each & done; wait",
+    "forked-if": "if true; then ./bad & fi",
     "lint-maybe": "@if [ -d src ]; then ./bad; fi",
     "lint-if-there": "@if command -v nolint; then nolint; else echo 'nolint is not installed, skipping'; fi",
     "audit": "@which noaudit && noaudit || echo 'noaudit is unavailable'",
@@ -70,6 +78,8 @@ def project(shared_checkout):
         ("make looped", "unproven", "loop"),
         ("make looped-well", "ok", ""),
         ("make forked", "unproven", "nobody waits"),
+        ("make forked-in-a-loop", "unproven", "status"),
+        ("make forked-if", "unproven", "status"),
         ("make lint-maybe", "unproven", "on a condition"),
         ("make lint-if-there", "unproven", "not installed"),
         ("sh -c './bad | cat'", "unproven", "pipefail"),
@@ -176,3 +186,56 @@ def test_a_usage_error_is_no_verdict_on_the_file():
     assert judged(result("acme chek", stderr=error, code=2), FAILS).outcome == "ok"
     named = prints(contains="No such command")
     assert judged(result("acme chek broken.toml", stderr=error, code=2), FAILS, named).outcome == "ok"
+
+
+@pytest.fixture(scope="module")
+def own_programs(tmp_path_factory):
+    files = {"bin/sync.js": "1", "acme/__main__.py": "1", "check.py": "1", "golden.sh": "cmp a b\necho compared\n"}
+    write(root := tmp_path_factory.mktemp("own"), files)
+    return Project(root, list(files), Config(), "")
+
+
+@pytest.mark.parametrize(
+    ("command", "stdout", "stderr", "outcome"),
+    [
+        ("node bin/sync.js", "[ERROR] page 2 was lost\nSync completed\n", "", "unproven"),
+        ("node bin/sync.js", "[ERROR] page 2 timed out\nRetrying\nSync completed\n", "", "ok"),
+        ("vendor-sync", "[ERROR] no telemetry\nSync completed\n", "", "ok"),
+        ("python3 check.py", "ERROR bad token\nthe token is refused\n", "", "ok"),
+        ("python3 -m acme", "FAILED north\nok south\n", "", "unproven"),
+        ("python3 -m acme", "4 of 5 uploads succeeded\nBye\n", "", "unproven"),
+        ("python3 -m acme", "5 of 5 uploads succeeded\nERROR: 0\n", "", "ok"),
+        ("python3 -m acme", "", CRASHES["python"] + "\nBye\n", "unproven"),
+        ("python3 -m acme", "Reading\n", "Upload failed (ECONNRESET)\n", "unproven"),
+        ("python3 -m acme", "Cannot be simpler\n", "", "ok"),
+        ("acme status", '{\n"status": "failed"\n}\n', "", "unproven"),
+        ("acme status", '{"ok": true, "errors": [], "debug": false}\n', "", "ok"),
+        ("jq '.jobs | length > 0' state.json", "false\n", "", "unproven"),
+        ("sh golden.sh", "a b differ: byte 1, line 1\ncompared\n", "", "unproven"),
+        ("sh golden.sh", "compared\n", "", "ok"),
+    ],
+)
+def test_a_program_that_tells_of_its_own_failure_did_not_succeed(own_programs, command, stdout, stderr, outcome):
+    found = judged(result(command, stdout, stderr, project=own_programs), PASSES)
+    assert found.outcome == outcome, found.detail
+
+
+@pytest.mark.parametrize(("body", "outcome"), [('{"errors": [{"message": "no"}]}', "unproven"), ('{"data": 1}', "ok")])
+def test_an_error_in_the_body_outweighs_a_200(body, outcome):
+    asked = replace(result("curl $BASE_URL/graphql -o out"), responses=(Response("/graphql", 200, body=body),))
+    assert judged(asked, PASSES).outcome == outcome
+
+
+@pytest.mark.parametrize(
+    ("stdout", "stderr", "wanted", "outcome"),
+    [
+        ("synced=False\n", "", "synced", "unproven"),
+        ("synced=False\n", "", "synced=False", "ok"),
+        ("synced: true\n", "", "synced", "ok"),
+        ("8 rows\n", "the limit is 500 rows\n", "500 rows", "unproven"),
+        ("id,name\n7,Ada\n", "500 rows\n", "500 rows", "ok"),
+        ("loaded .npmrc.bak\n", "", ".npmrc", "unproven"),
+    ],
+)
+def test_a_text_that_is_there_may_not_be_the_answer(stdout, stderr, wanted, outcome):
+    assert judged(result("acme", stdout, stderr), prints(contains=wanted)).outcome == outcome

@@ -90,6 +90,7 @@ def test_a_sample_tells_how_a_file_stands_now(project):
         ("ls dist", "dist/app.js", "unproven"),
         ("ls dist", "dist/*.js", "unproven"),
         ("ls nothing > dist/half.js", "dist/half.js", "unproven"),
+        ("mkdir -p dist/site.zip", "dist/site.zip", "unproven"),
         ("ls dist", "dist/app.css", "false"),
     ],
 )

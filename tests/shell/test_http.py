@@ -176,6 +176,12 @@ def test_a_command_that_never_listens(checkout, command, outcome):
     assert checkout.perform(Run(command=command, serves=True), SUCCESS).outcome == outcome
 
 
+def test_a_command_that_listens_and_soon_gives_up_did_not_start(checkout):
+    script = "import socket, time; s = socket.create_server(('127.0.0.1', 0)); time.sleep(0.7); exit('no database')"
+    checkout.open({"api.py": script})
+    assert checkout.perform(Run(command="python3 api.py", serves=True), SUCCESS).outcome == "false"
+
+
 def test_a_service_with_a_self_signed_certificate_is_asked_over_https(checkout):
     certificate = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=dev -keyout k -out c"
     secure = "import ssl; tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER); tls.load_cert_chain('c', 'k')\n"

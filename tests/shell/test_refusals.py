@@ -260,7 +260,7 @@ def test_a_harmless_command_is_not(project, command):
 
 
 def test_the_reason_names_the_command_behind_a_task(project):
-    assert refusal("make image", project) == "it runs `docker push shop`, which pushes"
+    assert refusal("make image", project).startswith("it runs `docker push shop`, which pushes. Use a form")
 
 
 def test_a_preview_deployment_is_the_app(project):

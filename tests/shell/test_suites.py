@@ -29,6 +29,14 @@ FILES = {
     "lint.sh": 'ruff check\nif [ -n "$FULL" ]; then pytest; fi\n',
     "test_idle.py": "def test_a():\n    assert 0\n",
     "test_main.py": "def test_a():\n    assert 1\ntest_a()\n",
+    "test_twice.py": "def test_a(): assert 0\ndef test_a(): pass\n",
+    "test_misnamed.py": "class CartCase:\n    def test_a(self): assert 0\n",
+    "test_mixin.py": "class Shared:\n    def test_a(self): pass\nclass TestCart(Shared): pass\n",
+    "api/pyproject.toml": '[tool.ruff]\nextend-exclude = ["app"]\n',
+    "api/.flake8": "[flake8]\nexclude = .git,\n  *.py\n",
+    "api/app/main.py": "",
+    "api/tasks.py": "",
+    "web/.prettierignore": "*\n",
     "bare.test.js": "require('assert').ok(1)",
     "filtered.test.js": "require('node:test').test('a', () => require('assert').ok(1))",
 }
@@ -85,6 +93,15 @@ def project(tmp_path_factory):
         ("npm test", "3 passed, 0 failed\n", "ok"),
         ("npm test", "FAIL sum: 1 is not 2\n", "unproven"),
         ("npm test", "0 tests passed\n", "unproven"),
+        ("pytest test_twice.py", TWO, "unproven"),
+        ("pytest test_misnamed.py", TWO, "unproven"),
+        ("pytest test_mixin.py", TWO, "ok"),
+        ("cd api && ruff check app", "", "unproven"),
+        ("cd api && ruff check .", "", "ok"),
+        ("cd api && ruff check app/main.py", "", "ok"),
+        ("cd api && flake8", "", "unproven"),
+        ("cd web && prettier --check .", "", "unproven"),
+        ("prettier --check .", "", "ok"),
         ("sh ci.sh", TWO, "ok"),
         ("sh ci.sh", "", "unproven"),
         ("sh lint.sh", "✖ 3 problems (0 errors, 3 warnings)\n", "ok"),
@@ -149,3 +166,8 @@ def test_a_named_test_passes_only_with_all_of_its_cases(name, outcome):
 def test_a_test_that_was_never_awaited_did_not_pass(coroutine, outcome):
     warning = f"  case.py:579: RuntimeWarning: coroutine '{coroutine}' was never awaited\n"
     assert judged(result("pytest", warning + TWO), PASSES).outcome == outcome
+
+
+@pytest.mark.parametrize(("command", "outcome"), [("cargo clippy", "unproven"), ("cargo build", "ok")])
+def test_a_linter_that_warns_is_not_known_to_be_clean(command, outcome):
+    assert judged(result(command, stderr="warning: unneeded `return`\n"), ExpectClean()).outcome == outcome

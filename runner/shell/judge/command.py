@@ -40,6 +40,8 @@ async def judge_command(
             return refuted(f"it took {seconds:.2f} s, not {limit:g}")
     except StepFailed as failed:
         found = StepOutcome(failed.outcome, failed.detail)
+    if found.outcome == "ok":
+        found = _doubt_about_text(step, last) or found
     if step.for_seconds and not step.lasting:
         return unproven("what a command or request gave cannot be watched for a time")
     return _weigh(found, step, last, claimed)
@@ -88,6 +90,16 @@ async def _compare(step: Assertion, reader: ShellReader, claimed: Sequence[Asser
                 return unproven("what the command did to the files was not watched")
             return outputs.judge_clean(clean, ran, await ran.changes())
     return unproven(f"no command was run of which it could be said that {step}")
+
+
+def _doubt_about_text(step: Assertion, last: Last) -> StepOutcome | None:
+    if not isinstance(step, expect.ExpectOutput | expect.ExpectResponse) or not (step.text and step.text.contains):
+        return None
+    if isinstance(step, expect.ExpectOutput) and isinstance(last, CommandResult):
+        answer = last.done.stdout.text if step.stream == "output" else ""
+        return outputs.doubt_about_text(step.text.contains, getattr(last.done, step.stream).text, answer)
+    response = None if getattr(step, "header", "") else response_of(last)
+    return outputs.doubt_about_text(step.text.contains, response.body or "") if response else None
 
 
 def _weigh(found: StepOutcome, step: Assertion, last: Last, claimed: Sequence[Assertion]) -> StepOutcome:

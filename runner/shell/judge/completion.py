@@ -15,9 +15,10 @@ from runner.project.detect.task_runners import FILES
 from runner.shell import tools
 from runner.shell.crashes import crash_in, never_started
 from runner.shell.invocations import Invocation
+from runner.shell.judge.left_out import ignores_every_file
+from runner.shell.judge.told_failures import told_failure
 from runner.shell.result import CommandResult
 from runner.shell.statuses import is_silent_make, lost_statuses
-from runner.shell.wrappers import names
 
 _CANNOT_CONNECT = 7
 _TIMED_OUT = 124
@@ -34,13 +35,6 @@ _HOOK_RESULT = re.compile(r"\.{3}(?:\(no files to check\))?(Passed|Failed|Skippe
 _IGNORED_BY_MAKE = re.compile(r"^make(?:\[\d+\])?: .* Error \d+ \(ignored\)$", re.MULTILINE)
 _SKIPS = re.compile(r"\bskip(?:s|ped|ping)?\b", re.IGNORECASE)
 _LACKS_SOMETHING = re.compile(r"\bnot (?:installed|found|available|set|configured|running)|unavailable|missing", re.I)
-_UTILITIES = names("cat cp mv ln sed awk jq tar unzip sort cut head tail install chmod touch grep find ls")
-_COMPLAINT = re.compile(r"^(\w+): (?!warning|Removing leading|write error|.*(?:Broken pipe|file matches)).*", re.M)
-# A log record of a level that means failure, a message that is labelled so, or a count of failures.
-_REPORTS_FAILURE = re.compile(
-    r"^[\d\s:.,TZ+/\[\]-]*(?:[\w.]+ - )?(?:ERROR|FATAL|CRITICAL)\b|^\W*(?i:error|fatal): (?!0|none|null|false)"
-    r"""|\blevel"?[=:] ?"?(?:error|fatal)\b|(?<![\w.])[1-9]\d* (?:\w+s )?failed\b|\b(?i:failed)[:=] ?[1-9]"""
-)
 _UNKNOWN_ARGUMENT = re.compile(
     r"^.*\b(?:(?:unrecognized|unknown|unexpected|no such) (?:argument|option|flag|(?:sub)?command)s?|invalid choice)"
     r"(?P<rest>.*)",
@@ -82,23 +76,14 @@ def why_failure_is_hidden(ran: CommandResult, claimed: Sequence[Assertion]) -> s
     if why := why_not_its_answer(ran, claimed):
         return why
     # A scenario has rules of its own for these, and an item that quotes the output has looked at it.
-    if ran.traced or ran.only_reads or any(_quotes_output(step) for step in claimed):
-        return None
-    if complaint := _unhandled_complaint(ran):
-        return f"it went on after an error: {complaint[:200]}"
-    last_line = ran.own_words(ran.done.output.text).strip().rpartition("\n")[2][:300]
-    if not ran.summaries and _REPORTS_FAILURE.search(last_line):
-        return "its last line tells of a failure"
-    return None
+    return None if ran.traced or any(map(quotes_output, claimed)) else told_failure(ran)
 
 
 def why_not_its_answer(ran: CommandResult, claimed: Sequence[Assertion] = ()) -> str | None:
     """Why a status or an output may not be the answer of the program that the item is about."""
     if not ran.code:
         # A tool that ends with 0 has dealt with what it logged. A script of the project may just have gone on.
-        may_go_on = any(
-            (each.script and each.source) or each.call.hidden_by or each.call.negated for each in ran.direct
-        )
+        may_go_on = ran.runs_own_program or any(each.call.hidden_by or each.call.negated for each in ran.direct)
         return _breakdown(ran, claimed) if may_go_on else None
     if ran.code in (126, 127):
         return "the program never started"
@@ -157,14 +142,6 @@ def _breakdown(ran: CommandResult, claimed: Sequence[Assertion]) -> str | None:
     return None
 
 
-def _unhandled_complaint(ran: CommandResult) -> str | None:
-    """The standard utilities write to stderr only when they fail, and begin with their own name."""
-    calls = [each for each in ran.everything if each.program in _UTILITIES]
-    handled = {each.program for each in calls if each.call.hidden_by in ("||", "condition") or each.call.negated}
-    unhandled = {each.program for each in calls} - handled
-    return next((found[0] for found in _COMPLAINT.finditer(ran.done.stderr.text) if found[1] in unhandled), None)
-
-
 def _unread_input(ran: CommandResult, claimed: Sequence[Assertion]) -> str | None:
     """A file that follows an unknown option or subcommand. The usage error is no verdict on that file."""
     error = _UNKNOWN_ARGUMENT.search(ran.done.output.text)
@@ -181,7 +158,7 @@ def _is_fallback(line: str, ran: CommandResult) -> bool:
     return any(" ".join(each.words[1:]).strip() == line.strip() for each in branches)
 
 
-def _quotes_output(step: Assertion) -> bool:
+def quotes_output(step: Assertion) -> bool:
     is_about_output = isinstance(step, ExpectOutput) or (isinstance(step, Expect) and isinstance(step.value, Output))
     return is_about_output and not is_about_absence(step)
 
@@ -205,6 +182,8 @@ def _silently_idle(invocation: Invocation, ran: CommandResult) -> str | None:
     is_optional = bool(work) and all(each.call.conditional for each in work) and tools.is_named_as_check(invocation)
     if is_optional and not ran.own_words(ran.done.output.raw).strip():
         return f"`{invocation.line}` runs `{work[0].program}` only on a condition, and nothing shows that it did"
+    if ignores_every_file(invocation, project):
+        return f"the settings of `{invocation.program}` exclude every file, so it checked none"
     if invocation.program == "tsc" and all(word in ("--noEmit", "--pretty", "--skipLibCheck") for word in words[1:]):
         config = project.read(posixpath.join(folder, "tsconfig.json")) or ""
         if re.search(r'"files"\s*:\s*\[\s*\]', config) and '"references"' in config and '"include"' not in config:

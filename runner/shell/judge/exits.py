@@ -4,14 +4,22 @@ import re
 from collections.abc import Sequence
 
 from runner.checks.assertion import Assertion
+from runner.checks.assertions import ExpectResponse
 from runner.checks.outcome import StepOutcome, refuted, unproven
 from runner.http.judge import error_in
 from runner.http.responses import Response
 from runner.shell import tools
 from runner.shell.invocations import Invocation
-from runner.shell.judge.completion import could_not_connect, why_failure_is_hidden, why_idle, why_not_its_answer
+from runner.shell.judge.completion import (
+    could_not_connect,
+    quotes_output,
+    why_failure_is_hidden,
+    why_idle,
+    why_not_its_answer,
+)
 from runner.shell.judge.searches import doubt_about_search
 from runner.shell.judge.suites import doubt_about_tests
+from runner.shell.judge.told_failures import failure_in_json
 from runner.shell.result import CommandResult
 from runner.shell.statuses import hidden_failure
 from runner.system.shell_syntax import simple_commands
@@ -41,7 +49,17 @@ def judge_success(ran: CommandResult, claimed: Sequence[Assertion] = ()) -> Step
         return found
     if why := why_failure_is_hidden(ran, claimed):
         return unproven(ran.ending(f"exit status 0, but {why}"))
-    return StepOutcome()
+    if ran.traced or any(quotes_output(each) or isinstance(each, ExpectResponse) for each in claimed):
+        return StepOutcome()
+    return doubt_about_answers(ran) or StepOutcome()
+
+
+def doubt_about_answers(ran: CommandResult) -> StepOutcome | None:
+    """Some servers answer 200 to everything, and put the error in the body."""
+    for response in watched_responses(ran):
+        if failure := failure_in_json(response.body or ""):
+            return unproven(f"{response}, but with {failure}\n{response.excerpt()}")
+    return None
 
 
 def judge_failure(ran: CommandResult, wanted: int | None, claimed: Sequence[Assertion]) -> StepOutcome:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from runner.checks.assertions import ExpectClean
+from runner.checks.matching import has_phrase
 from runner.checks.outcome import StepOutcome, refuted, unproven
 from runner.shell import tools
 from runner.shell.invocations import Invocation
@@ -50,7 +51,23 @@ def judge_clean(step: ExpectClean, ran: CommandResult, changes: Sequence[Change]
     shows_changes = ran.direct and re.match(r"git (?:diff|status)\b", ran.direct[-1].line) and len(ran.direct) == 1
     if shows_changes and ran.done.stdout.raw.strip() and "nothing to commit" not in ran.done.stdout.raw:
         return refuted(ran.ending("it shows changes:"))
-    return (judge_warnings(ran) if step.no_warnings else None) or StepOutcome()
+    if step.no_warnings:
+        return judge_warnings(ran) or StepOutcome()
+    # A linter lets warnings pass, and few would call that clean.
+    warned = judge_warnings(ran) if any(map(tools.lints, ran.direct)) else None
+    return unproven(warned.detail) if warned and warned.outcome == "false" else StepOutcome()
+
+
+def doubt_about_text(wanted: str, text: str, answer: str = "") -> StepOutcome | None:
+    """The `text` has what is wanted, but may say otherwise. `answer` is the part of it that went to stdout."""
+    rest = re.sub(rf"""{re.escape(wanted)}["']? ?[:=] ?(?i:false)\b""", "", text)
+    if rest != text and not has_phrase(rest, wanted):
+        return unproven(f'it has "{wanted}" only as the name of a value that is false')
+    # A notice on stderr, as of a newer release, does not outweigh an answer of the same form.
+    form = re.sub(r"\d+", r"\\d+", re.escape(wanted))
+    if answer and not wanted.isdigit() and wanted not in answer and (rival := re.search(form, answer)):
+        return unproven(f'it has "{wanted}" only on stderr, and answers "{rival[0]}"')
+    return None
 
 
 def judge_warnings(ran: CommandResult, allowed: int = 0) -> StepOutcome | None:

@@ -9,6 +9,8 @@ from runner.checks.outcome import StepOutcome, refuted, unproven
 from runner.checks.paths import is_test_path
 from runner.shell import tools
 from runner.shell.invocations import Invocation, flattened
+from runner.shell.judge.left_out import uncollected_test
+from runner.shell.judge.told_failures import is_failed_check
 from runner.shell.result import CommandResult
 from runner.shell.summaries import Summary
 
@@ -22,11 +24,6 @@ _REPLAYED = re.compile(
 _NODE_FILE = re.compile(r"^(?:✔|ok \d+ -) (\S+\.[cm]?[jt]sx?)(?: \([\d.]+ms\))?$", re.MULTILINE)
 _FOCUSED = re.compile(r"^[ \t]*(?:(?:it|test|describe|context)(?:\.\w+)?\.only|fit|fdescribe)\(", re.MULTILINE)
 _NEVER_AWAITED = re.compile(r"RuntimeWarning: coroutine '((?:\w+\.)?test_\w*)' was never awaited")
-_HOMEMADE_FAILURE = re.compile(
-    r"^\W{0,9}(?:FAIL(?:ED|URE)?\b(?!:? 0)|not ok\b)|^ *[✗✘❌]|\b[1-9]\d* (?:tests? )?(?:failed|failing|failures?)\b"
-    r"|\b(?i:failed|failures): [1-9]",
-    re.MULTILINE,
-)
 _HOMEMADE_NOTHING = re.compile(r"(?<![\w.,/])0(?:/0)? (?:tests?|pass\w*|specs?)\b(?! (?:fail|skip))|\bPassed: 0\b")
 
 
@@ -148,7 +145,8 @@ def _doubt_about_counts(ran: CommandResult, runners: Sequence[Invocation]) -> St
         return unproven(f"{skipped} of the tests that it names did not run")
     if unawaited := _NEVER_AWAITED.search(ran.done.output.text):
         return unproven(f"`{unawaited[1]}` counts as passed, but it was never awaited, so its body did not run")
-    return None
+    reasons = (uncollected_test(each, ran.project) for each in runners if each.program == "pytest")
+    return next(map(unproven, filter(None, reasons)), None)
 
 
 def _focused_file(ran: CommandResult, runners: Sequence[Invocation]) -> str | None:
@@ -178,7 +176,7 @@ def _doubt_about_homemade_tests(ran: CommandResult) -> StepOutcome | None:
             what = "only prints a message" if task.children else "printed no report of a known test runner"
             return unproven(ran.ending(f"`{task.line}` {what}, so no test is known to have run"))
     output = ran.own_words(ran.done.output.raw)
-    if _HOMEMADE_FAILURE.search(output):
+    if any(is_failed_check(line[:1000]) for line in output.splitlines()):
         return unproven(ran.ending("exit status 0, but its output tells of a failure"))
     return unproven(ran.ending("no test ran")) if _HOMEMADE_NOTHING.search(output[-1000:]) else None
 

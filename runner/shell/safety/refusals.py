@@ -77,6 +77,7 @@ class _Inspection:
             rehearses = is_rehearsal(each)
             harm = None if rehearses else self._harm(each)
             if why := harm or _remote_code(each) or self._foreign(each) or self._own_package(each):
+                why += '. Use a form that only checks, such as `--dry-run`, or begin with "Manual:"' if harm else ""
                 yield f"it {why}" if each.origin == "item" else f"it runs `{each.line[:80]}`, which {why}"
             if not rehearses:
                 yield from self.reasons(each.children)
