@@ -9,17 +9,24 @@ from tests.support.repository import git, write
 
 EXAMPLE = Path(__file__).parents[2] / "examples/change"
 CHANGE = "openspec/changes/cart-total"
+FAULTY_CASES = """
+- [ ] 4.1 ambiguous
+  - [ ] 4.1.1 open
+  - [ ] 4.1.2 click
+- [ ] 4.2 no browser
+- [ ] 4.3 not imported
+"""
 FAULTY_TESTS = {
-    "tests/unit/cart-total/cart.spec.js": "import './no-such-helper.js';",
-    "tests/e2e/cart-total/unloadable.spec.js": "test('3.1 not imported', () => {});",
-    "tests/e2e/cart-total/cart.spec.js": """
+    "tests/unit/cart-total/unloadable.spec.js": "import './no-such-helper.js';",
+    "tests/e2e/cart-total/unloadable.spec.js": "test('4.3 not imported', () => {});",
+    "tests/e2e/cart-total/faulty.spec.js": """
         import { test } from "@playwright/test";
-        test("1.2 no browser", async ({ playwright }) => {
+        test("4.2 no browser", async ({ playwright }) => {
           await playwright.chromium.launch({ executablePath: "/no/such/browser" });
         });
-        test("1.1 ambiguous", async ({ page }) => {
+        test("4.1 ambiguous", async ({ page }) => {
           await page.setContent("<p>a</p><p>b</p>");
-          // 1.1.3 click
+          // 4.1.2 click
           await page.locator("p").click();
         });
     """,
@@ -39,24 +46,22 @@ def test_from_failing_to_passing(job):
     notes, lessons = knowledge.read_text(), experience.read_text()
 
     write(job.local({}).dir, FAULTY_TESTS)
+    tasks.write_text(tasks.read_text() + FAULTY_CASES)
     outcome = job.call("change", "run", "ct")
-    assert outcome.results["counts"] == {"pass": 0, "fail": 3, "skip": 4, "test_defect": 3, "product_bug": 0}
-    assert [marks(tasks)[task] for task in ("1.1.1", "1.1.2", "1.1.3", "1.2", "3.1")] == list("✓ ✗  ")
-    assert "several elements" in knowledge.read_text()
-
-    git(project, "restore", "tests")
-    git(project, "clean", "--force", "tests")
-    outcome = job.call("change", "run", "ct")
-    unpassed = {task: mark for task, mark in marks(tasks).items() if mark != "✓"}
-    assert unpassed == {"1.1": "✗", "1.1.2": "✗", "1.1.2.2": "✗", "1.1.3": " ", "3.1": "✗", "3.1.3": "✗"}
+    assert outcome.results["counts"] == {"pass": 3, "fail": 5, "skip": 2, "test_defect": 3, "product_bug": 2}
+    failed, blank = ([task for task, mark in marks(tasks).items() if mark == wanted] for wanted in "✗ ")
+    assert failed == ["1.1", "1.1.2", "1.1.2.2", "3.1", "3.1.3", "4.1", "4.1.2"] and blank == ["1.1.3", "4.2", "4.3"]
     assert [applied["batch"] for applied in outcome.results["applied"]] == ["state", "transition", "rest"]
-    assert (outcome.code, outcome.results["counts"]["product_bug"]) == (1, 2) and "tentative" not in outcome.stdout
-    assert marks(knowledge) == {"1.1": "✗", "3.1": "✗"} and 'Received: "12"' in knowledge.read_text()
-    assert "several elements" not in knowledge.read_text() and "Reproduce: npx vitest run" in outcome.stdout
+    assert outcome.code == 1 and "tentative" not in outcome.stdout and "Reproduce: npx vitest run" in outcome.stdout
+    assert marks(knowledge) == {"1.1": "✗", "3.1": "✗", "4.1": "✗"}
+    assert 'Received: "12"' in knowledge.read_text() and "several elements" in knowledge.read_text()
 
+    git(project, "clean", "--force", "tests")
+    # Without their labels, the cases are one batch, and Playwright starts once.
+    tasks.write_text(re.sub(r"(\] 2\.\d) \w+:", r"\1", tasks.read_text().partition("- [✗] 4.1")[0]))
     source = project / "src/cart.js"
     source.write_text(source.read_text().replace("= 20", "= 10"))
     assert job.call("change", "run", "ct").code == 0
-    assert set(marks(tasks).values()) == {"✓"} and marks(knowledge) == {"1.1": "✓", "3.1": "✓"}
+    assert set(marks(tasks).values()) == {"✓"} and marks(knowledge) == {"1.1": "✓", "3.1": "✓", "4.1": "✗"}
     assert knowledge.read_text().startswith(notes) and knowledge.read_text().count("失败标号: 1.1.2.2") == 1
     assert experience.read_text().startswith(lessons) and experience.read_text().count("## The browser is missing") == 1

@@ -2,8 +2,7 @@ import re
 from pathlib import Path
 from typing import get_args
 
-from hypothesis import Phase, given, settings
-from hypothesis import strategies as st
+import pytest
 
 from runner.checks.check import Check, Claim, Step
 from runner.checks.results import Result, RunResults
@@ -39,8 +38,7 @@ def one_of_each(text):
         yield kind.model_validate(values)
 
 
-@settings(derandomize=True, max_examples=5, deadline=None, phases=[Phase.generate])
-@given(st.text())
+@pytest.mark.parametrize("text", ["", "no", "1.50", " a: [b] #c\n- 'd' \"e\"\n", "\x00\x85\u2028\ufeff\U0001f600"])
 def test_a_check_fence_holds_every_kind_of_step(text):
     check = Check(claims=(Claim(text=text, kind="kept"),), steps=tuple(one_of_each(text)), user="no")
     assert read_check(write_check(check), "s.md", 1) == check
@@ -69,13 +67,12 @@ def test_a_plan_becomes_a_regression_test_that_needs_no_model(job):
     job.env["PYTHONIOENCODING"] = "ascii"
     exported = job.call("export", "pr-test-results")
     assert fence(items[0], "browser clean") in exported.stdout and "missing.sh" in exported.stderr
-    assert results(run(job, exported.stdout)[1]) == ["PASS"] * 3
 
-    app = job.dir / "app.py"
-    app.write_text(app.read_text().replace("Moby-Dick", "Emma"))
-    outcome, evidence = run(job, exported.stdout)
-    assert (outcome.code, results(evidence)) == (1, ["PASS", "PASS", "FAIL"])
-    assert any((job.dir / ".wicked-testing/evidence/r" / path).is_file() for path in evidence["steps"][2]["evidence"])
+    # The model's step once more, for a book that the list lacks: its guess is now held to.
+    missed = "Step 4" + exported.stdout.partition("Step 3")[2].replace("Moby-Dick", "Emma")
+    outcome, evidence = run(job, f"{exported.stdout}\n### {missed}")
+    assert (outcome.code, results(evidence)) == (1, ["PASS", "PASS", "PASS", "FAIL"])
+    assert any((job.dir / ".wicked-testing/evidence/r" / path).is_file() for path in evidence["steps"][3]["evidence"])
 
 
 def test_the_examples_pass(job):
