@@ -37,8 +37,7 @@ if TYPE_CHECKING:
     from runner.repair.loop import Repairs
 
 _AFTER_PUSH = (
-    "A fix was pushed to this branch. A maintainer must approve the other workflows before they run on it, "
-    "as GitHub asks for pushes with `GITHUB_TOKEN`."
+    "A fix was pushed with `GITHUB_TOKEN`, so GitHub holds this PR's other workflows until a maintainer approves them."
 )
 
 

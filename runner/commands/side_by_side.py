@@ -5,6 +5,7 @@ import contextlib
 from collections.abc import Mapping, Sequence
 
 from runner.browser.evidence import screenshot
+from runner.browser.profile import DEVICES
 from runner.checks.actions import Emulate, Open
 from runner.checks.check import Check, Step
 from runner.checks.picture import Picture
@@ -14,6 +15,7 @@ from runner.commands.run_on_base import base_session
 from runner.engine.scheduler import PlanRunner
 from runner.engine.session import Session
 from runner.errors import RunnerError
+from runner.report.comment import counted
 from runner.rules.scene import scene_of
 
 _MOST_ITEMS = 10
@@ -36,13 +38,13 @@ async def show_manual_items(job: Job, runner: PlanRunner, head: Head | None = No
                 async with base_session(job, head, runner.session) as base:
                     await _photograph(base, runner, {index: scenes[index] for index in on_head}, on_base)
     for index, png in on_head.items():
-        way = ", ".join(map(str, scenes[index]))
+        way = _way(scenes[index])
         sides = [("head", png, "With this PR" if head else "The page")]
         if index in on_base:
             from runner.report.images import mark_changes
 
             before, after, count = mark_changes(on_base[index], png)
-            changes = {0: "no visible change", 1: "the change is outlined"}.get(count, f"{count} changes are outlined")
+            changes = f"{counted(count, 'change')}, outlined in both" if count else "no visible change"
             sides = [("base", before, "Before, on the merge base"), ("head", after, f"With this PR: {changes}")]
         elif head and not job.settings.base_url:
             sides = [("head", png, "With this PR. The merge base could not show this page")]
@@ -53,6 +55,18 @@ async def show_manual_items(job: Job, runner: PlanRunner, head: Head | None = No
         )
         result = runner.results[index]
         runner.record(index, result.replace(pictures=pictures, evidence=tuple(picture.path for picture in pictures)))
+
+
+def _way(steps: Sequence[Step]) -> str:
+    """What the pictures show. The steps' own words would read as orders to the reviewer."""
+    pages = [step.url for step in steps if isinstance(step, Open)]
+    parts = [f"`{pages[0]}`" if pages else "the page"]
+    for step in (step for step in steps if isinstance(step, Emulate)):
+        parts += [f"on an emulated {step.device}"] if step.device else []
+        parts += [f"at {step.width or DEVICES[step.device][1]} px"] if step.width or step.device else []
+        parts += [f"in {step.color_scheme} mode"] if step.color_scheme else []
+    actions = [str(step) for step in steps if not isinstance(step, Emulate)][1:]
+    return " ".join(parts) + (f", after these steps: {', '.join(actions)}" if actions else "")
 
 
 def _scenes(job: Job, runner: PlanRunner) -> Scenes:

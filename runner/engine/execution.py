@@ -296,9 +296,9 @@ class Execution:
         elif last.ok:
             self.observations.append(error)
         elif error.outcome == "false" and error.detail not in last.detail:
-            # A step that would only have been a skip gives way to the error.
+            # A step that would only have been a skip gives way to the error, which leads as the likely cause.
             blamed = last if decide(self._check, self.observations).status == "fail" else error
-            self.observations[-1] = blamed.replace(detail=f"{last.detail}\n{error.detail}")
+            self.observations[-1] = blamed.replace(detail=f"{error.detail}\n{last.detail}")
 
     async def _explained(self, seen: Observation) -> Observation:
         """With what the app's log says and what the page showed."""

@@ -39,8 +39,8 @@ class ModelFixer:
         if workspace.app.running:  # It was started for a `try`, on the code as it was.
             await self._session.restart()
         if answer.finding != "fix":
-            blame = "not the code's fault: " if answer.finding != "out of scope" else ""
-            raise FixDeclined(f"fix out of scope: {blame}{answer.summary}")
+            blame = "not the code's fault, says the model" if answer.finding != "out of scope" else "the model declined"
+            raise FixDeclined(f"fix out of scope: {blame}: {answer.summary}")
         return Proposal(answer.summary, paths=[self._apply(edit) for edit in answer.edits])
 
     async def veto(self, failure: Result, patch: Patch) -> str | None:

@@ -1,10 +1,13 @@
 """An item's claims and steps as a reviewer reads them, for the comment and the page alike."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import dropwhile, takewhile
 from typing import Literal
 
 from runner.checks import conditions
-from runner.checks.actions import Probe
+from runner.checks.actions import Action, Probe
 from runner.checks.assertion import Assertion
 from runner.checks.check import FRESH, Check, Step
 from runner.checks.observation import Observation
@@ -15,10 +18,12 @@ from runner.checks.verdict import Skip
 State = Literal["done", "held", "false", "undecided", "not reached"]
 
 _SIGNS: dict[State, str] = {"done": "", "held": "✓", "false": "✗", "undecided": "?", "not reached": ""}
+_REF = re.compile(r" \[ref=\w+\]")
+"""The handles in a page's snapshot, which only a model can use."""
 _BEFORE = {
-    "false": "false before the action",
-    "true": "true before the action too",
-    "became true": "false at first, then true",
+    "false": "it was not so before “{action}”",
+    "true": "it was so beforehand too",
+    "became true": "it was not so at first",
 }
 
 
@@ -40,7 +45,7 @@ class Line:
 def reason_of(item: Result) -> str:
     """With the cause first, which is what a reviewer came for."""
     if item.reason == str(Skip("", "manual")):
-        return f"{item.reason}: it is for a person to judge"
+        return f"{item.reason}: check it, and tick it yourself"
     return item.reason.removeprefix(f"{item.not_fixed}\n")
 
 
@@ -49,7 +54,7 @@ def steps_of(item: Result) -> list[Line]:
     check = item.check or Check()
     left = check.steps[len(item.observations) :] if item.observations else ()
     return [
-        *(_observed(seen, item, check) for seen in item.observations),
+        *(_observed(seen, item.observations[:at], item, check) for at, seen in enumerate(item.observations)),
         *(Line(str(step), "not reached", ("not reached",), _flag(step)) for step in left),
     ]
 
@@ -84,7 +89,7 @@ def flags_of(item: Result) -> list[str]:
     return list(dict.fromkeys(filter(None, (_flag(seen.step) for seen in item.observations))))
 
 
-def _observed(seen: Observation, item: Result, check: Check) -> Line:
+def _observed(seen: Observation, earlier: Sequence[Observation], item: Result, check: Check) -> Line:
     step, remarks = seen.step, ["signed in first"] * seen.signed_in
     proves = isinstance(step, Assertion) and not isinstance(step, Read)
     if isinstance(step, Assertion) and proves:
@@ -93,10 +98,18 @@ def _observed(seen: Observation, item: Result, check: Check) -> Line:
         elif len(check.claims) > 1:
             remarks.append(f"claim {step.claim + 1}")
         if seen.ok and seen.before in _BEFORE:
-            remarks.append(_BEFORE[seen.before])
+            remarks.append(_BEFORE[seen.before].format(action=_cause(earlier)))
     is_false = seen.outcome == "false" or (seen.outcome == "missing" and item.refuted)
     state: State = ("held" if proves else "done") if seen.ok else "false" if is_false else "undecided"
-    return Line(str(step), state, tuple(remarks), _flag(step), seen.detail or seen.note, seen.output)
+    output = seen.output if step.medium == "command" else _REF.sub("", seen.output)
+    return Line(str(step), state, tuple(remarks), _flag(step), seen.detail or seen.note, output)
+
+
+def _cause(earlier: Sequence[Observation]) -> str:
+    """Of the last run of actions, the one that an assertion's control was taken before: not a reload after a click."""
+    steps = dropwhile(lambda step: not isinstance(step, Action), (seen.step for seen in reversed(earlier)))
+    run = [step for step in takewhile(lambda step: isinstance(step, Action | Read), steps) if isinstance(step, Action)]
+    return str(next((step for step in run if not step.arranges), run[0] if run else "the action"))
 
 
 def _flag(step: Step) -> str:

@@ -31,8 +31,9 @@ def test_chosen_pictures_are_stored_apart_from_all_branches_and_old_ones_are_pru
     assert outcome.statuses == ["pass", "skip"] and f"- [ ] {ITEMS[1]}" in github.body
     assert [(one["side"], one["caption"]) for one in outcome.items[1]["pictures"]] == [
         ("base", "Before, on the merge base"),
-        ("head", "With this PR: the change is outlined"),
+        ("head", "With this PR: 1 change, outlined in both"),
     ]
+    assert "The pictures show `/` on an emulated phone at 390 px." in github.comments[0]["body"]
     assert stored(github) == [f"{REF}{github.number}"] and git(github.bare, "for-each-ref", "refs/heads") == branches
     (commit,) = git(github.bare, "rev-list", stored(github)[0]).split()
     shown = re.findall(rf'src="{github.url}/{github.repo}/blob/{commit}/(\S+)\?raw=true"', github.comments[0]["body"])

@@ -103,4 +103,4 @@ def test_the_same_steps_give_the_same_verdict_however_the_claim_is_worded(rig, a
 
 def test_a_failed_assertion_stays_the_failed_step_when_the_page_erred_too(rig):
     result = on_page(rig, SAVE % 500, "- {do: click, target: {name: Save}}\n- {do: expect_text, text: Thanks}")
-    assert result.observations[-1].step.text == "Thanks" and "answered 500" in result.reason
+    assert result.observations[-1].step.text == "Thanks" and result.reason.startswith("POST /api/500 answered 500\n")

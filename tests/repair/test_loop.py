@@ -37,7 +37,7 @@ def test_fixes_are_pushed_once_and_cure_what_they_cure(job, github):
     assert git(github.bare, "diff", "--name-only", before, "feature").split() == ["src/a.txt", "src/b.txt"]
     assert git(github.bare, "log", "-1", "--format=%s", "feature").endswith(f"(test plan: {item('a')})")
     assert json.loads((job.root / "told").read_text())["commands"] == ["tests/check.sh a"]
-    assert "A maintainer must approve the other workflows" in github.comment
+    assert "until a maintainer approves them" in github.comment
     assert (git(job.dir, "rev-parse", "HEAD"), git(job.dir, "status", "--porcelain")) == (github.sha(), "?? notes.txt")
 
 

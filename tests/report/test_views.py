@@ -112,11 +112,11 @@ def hosting(results):
     return {path: f"https://github.com/acme/shop/blob/{'0' * 40}/{path}?raw=true" for path in pictures_to_show(results)}
 
 
-def test_a_failures_picture_is_open_and_the_others_are_in_the_fold():
+def test_a_failures_picture_is_open_and_whole_filmstrips_are_in_the_fold():
     results = RunResults(items=(pictured(1, "pass"), pictured(2, "fail")))
     above, _, fold = render_report(results, hosted=hosting(results)).partition("<details>")
     assert re.findall(r"evidence/(\S+)\.png", above) == ["2-1"]
-    assert re.findall(r"evidence/(\S+)\.png", fold) == ["1-0", "1-1", "2-0"]
+    assert re.findall(r"evidence/(\S+)\.png", fold) == ["1-0", "1-1", "2-0", "2-1"]
     page = Rendered(above + "<details>" + fold)
     assert page.tags.count("img") == 4 and "b" not in page.tags and "@ann" not in page.prose
 
@@ -146,6 +146,15 @@ def test_all_that_bears_on_a_verdict_is_shown_with_scripts_and_faults_marked(tmp
     assert "· _injected fault_ · _script_" in files["summary.md"].partition("<details>")[0]
     for view in (files["summary.md"], files["report.html"]):
         assert all(part in view for part in ("as admin", "stub POST /pay with 500", "injected fault", "not reached"))
+
+
+def test_a_control_names_the_action_that_it_was_taken_before():
+    click, reload = {"do": "click", "target": {"name": "@all"}}, {"do": "navigate", "to": "reload"}
+    steps = [{"do": "open"}, click, reload, {"do": "expect_text", "text": "1", "claim": 0}]
+    check = Check.model_validate({"claims": [{"text": "it adds", "kind": "change"}], "steps": steps})
+    seen = [Observation(step=step, before="false") for step in check.steps]
+    comment = render_report(RunResults(items=(Result(text="It adds", planned_by="rules").judged(check, seen),)))
+    assert '(it was not so before “click "@\u2060all"”)' in comment
 
 
 def test_a_failure_leads_with_its_cause_and_a_fixed_item_says_how_it_failed(tmp_path):
