@@ -1,8 +1,8 @@
 """The end of a run: the results folder, the job's summary and outputs, and the exit status."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from runner.checks.results import RunResults
+from runner.checks.results import Result, RunResults
 from runner.commands.job import Job
 from runner.github.pulls import Pull
 from runner.report.comment import EarlierTick, counted, one_line_summary, render_report
@@ -48,6 +48,18 @@ def conclude(job: Job, results: RunResults, comment_url: str | None = None) -> i
     pushed = f" Pushed {counted(len(commits), 'fix commit')}." if commits else ""
     page = job.settings.out / "report.html"
     where = comment_url or (f"Report: {page}" if (job.root / page).exists() else "")
-    job.console.print("\n".join(["", *advice, *results.notes, one_line_summary(results) + pushed, where]))
+    job.console.print(
+        "\n".join(["", *advice, *results.notes, *_next_steps(job, holes), one_line_summary(results) + pushed, where])
+    )
     failing = {"fail": ("fail",), "unproven": ("fail", "unproven"), "never": ()}[job.settings.fail_on]
     return int(result in failing)
+
+
+def _next_steps(job: Job, holes: Sequence[Result]) -> Iterator[str]:
+    """A reason names the action's input, which a person at a terminal does not have."""
+    kinds = {item.skip_kind for item in holes}
+    if "unproven" in kinds and not (job.settings.model or job.settings.in_actions):
+        yield "To have a model check unproven items here, set PR_TEST_RUNNER_MODEL_API_KEY."
+        yield "To do without one, spell out each step, as the manual's docs/writing-items.md shows."
+    if "auth" in kinds:
+        yield "Signing in is set up under `login` in the config, as the manual's docs/login.md shows."

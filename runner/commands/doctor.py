@@ -25,7 +25,7 @@ async def doctor(job: Job) -> int:
             stages.fail("Finish", EnvironmentFault(interruption))
         worked_out = "" if job.settings.base_url else as_config(session.workspace.project)
     if worked_out:
-        job.console.print(f"\nThe config that it worked out, which `pr-test-runner init` writes:\n\n{worked_out}")
+        job.console.print(f"\nHow it starts the app, as config (`pr-test-runner init` writes this):\n\n{worked_out}")
     job.console.print(
         "Mend what is marked ✗, and run `pr-test-runner doctor` again." if stages.failed else "All is well."
     )

@@ -77,3 +77,11 @@ def test_a_user_name_that_the_plan_states_is_no_secret(job, github):
     job.env |= {"QA_USER": "clerk", "QA_OTHER": "ann7", "QA_PASSWORD": "sesame"}
     job.run()
     assert "./say.sh clerk ***" in github.comment and "clerk *** ***" in github.comment
+
+
+@pytest.mark.parametrize(
+    ("item", "is_told"), [("`true` passes and feels snappy", True), ("Manual: it is pretty", False)]
+)
+def test_an_unproven_item_names_the_variable_for_a_key(job, item, is_told):
+    outcome = job.local({"plan.md": f"- [ ] {item}\n"}).run("--plan", "plan.md")
+    assert outcome.statuses == ["skip"] and ("PR_TEST_RUNNER_MODEL_API_KEY" in outcome.log) == is_told
