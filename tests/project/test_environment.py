@@ -8,6 +8,7 @@ from runner.errors import EnvironmentFault
 from runner.project.detect.versions import pinned_tools
 from runner.project.setup import needs
 from runner.project.setup.environment import Environment
+from runner.project.setup.variables import Variables
 from runner.system.git import Git
 from runner.system.processes import Account
 from runner.system.worktree import WorkTree
@@ -234,3 +235,18 @@ def test_toolchains_come_through_mise(make_project, processes, tmp_path, job_has
     environment = Environment(project, processes)
     processes.account = None
     assert asyncio.run(run(environment, project, processes, "go test ./...")).output.text == f"{expected}\n"
+
+
+@pytest.mark.parametrize(
+    ("script", "modules", "chosen"),
+    [
+        ("import django", ["shop/settings/production", "shop/settings/development"], "shop.settings.development"),
+        ("import django", ["settings", "settings_dev"], "settings_dev"),
+        ("import django; os.environ.setdefault('DJANGO_SETTINGS_MODULE', 'settings')", ["settings_dev"], None),
+    ],
+)
+def test_django_gets_its_development_settings_where_manage_py_names_none(
+    make_project, processes, script, modules, chosen
+):
+    project = make_project({"manage.py": script} | {f"{module}.py": "" for module in modules})
+    assert Variables(project, processes).for_development([""]).get("DJANGO_SETTINGS_MODULE") == chosen

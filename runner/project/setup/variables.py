@@ -7,7 +7,7 @@ from pathlib import Path
 
 from runner.project.detect import env_files
 from runner.project.detect.facts import Project
-from runner.project.detect.files import join
+from runner.project.detect.files import join, relative
 from runner.project.detect.scripts import Call
 from runner.system.files import inside
 from runner.system.processes import Processes
@@ -20,6 +20,7 @@ _SIGNING_KEY = re.compile(
     r"SECRET(_KEY(_BASE)?)?|JWT_KEY|NUXT_SESSION_PASSWORD"
 )
 _MODE = re.compile(r"(FLASK|DJANGO|APP)_ENV|ENVIRONMENT")
+_SETTINGS_FILE = re.compile(r"(\w+/)?settings([/_](development|dev|local))?\.py")
 _PLACEHOLDER = re.compile(r"$|[<*.]|x{3}|your|change|replace|generate|todo", re.IGNORECASE)
 _READS_VARIABLE = re.compile(
     r"\b(?:env|environ|getenv|config)(?:\.get|\.str)?[.(\[\"']{1,2}([A-Z_]+)\b[\"'\])!]*"
@@ -99,6 +100,8 @@ class Variables:
             values |= {name: "development" for name in keys if _MODE.fullmatch(name)}
             if "FastAPI(" in code and "FASTAPI_ENV" not in self._processes.env:
                 fixed["FASTAPI_ENV"] = "development"  # As `fastapi dev` does.
+            if module := self._unnamed_django_settings(folder):
+                values["DJANGO_SETTINGS_MODULE"] = module
             debug = re.search(r"^DEBUG *=.*?[\"'](\w*DEBUG\w*)[\"'](.*)", code, re.M)
             if debug and self._project.first(folder, "manage.py"):
                 compared = re.search(r"== *[\"'](\w+)", debug[2])
@@ -110,19 +113,32 @@ class Variables:
             fixed |= {name: value for name, value in committed.items() if name not in taken}
         return fixed | {name: value for name, value in values.items() if name not in known}
 
+    def _unnamed_django_settings(self, folder: str) -> str:
+        """The module for development, of a project whose manage.py leaves the choice to its user."""
+        script = self._project.text(folder, "manage.py")
+        if "django" not in script or "DJANGO_SETTINGS_MODULE" in script:
+            return ""
+        paths = (relative(path, folder) for path in self._project.under(folder))
+        found = (path for path in paths if _SETTINGS_FILE.fullmatch(path))
+        # A `settings.py` beside one for development holds what the two share.
+        return max(found, key=len, default="").removesuffix(".py").replace("/", ".")
+
     def for_django(self, calls: Sequence[Call], env: Mapping[str, str], postgres: bool) -> dict[str, str]:
         """Django's settings are code, often with the addresses written in, so a module outside the tree wraps them."""
         scripts = (join(call.folder, word) for call in calls for word in call.words[:2] if word.endswith("manage.py"))
         script = next(scripts, None)
         text = (self._project.read(script) or "") if script else ""
         default = re.search(r"setdefault\(\s*[\"']DJANGO_SETTINGS_MODULE[\"'],\s*[\"']([\w.]+)[\"']\s*,?\s*\)", text)
-        if not script or not default or "configurations" in text:
+        given = {**self._processes.env, **env}
+        module = given.get("DJANGO_SETTINGS_MODULE") or (default[1] if default else "")
+        # A manage.py that sets the variable in any other way may override the wrapper.
+        is_unclear = not default and "DJANGO_SETTINGS_MODULE" in text
+        if not script or not module or is_unclear or "configurations" in text:
             return {}
         code = self._project.sources(script.rpartition("/")[0]).values()
         if not postgres and not any(map(SENDS_DJANGO_MAIL.search, code)):
             return {}
-        given = {**self._processes.env, **env}
-        key = (given.get("DJANGO_SETTINGS_MODULE") or default[1], postgres)
+        key = (module, postgres)
         if key not in self._settings:
             source = _DJANGO_SETTINGS.format(module=key[0], postgres=postgres)
             self._settings[key] = self._processes.scratch_file("pr_test_runner_settings.py", source)
