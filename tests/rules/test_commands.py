@@ -78,6 +78,10 @@ ROUNDS = "python3 -m pytest tests/test_prices.py::test_rounds"
             "`/api/up` returns `{ok: true}`",
             [Request(url="/api/up"), ExpectResponse(text=Comparison(json_subset={"ok": True}))],
         ),
+        (
+            '`GET /a` returns JSON that includes "Dune"',
+            [Request(url="/a"), ExpectResponse(is_json=True), ExpectResponse(text=Comparison(contains="Dune"))],
+        ),
         ("`/api/up` returns JSON", [Request(url="/api/up"), ExpectResponse(is_json=True)]),
         ("`GET /old` redirects to `/new`", [Request(url="/old"), ExpectResponse(redirects_to="/new")]),
         (

@@ -147,11 +147,15 @@ TABLE = Table(
             "`GET /api/health` returns 200 with `Content-Type: application/json`",
         ),
         _row(
-            f"{_IT} [<verb=answers> [with] | <verb=contains> | with | is] [the] [json] [body] <exact>",
+            f"{_IT} [<verb=answers> [with] | [that | which] <verb=contains> | with | is] [the] [json] [body] <exact>",
             _body,
             '`curl localhost:3000/api/health` returns `{"status": "ok"}`',
         ),
-        _row(f"{_IT} (<answers> [with] | with | is) [valid] <json>", _is_json, "`/api/health` returns JSON"),
+        _row(
+            f"{_IT} (<answers> [with] | with | is) [a] [valid] <json> [body | response]",
+            _is_json,
+            "`/api/health` returns JSON",
+        ),
         _row(
             f"{_IT} (<not> (<in_body> | <contains> | <answers> | send | sends | set | sets) | (<contains>"
             " | with) no | without)"
