@@ -118,7 +118,7 @@ def test_a_failures_picture_is_open_and_whole_filmstrips_are_in_the_fold():
     assert re.findall(r"evidence/(\S+)\.png", above) == ["2-1"]
     assert re.findall(r"evidence/(\S+)\.png", fold) == ["1-0", "1-1", "2-0", "2-1"]
     page = Rendered(above + "<details>" + fold)
-    assert page.tags.count("img") == 4 and "b" not in page.tags and "@ann" not in page.prose
+    assert page.tags.count("img") == 5 and "b" not in page.tags and "@ann" not in page.prose
 
 
 def test_pictures_that_are_not_hosted_are_a_link_to_the_runs_artifacts():
