@@ -3,6 +3,8 @@
 import contextlib
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
+from difflib import SequenceMatcher
 from pathlib import PurePosixPath
 from urllib.parse import unquote
 
@@ -18,6 +20,29 @@ from runner.checks.matching import tidy
 from runner.checks.outcome import StepFailed
 
 _MADE_UP = "nosuchroute"
+_MOST_VOLATILE_LINES = 2
+
+
+@dataclass(frozen=True)
+class _Fingerprint:
+    led_to: str
+    parts: int
+    lines: tuple[str, ...]
+
+    def differences(self, other: "_Fingerprint") -> set[int]:
+        """The numbers of the lines that differ. Empty also where the pages are too unlike to be laid side by side."""
+        if (self.led_to, self.parts, len(self.lines)) != (other.led_to, other.parts, len(other.lines)):
+            return set()
+        return {number for number, line in enumerate(self.lines) if line != other.lines[number]}
+
+    def is_another_of(self, first: "_Fingerprint", second: "_Fingerprint") -> bool:
+        """It differs from the first load of a page only where the second does, and not by much more."""
+
+        def likeness(other: _Fingerprint, line: int) -> float:
+            return SequenceMatcher(None, first.lines[line][:300], other.lines[line][:300], autojunk=False).ratio()
+
+        volatile = first.differences(second)
+        return all(n in volatile and likeness(self, n) > likeness(second, n) - 0.3 for n in self.differences(first))
 
 
 async def require_own_page(reader: PageReader, asked: str, steps: Sequence[Assertion]) -> None:
@@ -36,9 +61,12 @@ async def require_own_page(reader: PageReader, asked: str, steps: Sequence[Asser
     own = await _fingerprint(context, asked, name)
     other = await PageContext.open(context.settings, await context.storage(), context.profile)
     try:
-        await other.goto(sibling)
-        await settle(other, thorough=True)
-        is_alike = other.status < 400 and await _fingerprint(other, sibling, name) == own
+        first = await _load(other, sibling, name)
+        is_alike = other.status < 400 and first == own
+        # An error page may have a line that is new each time, such as a reference or a saying.
+        if other.status < 400 and 0 < len(own.differences(first)) <= _MOST_VOLATILE_LINES:
+            await other.goto("about:blank")
+            is_alike = own.is_another_of(first, await _load(other, sibling, name))
     except playwright_error():
         is_alike = False
     finally:
@@ -80,9 +108,16 @@ async def _is_refused(context: PageContext, url: str) -> bool:
     return False
 
 
-async def _fingerprint(context: PageContext, asked: str, name: str) -> tuple[object, ...]:
+async def _load(context: PageContext, url: str, name: str) -> _Fingerprint:
+    await context.goto(url)
+    await settle(context, thorough=True)
+    return await _fingerprint(context, url, name)
+
+
+async def _fingerprint(context: PageContext, asked: str, name: str) -> _Fingerprint:
     """Where it led, and what is there. A page may have a clock, and quote the last part of its address in any style."""
     outline = await context.call("outline")
     led_to = "" if route_of(context.url).rstrip("/") == route_of(asked).rstrip("/") else route_of(context.url)
     text = outline["text"].casefold().replace(_MADE_UP, name.casefold())
-    return led_to, re.sub(r"\d+", "0", re.sub(r"[\W_]", "", text)), outline["parts"]
+    lines = (re.sub(r"\d+", "0", re.sub(r"[\W_]", "", line)) for line in text.splitlines())
+    return _Fingerprint(led_to, outline["parts"], tuple(filter(None, lines)))

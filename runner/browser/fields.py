@@ -64,11 +64,26 @@ async def _get_to(context: PageContext, control: Control, target: Target) -> Non
 async def _enter(context: PageContext, control: Control, step: act.Fill) -> None:
     if control.type in dates.FIELD_TYPES:
         await control.locator.fill(dates.field_value(step.value, control.type, context.profile.locale))
+        await context.page.keyboard.press("Shift")  # A page may wait for a key to come up.
+    elif control.role == "group":
+        await _type_into_parts(context, control, step)
     elif control.type in ("range", "color", "week") or not control.takes_keys:
         await control.locator.fill(step.value)
     else:
         await control.locator.focus()
         await _type_over(context, step, is_empty=control.is_empty)
+
+
+async def _type_into_parts(context: PageContext, control: Control, step: act.Fill) -> None:
+    """A date or a code may have a field for each part, and move the cursor on by itself."""
+    parts = control.locator.locator("input:visible, [contenteditable=true]:visible")
+    if not await parts.count():
+        raise StepFailed("stuck", f"{step.target} has no field to type into")
+    await parts.first.focus()
+    await _type_over(context, step, is_empty=True)
+    taken = await parts.evaluate_all("(all) => all.map((one) => one.value ?? one.textContent).join('')")
+    if re.sub(r"\W", "", taken) != re.sub(r"\W", "", step.value):
+        raise StepFailed("stuck", f'the parts of {step.target} did not take "{step.value}" in one go: name each')
 
 
 async def _type_over(context: PageContext, step: act.Fill, *, is_empty: bool) -> None:

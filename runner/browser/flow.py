@@ -6,9 +6,10 @@ from dataclasses import replace
 
 from runner.browser import actions, tabs
 from runner.browser.addresses import route_of
-from runner.browser.assertions import Evaluation, look
+from runner.browser.assertions import Evaluation, is_about_sight, look
 from runner.browser.catch_all import require_own_page
 from runner.browser.context import PageContext
+from runner.browser.leaving import require_same_on_leaving
 from runner.browser.locators import POLL_SECONDS
 from runner.browser.lookahead import Lookahead
 from runner.browser.page_reader import PageReader
@@ -90,8 +91,17 @@ class Flow:
             raise StepFailed("unproven", left)
         if context.addresses.is_login(context.url):
             await self._guard()
-        found = await self._expectations.evaluate(step, ahead)
+        try:
+            found = await self._expectations.evaluate(step, ahead)
+        except StepFailed as failed:
+            if failed.outcome == "false" and not (step.is_absence or step.within_seconds or ahead.acts_again):
+                await require_same_on_leaving(self.reader, [step], "false")
+            raise
         self._held.append(step)
+        if not (ahead.next_assertions or ahead.acts_again):
+            absences = [one for one in self._held if one.is_absence and is_about_sight(one)]
+            never_there = [one for one in absences if not self._expectations.was_there(one)]
+            await require_same_on_leaving(self.reader, never_there, "ok")
         is_all_there_is = not (ahead.next_assertions or ahead.acts_again or ahead.check.error_pages)
         if is_all_there_is and (asked := self._address_asked_for(ahead)) and not self._was_used(asked):
             await require_own_page(self.reader, asked, self._held)

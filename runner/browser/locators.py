@@ -70,6 +70,7 @@ class Control:
     has_picker: bool
     behind_dialog: bool
     out_of_reach: bool
+    awaits_view: bool
     may_be_veiled: bool
     takes_keys: bool
     is_empty: bool
@@ -137,7 +138,7 @@ async def usable(context: PageContext, target: Target, purpose: Purpose, *, enab
         return bool((await find(context, target, purpose)).facts)
 
     deadline = time.monotonic() + context.timeouts.expect
-    hovered, scrolled = bool(context.profile.device), False
+    hovered, scrolled, viewed = bool(context.profile.device), False, False
     while True:
         found = await find(context, target, purpose, "control")
         if len(found.facts) > 1:
@@ -146,6 +147,10 @@ async def usable(context: PageContext, target: Target, purpose: Purpose, *, enab
         if found.facts:
             handle = found.frame.locator(scripts.selector("handles", as_json(target), purpose))
             control = Control(handle, found.only, **found.facts[0])
+            if control.awaits_view and enabled and not (viewed or control.out_of_reach):
+                viewed = True
+                await _bring_into_view(context, control)
+                continue
             if not (why := _obstacle(control, purpose) if enabled else ""):
                 if not control.out_of_reach or await _wheel_to(context, control):
                     return control
@@ -199,6 +204,14 @@ def _obstacle(control: Control, purpose: Purpose) -> str:
         return "is behind a dialog"
     is_locked = control.readonly and not (control.has_picker or control.has_stand_in)
     return "is read-only" if is_locked and purpose == "fill" else ""
+
+
+async def _bring_into_view(context: PageContext, control: Control) -> None:
+    """A part of the page may load its code only then, and would lose a click that came at once."""
+    async with context.responsive():
+        await control.locator.evaluate_all("([one]) => one?.scrollIntoView({block: 'center', behavior: 'instant'})")
+    await settle(context)  # An observer is told only after a frame.
+    await settle(context, thorough=True)
 
 
 async def _wheel_to(context: PageContext, control: Control) -> bool:

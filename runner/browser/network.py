@@ -129,6 +129,15 @@ class Traffic:
         ]
         return [*(one.began for one in streams), *(socket.opened for socket in self.sockets.open)]
 
+    def streams_since(self, moment: float) -> list[Exchange]:
+        """Those still open that were first asked for since then."""
+        earlier = {route_of(one.url) for one in self.exchanges if one.began < moment}
+        return [
+            one
+            for one in self._open.values()
+            if one.streams and route_of(one.url) not in earlier and not _RELOADS.search(one.url)
+        ]
+
     async def ends(self, thorough: bool, within: float) -> bool:
         """Whether every request that is worth waiting for ends in this many seconds."""
         with contextlib.suppress(TimeoutError):

@@ -6,7 +6,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 _EXPORTS = {
-    "activity": "quiet, nextRedraw",
+    "activity": "quiet, nextRedraw, hasNewPoll",
     "events": "",
     "sight": "isShown",
     "clip": "",
@@ -16,7 +16,7 @@ _EXPORTS = {
     "names": "",
     "find": "noteComputed, matches, handles, revealers, similar",
     "facts": "read, condition, widths, outline",
-    "pointer": "accessTo, answersClick",
+    "pointer": "accessTo, answersClick, leaveField, returnToField",
     "marks": "legibleBoxes, markedBoxes",
     "describe": "describe, pathTo",
     "watch": "watch, inspectNow, isOnlyInNavigation",

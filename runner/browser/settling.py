@@ -4,7 +4,9 @@ import asyncio
 import time
 from collections.abc import AsyncIterator
 
+from runner.browser.addresses import route_of
 from runner.browser.context import PageContext
+from runner.browser.record import ActionRecord
 
 # The longest timers that are waited for. An action must not outwait a toast; a verdict must outwait a late error.
 BRIEF_SECONDS, THOROUGH_SECONDS = 0.5, 2.5
@@ -51,6 +53,23 @@ async def until_idle(context: PageContext, *, thorough: bool = False) -> AsyncIt
 async def settle(context: PageContext, *, thorough: bool = False) -> None:
     async for _ in until_idle(context, thorough=thorough):
         pass
+
+
+async def unfinished_work(context: PageContext, action: ActionRecord) -> str:
+    """What the action set going and the page still follows, as it does a job by a poll or a stream. Empty if nothing.
+
+    The feeds of a page that the action led to are no answer to it, nor is one that it only switched on.
+    """
+    since = action.events_since
+    exchanges = [one for one in context.traffic.exchanges if one.began >= since]
+    if not action.provokes or route_of(context.url) != route_of(action.url) or any(one.is_page for one in exchanges):
+        return ""
+    has_written = any(one.writes and one.is_data and context.addresses.is_own(one.url) for one in exchanges)
+    for stream in context.traffic.streams_since(since):
+        if has_written or stream.is_data:
+            return f"reading the answer to {context.quote(context.traffic.label(stream))}"
+    is_polling = has_written and await context.call("hasNewPoll", 1000 * (time.monotonic() - since))
+    return "polling for what the action began" if is_polling else ""
 
 
 async def await_redraw(context: PageContext, changed_at: float | None) -> None:

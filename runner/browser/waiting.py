@@ -20,7 +20,7 @@ from runner.browser.lookahead import Lookahead
 from runner.browser.offscreen import absence_by_scrolling, presence_by_scrolling, whole_page
 from runner.browser.page_reader import PageReader
 from runner.browser.record import ActionRecord
-from runner.browser.settling import await_redraw, horizon, settle, until_idle
+from runner.browser.settling import await_redraw, horizon, settle, unfinished_work, until_idle
 from runner.browser.sightings import sighted, watch_phrases
 from runner.checks import assertions as expect
 from runner.checks.assertion import Assertion
@@ -96,6 +96,11 @@ class Expectations:
             await asyncio.sleep(pause)
             pause = pause if step.within_seconds or step.for_seconds else min(pause * 1.5, 5 * POLL_SECONDS)
 
+    def was_there(self, step: Assertion) -> bool:
+        """Before the action, the page had what the step says is absent."""
+        before = self._history(step).before
+        return before is not None and not before.holds
+
     async def _presence(self, step: Assertion, ahead: Lookahead) -> Evaluation:
         kind = ahead.check.kind_of(step)
         need_not_last = step.transient or bool(step.for_seconds) or isinstance(step, expect.ExpectEvent)
@@ -118,13 +123,15 @@ class Expectations:
 
     async def _absence(self, step: Assertion, ahead: Lookahead) -> Evaluation:
         history, may_linger = self._history(step), self._may_linger(step, ahead)
-        was_there = history.before is not None and not history.before.holds
+        was_there = self.was_there(step)
         await self._watch(step, ahead, listen=step.is_absence)
         if not may_linger and (miss := self._sure_miss(step)):
             return miss
         is_incidental = step.claim is None or (was_there and ahead.acts_again)
         if step.is_absence and step.lasting and not (is_incidental or step.transient or step.within_seconds):
             await await_redraw(self._context, self._action.began if was_there and self._action.provokes else None)
+            if not was_there:
+                await self._await_work(step, ahead)
         await self._require_witness(step, ahead, was_there=was_there)
         if not (found := await self.wait_for(step, ahead)).holds:
             return found
@@ -141,6 +148,15 @@ class Expectations:
         if isinstance(step, expect.ExpectFits | expect.ExpectLoaded):
             return found if ahead.acts_again or step.within_seconds else await whole_page(self._reader, step)
         return await absence_by_scrolling(self._reader, step, was_there=was_there) or found
+
+    async def _await_work(self, step: Assertion, ahead: Lookahead) -> None:
+        """A job that is still running may yet go wrong."""
+        context = self._context
+        while (work := await unfinished_work(context, self._action)) and (await self._look(step, ahead)).holds:
+            if time.monotonic() > self._since + 2 * context.timeouts.expect:
+                raise StepFailed("unproven", f"{context.where} is still {work}")
+            await asyncio.sleep(2 * POLL_SECONDS)
+            await settle(context, thorough=True)
 
     async def _require_witness(self, step: Assertion, ahead: Lookahead, *, was_there: bool = False) -> None:
         """Nothing is missing from an error page, nor from one that has yet to load."""
@@ -264,8 +280,7 @@ class Expectations:
 
     def _may_linger(self, step: Assertion, ahead: Lookahead) -> bool:
         """The absence is that of something which goes away, not of something that should never appear."""
-        before = self._history(step).before
-        is_leaving = (before is not None and not before.holds) or ahead.check.kind_of(step) == "change"
+        is_leaving = self.was_there(step) or ahead.check.kind_of(step) == "change"
         is_passing = step.transient or bool(step.within_seconds) or isinstance(step, expect.ExpectFits)
         return step.lasting and (is_leaving or is_passing or _was_expected(step, ahead))
 

@@ -103,6 +103,45 @@ def test_what_scrolling_reveals(rig):
     )
 
 
+def test_a_box_that_scrolls_by_its_own_script_is_scrolled_with_the_wheel(rig):
+    html = """<div id=box style="height:80px;overflow:hidden"><div id=rows><p>Home<p>Team<p>Keys<p>Audit log</div></div>
+        <script>let y = 0; box.addEventListener("wheel", (event) => { event.preventDefault();
+        y = Math.min(Math.max(y + event.deltaY, 0), 80); rows.style.transform = `translateY(${-y}px)` })</script>"""
+    assert not rig.misjudged(
+        there=Case("pass", html, shows("Audit log"), lacks("Billing"), state("Home", "in the viewport")),
+        not_absent=Case("skip: unproven: after scrolling", html, lacks("Audit log")),
+    )
+
+
+def test_a_part_that_loads_on_coming_into_view_is_given_time_before_a_click(rig):
+    html = f"""<p style="height:1500px"></p>{button("")}<script>new IntersectionObserver(([seen]) =>
+        seen.isIntersecting && fetch("/api/200?wait=0.4").then(() => save.onclick = say("Saved"))).observe(save)
+        </script>"""
+    assert not rig.misjudged(island=Case("pass", html, click("Save"), shows("Saved")))
+
+
+def test_what_a_field_does_only_on_being_left_is_in_doubt(rig):
+    html = """<label>Code <input onchange="out.textContent = 'Unknown code'"></label><p id=out></p>"""
+    typing = fill("Code", "X1")
+    assert not rig.misjudged(
+        absence=Case('skip: … only until "Code" is left', html, typing, lacks("Unknown"), lacks("Expired")),
+        presence=Case('skip: … only once "Code" is left', html, typing, shows("Unknown code")),
+        neither=Case("pass", html, typing, lacks("Expired")),
+    )
+
+
+def test_a_date_is_typed_across_its_parts(rig):
+    html = """<div role=group aria-label=Born oninput="%s"><input maxlength=2>/<input maxlength=2></div>
+        <label>Due <input type=date onkeyup="out.textContent = this.value"></label><p id=out></p>"""
+    moves_on = "event.target.value.length == 2 && event.target.nextElementSibling?.focus(); out.append(event.data)"
+    assert not rig.misjudged(
+        parts=Case(
+            "pass", html % moves_on, fill("Born", "0315"), shows("0315"), fill("Due", "1 May 2031"), shows("2031-05-01")
+        ),
+        stays=Case("skip: … name each", html % "", fill("Born", "03/15"), shows("0315")),
+    )
+
+
 def test_a_tab_that_an_action_opens_is_followed(rig):
     rig.app.pages["/terms"] = "Returns take 30 days <button onclick=\"this.textContent = 'Agreed'\">Agree</button>"
     link, terms = "<h1>Shop</h1><a href=/terms?wait=0.3 target=_blank>Terms</a>", click("Terms")

@@ -70,6 +70,14 @@ def test_a_route_is_told_from_a_catch_all(rig):
     assert "may have no such route" in rig.run(visit("/orders"), click("Restocking"), lacks("Error")).reason
 
 
+def test_a_catch_all_is_known_though_it_has_a_new_reference_each_time(rig):
+    app = """<p id=main></p><script>main.append(location.pathname == '/orders' ? 'Open orders'
+        : `We could not find that page. Reference: ${crypto.randomUUID().slice(-12)}`)</script>"""
+    rig.app.pages |= dict.fromkeys(["/orders", "/restocking", "/nosuchroute"], app)
+    assert verdict(rig.run(visit("/orders"), LOADS)) == "pass"
+    assert "may have no such route" in rig.run(visit("/restocking"), LOADS).reason
+
+
 def test_the_made_up_sibling_of_a_route():
     siblings = {
         "http://app/a/a/?next=/a": "http://app/a/nosuchroute/?next=/a",

@@ -131,6 +131,29 @@ def test_an_app_may_answer_over_a_socket_or_a_stream(rig):
     )
 
 
+def test_an_absence_is_not_proved_while_a_job_that_the_action_began_goes_on(rig):
+    def stream(request):
+        request.send(200, "{}\n", Content_Type="application/x-ndjson")
+        time.sleep(9)
+
+    rig.app.pages["/lines"] = stream
+    poll = "const id = setInterval(() => { fetch('/api/200'); if (++rounds == %d) clearInterval(id) }, 300)"
+    job, gone = f"let rounds = 0; post('/api/202').then(() => {{ {poll} }})", lacks("Failed")
+    read = "fetch('/lines').then(async (answer) => { for await (const part of answer.body); })"
+    old_poll = "<script>setInterval(() => fetch('/api/200'), 300)</script>"
+    assert not rig.misjudged(
+        polled=Case("skip: … is still polling", button(job % 99), SAVE, gone),
+        streamed=Case("skip: … is still reading the answer to", button(read), SAVE, gone),
+        ended=Case("pass", button(job % 2) + old_poll, SAVE, gone),
+    )
+
+
+def test_a_toast_in_a_shadow_root_did_appear(rig):
+    toast = "root.innerHTML = '<p role=status>Saved</p>'; setTimeout(() => root.innerHTML = '', 400)"
+    html = button(toast) + "<div id=host></div><script>root = host.attachShadow({mode: 'open'})</script>"
+    assert not rig.misjudged(toast=Case("pass", html, SAVE, shows("Saved")))
+
+
 def test_claims_about_time(rig):
     late = button("setTimeout(say('Ready'), 1200)")
     assert not rig.misjudged(

@@ -42,6 +42,7 @@ UNSEEN = [
     f"<div style='{FLIPPED}'><p style='backface-visibility:hidden'>%s</p></div>",
 ]
 IN_DOUBT = [
+    "<p style='mask-image:linear-gradient(to left, transparent 95%%, red)'>Read on and on to find out %s</p>",
     "<p style='width:90px;overflow:hidden;white-space:nowrap;text-overflow:ellipsis'>It is due on %s</p>",
     "<p style='width:90px;overflow:hidden;display:-webkit-box;-webkit-box-orient:vertical;-webkit-line-clamp:1'>"
     "It is due on the day of %s</p>",
@@ -59,6 +60,7 @@ IN_DOUBT = [
     f"<div style='position:relative;margin-top:2000px'>%s<div style='{COVER}'></div></div>",
 ]
 SEEN = [
+    "<p style='mask-image:linear-gradient(red 60%%, transparent)'>%s<br><br>and more</p>",
     "<p style='margin-top:3000px'>%s</p>",
     "<div style='height:20px;overflow:auto'><br><br><br>%s</div>",
     "<div style='height:0;overflow:hidden'><p style='position:absolute'>%s</p></div>",
@@ -133,8 +135,10 @@ def test_text_is_read_as_a_person_reads_it(rig):
         <p><b>1</b>7 left</p>
         <p>It’s “ready”&nbsp;— go…</p><p style="text-transform:uppercase">free delivery</p><p>Order history</p>
         <p><span style="margin-right:8px">5</span><span>stars</span></p><p>购物车是空的</p>
-        <p>Hi, &#x2068;Ada&#x2069;!</p>"""
+        <p>Hi, &#x2068;Ada&#x2069;!</p><p style="display:flex"><mark>Pay</mark><span>ment</span></p>
+        <p style="display:flex;gap:9px"><span>check</span><span>out</span></p>"""
     true = [
+        "Payment",
         "Total: $30",
         'It\'s "ready" - go...',
         "FREE DELIVERY",
@@ -144,7 +148,7 @@ def test_text_is_read_as_a_person_reads_it(rig):
         "购物车",
         "Hi, Ada!",
     ]
-    false = ["Saved", "3 offers", "Total: $3", "7 left"]
+    false = ["Saved", "3 offers", "Total: $3", "7 left", "checkout"]
     doubts = [(shows("Published"), None), (lacks("Published"), None)]
     cases = [(shows(text), text in true) for text in true + false]
     assert not wrong_samples(rig, html, [*cases, *doubts, (lacks("Saved"), True)])

@@ -16,6 +16,9 @@ const RECURRING_MS = 1500;
 const LEAST_COST_MS = 50;
 const COSMETIC = /color|background|shadow|outline|border|decoration|fill|stroke/;
 const busyWorkers = new Map();
+// By the source of a timer's callback: when it was first set, and whether it has made a request.
+const callbacks = new Map();
+let lastFired = { at: -Infinity };
 let bodiesBeingRead = 0;
 let leftAt = -Infinity;
 
@@ -24,17 +27,20 @@ for (const name of ["setTimeout", "setInterval"]) {
     apply(original, _, [callback, wait, ...rest]) {
       if (typeof callback !== "function") return original.call(window, callback, wait, ...rest);
       const delay = Number(wait) || 0;
-      const key = `${delay} ${Function.prototype.toString.call(callback).slice(0, 200)}`;
+      const source = Function.prototype.toString.call(callback).slice(0, 200);
+      const key = `${delay} ${source}`;
+      if (!callbacks.has(source)) callbacks.set(source, { born: native.now(), asks: false });
       function tracked(...given) {
+        lastFired = { source, at: native.now() };
         if (timers.delete(id)) spent.set(key, (spent.get(key) ?? 0) + Math.max(delay, LEAST_COST_MS));
-        if (intervals.has(id)) intervals.set(id, { delay, since: native.now(), hasFired: true });
+        if (intervals.has(id)) intervals.set(id, { delay, source, since: native.now(), hasFired: true });
         return callback.apply(this, given);
       }
       const id = original.call(window, tracked, wait, ...rest);
       const since = native.now();
       const cause = name === "setTimeout" && window.event?.type;
-      timers.set(id, { delay, key, since, cause, fire: () => tracked.apply(window, rest) });
-      if (name === "setInterval") intervals.set(id, { delay, since, hasFired: false });
+      timers.set(id, { delay, key, source, since, cause, fire: () => tracked.apply(window, rest) });
+      if (name === "setInterval") intervals.set(id, { delay, source, since, hasFired: false });
       return id;
     },
   });
@@ -45,6 +51,18 @@ for (const name of ["clearTimeout", "clearInterval"]) {
       timers.delete(id);
       intervals.delete(id);
       return original.call(window, id);
+    },
+  });
+}
+// A timer's request may come a few promises later, as after `await sleep(1000)`.
+for (const [owner, name] of [
+  [window, "fetch"],
+  [XMLHttpRequest.prototype, "send"],
+]) {
+  owner[name] = new Proxy(owner[name], {
+    apply(original, target, given) {
+      if (native.now() - lastFired.at < 5) callbacks.get(lastFired.source).asks = true;
+      return original.apply(target, given);
     },
   });
 }
@@ -101,6 +119,13 @@ function nextRedraw(horizon, age, hasFetched) {
   const polls = [...intervals.values(), ...chained].filter((one) => one.delay <= horizon && isOwed(one));
   const late = [...timers.values()].filter((one) => one.delay <= horizon && !spent.has(one.key));
   return Math.max(0, ...[...polls, ...(late.length && hasPlaceholders() ? late : [])].map(left));
+}
+
+// Whether a poll that began in the last `age` ms is still going on.
+function hasNewPoll(age) {
+  const isNew = ({ born, asks }) => asks && born >= native.now() - age;
+  const repeating = [...intervals.values(), ...[...timers.values()].filter(({ key }) => spent.has(key))];
+  return repeating.some(({ source }) => isNew(callbacks.get(source)));
 }
 
 function nextFrame() {

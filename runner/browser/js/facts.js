@@ -111,6 +111,7 @@ const FACTS = {
     has_picker: element.hasAttribute("aria-haspopup") || /date|time|pick|calendar/i.test(element.className),
     behind_dialog: isBehindDialog(element),
     out_of_reach: isOutOfReach(element),
+    awaits_view: awaitsView(element),
     may_be_veiled: isField(element) && veilOver(element) !== null,
     takes_keys: element.isContentEditable || element.matches("input, textarea"),
     is_empty: !(element.value ?? element.textContent),

@@ -4,6 +4,7 @@
 const INVISIBLE_CONTRAST = 1.06;
 const LEGIBLE_CONTRAST = 1.3;
 const COLOUR = /\b(rgba?|(ok)?l(ab|ch)|color)\([^()]*\)/g;
+const AXIAL_GRADIENT = /^linear-gradient\((?:to (\w+), )?((?:rgba?\([^()]*\)(?: -?[\d.]+(?:px|%))?(?:, )?)+)\)$/;
 let swatch;
 
 // The light of each channel, from 0 to 1; null for a colour that lets others through. A canvas reads every notation.
@@ -79,4 +80,35 @@ function isOverprinted({ node, box }, other) {
   const shared = linesOf(other.node).flatMap((line) => lines.map((own) => clamped(clamped(line, clipOf(rival)), own)));
   if (area(shared) < 0.6 * area(lines)) return false;
   return !layersOver(other.box, rival).some((layer) => covers(layer, centreOf(box), rival, true));
+}
+
+// The alpha at a point of the frame, of one gradient that runs along an axis. Of any other image it is taken to be 1.
+function gradientAlpha(image, frame, point) {
+  const [, side = "bottom", list] = AXIAL_GRADIENT.exec(image) ?? [];
+  if (!list) return 1;
+  const [from, size] = /top|bottom/.test(side) ? [point.y - frame.y, frame.height] : [point.x - frame.x, frame.width];
+  const at = /top|left/.test(side) ? size - from : from;
+  const written = [...list.matchAll(/(rgba?\([^()]*\))(?: (-?[\d.]+)(%)?)?/g)];
+  const stops = written.map(([, colour, place, percent], index) => ({
+    alpha: alphaOf(colour),
+    at: place ? place * (percent ? size / 100 : 1) : (size * index) / (written.length - 1),
+  }));
+  const next = stops.findIndex((stop) => stop.at > at);
+  if (next <= 0) return stops.at(next).alpha;
+  const [low, high] = [stops[next - 1], stops[next]];
+  return low.alpha + ((high.alpha - low.alpha) * (at - low.at)) / (high.at - low.at);
+}
+
+// The masked boxes around an element. What scrolls or runs through a mask gets clear of its faded edge.
+const masksOf = memo((element) => {
+  const scrolls = (one) => SCROLLS.test(styleOf(one).overflow) && rangeOf(one).down + rangeOf(one).across > 0;
+  if (!element || scrolls(element)) return [];
+  const { maskImage, maskSize, animationIterationCount } = styleOf(element);
+  if (animationIterationCount === "infinite") return [];
+  return [...(maskImage !== "none" && maskSize === "auto" ? [element] : []), ...masksOf(parentOf(element))];
+});
+
+function leftByMasks(box, element) {
+  const alpha = (one) => gradientAlpha(styleOf(one).maskImage, one.getBoundingClientRect(), centreOf(box));
+  return masksOf(element).reduce((product, one) => product * alpha(one), 1);
 }

@@ -21,6 +21,19 @@ function accessTo(field) {
   return veilOver(field) ? "veiled" : "clear";
 }
 
+let leftField = null;
+
+// Says whether a field had the focus.
+function leaveField() {
+  leftField = everything().findLast((one) => isField(one) && one.matches(":focus"));
+  leftField?.blur();
+  return Boolean(leftField);
+}
+
+function returnToField() {
+  leftField?.focus({ preventScroll: true });
+}
+
 // `aria-disabled` tells of a state, and leaves it to the page's code to ignore a click. So the click is tried.
 // Says whether the page answered at once; null if there was no need to try.
 async function answersClick(element) {

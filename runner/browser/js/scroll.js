@@ -5,7 +5,7 @@ const AXES = [
   { side: "top", offset: "scrollTop", size: "clientHeight", extent: "scrollHeight", overflow: "overflowY" },
   { side: "left", offset: "scrollLeft", size: "clientWidth", extent: "scrollWidth", overflow: "overflowX" },
 ];
-let tour = { routes: [], origins: [] };
+let tour = { routes: [], origins: [], wheeled: [], turns: [] };
 
 const observed = new WeakSet();
 const { observe } = IntersectionObserver.prototype;
@@ -13,6 +13,40 @@ IntersectionObserver.prototype.observe = function (element) {
   observe.call(this, element);
   observed.add(element);
 };
+
+// The boxes that may scroll by their own script, as a grid or a styled scroll bar does.
+const takesWheel = new WeakSet();
+EventTarget.prototype.addEventListener = new Proxy(EventTarget.prototype.addEventListener, {
+  apply(original, target, given) {
+    if (given[0] === "wheel" && !given[2]?.passive && target instanceof Element) takesWheel.add(target);
+    return original.apply(target, given);
+  },
+});
+
+// On a map or a chart, the wheel zooms.
+function scrollsItself(element) {
+  if (!(takesWheel.has(element) || element.onwheel) || SCROLLS.test(styleOf(element).overflowY)) return false;
+  const isDrawing = (one) => one.matches("canvas, svg, img") && one.clientHeight > element.clientHeight / 2;
+  const parts = descendants(element, [element]);
+  return isShown(element) && parts.some(clips) && !parts.some(isDrawing) && Boolean(element.textContent.trim());
+}
+
+// Turns the wheel by half the box's height, `way` being 1 or -1. Says whether that moved its text.
+async function turnWheel(element, way) {
+  const lastText = () => descendants(element).findLast(hasOwnText);
+  const state = () => `${element.textContent} ${lastText()?.getBoundingClientRect().top}`;
+  const [before, { x, y }] = [state(), centreOf(element.getBoundingClientRect())];
+  const turn = { deltaY: (way * element.clientHeight) / 2, clientX: x, clientY: y, bubbles: true, cancelable: true };
+  if (element.dispatchEvent(new WheelEvent("wheel", turn))) return false;
+  await nextFrame().then(nextFrame);
+  return state() !== before;
+}
+
+// Whether the element is off the screen, and the page waits for it, or a part around it, to come into view.
+function awaitsView(element) {
+  const isAwaited = lineage(element).some((one) => observed.has(one) && !one.matches("a"));
+  return isAwaited && exposureInViewport(element) === "outside";
+}
 
 // Whether something below the screen waits to come into view. A link waits only so that its page is fetched early.
 function awaitsScrolling() {
@@ -30,13 +64,23 @@ function startScrolling() {
     element === page
       ? !popup && axis.side === "top" && !isLocked(axis.overflow)
       : SCROLLS.test(styleOf(element)[axis.overflow]) && !isField(element) && isShown(element);
-  const routes = all
-    .filter((element) => !popup || holds(popup, element) || (holds(element, popup) && floats(element)))
+  const open = all.filter((element) => !popup || holds(popup, element) || (holds(element, popup) && floats(element)));
+  const routes = open
     .flatMap((element) => AXES.map((axis) => ({ element, axis, begun: false })))
     .filter(({ element, axis }) => element[axis.extent] > element[axis.size] + 1 && scrolls(element, axis));
   const moved = new Set(routes.flatMap(({ element }) => lineage(element)));
-  tour = { routes, origins: [...moved].map((element) => [element, element.scrollLeft, element.scrollTop]) };
-  return routes.length > 0;
+  const origins = [...moved].map((element) => [element, element.scrollLeft, element.scrollTop]);
+  tour = { routes, origins, wheeled: open.filter(scrollsItself), turns: [] };
+  return routes.length + tour.wheeled.length > 0;
+}
+
+async function wheelOn() {
+  for (; tour.wheeled.length; tour.wheeled.shift()) {
+    if (!(await turnWheel(tour.wheeled[0], 1))) continue;
+    tour.turns.push(tour.wheeled[0]);
+    return true;
+  }
+  return false;
 }
 
 function moveOn() {
@@ -66,11 +110,13 @@ async function scrollOn(horizon) {
   // An IntersectionObserver is told after the frame.
   if (moved) await nextFrame().then(nextFrame);
   observer.disconnect();
+  if (!moved) return (await wheelOn()) ? "changed" : "end";
   const driven = document.getAnimations().some((animation) => animation.timeline !== document.timeline);
   const shadowed = tour.routes[0] && tour.routes[0].element.getRootNode() !== document;
-  return !moved ? "end" : stirred || driven || shadowed || working(horizon) ? "changed" : "same";
+  return stirred || driven || shadowed || working(horizon) ? "changed" : "same";
 }
 
-function scrollBack() {
+async function scrollBack() {
+  for (const element of tour.turns.reverse()) await turnWheel(element, -1);
   for (const [element, left, top] of tour.origins) element.scrollTo({ left, top, behavior: "instant" });
 }

@@ -7,7 +7,9 @@ const NO_TEXT = new Set(["script", "style", "noscript", "template", "head", "ifr
 // A person sees into a closed shadow root as well.
 const { attachShadow } = Element.prototype;
 Element.prototype.attachShadow = function (options) {
-  return attachShadow.call(this, { ...options, mode: "open" });
+  const root = attachShadow.call(this, { ...options, mode: "open" });
+  watchShadow(root);
+  return root;
 };
 
 // Chromium works a computed property out anew each time that it is asked.

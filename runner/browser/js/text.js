@@ -3,6 +3,7 @@
 
 const ANY_INPUT = Symbol("any input");
 const GAP = "…";
+const ITEM_BREAK = "\v"; // between the items of a flex or grid box, which may touch
 const BAND = 100; // pixels
 const COLUMN_BREAK = "\n\ufffc\n"; // a character that no phrase has
 // Chromium updates every live range at each change of the page, so one is used again.
@@ -64,14 +65,16 @@ const clarityOf = memo((element) => {
 function legiblePart(node, box, obstacles) {
   const element = parentOf(node);
   const ink = alphaOf(styleOf(element).webkitTextFillColor) || 1; // none: it is drawn by a stroke or a background
-  if (box.height < 5 || ink * clarityOf(element) < 0.15) return obstacles.add("too small or too faint to read") && GAP;
+  const isFaint = (share = 1) => share * ink * clarityOf(element) < 0.15;
+  if (box.height < 5 || isFaint()) return obstacles.add("too small or too faint to read") && GAP;
   if (blendsIn(element, box, LEGIBLE_CONTRAST)) return obstacles.add("nearly the colour of its background") && GAP;
   const layers = layersOver(box, element);
-  if (!layers.length && !isCutOff(box, element, 0.9)) return node.data;
+  if (!layers.length && !masksOf(element).length && !isCutOff(box, element, 0.9)) return node.data;
   words ??= new Segmenter(undefined, { granularity: "word" });
   const parts = [...words.segment(node.data)].map(({ segment, index }) => {
     const word = segment.trim() && boxOfRange(node, index, index + segment.length);
     if (!word) return segment;
+    if (isFaint(leftByMasks(word, element))) return obstacles.add("faded out") && "\0";
     const covered = layers.some((layer) => covers(layer, centreOf(word), element));
     return covered || isCutOff(word, element, 0.55) ? obstacles.add(covered ? "covered" : "cut off") && "\0" : segment;
   });
@@ -117,12 +120,17 @@ function sharesLetters(piece, word) {
   );
 }
 
-// `typed` is left out of fields. `sure` and `drawn` (as `text-transform` shows it) are worked out only if `careful`;
-// with a phrase to look `for`, only where one of its words is.
+function goesOn(box, next) {
+  return Math.abs(next.left - box.right) <= 1.5 && next.top < box.bottom && box.top < next.bottom;
+}
+
+// `typed` is left out of fields. `sure` and `drawn` (as `text-transform` shows it, and with boxes that touch read as
+// one word) are worked out only if `careful`; with a phrase to look `for`, only where one of its words is.
 function visibleText(root, { typed = [], careful = false, hovering = false, for: phrase = "" } = {}) {
   const text = { written: "", sure: "", drawn: "" };
   const obstacles = new Set();
   let previous = null;
+  let isAtItemBreak = false;
   const wanted = fold(phrase);
   const matters = (piece) => {
     const folded = fold(piece);
@@ -137,6 +145,8 @@ function visibleText(root, { typed = [], careful = false, hovering = false, for:
     const box = boxOfText(node);
     if (!box) return node.data.trim() || add(" ");
     if (previous && box.left - previous.right > 1.5) add(" ");
+    if (isAtItemBreak && previous && goesOn(previous, box)) text.drawn = text.drawn.replace(/\v+$/, "");
+    isAtItemBreak = false;
     // Nobody reads a phrase on from the foot of one column to the head of the next.
     if (wanted && previous && box.bottom <= previous.top && box.left >= previous.right) add("", null, COLUMN_BREAK);
     previous = box;
@@ -166,16 +176,20 @@ function visibleText(root, { typed = [], careful = false, hovering = false, for:
       text.written += `\n${element.alt}\n`;
     }
     if (element.isContentEditable && echoes(element.innerText, typed)) return;
-    const gap = element.localName === "br" || !/^(inline|contents|ruby)/.test(display) ? "\n" : "";
+    const isBlock = element.localName === "br" || !/^(inline|contents|ruby)/.test(display);
+    const isItem = isBlock && /flex|grid/.test(styleOf(parentOf(element) ?? element).display);
+    const gap = isItem ? ITEM_BREAK : isBlock ? "\n" : "";
+    isAtItemBreak ||= isItem;
     addOwn(gap + generated(element, "::before"), element);
     for (const child of childrenOf(element)) {
       if (child.nodeType === Node.TEXT_NODE) addNode(child);
       else if (child.nodeType === Node.ELEMENT_NODE) visit(child);
     }
     addOwn(generated(element, "::after") + gap, element);
+    isAtItemBreak ||= isItem;
   };
   if (root) visit(root);
-  const lines = (all) => all.split("\n").map(tidy).filter(Boolean).join("\n");
+  const lines = (all) => all.split(/[\n\v]/).map(tidy).filter(Boolean).join("\n");
   return { written: lines(text.written), sure: lines(text.sure), drawn: lines(text.drawn), obstacles: [...obstacles] };
 }
 

@@ -3,7 +3,9 @@
 const NOTICE = "[role=alert], [role=status], [role=tooltip], [aria-live]:not([aria-live=off]), output";
 const NOTICE_NAMES = /toast|snack|flash|notif|notice|alert|tooltip|growl/i;
 const SHORTEST_MESSAGE_MS = 100;
+const CHANGES = { subtree: true, childList: true, characterData: true, attributes: true };
 const watched = new Map();
+const shadowRoots = new Set();
 let inserted = new Set();
 let changed = false;
 let scheduled = false;
@@ -37,6 +39,17 @@ function holdersOf(element, pattern) {
   return inner.length ? inner : ownsIt ? [element] : [];
 }
 
+// Neither an observer nor `textContent` reaches into a shadow root.
+function watchShadow(root) {
+  shadowRoots.add(root);
+  if (watched.size) watcher.observe(root, CHANGES);
+}
+
+function allHoldersOf(pattern) {
+  const tops = [...shadowRoots].filter((root) => root.isConnected).flatMap((root) => [...root.children]);
+  return (document.body ? [document.body, ...tops] : []).flatMap((top) => holdersOf(top, pattern));
+}
+
 function linesAround(holder) {
   const area = isFloating(holder) ? holder : (parentOf(holder) ?? holder);
   return visibleText(area, { typed: ANY_INPUT }).written.split("\n");
@@ -64,7 +77,7 @@ function endedAsMessage({ holder, around, since }) {
 }
 
 function update(entry, silently) {
-  if (changed || silently) entry.holders = document.body ? holdersOf(document.body, entry.pattern) : [];
+  if (changed || silently) entry.holders = allHoldersOf(entry.pattern);
   const [last, now] = [entry.sighting, sightingOf(entry)];
   if (last?.message && !now && !endedAsMessage(last)) report("retraction", { key: entry.key });
   if (now && now.holder === last?.holder) Object.assign(now, { message: last.message, since: last.since });
@@ -111,7 +124,7 @@ function patternOf(phrase) {
 // Whether the page has the phrase only in the links that all pages share, or where it quotes its own address.
 function isOnlyInNavigation(phrase) {
   const pattern = patternOf(phrase);
-  const holders = document.body ? holdersOf(document.body, pattern).filter(isShown) : [];
+  const holders = allHoldersOf(pattern).filter(isShown);
   const isShared = (holder) =>
     holder.closest("nav, a[href], [role=navigation], [role=link]") ||
     !pattern.test(holder.textContent.replaceAll(location.pathname, " "));
@@ -123,5 +136,5 @@ function watch(phrases) {
     watched.set(key, { key, within, brief, phrase: text, pattern: patternOf(text), holders: [] });
     update(watched.get(key), true);
   }
-  watcher.observe(document, { subtree: true, childList: true, characterData: true, attributes: true });
+  for (const root of [document, ...shadowRoots]) watcher.observe(root, CHANGES);
 }
