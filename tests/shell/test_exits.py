@@ -52,6 +52,9 @@ def project(shared_checkout):
     [
         ("bin/acme --version", SUCCESS, "ok", ""),
         ("bin/acme", SUCCESS, "false", "exit status 2\nunknown option"),
+        ("cd /Users/ada/shop && bin/acme --version", SUCCESS, "unproven", "no `/Users/ada`"),
+        ("make --directory=/workspaces/ada-shop bad", FAILURE, "unproven", "no `/workspaces/ada-shop`"),
+        ("bin/acme /home/feed", SUCCESS, "false", "unknown option"),
         ("make bad | tail -1", SUCCESS, "false", "exit status 2"),
         ("bin/long 0 | head -1", SUCCESS, "ok", ""),
         ("bin/long 3 | head -1", SUCCESS, "false", "exit status 3"),

@@ -16,7 +16,7 @@ from runner.http.responses import Response
 from runner.shell import tools
 from runner.shell.files import Files
 from runner.shell.judge import exits, outputs, searches
-from runner.shell.judge.completion import why_idle, why_not_its_answer
+from runner.shell.judge.completion import authors_folder, why_idle, why_not_its_answer
 from runner.shell.judge.suites import judge_counts
 from runner.shell.reader import Last, ShellReader, response_of
 from runner.shell.result import CommandResult
@@ -32,6 +32,8 @@ async def judge_command(
     if files is None:
         assert isinstance(last, CommandResult), "only a command knows where its files are"
         files = Files(last.project, last.project.root, last.folder)
+    if isinstance(last, CommandResult) and (folder := authors_folder(last)):
+        return unproven(f"this machine has no `{folder}`. Give the path from the top of the project")
     reader = ShellReader(last, files)
     try:
         found = await _compare(step, reader, claimed)

@@ -1,5 +1,6 @@
 """Whether a command demonstrably did its work: it started, had something to do, and came to its own end."""
 
+import os
 import posixpath
 import re
 from collections.abc import Sequence
@@ -20,6 +21,7 @@ from runner.shell.judge.told_failures import told_failure
 from runner.shell.result import CommandResult
 from runner.shell.statuses import is_silent_make, lost_statuses
 
+_HOME_OR_CHECKOUT = re.compile(r"""(?<![^\s="'])/(?:Users|home|workspaces?|mnt|Volumes)/[\w.-]+""")
 _CANNOT_CONNECT = 7
 _TIMED_OUT = 124
 _NOTHING_TO_DO = re.compile(
@@ -122,6 +124,12 @@ def ran_to_its_end(ran: CommandResult) -> bool:
     if any(map(tools.stops_at_first_failure, programs)):
         return False
     return len(programs) < 2 or (tools.runs_tests(programs[-1]) and bool(ran.summaries))
+
+
+def authors_folder(ran: CommandResult) -> str | None:
+    """A folder of the machine on which the item was written, for want of which the command failed."""
+    named = _HOME_OR_CHECKOUT.findall(ran.command) if ran.code and not ran.traced else []
+    return next((path for path in named if not os.path.lexists(path) and path in ran.done.stderr.text), None)
 
 
 def could_not_connect(ran: CommandResult) -> bool:
