@@ -135,7 +135,8 @@ class Traffic:
         return [
             one
             for one in self._open.values()
-            if one.streams and route_of(one.url) not in earlier and not _RELOADS.search(one.url)
+            if one.streams or (one.request.resource_type == "xhr" and one.status and not self._may_poll(one))
+            if route_of(one.url) not in earlier and not _RELOADS.search(one.url)
         ]
 
     async def ends(self, thorough: bool, within: float) -> bool:

@@ -140,10 +140,12 @@ def test_an_absence_is_not_proved_while_a_job_that_the_action_began_goes_on(rig)
     poll = "const id = setInterval(() => { fetch('/api/200'); if (++rounds == %d) clearInterval(id) }, 300)"
     job, gone = f"let rounds = 0; post('/api/202').then(() => {{ {poll} }})", lacks("Failed")
     read = "fetch('/lines').then(async (answer) => { for await (const part of answer.body); })"
+    xhr = "const request = new XMLHttpRequest(); request.open('POST', '/lines'); request.send()"
     old_poll = "<script>setInterval(() => fetch('/api/200'), 300)</script>"
     assert not rig.misjudged(
         polled=Case("skip: … is still polling", button(job % 99), SAVE, gone),
         streamed=Case("skip: … is still reading the answer to", button(read), SAVE, gone),
+        by_xhr=Case("skip: … is still reading the answer to", button(xhr), SAVE, gone),
         ended=Case("pass", button(job % 2) + old_poll, SAVE, gone),
     )
 

@@ -42,6 +42,8 @@ UNSEEN = [
     f"<div style='{FLIPPED}'><p style='backface-visibility:hidden'>%s</p></div>",
 ]
 IN_DOUBT = [
+    "<div style='position:relative'><br><br>%s"
+    "<div style='position:absolute;inset:0;background:linear-gradient(transparent, white 50%%)'></div></div>",
     "<p style='mask-image:linear-gradient(to left, transparent 95%%, red)'>Read on and on to find out %s</p>",
     "<p style='width:90px;overflow:hidden;white-space:nowrap;text-overflow:ellipsis'>It is due on %s</p>",
     "<p style='width:90px;overflow:hidden;display:-webkit-box;-webkit-box-orient:vertical;-webkit-line-clamp:1'>"
@@ -60,6 +62,8 @@ IN_DOUBT = [
     f"<div style='position:relative;margin-top:2000px'>%s<div style='{COVER}'></div></div>",
 ]
 SEEN = [
+    "<div style='position:relative'>%s<br><br>and more"
+    "<div style='position:absolute;inset:0;background:linear-gradient(to top, white, transparent)'></div></div>",
     "<p style='mask-image:linear-gradient(red 60%%, transparent)'>%s<br><br>and more</p>",
     "<p style='margin-top:3000px'>%s</p>",
     "<div style='height:20px;overflow:auto'><br><br><br>%s</div>",

@@ -47,7 +47,13 @@ function placesOf(box, element, layer) {
   return box;
 }
 
-// "sure" if nothing shows through, "maybe" for a picture or frosted glass, and "" if it hides nothing.
+// A gradient that hides what is under one end of it, as over the rest of a paid article.
+function isFade(style) {
+  if (!style.backgroundImage.includes("rgba") || !AXIAL_GRADIENT.test(style.backgroundImage)) return false;
+  return style.backgroundSize === "auto" && style.backgroundClip !== "text" && alphaOf(style.backgroundColor) < OPAQUE;
+}
+
+// "sure" if nothing shows through, "maybe" for a picture, a fade or frosted glass, and "" if it hides nothing.
 function opacityOf(element, style) {
   const gradient = style.backgroundImage.includes("gradient") && !/rgba|\/|transparent/.test(style.backgroundImage);
   const solid = (alphaOf(style.backgroundColor) >= OPAQUE || gradient) && style.backgroundClip !== "text";
@@ -55,7 +61,7 @@ function opacityOf(element, style) {
   // What lets the pointer through is mostly a decoration, such as confetti.
   const mayHide = style.backgroundImage.includes("url(") || (isOwn && element.matches("canvas, iframe, embed, object"));
   const picture = (isOwn && element.matches("img, video")) || (mayHide && style.pointerEvents !== "none");
-  if (!solid && !picture && !blurOf(style.backdropFilter)) return "";
+  if (!solid && !picture && !isFade(style) && !blurOf(style.backdropFilter)) return "";
   const all = [...new Set([style, ...lineage(element).map(styleOf)])];
   const opacity = all.reduce((product, one) => product * Number(one.opacity), 1);
   const plain = style.mixBlendMode === "normal" && style.maskImage === "none" && style.visibility === "visible";
@@ -76,10 +82,11 @@ function layersOf(element) {
   const add = (style, box, scrollers, stack) => {
     const opacity = opacityOf(element, style);
     if (!opacity || !(box = box())) return;
+    const fade = isFade(style) && !blurOf(style.backdropFilter) && { image: style.backgroundImage, frame: box };
     box = clamped(box, clipOf(element));
     const isOwn = style === styleOf(element);
     if (box.width > 2 && box.height > 2 && reachable(box, element))
-      layers.push({ element, isOwn, opacity, box, scrollers: scrollers(), stack: stack() });
+      layers.push({ element, isOwn, opacity, fade, box, scrollers: scrollers(), stack: stack() });
   };
   // Cells are many, and lie over nothing unless they stick.
   if (!element.matches("html, body, td, th, tr") || styleOf(element).position === "sticky") {
@@ -108,7 +115,7 @@ function layersOf(element) {
     const style = getComputedStyle(element, "::backdrop");
     const stack = [{ level: TOP_LAYER, order: orderOf().get(element) - 0.5 }];
     const opacity = opacityOf(element, style);
-    if (opacity) layers.push({ element, opacity, box: viewportBox(), scrollers: [], stack });
+    if (opacity && !isFade(style)) layers.push({ element, opacity, box: viewportBox(), scrollers: [], stack });
   }
   return layers;
 }
@@ -171,6 +178,7 @@ function covers(layer, point, element, here = false) {
   const foreign = layer.scrollers.filter((one) => one !== document && !contentScrollers(element).includes(one));
   const box = foreign.reduce((part, scroller) => clamped(part, rangeOf(scroller).frame), layer.box);
   if (!encloses(box, here ? point : placesOf(point, element, layer))) return false;
+  if (layer.fade && gradientAlpha(layer.fade.image, layer.fade.frame, point) < OPAQUE) return false;
   // A box says nothing of rounded corners, clip paths and turns. Where the browser can be asked, it decides.
   const root = layer.element.getRootNode();
   const answers = layer.isOwn && styleOf(layer.element).pointerEvents !== "none" && encloses(box, point);
