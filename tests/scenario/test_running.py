@@ -28,7 +28,8 @@ false"""
         '[ -z "$LANG" ]',
         "MORE=1; trap 'touch trapped' EXIT; exit 3",
         'setsid sleep 600 & echo $! >"$OUT/hung"; (sleep 600 & echo $! >"$OUT/orphan"); sleep 600',
-        'test "$MORE" && test -f trapped && kill -0 $(<"$OUT/server") && ! ps -o stat= $(<"$OUT/hung") | grep S',
+        'test "$MORE" && test -f trapped && kill -0 $(<"$OUT/server") '
+        '&& ! ps -Ao pid,stat | grep "^ *$(<"$OUT/hung") S"',
         'rm -rf "$TMPDIR"',
     ]
     job.local({"precious": ""}).env["OUT"] = str(job.root)
