@@ -1,15 +1,15 @@
 """What an execution leaves for reviewers: its logs, and pictures before actions and after assertions."""
 
-import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import takewhile
 from typing import Literal
 
 from runner.app.app import App, Mark
 from runner.browser import BrowserSession
 from runner.browser.evidence import last_lines, logs
-from runner.browser.pictures import Box, Shot, secret_boxes, shoot
+from runner.browser.pictures import Shot, secret_boxes, shoot
 from runner.checks import actions as act
 from runner.checks.assertion import Assertion
 from runner.checks.check import Step
@@ -33,9 +33,6 @@ class _Frame:
     picture: Picture
     colour: str
     about: Sequence[Step]
-    masks: Sequence[Box]
-    png: asyncio.Future[bytes]
-    """It is drawn while the item goes on."""
 
 
 class Filmstrip:
@@ -70,19 +67,14 @@ class Filmstrip:
         elif last and last.shot.has_mark_out_of_view and self._may_scroll and session:
             shot = await shoot(session.context, self._values.fill_all(last.about), reveal=True)
             if shot and shot.marks:
-                self._frames[-1] = self._frame(shot, last.picture, last.colour, last.about)
-        return tuple([await self._save(frame) for frame in self._frames])
+                self._frames[-1] = _Frame(shot, last.picture, last.colour, last.about)
+        return tuple(map(self._save, self._frames))
 
-    def _frame(self, shot: Shot, picture: Picture, colour: str, about: Sequence[Step]) -> _Frame:
-        masks = secret_boxes(shot, self._workspace.processes.redactor)
-        png = asyncio.get_running_loop().run_in_executor(None, shot.render, masks, colour)
-        return _Frame(shot, picture, colour, about, masks, png)
-
-    async def _save(self, frame: _Frame) -> Picture:
-        if secret_boxes(frame.shot, self._workspace.processes.redactor) != frame.masks:  # A later step met a secret.
-            frame = self._frame(frame.shot, frame.picture, frame.colour, frame.about)
+    def _save(self, frame: _Frame) -> Picture:
+        """Only now are the masks known, since a later step may have met a secret."""
+        render = partial(frame.shot.render, secret_boxes(frame.shot, self._workspace.processes.redactor), frame.colour)
         name = f"{self._label}-step-{(frame.picture.step or 0) + 1}{'-before' * (frame.colour == _BLUE)}.png"
-        return frame.picture.replace(path=self._workspace.evidence.save(name, await frame.png))
+        return frame.picture.replace(path=self._workspace.evidence.save_later(name, render))
 
     def _shows_result_of(self, position: int) -> bool:
         return any(frame.picture.step == position and frame.colour != _BLUE for frame in self._frames[-1:])
@@ -96,7 +88,7 @@ class Filmstrip:
             self._is_off = True  # Each further try would wait as long.
             return
         picture = Picture(path="", caption=caption, page=session.context.where.partition("?")[0], step=position)
-        self._frames.append(self._frame(shot, picture.map_text(session.context.redact), colour, about))
+        self._frames.append(_Frame(shot, picture.map_text(session.context.redact), colour, about))
         if len(self._frames) > MOST_PICTURES:
             del self._frames[MOST_PICTURES // 3]  # How it began and how it ended say most.
 

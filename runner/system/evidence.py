@@ -1,5 +1,7 @@
 """A run's files, kept out of reach of the code under test until the run has ended."""
 
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 from runner.system.files import write_atomically
@@ -9,18 +11,33 @@ from runner.system.results_folder import write_results
 
 class Evidence:
     def __init__(self, processes: Processes) -> None:
-        self.folder = processes.private_folder()
+        self._folder = processes.private_folder()
         self._redact = processes.redactor
+        self._worker = ThreadPoolExecutor(1)
+        self._pending: list[Future[int]] = []
+
+    @property
+    def folder(self) -> Path:
+        """With every file written."""
+        while self._pending:
+            self._pending.pop().result()
+        return self._folder
 
     def save(self, name: str, content: str | bytes) -> str:
         """Stores redacted text, or bytes known to hold no secret. Returns its path relative to the results folder."""
-        wanted = self.folder / "evidence" / name
+        wanted = self._folder / "evidence" / name
         path, copy = wanted, 1
         while path.exists():
             copy += 1
             path = wanted.with_stem(f"{wanted.stem}-{copy}")
         write_atomically(path, self._redact(content) if isinstance(content, str) else content)
-        return path.relative_to(self.folder).as_posix()
+        return path.relative_to(self._folder).as_posix()
+
+    def save_later(self, name: str, make: Callable[[], bytes]) -> str:
+        """As `save`, for bytes that are slow to make. The run goes on meanwhile."""
+        path = self.save(name, b"")
+        self._pending.append(self._worker.submit(lambda: (self._folder / path).write_bytes(make())))
+        return path
 
     def deliver(self, out: Path, reports: dict[str, str] | None = None) -> None:
         """Writes the evidence and `reports`, which are already redacted, to a folder that ignores itself in git."""
