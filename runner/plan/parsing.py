@@ -1,6 +1,7 @@
 """Finds the plan in a document, and its items."""
 
 import hashlib
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -13,6 +14,8 @@ from runner.plan.outline import LINE, Bullet, Outline, Title
 MAX_ITEMS = 500
 MAX_ITEM_CHARACTERS = 10_000
 MAX_PLAN_CHARACTERS = 500_000
+
+_FRONT_MATTER = re.compile(r"---[ \t]*\r?\n[\w-]+:.*?\n---[ \t]*(?=\r?\n)", re.DOTALL)
 
 Labelled = tuple[Bullet, tuple[str, ...]]
 
@@ -51,6 +54,9 @@ def parse_plan(document: str, heading: str | None = None, *, whole_if_unheaded: 
 def parse_plan_file(document: str, heading: str | None = None) -> Plan:
     """In a PR's body, an author sees that a box is broken. In a file nothing would show it, and the rest would pass."""
     document = document.replace("\u00a0", " ")
+    # Markdown would take it for a heading that every item stands under.
+    if (header := _FRONT_MATTER.match(document)) and not re.search(r"\[[ xX]\]", header[0]):
+        document = re.sub(r"\S", " ", header[0]) + document[header.end() :]
     plan = parse_plan(document, heading, whole_if_unheaded=True)
     if line := next(Outline(document).mistyped_boxes(), None):
         raise RunnerError(f"Line {line} of the plan has a box that Markdown does not read. Begin it with `- [ ] `.")

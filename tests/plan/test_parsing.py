@@ -216,3 +216,9 @@ def test_nesting_up_to_the_limit_loses_nothing():
 def test_deeper_nesting_is_refused(document):
     with pytest.raises(RunnerError, match="more than 25 levels"):
         parse_plan(document)
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_the_front_matter_of_a_plan_file_is_no_label(newline):
+    document = "---\ntitle: Cart\ntags:\n  - qa\n---\n- [ ] `make test` passes\n".replace("\n", newline)
+    assert [(item.text, item.labels) for item in parse_plan_file(document).items] == [("`make test` passes", ())]
