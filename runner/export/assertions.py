@@ -9,6 +9,8 @@ from runner.checks.sources.count import Count
 from runner.checks.sources.response import Response
 from runner.checks.sources.storage import Storage
 from runner.checks.sources.text import Text
+from runner.checks.sources.url import Url
+from runner.checks.sources.value import Value as FieldValue
 from runner.checks.target import Target
 from runner.checks.values import Expect, Read
 from runner.export.code import Code, Inexpressible, call, escape, form, in_page, regex
@@ -56,6 +58,8 @@ def _write_page_assertion(script: Script, step: Assertion, matched: Target | Non
             if step.shown:
                 shown = call("visible_text", scope, step.text, match_case=step.match_case or None)
                 _assert(script, step, shown, "to_be_visible")
+                if step.claim is not None:
+                    _is(script, step, call("is_opaque", shown).awaited, True)
             else:
                 _write_witness(script, step, step.within)
                 found = scope.call("get_by_text", pattern_of("contains", step.text, step.match_case))
@@ -77,6 +81,10 @@ def _write_page_assertion(script: Script, step: Assertion, matched: Target | Non
                 _compare(script, step, Text(target=step.target, all=True), "sorted", step.sorted)
         case expect.ExpectPage(of="url" | "title"):
             for matcher, expected, negated in _parts(step.text):
+                # Playwright would match the pattern against the whole URL, where it is meant for the path on.
+                if (step.of, matcher) == ("url", "matches") and "://" not in str(expected):
+                    _compare(script, step, Url(), matcher, expected)
+                    continue
                 wanted = (
                     call("address", expected)
                     if (step.of, matcher) == ("url", "equals")
@@ -115,7 +123,8 @@ def _general(step: Assertion, source: Source, matcher: str, expected: JsonValue,
 def _compare(
     script: Script, step: Assertion, source: Source, matcher: str, expected: JsonValue, *, negated: bool = False
 ) -> None:
-    write_expect(script, _general(step, source, matcher, expected, negated), read(script, step, source))
+    general = _general(step, source, matcher, expected, negated)
+    write_expect(script, general, read(script, general, source))
 
 
 def _is(script: Script, step: Assertion, test: Code, expected: bool) -> None:
@@ -153,6 +162,8 @@ def _write_property(script: Script, step: expect.ExpectProperty, matched: Target
         if step.of == "text":
             method = "to_have_text" if matcher == "equals" else "to_contain_text"
             _assert(script, step, found, "not_" * negated + method, wanted)
+        elif step.of == "value" and (matched or step.target).role in ("combobox", "listbox"):
+            _compare(script, step, FieldValue(target=step.target), matcher, expected, negated=negated)
         elif step.of == "value":
             _assert(script, step, found, "not_" * negated + "to_have_value", wanted)
         elif step.of == "attribute":

@@ -56,7 +56,10 @@ def _is_stable(target: Target, matched: Target) -> bool:
 def _described(scope: Code, target: Target, purpose: Purpose, matched: Target | None) -> Code:
     role = {"image": "img"}.get(target.role.lower(), target.role.lower())
     if matched and matched.role not in (*_NAMED_BY_TEXT, *_NAMED_BY_HEADING) and purpose != "container":
-        found = scope.call("get_by_role", matched.role, name=matched.name, exact=True)
+        # The run reads a curly quote as a straight one.
+        has_quote = "'" in matched.name or '"' in matched.name
+        name = call("label", matched.name) if has_quote else matched.name
+        found = scope.call("get_by_role", matched.role, name=name, exact=None if has_quote else True)
     elif role and target.name:
         found = _by_role_and_name(scope, role, target.name)
     elif role:

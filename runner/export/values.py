@@ -69,7 +69,9 @@ def _whole(script: Script, step: Assertion, source: Source, matched: Target | No
         case Text() | FieldValue() | Attribute() | Style():
             assert source.target
             purpose: Purpose = "field" if isinstance(source, FieldValue) else "any"
-            return _of_elements(visible(locator(page, source.target, purpose, matched)), source)
+            return _of_elements(
+                visible(locator(page, source.target, purpose, matched)), source, getattr(step, "expected", None)
+            )
         case Count():
             return Value(visible(locator(page, source.target)).call("count").awaited, "number")
         case Url():
@@ -92,20 +94,24 @@ def _whole(script: Script, step: Assertion, source: Source, matched: Target | No
     raise Inexpressible(f"Playwright has no equivalent of the source `{getattr(source, 'of', '')}`")
 
 
-def _of_elements(found: Code, source: Text | FieldValue | Attribute | Style) -> Value:
+def _of_elements(found: Code, source: Text | FieldValue | Attribute | Style, expected: JsonValue) -> Value:
     if isinstance(source, Text) and source.all:
         return Value(found.call("all_inner_texts").awaited, "list")
     if isinstance(source, Text):
         return Value(found.then(FIRST).call("inner_text").awaited, "text")
     key = literal(getattr(source, "name", "")).js
+    # A dropdown goes by what it shows, unless its option's own value is what is expected.
+    shown = "[...one.selectedOptions].map(option => option.label).join(', ')"
     of_one = {
-        "value": "one.value",
+        "value": f"one.selectedOptions && ![wanted].flat().includes(one.value) ? {shown} : one.value",
         "attribute": f"one.getAttribute({key})",
         "style": f"getComputedStyle(one).getPropertyValue({key})",
     }[source.of]
-    function = f"all => all.map(one => {of_one})" if source.all else f"one => {of_one}"
-    reader = in_page(function)
-    reading = found.call("evaluate_all", reader) if source.all else found.then(FIRST).call("evaluate", reader)
+    more, arguments = (", wanted", [expected]) if source.of == "value" else ("", [])
+    if source.all:
+        reading = found.call("evaluate_all", in_page(f"(all{more}) => all.map(one => {of_one})"), *arguments)
+    else:
+        reading = found.then(FIRST).call("evaluate", in_page(f"(one{more}) => {of_one}"), *arguments)
     return Value(reading.awaited, "list" if source.all else "text")
 
 

@@ -5,11 +5,12 @@ PAGE = """
 <h1>Shop</h1><p id=offers>3 offers</p><p hidden>Sold out</p>
 <a href="/?tab=help">Help</a>
 <label>Name <input id=who></label>
-<label>Shelf <select id=shelf><option>Prose<option>Poetry</select></label>
+<label>Shelf <select id=shelf><option>Prose<option value=7>Poetry</select></label>
 <label><input type=checkbox> Gift</label>
 <label>Cover <input type=file onchange="say(files[0].name)"></label>
 <button onclick="add(who.value)">Add</button><button disabled>Add all</button>
 <button onclick="save()">Save</button><button onclick="say('Not saved')">Forget</button>
+<button>I’m sure</button>
 <a download=books.csv href="data:text/csv,title%0ATides">Export</a>
 <ul id=list></ul><p><output id=said style="color: #c00"></output></p><b id=total></b>
 <script>
@@ -49,6 +50,19 @@ CASES = {
         - {do: click, target: {name: Help, role: link}}
         - {do: expect_page, of: url, text: {equals: "/?tab=help"}}
         - {do: expect_text, text: 3 offers}
+        """,
+    ),
+    "a dropdown, a pattern for the path, a curly quote and transparent text": (
+        ("<h1>", "<h1 style='opacity: 0'>"),
+        r"""
+        - {do: open}
+        - {do: select, target: {name: Shelf}, option: Poetry}
+        - {do: expect, value: {of: value, target: {name: Shelf}}, expected: Poetry}
+        - {do: expect, value: {of: value, target: {name: Shelf}}, expected: "7"}
+        - {do: expect_property, target: {name: Shelf}, of: value, text: {equals: Poetry}}
+        - {do: click, target: {name: I'm sure}}
+        - {do: expect_page, of: url, text: {matches: '^/\d$'}}
+        - {do: expect_text, text: Shop}
         """,
     ),
     "fresh data, counts and kept values": (
