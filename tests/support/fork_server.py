@@ -63,6 +63,7 @@ def start(arguments, cwd, env, logs):
 @functools.cache
 def _server():
     env = {"PATH": os.environ["PATH"], "LANG": "C.UTF-8"}
+    env |= {name: value for name, value in os.environ.items() if name.startswith("COVERAGE_")}
     server = subprocess.Popen(
         [sys.executable, "-P", __file__], env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
     )
