@@ -16,7 +16,7 @@ async def require_same_on_leaving(
 ) -> None:
     """With the cursor still in the field, each step had this outcome. Raises if leaving it brings the opposite."""
     context, typing = reader.context, reader.action.step
-    if not isinstance(typing, act.Fill):
+    if not isinstance(typing, act.Fill | act.Type):
         return
     if outcome == "false":  # A step can also fail by its timing, and hold by now.
         steps = [step for step in steps if not (await look(reader, step)).holds]
@@ -26,5 +26,6 @@ async def require_same_on_leaving(
     for step in steps:
         if {outcome, (await look(reader, step)).outcome} == {"ok", "false"}:
             when = "only until" if outcome == "ok" else "only once"
-            raise StepFailed("unproven", f"{step}, but {when} {typing.target} is left: say whether to press Tab")
+            field = next(typing.targets(), "the field")
+            raise StepFailed("unproven", f"{step}, but {when} {field} is left: say whether to press Tab")
     await context.call("returnToField")

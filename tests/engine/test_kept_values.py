@@ -73,3 +73,12 @@ def test_typing_goes_on_at_the_cursor(rig, opens_on, status):
                - {do: type, value: " /he"}
                - {do: expect_text, text: Heading}"""
     assert on_page(rig, EDITOR % opens_on, steps, kind="change").status == status
+
+
+def test_typing_at_the_cursor_proves_no_absence_until_the_field_is_left(rig):
+    page = """<label>Code <input onblur="said.textContent = 'Invalid code'"></label><p id=said></p>"""
+    steps = """- {do: click, target: {name: Code}}
+               - {do: type, value: abc}
+               - {do: expect_text, text: Invalid code, shown: false}"""
+    result = on_page(rig, page, steps)
+    assert result.status == "skip" and "only until the field is left" in result.reason
