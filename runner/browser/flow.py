@@ -98,12 +98,12 @@ class Flow:
                 await require_same_on_leaving(self.reader, [step], "false")
             raise
         self._held.append(step)
-        if not (ahead.next_assertions or ahead.acts_again):
-            absences = [one for one in self._held if one.is_absence and is_about_sight(one)]
-            never_there = [one for one in absences if not self._expectations.was_there(one)]
-            await require_same_on_leaving(self.reader, never_there, "ok")
-        is_all_there_is = not (ahead.next_assertions or ahead.acts_again or ahead.check.error_pages)
-        if is_all_there_is and (asked := self._address_asked_for(ahead)) and not self._was_used(asked):
+        if ahead.next_assertions or ahead.acts_again:
+            return found
+        absences = [one for one in self._held if one.is_absence and is_about_sight(one)]
+        never_there = [one for one in absences if not self._expectations.was_there(one)]
+        await require_same_on_leaving(self.reader, never_there, "ok")
+        if not ahead.check.error_pages and (asked := self._address_asked_for(ahead)) and not self._was_used(asked):
             await require_own_page(self.reader, asked, self._held)
         return found
 

@@ -37,8 +37,8 @@ class Samples:
     def due(self, later: Sequence[Step], check: Check) -> list[Assertion]:
         """What to sample before an action. A thing that is to be kept may be seen at any time before its turn."""
         later = [step for step in later if not isinstance(step, Read)]
-        following = list(takewhile(_is_assertion, dropwhile(lambda step: not _is_assertion(step), later)))
-        after_loads = _up_to_next_cause(list(dropwhile(lambda step: not _is_assertion(step), later)))
+        after_actions = list(dropwhile(lambda step: not _is_assertion(step), later))
+        following, after_loads = list(takewhile(_is_assertion, after_actions)), _up_to_next_cause(after_actions)
         return [
             step
             for step in later
