@@ -27,9 +27,11 @@ from runner.engine.pages import Pages
 from runner.engine.samples import Samples
 from runner.errors import EnvironmentFault, MissingTool
 from runner.plan.item import Item
+from runner.shell.changes import Changes
 from runner.shell.files import Files
 from runner.shell.performer import Commands
 from runner.shell.result import CommandResult
+from runner.shell.run import CommandRunner
 from runner.workspace import Workspace
 
 Performer = Callable[[Step], Awaitable[Observation]]
@@ -50,7 +52,7 @@ class Execution:
         self._item, self._check, self._performers = item, check, performers
         self._app, self._timeouts, self._redact = workspace.app, workspace.config.timeouts, workspace.processes.redactor
         label = f"item-{item.index + 1}"
-        self._commands = Commands(workspace, label)
+        self._commands = commands_in(workspace, label)
         self._actors = Actors(pages, label, self._timeouts.browser)
         self._app_reader = AppReader(self._app, self._timeouts.expect)
         self.values = Values(login_emails(workspace))
@@ -310,6 +312,12 @@ class Execution:
             if diagnosis.advice:
                 seen = seen.replace(outcome="environment", advice=diagnosis.advice)
         return await self._actors.with_evidence(seen)
+
+
+def commands_in(workspace: Workspace, label: str) -> Commands:
+    tree = workspace.tree
+    runner = CommandRunner(workspace.project, workspace.environment, workspace.app, workspace.processes, tree.root)
+    return Commands(runner, Changes(tree, label, undo=workspace.undo), workspace.evidence, label)
 
 
 def _leading_assertions(steps: Sequence[Step]) -> Sequence[Step]:

@@ -28,8 +28,8 @@ from runner.shell.reader import Last, ShellReader, response_of
 from runner.shell.result import CommandResult
 from runner.shell.run import CommandRunner
 from runner.shell.safety.refusals import refusal, refusal_of_code, refusal_of_url
+from runner.system.evidence import Evidence
 from runner.system.worktree import Checkpoint
-from runner.workspace import Workspace
 
 _SHOWN = 8_000
 _LOGGED = 512 * 1024
@@ -41,13 +41,11 @@ _TICK = 0.01
 class Commands:
     """One for each execution of a Check. `label` names its evidence files."""
 
-    def __init__(self, workspace: Workspace, label: str) -> None:
-        self._app, self._project, self._processes = workspace.app, workspace.project, workspace.processes
-        self._environment, self._evidence, self._label = workspace.environment, workspace.evidence, label
-        self._changes = Changes(workspace.tree, label, undo=workspace.undo)
-        self._runner = CommandRunner(self._project, self._environment, self._app, self._processes, workspace.tree.root)
-        self._requests = Requests(self._app, workspace.config, self._processes.redactor, self._refusal_of_url)
-        self._files = Files(self._project, workspace.tree.root)
+    def __init__(self, runner: CommandRunner, changes: Changes, evidence: Evidence, label: str) -> None:
+        self._runner, self._changes, self._evidence, self._label = runner, changes, evidence, label
+        self._app, self._project, self._processes = runner.app, runner.project, runner.processes
+        self._requests = Requests(self._app, self._project.config, self._processes.redactor, self._refusal_of_url)
+        self._files = Files(self._project, runner.top)
         self._last: Last = None
         self._claimed: list[Assertion] = []
         self._catch_all: str | None = None
@@ -135,7 +133,7 @@ class Commands:
             return StepOutcome("timeout", ran.ending(f"it was still running after {limit:g} s")), output
         if isinstance(step, Probe) and (mistake := probes.own_mistake(step, ran)):
             return mistake, output
-        if fault := self._environment.fault_in(run.command, ran.done):
+        if fault := self._runner.environment.fault_in(run.command, ran.done):
             raise fault
         return StepOutcome(detail=ran.status), output
 

@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 
 from runner.config import Config
+from runner.engine.execution import commands_in
 from runner.engine.session import open_session
 from runner.settings import Settings
-from runner.shell.performer import Commands
 from runner.system.evidence import Evidence
 from runner.system.processes import Processes
 from runner.system.redaction import Redactor
@@ -46,7 +46,7 @@ class Checkout:
         return (self.workspace.evidence.folder / name).read_text()
 
     async def _perform(self, steps):
-        commands = Commands(self.workspace, "item")
+        commands = commands_in(self.workspace, "item")
         try:
             for position, step in enumerate(steps):
                 if not (seen := await commands.perform(step, steps[position + 1 :])).ok:

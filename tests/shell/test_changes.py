@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from runner.checks.actions import Run
-from runner.shell.performer import Commands
+from runner.engine.execution import commands_in
 from tests.support.repository import git, write
 
 FILES = {"a.txt": "one\n", "b.txt": "two\n", ".gitignore": "dist\n"}
@@ -53,7 +53,7 @@ def test_without_undo_changes_are_only_reported(checkout):
 
 def test_cancelling_does_not_interrupt_the_undoing(checkout):
     async def cancel_while_closing():
-        commands = Commands(checkout.workspace, "item")
+        commands = commands_in(checkout.workspace, "item")
         await commands.perform(Run(command="echo more >> a.txt"))
         closing = asyncio.create_task(commands.close())
         await asyncio.sleep(0)

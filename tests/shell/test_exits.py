@@ -6,8 +6,8 @@ from runner.checks.actions import Run
 from runner.checks.assertions import Comparison, ExpectClean, ExpectExit, ExpectOutput
 from runner.checks.outcome import StepFailed
 from runner.checks.sources.output import Output
+from runner.engine.execution import commands_in
 from runner.errors import EnvironmentFault
-from runner.shell.performer import Commands
 
 SUCCESS, FAILURE, NO_MATCH = ExpectExit(), ExpectExit(outcome="failure"), ExpectExit(outcome="no_match")
 CLEAN = ExpectClean()
@@ -179,7 +179,7 @@ def test_a_command_that_hangs_times_out(checkout):
 
 def test_a_value_is_kept_only_from_a_command_that_answered(project):
     async def kept(command):
-        commands = Commands(project.workspace, "item")
+        commands = commands_in(project.workspace, "item")
         await commands.perform(Run(command=command))
         return (await commands.read(Output(path="$.n"))).value
 

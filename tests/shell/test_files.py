@@ -4,7 +4,7 @@ import pytest
 
 from runner.checks.actions import Run
 from runner.checks.assertions import Comparison, ExpectFile
-from runner.shell.performer import Commands
+from runner.engine.execution import commands_in
 from tests.support.repository import write
 
 FILES = {
@@ -76,7 +76,7 @@ def test_a_file_is_looked_for_where_the_command_ran(project):
 
 
 def test_a_sample_tells_how_a_file_stands_now(project):
-    commands = Commands(project.workspace, "item")
+    commands = commands_in(project.workspace, "item")
     names = ("prices.py", "missing.py", "index.ts")
     assert [project.run(commands.sample(ExpectFile(path=name))) for name in names] == ["ok", "false", "stuck"]
 
@@ -99,7 +99,7 @@ def test_a_command_creates_only_what_it_wrote(project, command, path, outcome):
 
 
 def test_a_file_that_comes_late_or_goes_again_is_watched_for_the_stated_time(project):
-    commands, late = Commands(project.workspace, "item"), project.root / "dist/late"
+    commands, late = commands_in(project.workspace, "item"), project.root / "dist/late"
 
     async def outcome(change, **timing):
         await commands.watch()
