@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -25,13 +25,20 @@ _MOST_MANIFESTS = 20
 # Perl's web library installs programs of these names, which no plan means.
 _HTTP_METHODS = ("GET", "HEAD", "POST")
 
+Refusal = Callable[[str, "Project", str], str | None]
+"""Why a command must not be run in a folder, if there is a reason."""
+
 
 class Project(Tree):
-    def __init__(self, root: Path, files: Sequence[str], config: Config, path: str) -> None:
+    def __init__(self, root: Path, files: Sequence[str], config: Config, path: str, refusal: Refusal | None) -> None:
         super().__init__(root, files)
         self.config = config
         self.scripts = Scripts(self)
-        self._path = path
+        self._path, self._refusal = path, refusal
+
+    def may_run(self, command: str, folder: str) -> bool:
+        """For one that was found in a document: it must pass the checks that an item's command does."""
+        return self._refusal is not None and self._refusal(command, self, folder) is None
 
     def task(self, name: str, folder: str = "", language: str = "") -> Run | None:
         """The command for `test`, `lint` and the like, or for any script or target of that name.
@@ -142,9 +149,11 @@ class Project(Tree):
         return tuple(filter(None, paths))[:_MOST_MANIFESTS]
 
 
-def load_project(root: Path, files: Sequence[str], config: Config, path: str) -> Project:
-    """`files` are relative to `root`, and `path` is the job's PATH."""
-    return Project(root, files, config, path)
+def load_project(
+    root: Path, files: Sequence[str], config: Config, path: str, refusal: Refusal | None = None
+) -> Project:
+    """`files` are relative to `root`, and `path` is the job's PATH. Without `refusal`, no document is followed."""
+    return Project(root, files, config, path, refusal)
 
 
 def _is_executable(path: Path) -> bool:
