@@ -6,7 +6,7 @@ from statistics import median
 
 import click
 
-from bench.speed import contenders
+from bench.speed import contenders, sizes, slow_model
 from bench.speed.contenders import Timing
 from tests.support.job import plan
 
@@ -46,7 +46,30 @@ def memory(rounds: int) -> None:
     click.echo(f"peak memory while a command prints 1 GB: {peak:.0f} MB")
 
 
-_MEASUREMENTS = {measurement.__name__: measurement for measurement in (ratio, pictures, idle, scale, memory)}
+def overlap(rounds: int) -> None:
+    runs = [slow_model.run() for _ in range(rounds)]
+    slow, in_turn = [run.slow for run in runs], [run.in_turn for run in runs]
+    click.echo(f"12 loose items, with {slow_model.CALL} s for each of {max(run.calls for run in runs)} model calls:")
+    click.echo(f"  {_seconds(slow)}; against the parts in turn ({_seconds(in_turn)}) {_ratios(slow, in_turn)}")
+    click.echo(f"  the first call began after {_spread([run.first_call for run in runs], ' s')}")
+
+
+def page(rounds: int) -> None:
+    _tenfold(rounds, "elements in a page", 2_000, sizes.page)
+
+
+def diff(rounds: int) -> None:
+    _tenfold(rounds, "changed files", 30, sizes.diff)
+
+
+def repository(rounds: int) -> None:
+    _tenfold(rounds, "files in the repository", 2_000, sizes.repository)
+
+
+_MEASUREMENTS = {
+    measurement.__name__: measurement
+    for measurement in (ratio, pictures, idle, scale, memory, overlap, page, diff, repository)
+}
 
 
 @click.command()
@@ -62,6 +85,17 @@ def _alternate(rounds: int, *runs: Callable[[], Timing]) -> list[list[Timing]]:
     """Each round runs everything once, so that drift hits all alike. A first round warms the caches."""
     _, *timed = ([run() for run in runs] for _ in range(rounds + 1))
     return [list(timings) for timings in zip(*timed, strict=True)]
+
+
+def _tenfold(rounds: int, what: str, usual: int, prepare: sizes.Preparation) -> None:
+    with prepare(usual) as run_small, prepare(10 * usual) as run_large:
+        run_small()  # It warms the caches.
+        pairs = [(run_small(), run_large()) for _ in range(rounds)]
+    click.echo(f"{10 * usual:,} {what}, against {usual:,}:")
+    for title, field, unit in (("time", "seconds", "s"), ("memory", "megabytes", "MB")):
+        small, large = ([getattr(run, field) for run in runs] for runs in zip(*pairs, strict=True))
+        ratios = _spread([big / little for little, big in zip(small, large, strict=True)], "×")
+        click.echo(f"  {title}: {median(large):.1f} {unit} against {median(small):.1f}; {ratios}")
 
 
 def _mixed_plan(size: int) -> str:

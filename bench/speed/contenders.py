@@ -5,7 +5,7 @@ import re
 import shutil
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -25,9 +25,15 @@ class Timing:
     api_calls: int = 0
 
 
+@dataclass(frozen=True)
+class Footprint(Timing):
+    megabytes: float = 0
+    """The high-water mark of the runner's own resident memory, which Linux keeps while the process lives."""
+
+
 def runner(body: str, *options: str) -> Timing:
     """A whole Actions job step, from the start of the process to its exit."""
-    with _pull_request(body) as job:
+    with pull_request(body) as job:
         start = time.perf_counter()
         running = job.start("run", *options)
         running.process.wait()  # With a timeout, this would poll and add up to 50 ms.
@@ -49,26 +55,37 @@ def peer() -> Timing:
 
 
 def peak_megabytes(body: str) -> float:
-    """The high-water mark of the runner's own resident memory, which Linux keeps while the process lives."""
-    with _pull_request(body) as job:
-        running, kilobytes = job.start("run"), 0
-        while running.process.poll() is None:
-            with suppress(OSError):
-                for figure in re.findall(r"VmHWM:\s+(\d+)", Path(f"/proc/{running.process.pid}/status").read_text()):
-                    kilobytes = int(figure)
-            time.sleep(0.01)
-        _require_every_tick(job, running.wait())
+    with pull_request(body) as job:
+        return footprint(job).megabytes
+
+
+def footprint(job: Job, *options: str) -> Footprint:
+    """One run of the job's pull request. It may be run again."""
+    body, start = job.github.body, time.perf_counter()
+    running, kilobytes = job.start("run", *options), 0
+    while running.process.poll() is None:
+        with suppress(OSError):
+            for figure in re.findall(r"VmHWM:\s+(\d+)", Path(f"/proc/{running.process.pid}/status").read_text()):
+                kilobytes = int(figure)
+        time.sleep(0.01)
+    seconds = time.perf_counter() - start
+    _require_every_tick(job, running.wait())
     if not kilobytes:
         raise click.ClickException("Peak memory can be measured on Linux only.")
-    return kilobytes * 1024 / 1e6
+    job.github.body = body
+    return Footprint(seconds, megabytes=kilobytes * 1024 / 1e6)
 
 
 @contextmanager
-def _pull_request(body: str) -> Iterator[Job]:
+def pull_request(
+    body: str, changed: Mapping[str, str] | None = None, base: Mapping[str, str] | None = None, **config: object
+) -> Iterator[Job]:
+    """It adds the bookshop, and `changed`, to `base`."""
     files = {path.name: path.read_text() for path in (HERE / "project").iterdir() if path.is_file()}
-    server = {"command": "python3 server.py", "port": free_port(), "on_busy_port": "move"}
+    server = {"command": "python3 server.py", "port": free_port(), "on_busy_port": "move"} | config.pop("server", {})
+    files |= {**(changed or {}), CONFIG: json.dumps(config | {"server": server})}
     with scratch() as root, Job(root) as job:
-        yield job.open(body, files | {CONFIG: json.dumps({"server": server})})
+        yield job.open(body, files, base)
 
 
 def _require_every_tick(job: Job, outcome: Outcome) -> None:

@@ -1,5 +1,6 @@
 """What each REST operation of the stand-in answers. Fields that no test needs are left to `openapi.complete`."""
 
+import itertools
 import re
 
 from tests.support.repository import git
@@ -75,9 +76,12 @@ def _commits(github, base, head):
 def _files(github, base, head):
     diff = ("diff", "--no-renames", f"{base}...{head}")
     fields = git(github.bare, *diff, "--name-status", "-z").split("\0")[:-1]
+    # A file that changes its type has two sections, under the same first line.
+    sections = re.split(r"(?m)^(?=diff --git )", git(github.bare, *diff))[1:]
+    patches = ("".join(same) for _, same in itertools.groupby(sections, lambda section: section.partition("\n")[0]))
     files = []
-    for status, name in zip(fields[::2], fields[1::2], strict=True):
-        _, marker, hunks = git(github.bare, *diff, "--", name).partition("@@")
+    for status, name, section in zip(fields[::2], fields[1::2], patches, strict=True):
+        _, marker, hunks = section.strip().partition("@@")
         counts = {"additions": hunks.count("\n+"), "deletions": hunks.count("\n-")}
         patch = {"patch": marker + hunks} if marker else {}  # GitHub has none for a binary file
         files.append({"filename": name, "status": _FILE_STATUS[status], "changes": sum(counts.values())})
