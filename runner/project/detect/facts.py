@@ -30,7 +30,9 @@ Refusal = Callable[[str, "Project", str], str | None]
 
 
 class Project(Tree):
-    def __init__(self, root: Path, files: Sequence[str], config: Config, path: str, refusal: Refusal | None) -> None:
+    def __init__(
+        self, root: Path, files: Sequence[str], config: Config, path: str, refusal: Refusal | None = None
+    ) -> None:
         super().__init__(root, files)
         self.config = config
         self.scripts = Scripts(self)
