@@ -28,7 +28,7 @@ _FILE_LIST = 4_000
 _MANIFESTS = 4_000
 _SOURCES = 26_000
 _README = 3_500
-_PAGES = 12_000
+PAGE_CHARACTERS = 12_000
 _ITEM = 3_000
 _NEIGHBOURS = 3
 
@@ -85,6 +85,7 @@ class Briefing:
         plan: Sequence[Item],
         diff: Mapping[str, str],
         pages: Sequence[str],
+        coming: Sequence[str] = (),
         *,
         drafting: bool,
     ) -> str:
@@ -106,7 +107,8 @@ class Briefing:
             commands={
                 name: run for name in ("test", "lint", "typecheck", "build") if (run := self._project.task(name))
             },
-            pages=fit(pages, _PAGES),
+            pages=fit(pages, PAGE_CHARACTERS),
+            coming=coming,
             login=login,
             emails=[f"{{{{{name}}}}}" for name in login.email_variables(LOGIN_EMAIL)] if login else [],
             services=list(self._project.config.services),

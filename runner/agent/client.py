@@ -1,7 +1,6 @@
 """The configured model, with redaction, caps and a count of what was used. The library loads at the first call."""
 
 import asyncio
-import importlib
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Generic, TypeVar
@@ -29,6 +28,7 @@ class ModelClient:
         # A model that hangs must leave time for the items that need none.
         self._settings, self._timeout = settings, min(timeout, settings.timeout / 3)
         self._connection: Connection | None = None
+        self._connecting = asyncio.Lock()
 
     @property
     def usage(self) -> Usage:
@@ -41,12 +41,15 @@ class ModelClient:
         return await Conversation(self, instructions, output).ask(prompt, tools, max_calls)
 
     async def connect(self) -> "Connection":
-        # In a thread, so that a signal is still acted on during the seconds that this takes.
-        await asyncio.to_thread(importlib.import_module, "runner.agent.wire")
+        # In a thread: the library and the provider's SDK take seconds to load, while the app starts or a signal comes.
+        async with self._connecting:
+            self._connection = self._connection or await asyncio.to_thread(self._connect)
+        return self._connection
+
+    def _connect(self) -> "Connection":
         from runner.agent.wire import Connection
 
-        self._connection = self._connection or Connection(self._settings, self._timeout, self.budget, self.redact)
-        return self._connection
+        return Connection(self._settings, self._timeout, self.budget, self.redact)
 
 
 @dataclass

@@ -6,11 +6,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from runner.agent.answers import Answers, Proposal, Setback, Task
-from runner.agent.briefing import Briefing, as_json, describe, instructions, routes_named_by
+from runner.agent.briefing import PAGE_CHARACTERS, Briefing, as_json, describe, instructions, routes_named_by
 from runner.agent.change_info import ChangeInfo
-from runner.agent.checkout import LOOK_CHARACTERS, Checkout
+from runner.agent.checkout import LOOK_CHARACTERS, Checkout, fit
 from runner.agent.client import Conversation, ModelClient, ModelUnavailable
-from runner.agent.tools import Scratch, Tools, Visit
+from runner.agent.tools import Scratch, Tools
 from runner.agent.validate.entries import EntryReader
 from runner.agent.validate.guesses import KnownText
 from runner.checks.check import Claim
@@ -24,7 +24,6 @@ _DRAFT_TURNS = 3
 _FIRST_TURNS, _LATER_TURNS = 8, 4
 _MIN_TURNS = 2
 _REFUSALS = 2
-_SECONDS_FOR_PAGES = 20
 
 
 class Planner:
@@ -51,30 +50,27 @@ class Planner:
         self, tasks: Sequence[Task], plan: Sequence[Item], scratch: Scratch, *, has_app: bool
     ) -> dict[int, Proposal]:
         """By item index. Entries that code objects to are sent back once. Raises ModelUnavailable."""
-        tools = self._tools(scratch, LOOK_CHARACTERS, claims=None)
-        routes = routes_named_by(tasks) if has_app else []
-        visits = [asyncio.create_task(tools.page(Visit(url=url))) for url in routes]
+        tools = self._tools(scratch, LOOK_CHARACTERS, claims=None, routes=routes_named_by(tasks) if has_app else [])
+        pages = tools.first_pages
         try:
             await self._client.connect()
-            if visits:  # A slow set-up goes on while the model reads.
-                await asyncio.wait(visits, timeout=_SECONDS_FOR_PAGES)
-            prompt = await self._brief(tasks, plan, [visit.result() for visit in visits if visit.done()])
+            prompt = await self._brief(tasks, plan, await pages.in_a_moment(), pages.coming)
             conversation = Conversation(self._client, instructions(), Answers)
             entries = (await conversation.ask(prompt, tools.all, _DRAFT_TURNS)).by_number()
             drafts = {task.item.index: self._reader.read(entries.get(task.number), task) for task in tasks}
             if refused := [(task, found) for task in tasks if (found := drafts[task.item.index].objections)]:
+                late = fit(pages.arrived(), PAGE_CHARACTERS)
+                prompt = render("prompts/objections.md.j2", refused=refused, pages=late)
                 try:
-                    answers = await conversation.ask(render("prompts/objections.md.j2", refused=refused), tools.all, 2)
-                    again = answers.by_number()
+                    again = (await conversation.ask(prompt, tools.all, 2)).by_number()
                 except ModelUnavailable as error:
                     log.info("The refused drafts were not corrected: %s", error)
                     again = {}
                 for task in (task for task, _ in refused if task.number in again):
                     drafts[task.item.index] = self._reader.read(again[task.number], task)
-            await asyncio.gather(*visits)
+            await pages.finish()
         finally:
-            for visit in visits:
-                visit.cancel()
+            pages.cancel()
         self._conversations |= {task.item.index: conversation.fork() for task in tasks}
         return drafts
 
@@ -85,7 +81,7 @@ class Planner:
         index, opening = task.item.index, ""
         if index not in self._conversations:  # Its Check came from the cache.
             self._conversations[index] = Conversation(self._client, instructions(), Answers)
-            opening = await self._brief([task], [task.item], [], drafting=False)
+            opening = await self._brief([task], [task.item], [], [], drafting=False)
         conversation = self._conversations[index]
         self._known.add([page])
         tools = self._tools(scratch, LOOK_CHARACTERS // 2, earlier.claims, title=f"(item {task.number})\n")
@@ -104,19 +100,27 @@ class Planner:
             proposal = self._reader.read(answers.by_number().get(task.number), task, earlier, setback)
             if not proposal.objections:
                 break
-            prompt = render("prompts/objections.md.j2", refused=[(task, proposal.objections)])
+            prompt = render("prompts/objections.md.j2", refused=[(task, proposal.objections)], pages="")
         return replace(proposal, writes=proposal.writes or earlier.writes)
 
     async def _brief(
-        self, tasks: Sequence[Task], plan: Sequence[Item], pages: Sequence[str], *, drafting: bool = True
+        self,
+        tasks: Sequence[Task],
+        plan: Sequence[Item],
+        pages: Sequence[str],
+        coming: Sequence[str],
+        *,
+        drafting: bool = True,
     ) -> str:
         diff = await self._change.diff()
         # In a thread: other items are running, and a large checkout takes seconds to read.
-        prompt = await asyncio.to_thread(self._briefing.write, tasks, plan, diff, pages, drafting=drafting)
+        prompt = await asyncio.to_thread(self._briefing.write, tasks, plan, diff, pages, coming, drafting=drafting)
         self._known.add([*diff.values(), *self._checkout.sources.values()])
         return prompt
 
-    def _tools(self, scratch: Scratch, room: int, claims: tuple[Claim, ...] | None, title: str = "") -> Tools:
+    def _tools(
+        self, scratch: Scratch, room: int, claims: tuple[Claim, ...] | None, title: str = "", routes: Sequence[str] = ()
+    ) -> Tools:
         return Tools(
             self._checkout,
             self._project,
@@ -125,6 +129,7 @@ class Planner:
             room=room,
             claims=claims,
             title=title,
+            routes=routes,
             on_shown=lambda text: self._known.add([text]),
         )
 

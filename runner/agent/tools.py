@@ -1,12 +1,14 @@
 """What a model may do before it answers: read the source, see pages, and try steps on the running app."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from pydantic import BaseModel, Field
 
 from runner.agent.answers import RULES_ONLY, Described
+from runner.agent.briefing import PAGE_CHARACTERS
 from runner.agent.checkout import Checkout, Reads, fit
+from runner.agent.first_pages import FirstPages
 from runner.agent.messages import Shown, Tool, describe_errors
 from runner.agent.validate.scripts import why_refused
 from runner.browser.snapshot import without_refs
@@ -68,11 +70,16 @@ class Tools:
         room: int,
         claims: tuple[Claim, ...] | None = (),
         title: str = "",
+        routes: Sequence[str] = (),
         on_shown: Callable[[str], None] = lambda _: None,
     ) -> None:
-        """`room` is the characters that all looks share. While `claims` is None, nothing may be tried."""
+        """`room` is the characters that all looks share. While `claims` is None, nothing may be tried.
+
+        The visits to `routes` begin at once.
+        """
         self._checkout, self._project, self._base_url, self._scratch = checkout, project, base_url, scratch
         self._room, self._claims, self._title, self._on_shown = room, claims, title, on_shown
+        self.first_pages = FirstPages(routes, lambda route: self._page(Visit(url=route)))
 
     @property
     def all(self) -> list[Tool]:
@@ -81,17 +88,21 @@ class Tools:
             Tool("try", "Perform steps in your live browser and shell, and see what happens.", Trial, self._try),
         ]
 
-    async def page(self, visit: Visit) -> str:
+    async def _page(self, visit: Visit) -> str:
         check = Check(steps=(Open(url=visit.url),), user=visit.user, signed_out=visit.signed_out)
         text = self._refusal(check) or without_refs(await self._scratch.visit(check))
         self._on_shown(text)
         return f"## page {visit.url}\n{text}"
 
     async def _look(self, wanted: Look) -> Shown:
-        pages = [await self.page(visit) for visit in wanted.pages[:_MAX_PAGES]]
+        pages, first = [], self.first_pages
+        for visit in wanted.pages[:_MAX_PAGES]:
+            is_coming = visit.url in first.coming and not (visit.user or visit.signed_out)
+            pages.append(await (first.take(visit.url) if is_coming else self._page(visit)))
         # Whatever is shown is sent again with each later request.
         text = fit([*pages, *self._checkout.serve(wanted)], max(self._room, _MIN_LOOK))
         self._room -= len(text)
+        text += f"\n\n{fit(late, PAGE_CHARACTERS)}" if (late := first.arrived()) else ""
         room = f"All that a further `look` shows will be cut to {max(self._room, _MIN_LOOK):,} characters."
         return Shown(f"{self._title}{text}\n{room}")
 

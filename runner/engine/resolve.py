@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import logging
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Iterable, Sequence
 from dataclasses import replace
 
 from runner.agent.answers import Declined, Proposal, Task
@@ -45,6 +45,7 @@ class Resolver:
         self._session, self._isolate = session, isolate
         self.lock = asyncio.Lock()
         """Held while the checkout or the app is in use. Only the model's calls overlap."""
+        self._conversations = asyncio.Semaphore(_SIDE_BY_SIDE)
         self._deadline = time.monotonic() + settings.timeout * _SHARE_OF_TIME_TO_EXPLORE
         checkout = Checkout(workspace.root, workspace.project.files, redactor)
         self._replays = Replays(cache, change, session, checkout)
@@ -71,25 +72,35 @@ class Resolver:
         from under the exploring, and exploring would change what the Checks find.
         """
         results: dict[int, Result] = {}
-        attempts = await self._first_attempts(tasks, plan)
-        for explorations_left in reversed(range(_EXPLORATIONS + 1)):
-            ran = await self._run_due(attempts, may_wait=explorations_left == _EXPLORATIONS)
-            await self._review([one for one in ran if one.planned_by == "model" and not one.setback])
 
-            still_open = []
-            for attempt in attempts:
-                if attempt.is_open and self._planner and explorations_left:
-                    still_open.append(attempt)
-                    continue
+        async def conclude(attempts: Iterable[Attempt], *, may_explore: bool) -> None:
+            for attempt in (one for one in attempts if not (one.is_open and may_explore)):
                 if attempt.is_open and not self._planner:
                     attempt.ending = "no model is configured to correct the cached check"
                 index = attempt.task.item.index
                 results[index] = await self._conclude(attempt)
                 if report:
                     report(index, results[index])
-            if not (attempts := still_open):
+
+        attempts = await self._first_attempts(tasks, plan)
+        for explorations_left in reversed(range(_EXPLORATIONS + 1)):
+            may_explore = bool(self._planner and explorations_left)
+            ran = await self._run_due(attempts, may_wait=explorations_left == _EXPLORATIONS)
+            reviewed = [one for one in ran if one.planned_by == "model" and not one.setback]
+            others = [one for one in attempts if one not in reviewed]
+            await conclude(others, may_explore=may_explore)
+            # A review needs no app, so the others are explored meanwhile.
+            async with _side_by_side() as group:
+                review = group.create_task(self._review(reviewed))
+                explored = [one for one in others if may_explore and one.is_open]
+                explored = [one for one in explored if one.has_run or not one.proposal.check]
+                await self._begin_exploring(explored, group, beside=0)
+                await review
+                await conclude(reviewed, may_explore=may_explore)
+                vetoed = [one for one in reviewed if may_explore and one.is_open]
+                await self._begin_exploring(vetoed, group, beside=len(explored))
+            if not (attempts := [one for one in attempts if one.task.item.index not in results]):
                 break
-            await self._explore_all([one for one in attempts if one.has_run or not one.proposal.check])
         return results
 
     async def run(self, item: Item, check: Check, planned_by: PlannedBy) -> Result:
@@ -110,25 +121,28 @@ class Resolver:
                 attempts.append(Attempt(task, cached, "cache"))
             else:
                 missed.append(task)
-        workspace = self._session.workspace
-        for first in range(0, len(missed) if self._planner else 0, _ITEMS_IN_A_DRAFT):
-            assert self._planner
-            batch = missed[first : first + _ITEMS_IN_A_DRAFT]
-            log.info("Asking %s to draft checks for %d item(s)", self._session.settings.model, len(batch))
-            has_app = bool(workspace.app.base_url or find_services(workspace.project)[0].command)
-            try:
-                scratch = Scratch(self._session, self.lock, isolate=self._isolate)
-                drafting = self._planner.draft(batch, plan, scratch, has_app=has_app)
-                setting_up = asyncio.create_task(self._set_up(batch))
-                try:
-                    drafts = await drafting
-                    await setting_up
-                finally:
-                    setting_up.cancel()
-                attempts += [Attempt(task, drafts[task.item.index], "model") for task in batch]
-            except ModelUnavailable as error:
-                attempts += [Attempt(task, Proposal(), None, ending=str(error)) for task in batch]
+        async with _side_by_side() as group:
+            firsts = range(0, len(missed) if self._planner else 0, _ITEMS_IN_A_DRAFT)
+            drafts = [group.create_task(self._draft(missed[at : at + _ITEMS_IN_A_DRAFT], plan)) for at in firsts]
+        attempts += [attempt for draft in drafts for attempt in draft.result()]
         return sorted(attempts, key=lambda attempt: attempt.task.item.index)
+
+    async def _draft(self, batch: Sequence[Task], plan: Sequence[Item]) -> list[Attempt]:
+        assert self._planner
+        workspace = self._session.workspace
+        has_app = bool(workspace.app.base_url or find_services(workspace.project)[0].command)
+        scratch = Scratch(self._session, self.lock, isolate=self._isolate)
+        async with self._conversations:
+            log.info("Asking %s to draft checks for %d item(s)", self._session.settings.model, len(batch))
+            setting_up = asyncio.create_task(self._set_up(batch))
+            try:
+                drafts = await self._planner.draft(batch, plan, scratch, has_app=has_app)
+                await setting_up
+            except ModelUnavailable as error:
+                return [Attempt(task, Proposal(), None, ending=str(error)) for task in batch]
+            finally:
+                setting_up.cancel()
+        return [Attempt(task, drafts[task.item.index], "model") for task in batch]
 
     async def _set_up(self, tasks: Sequence[Task]) -> None:
         """Installs while the model thinks. If that fails, the first Check to need it will say so."""
@@ -181,29 +195,27 @@ class Resolver:
             else:
                 attempt.reviewed(f"they could not be reviewed: {gaps}", doubt, again=False)
 
-    async def _explore_all(self, attempts: Sequence[Attempt]) -> None:
+    async def _begin_exploring(self, attempts: Sequence[Attempt], group: asyncio.TaskGroup, *, beside: int) -> None:
+        """`beside` is how many others began in this round. The data is restored only before the first."""
+        if not attempts:
+            return
         log.info("Exploring %d item(s) with %s", len(attempts), self._session.settings.model)
-        if self._isolate:
+        if self._isolate and not beside:
             async with self.lock:
                 await self._session.restore_data()
-        slots = asyncio.Semaphore(_SIDE_BY_SIDE)
 
         async def explore(attempt: Attempt, others: int) -> None:
             try:
-                async with asyncio.timeout(self._deadline - time.monotonic()), slots:
+                async with asyncio.timeout(self._deadline - time.monotonic()), self._conversations:
                     await self._explore(attempt, others)
             except ModelUnavailable as error:
                 attempt.ending = str(error)
             except TimeoutError:
                 attempt.ending = "no time was left to explore it; raise `timeout`"
 
-        try:
-            async with asyncio.TaskGroup() as group:
-                for position, attempt in enumerate(attempts):
-                    others = min(len(attempts), len(attempts) - position + _SIDE_BY_SIDE) - 1
-                    group.create_task(explore(attempt, others))
-        except ExceptionGroup as errors:
-            raise errors.exceptions[0] from None
+        for position, attempt in enumerate(attempts):
+            others = min(beside + len(attempts), len(attempts) - position + _SIDE_BY_SIDE) - 1
+            group.create_task(explore(attempt, others))
 
     async def _explore(self, attempt: Attempt, others: int) -> None:
         assert self._planner
@@ -245,3 +257,13 @@ class Resolver:
                 check=Check(steps=declined.steps) if declined.steps else None,
             )
         )
+
+
+@contextlib.asynccontextmanager
+async def _side_by_side() -> AsyncIterator[asyncio.TaskGroup]:
+    """A task group that raises its first error as it is."""
+    try:
+        async with asyncio.TaskGroup() as group:
+            yield group
+    except ExceptionGroup as errors:
+        raise errors.exceptions[0] from None

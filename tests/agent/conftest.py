@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from runner.agent import first_pages
 from runner.agent.answers import Task
 from runner.agent.change_info import ChangeInfo
 from runner.checks.results import Usage
@@ -126,5 +127,6 @@ def lender(tmp_path_factory):
 
 
 @pytest.fixture
-def notes(tmp_path, lender):
+def notes(tmp_path, lender, monkeypatch):
+    monkeypatch.setattr(first_pages, "_SECONDS_FOR_THE_APP", 60)  # What a draft sees must not depend on the load.
     return Notes(tmp_path, lender)
