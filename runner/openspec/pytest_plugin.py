@@ -17,6 +17,12 @@ _stacks: set[tuple[tuple[str, int], ...]] = set()
 _other_tracers: list[Any] = []
 
 
+def pytest_sessionstart(session: Any) -> None:
+    """A batch would miss the limit on coverage that is set for all tests."""
+    if coverage := session.config.pluginmanager.getplugin("_cov"):
+        coverage.options.cov_fail_under = 0
+
+
 def pytest_itemcollected(item: Any) -> None:
     item.user_properties.append(("id", json.dumps(item.nodeid)))
     with Path(__file__).with_name("collected").open("a", encoding="utf-8") as file:

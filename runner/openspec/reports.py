@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 from urllib.parse import unquote
@@ -46,27 +46,6 @@ class Outcome:
     passed_on_retry: bool = False
     page: str = ""
     """Playwright's description of the page as it was: in a report its path, and from the Tester its text."""
-
-
-@dataclass(frozen=True)
-class Unhandled:
-    """An error outside any test, such as that of an assertion which nothing awaited."""
-
-    message: str
-    files: tuple[str, ...]
-
-    def doubt(self, outcome: Outcome) -> Outcome:
-        is_suspect = not self.files or str(outcome.file).endswith(self.files)
-        if outcome.status == "passed" and is_suspect:
-            return replace(outcome, status="skipped", message="an error escaped the tests of its file")
-        return outcome
-
-
-def unhandled_error(output: str) -> Unhandled | None:
-    """Vitest prints these, and leaves them out of its report."""
-    found = re.search(r"⎯ (?:Unhandled (?:Rejection|Error)|Uncaught Exception) ⎯+\n(.+)", output)
-    files = re.findall(r'This error originated in "(.+?)" test file', output)
-    return Unhandled(found[1], tuple(f"/{file}" for file in files)) if found else None
 
 
 def read_vitest(report: str, root: Path) -> Iterator[Outcome]:

@@ -77,6 +77,7 @@ class Suite:
             return shlex.join([*options, "-p", _PLUGIN]), {"PYTHONDONTWRITEBYTECODE": "1", "PYTHONPATH": path}
         if self.runner == "Vitest":
             options = ["--reporter=default", "--reporter=json", f"--outputFile.json={report}", "--bail=0"]
+            options += ["--coverage.enabled=false"]  # A batch would miss the limit that is set for all tests.
             return shlex.join(options), {"NO_COLOR": "1"}
         options = ["--reporter=list,json", "--retries=0", "--max-failures=0", "--pass-with-no-tests"]
         variables = dict.fromkeys(("PLAYWRIGHT_JSON_OUTPUT_FILE", "PLAYWRIGHT_JSON_OUTPUT_NAME"), str(report))

@@ -8,18 +8,19 @@ from pathlib import Path
 from xml.etree.ElementTree import ParseError
 
 from runner.checks.actions import Run
-from runner.checks.assertions import ExpectExit
+from runner.checks.assertions import ExpectExit, ExpectTests
+from runner.checks.outcome import StepFailed
 from runner.errors import EnvironmentFault
 from runner.openspec import building
-from runner.openspec.reports import Outcome, deselected, read_playwright, read_pytest, read_vitest, unhandled_error
+from runner.openspec.reports import Outcome, deselected, read_playwright, read_pytest, read_vitest
 from runner.openspec.results import Finding
 from runner.openspec.suites import Selection, Suite
 from runner.shell.judge.command import judge_command
 from runner.shell.judge.completion import why_idle
 from runner.shell.result import CommandResult
+from runner.shell.run import CommandRunner
 from runner.system.files import read_inside
 from runner.system.links import read_unlinked
-from runner.system.processes import Completed
 from runner.workspace import Workspace
 
 log = logging.getLogger(__name__)
@@ -34,6 +35,9 @@ _NO_TEST_SELECTED = 5
 class Tester:
     def __init__(self, workspace: Workspace, out: Path, base_url: str | None) -> None:
         self._workspace, self._out, self._base_url = workspace, out, base_url
+        self._runner = CommandRunner(
+            workspace.project, workspace.environment, workspace.app, workspace.processes, workspace.tree.root
+        )
         self.findings: dict[str, Finding] = {}
         self.notes: dict[str, None] = {}
         self.evidence: list[str] = []
@@ -48,20 +52,44 @@ class Tester:
         if suite in self._stopped or (suite.end_to_end and not await self._build()):
             return None
         try:
-            outcomes = await self._run(suite, selection, label)
+            outcomes, doubt = await self._run(suite, selection, label)
             # Playwright runs nothing at all if one file does not load.
             broken = {outcome.file for outcome in outcomes if outcome.status == "broken"}
             files = suite.files_for(selection)
             sound = tuple(file for file in files if (self._workspace.root / file).resolve() not in broken)
             if suite.runner == "Playwright Test" and len(broken) == len(outcomes) and 0 < len(sound) < len(files):
-                outcomes += await self._run(replace(suite, files=sound), selection, label)
+                others, doubt = await self._run(replace(suite, files=sound), selection, label)
+                outcomes += others
+            if doubt:
+                outcomes = await self._doubted(outcomes, doubt, replace(suite, files=sound), selection, label)
         except EnvironmentFault as fault:
             self._found(f"{suite.runner} could not run", fault.reason, fault.advice or "See its log in the evidence.")
             self._stopped.add(suite)
             return None
         return [self._unless_machines_fault(outcome) for outcome in outcomes]
 
-    async def _run(self, suite: Suite, selection: Selection, label: str) -> list[Outcome]:
+    async def _doubted(
+        self, outcomes: list[Outcome], doubt: str, suite: Suite, selection: Selection, label: str
+    ) -> list[Outcome]:
+        """Takes back the passes of the files that raise a doubt when run alone; of all, if none does."""
+        advice = "Until the run ends without that, the tests that passed in it prove nothing."
+        self._found(f"The run of {suite.runner} is in doubt", doubt, advice)
+        files, root = suite.files_for(selection), self._workspace.root
+        suspects = {
+            (root / file).resolve()
+            for file in (files if len(files) > 1 else ())
+            if (await self._run(replace(suite, files=(file,)), selection, f"{label}, {Path(file).name} alone"))[1]
+        }
+        why = doubt.partition("\n")[0]
+        return [
+            replace(each, status="skipped", message=why)
+            if each.status == "passed" and not (suspects and each.file and each.file.resolve() not in suspects)
+            else each
+            for each in outcomes
+        ]
+
+    async def _run(self, suite: Suite, selection: Selection, label: str) -> tuple[list[Outcome], str]:
+        """The report tells of each test. With it comes the judge's doubt about the run as a whole, if it has one."""
         workspace, folder = self._workspace, self._workspace.processes.scratch_folder()
         command = suite.command(selection)
         self.env = await workspace.environment.ready(command)
@@ -69,7 +97,8 @@ class Tester:
         if suite.end_to_end and self._needs_our_server():
             variables |= dict.fromkeys(("BASE_URL", "PLAYWRIGHT_TEST_BASE_URL"), await workspace.app.url())
         log.info("Running %s: %s", suite.runner, label)
-        done = await self._shell(command, options, variables, f"{label}-{suite.runner}")
+        ran = await self._shell(Run(command=command), f"{label}-{suite.runner}", options, variables)
+        done = ran.done
         if done.timed_out:
             raise EnvironmentFault(f"it took over {workspace.config.timeouts.command:g} s", "Raise `timeouts.command`.")
         try:
@@ -80,22 +109,17 @@ class Tester:
             raise fault or EnvironmentFault(f"it wrote no report: {done.output.last_lines(5)}") from None
         if homeless := next((each for each in outcomes if each.status == "broken" and not each.file), None):
             raise EnvironmentFault(workspace.processes.redactor(homeless.message))
-        if suite.runner == "Vitest" and (escaped := unhandled_error(done.output.text)):
-            advice = "Await the promise that it came from. Until then, the tests of its file prove nothing."
-            self._found("An error escaped the tests", escaped.message, advice)
-            outcomes = [escaped.doubt(each) for each in outcomes]
-        elif done.code not in (0, _NO_TEST_SELECTED) and not any(each.message for each in outcomes):
-            if not outcomes:
-                raise EnvironmentFault(f"it ran no test: {done.output.last_lines(5)}")
-            self.notes[f"{suite.runner} exited with status {done.code} although no test failed. See its log."] = None
+        if not outcomes and done.code not in (0, _NO_TEST_SELECTED):
+            raise EnvironmentFault(f"it ran no test: {done.output.last_lines(5)}")
         with contextlib.suppress(ValueError):
             left_out = deselected(read_inside(folder, "collected") or "", outcomes, workspace.root.resolve())
             outcomes += [each for each in left_out if each.task in selection.cases]
         redact = workspace.processes.redactor
-        return [
+        outcomes = [
             replace(each, message=redact(each.message), page=redact(read_inside(folder, each.page) or ""))
             for each in outcomes
         ]
+        return outcomes, redact(await _doubt_about(ran, outcomes))
 
     def _unless_machines_fault(self, outcome: Outcome) -> Outcome:
         """A test that had no browser or no app did not run, and says nothing about its case."""
@@ -138,8 +162,7 @@ class Tester:
 
     async def _why_not_built(self, build: Run) -> str:
         """A build may be up to date. One that may have hidden a failure could leave the tests an earlier build."""
-        done = await self._shell(build.command, "", {}, "build", build.folder)
-        ran = CommandResult(build.command, done, self._workspace.project, build.folder)
+        ran = await self._shell(build, "build", "", {})
         found = await judge_command(ExpectExit(), ran)
         return "" if found.outcome == "ok" or why_idle(ran) else self._workspace.processes.redactor(found.detail)
 
@@ -148,18 +171,26 @@ class Tester:
         paths = (tree.root.resolve() / file for file in await tree.files())
         return [path.relative_to(root).as_posix() for path in paths if path.is_relative_to(root)]
 
-    async def _shell(self, command: str, options: str, env: dict[str, str], label: str, folder: str = "") -> Completed:
-        workspace = self._workspace
-        done = await workspace.processes.run(
-            f"{command} {options}",
-            cwd=workspace.root / folder,
-            env=await workspace.environment.ready(command, folder) | env,
-            timeout=workspace.config.timeouts.command,
-        )
+    async def _shell(self, step: Run, label: str, options: str, variables: dict[str, str]) -> CommandResult:
+        try:
+            env = await self._runner.prepare(step) | variables
+            ran = await self._runner.run(step.replace(command=f"{step.command} {options}".strip()), env)
+        except StepFailed as failed:
+            raise EnvironmentFault(failed.detail) from None
         name = re.sub(r"[^\w.]+", "-", label).lower()
-        self.evidence.append(workspace.evidence.save(f"{name}.log", f"$ {command}\n{done.output.text}"))
-        return done
+        self.evidence.append(self._workspace.evidence.save(f"{name}.log", f"$ {step.command}\n{ran.done.output.text}"))
+        return ran
 
     def _found(self, title: str, detail: str, advice: str) -> None:
         detail = detail.replace(f"{self._workspace.root.resolve()}/", "")
         self.findings.setdefault(title, Finding(title=title, detail=detail[:600], advice=advice))
+
+
+async def _doubt_about(ran: CommandResult, outcomes: list[Outcome]) -> str:
+    """Failures that the report shows count against their own cases, and not against the others."""
+    statuses = {each.status for each in outcomes}
+    if "passed" not in statuses:
+        return ""
+    excused = sum(each.failed for each in ran.summaries) if statuses & {"failed", "broken"} else 0
+    found = await judge_command(ExpectTests(failed=excused), replace(ran, itemised=True))
+    return "" if found.outcome == "ok" else found.detail

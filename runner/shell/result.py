@@ -54,6 +54,8 @@ class CommandResult:
     """The programs for which `xargs` got an empty list."""
     traced: bool = False
     """Whoever ran it saw the status of each of its own calls, and judges those."""
+    itemised: bool = False
+    """Whoever ran it has the outcome of each test, and answers for those that were left out."""
 
     @property
     def code(self) -> int:

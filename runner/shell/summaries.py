@@ -51,6 +51,7 @@ _BROKEN_FILES = (
     ("Jest", re.compile(r"^Test Suites: (\d{1,9}) failed", re.MULTILINE)),
     ("Vitest", re.compile(r"^ *(?:Test Files  +(?=\d+ failed)|Errors  +)(\d{1,9}) ", re.MULTILINE)),
 )
+_ESCAPED_IN_VITEST = re.compile(r"⎯ (?:Unhandled (?:Rejection|Error)|Uncaught Exception) ⎯+\n(.+)")
 _NONE_FOUND = (
     ("Jest", r"No tests found(?:, exiting with code \d| related to files changed.*)"),
     ("Vitest", r"No test files found.*"),
@@ -102,6 +103,8 @@ class Summary:
     empty_reports: int = field(default=0, compare=False)
     is_unfinished: bool = False
     """A run began and gave no report, or says that it stopped early."""
+    escaped_error: str = field(default="", compare=False)
+    """One outside any test, such as that of an assertion which nothing awaited."""
 
     @property
     def is_empty(self) -> bool:
@@ -152,6 +155,8 @@ def summaries_in(output: str, *, one_pytest: bool = False) -> list[Summary]:
             found[runner] = replace(summary, is_unfinished=True)
     if "pytest" in found and _lines(_PYTEST_STOPPED, text):
         found["pytest"] = replace(found["pytest"], is_unfinished=True)
+    if "Vitest" in found and (escaped := _ESCAPED_IN_VITEST.search(text)):
+        found["Vitest"] = replace(found["Vitest"], escaped_error=escaped[1])
     return list(found.values())
 
 

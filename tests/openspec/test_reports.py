@@ -3,18 +3,10 @@
 import json
 
 from runner.config import Config
-from runner.openspec.reports import read_vitest, unhandled_error
+from runner.openspec.reports import read_vitest
 from runner.openspec.suites import Selection, find_suites
 from runner.project.detect.facts import load_project
 from tests.support.repository import write
-
-OUTPUT = """
-⎯⎯⎯⎯⎯⎯ Unhandled Errors ⎯⎯⎯⎯⎯⎯
-Vitest caught 1 unhandled error during the test run.
-⎯⎯⎯⎯ Unhandled Rejection ⎯⎯⎯⎯⎯
-AssertionError: expected 30 to be 33
-This error originated in "a.spec.js" test file. It doesn't mean the error was thrown inside the file itself.
-"""
 
 
 def outcomes(root, file, title, *errors):
@@ -26,12 +18,6 @@ def outcomes(root, file, title, *errors):
 def test_a_test_that_is_expected_to_fail_proves_nothing(tmp_path):
     write(tmp_path, {"a.spec.js": "it.fails('1.1 a', () => {}); it('1.2 b', () => {});"})
     assert [outcomes(tmp_path, "a.spec.js", title)[0].status for title in ("1.1 a", "1.2 b")] == ["skipped", "passed"]
-
-
-def test_an_unhandled_error_casts_doubt_on_its_own_file(tmp_path):
-    escaped = unhandled_error(OUTPUT)
-    passes = [outcomes(tmp_path, file, "1.1 a")[0] for file in ("a.spec.js", "data.spec.js")]
-    assert [escaped.doubt(each).status for each in passes] == ["skipped", "passed"] and "33" in escaped.message
 
 
 def test_a_timeout_points_at_no_step(tmp_path):

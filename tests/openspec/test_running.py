@@ -146,6 +146,21 @@ def test_a_failed_build_is_a_finding_and_marks_nothing(job, build):
     assert "no compiler" in (job.dir / "openspec/test_experience.md").read_text()
 
 
+@pytest.mark.parametrize(
+    ("spoiler", "said"),
+    [
+        ("import atexit, os\natexit.register(os._exit, 3)", "exit status 3"),
+        ("import pytest\ndef test_1_3_leaves(): pytest.exit('enough', 0)", "cut short"),
+    ],
+)
+def test_a_run_that_proves_no_item_marks_no_case_of_the_file_to_blame(job, spoiler, said):
+    test = "def test_1_{0}_a():\n    # 1.{0}.2 total\n    assert sum([30, 3]) == 33\n"
+    files = {TASKS: tasks("1.1", "1.2"), TESTS: test.format(1), "tests/unit/cart/test_z.py": test.format(2) + spoiler}
+    outcome = job.local(files).call("change", "run", "cart")
+    assert marks((job.dir / TASKS).read_text()) == ["✓✓✓", "   "]
+    assert outcome.code == 1 and said in outcome.results["cases"][1]["reason"]
+
+
 def test_the_build_runs_only_when_sources_changed(job):
     files = {TASKS: tasks("3.1"), "tests/e2e/cart/test_a.py": "def test_3_1_a(): assert int(33)", "app.txt": "1"}
     job.local(files | {CONFIG: "commands: {build: 'echo built >>../builds'}"})

@@ -171,3 +171,10 @@ def test_a_test_that_was_never_awaited_did_not_pass(coroutine, outcome):
 @pytest.mark.parametrize(("command", "outcome"), [("cargo clippy", "unproven"), ("cargo build", "ok")])
 def test_a_linter_that_warns_is_not_known_to_be_clean(command, outcome):
     assert judged(result(command, stderr="warning: unneeded `return`\n"), ExpectClean()).outcome == outcome
+
+
+def test_an_error_outside_the_tests_is_not_among_the_failures_that_an_item_allows():
+    escaped = "⎯⎯⎯⎯ Unhandled Rejection ⎯⎯⎯⎯⎯\nAssertionError: expected 30 to be 33\n"
+    report = "      Tests  1 failed | 2 passed (3)\n     Errors  1 error\n"
+    found = judged(result("vitest run", escaped + report, code=1), ExpectTests(passed=2, failed=1))
+    assert found.outcome == "false" and "to be 33" in found.detail

@@ -50,7 +50,7 @@ def doubt_about_tests(ran: CommandResult) -> StepOutcome | None:
         what = f"the output has no complete report of `{due[-1].line[:80]}`"
         return unproven(ran.ending(f"{what}, so its tests are not known to have run"))
     if ran.summaries:
-        return _doubt_about_counts(ran, runners)
+        return None if ran.itemised else _doubt_about_counts(ran, runners)
     is_own_check = any(each.script and each.source and tools.is_named_as_check(each) for each in ran.direct)
     return _doubt_about_homemade_tests(ran) if is_about_tests or is_own_check else None
 
@@ -60,6 +60,8 @@ def judge_counts(step: ExpectTests, ran: CommandResult) -> StepOutcome:
         sum(getattr(each, kind) for each in ran.summaries) for kind in ("passed", "failed", "skipped")
     )
     counts = f"{passed} passed, {failed} failed, {skipped} skipped"
+    if escaped := next((each.escaped_error for each in ran.summaries if each.escaped_error), None):
+        return refuted(f"an error escaped the tests: {escaped}")
     if failed > step.failed:
         return refuted(ran.ending(counts))
     if ran.code and not failed and not (ran.summaries and not passed):
