@@ -52,6 +52,8 @@ class _Failures(BaseModel):
 
 async def gaps_in(client: ModelClient, executed: Sequence[Executed]) -> dict[int, str]:
     """By item index: what a Check fails to prove. No page, source, output or outcome is shown, so none can sway it."""
+    if not executed:
+        return {}
     cases = [(describe(one.item, client.redact), one) for one in executed]
     prompt = render("prompts/review.md.j2", cases=cases)
     review = await client.ask(render("prompts/reviewer.md.j2"), prompt, _Proofs, max_calls=2)

@@ -31,6 +31,8 @@ class Attempt:
     """The kinds of setback that reviews have dealt it."""
     refuted: list[Step] = field(default_factory=list)
     """The assertions of its claims that have been false."""
+    is_fair: bool = False
+    """Its result is a failure, and a review agrees."""
 
     @property
     def disturbance(self) -> int:
@@ -60,7 +62,7 @@ class Attempt:
         return way if stuck.medium == "browser" and way.uses("browser") else None
 
     def ran(self, check: Check, result: Result) -> None:
-        self.result, self.setback, self.has_run = result, None, True
+        self.result, self.setback, self.has_run, self.is_fair = result, None, True, False
         last = result.observations[-1]
         if last.outcome == "false" and isinstance(last.step, Assertion) and last.step.claim is not None:
             self.refuted += [last.step] if last.step in check.steps else []

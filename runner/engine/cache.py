@@ -30,6 +30,8 @@ class Entry(Data):
     """A digest. With it, what the Check failed on is in doubt once any source file changes."""
     writes: bool = False
     """It changes data on the server, so it runs after those that do not."""
+    fair_failure: int | None = None
+    """How many steps had held when a review found its failure fair. Failing there again needs no other review."""
 
 
 class CheckCache:

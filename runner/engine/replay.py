@@ -43,15 +43,25 @@ class Replays:
     def keep_declined(self, item: Item, declined: Declined) -> None:
         self._cache.put(self._change.number, item, Entry(declined=declined) if declined.lasts else None)
 
-    async def keep(self, item: Item, result: Result, *, writes: bool) -> None:
+    def was_found_fair(self, item: Item, failure: Result) -> bool:
+        entry = self._cache.get(self._change.number, item)
+        return entry is not None and entry.fair_failure == _held(failure)
+
+    async def keep(self, item: Item, result: Result, *, writes: bool, is_fair: bool) -> None:
+        """`is_fair` says that it failed, and that a review has just agreed."""
+        number = self._change.number
         if result.planned_by == "cache" and not all(seen.ok for seen in result.observations):
-            return  # The fault is the app's, or the next run with a model will mend it.
-        entry = await self._entry(result.check, result) if result.check and (result.refuted or result.proved) else None
-        self._cache.put(self._change.number, item, entry and entry.replace(writes=writes))
+            # The fault is the app's, or the next run with a model will mend it.
+            entry = self._cache.get(number, item)
+        elif result.check and (result.refuted or result.proved):
+            entry = (await self._entry(result.check, result)).replace(writes=writes)
+        else:
+            entry = None
+        self._cache.put(number, item, entry.replace(fair_failure=_held(result)) if entry and is_fair else entry)
 
     async def _entry(self, check: Check, result: Result) -> Entry:
         # A guess that came true is a guess no longer.
-        held = sum(seen.ok for seen in result.observations)
+        held = _held(result)
         steps = tuple(
             step.replace(guessed=False) if isinstance(step, Assertion) and position < held else step
             for position, step in enumerate(check.steps)
@@ -65,6 +75,10 @@ class Replays:
 
     async def _changed_paths(self) -> str:
         return digest_of(sorted(await self._change.diff()))
+
+
+def _held(result: Result) -> int:
+    return sum(seen.ok for seen in result.observations)
 
 
 def _asks_for_control(step: Step) -> bool:

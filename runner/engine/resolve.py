@@ -86,7 +86,9 @@ class Resolver:
         for explorations_left in reversed(range(_EXPLORATIONS + 1)):
             may_explore = bool(self._planner and explorations_left)
             ran = await self._run_due(attempts, may_wait=explorations_left == _EXPLORATIONS)
-            reviewed = [one for one in ran if one.planned_by == "model" and not one.setback]
+            reviewed = [
+                one for one in ran if not one.setback and (one.planned_by == "model" or self._is_new_failure(one))
+            ]
             others = [one for one in attempts if one not in reviewed]
             await conclude(others, may_explore=may_explore)
             # A review needs no app, so the others are explored meanwhile.
@@ -170,26 +172,37 @@ class Resolver:
                 self._session.note_changed_data(item.index)
         return due
 
+    def _is_new_failure(self, attempt: Attempt) -> bool:
+        """A Check that passed when it was cached was never asked whether it demands more than its item."""
+        result = attempt.result
+        if not (result and result.status == "fail" and result.cause in ("assertion", "timeout")):
+            return False
+        return attempt.planned_by == "model" or not self._replays.was_found_fair(attempt.task.item, result)
+
     async def _review(self, attempts: Sequence[Attempt]) -> None:
-        """A failed Check is asked what it would prove too: a repair or a replay may make it pass, with no call."""
+        """A new Check is asked what it would prove even if it failed: a repair or a replay may make it pass."""
         decided = {
-            one.task.item.index: Executed(one.task.item, one.proposal.check, one.result, one.refuted, one.proposal.why)
+            one: Executed(one.task.item, one.proposal.check, one.result, one.refuted, one.proposal.why)
             for one in attempts
             if one.proposal.check and one.result and one.result.status != "skip"
         }
-        if not (decided and self.client):
+        if not self.client:
             return
-        failed = [one for one in decided.values() if one.result.cause in ("assertion", "timeout")]
+        new = {one: run for one, run in decided.items() if one.planned_by == "model"}
+        failed = {one: run for one, run in decided.items() if self._is_new_failure(one)}
         gaps, doubts = await asyncio.gather(
-            gaps_in(self.client, [*decided.values()]), doubts_about(self.client, failed), return_exceptions=True
+            gaps_in(self.client, [*new.values()]), doubts_about(self.client, [*failed.values()]), return_exceptions=True
         )
         for answer in (gaps, doubts):
             if isinstance(answer, BaseException) and not isinstance(answer, ModelUnavailable):
                 raise answer
-        for attempt in (one for one in attempts if one.task.item.index in decided):
+        for attempt in new | failed:
             index = attempt.task.item.index
             doubt = doubts.get(index) if isinstance(doubts, dict) else None
-            if isinstance(gaps, dict):
+            attempt.is_fair = attempt in failed and isinstance(doubts, dict) and not doubt
+            if attempt not in new:
+                attempt.reviewed(None, doubt)
+            elif isinstance(gaps, dict):
                 gap = gaps.get(index)
                 attempt.reviewed(gap and f"a review found that they do not prove the item: {gap}", doubt)
             else:
@@ -238,7 +251,7 @@ class Resolver:
         task = attempt.task
         if attempt.result:
             result = attempt.last_result()
-            await self._replays.keep(task.item, result, writes=attempt.proposal.writes)
+            await self._replays.keep(task.item, result, writes=attempt.proposal.writes, is_fair=attempt.is_fair)
             return result
         declined = attempt.proposal.declined or Declined(grounds="cannot", why=attempt.ending)
         self._replays.keep_declined(task.item, declined)

@@ -64,10 +64,11 @@ def test_a_plan_is_drafted_once_and_its_replays_still_catch_bugs(notes):
 
     notes.edit("keep(); draw(); note", "draw(); note")
     notes.edit(".lower()", "", "slug.py")
-    with ScriptedModel(500) as model:
-        replay = notes.run(plan, model)
-    assert replay.statuses == ["fail", "pass", "fail", "skip"] and not model.requests
-    assert {result.planned_by for result in replay.results} == {"cache"}
+    for reviews in (1, 0):
+        with author(500) as model:
+            replay = notes.run(plan, model)
+        assert replay.statuses == ["fail", "pass", "fail", "skip"] and len(model.requests) == reviews
+        assert {result.planned_by for result in replay.results} == {"cache"}
 
 
 def test_an_item_is_explored_in_a_live_browser_and_shell_and_only_its_check_counts(notes):
@@ -186,6 +187,19 @@ def test_a_failure_that_a_review_doubts_is_written_again_and_never_ticked_on_its
     with author(unfair, answer(items=[slugging()]), fair=False) as model:
         assert notes.run([SLUGS], model).statuses == ["pass"]
     assert 'was false and has been dropped: its output is "a_b"' in model.texts[-1]
+
+
+def test_a_cached_check_that_demands_more_than_its_item_is_written_again_when_it_fails(notes):
+    with author(answer(items=[slugging()])) as model:
+        assert notes.run([SLUGS], model).statuses == ["pass"]
+    notes.edit("'-'", "'_'", "slug.py")
+    with ScriptedModel(500) as model:
+        assert notes.run([SLUGS], model).statuses == ["fail"]
+    lower = commit(1, SLUG_PROBE, prints(equals="a_b"))
+    with author(lower, fair=False) as model:
+        assert notes.run([SLUGS], model).statuses == ["pass"]
+    assert 'was false and has been dropped: its output is "a-b"' in model.texts[-1]
+    assert notes.run([SLUGS]).statuses == ["pass"]
 
 
 def test_a_pass_without_a_review_is_a_skip_and_a_failure_can_never_become_a_tick(notes):
