@@ -48,6 +48,12 @@ class EventLog:
         self.tabs: list[tuple[float, Page]] = []
         self.copied: list[Line] = []
         self.sightings: list[Sighting] = []
+        self.early_clicks: list[Line] = []
+        """Those that the page did not answer while this script was on its way."""
+        self.idle_click_at = 0.0
+        """Of the last that the page did not answer, although it answered the leaving of a field."""
+        self.lacks_script = False
+        """One that a page's own markup counts on did not run."""
         self.crashed = False
         self.answer = AnswerDialogs(accept=True)
         self._traffic = traffic
@@ -72,6 +78,12 @@ class EventLog:
                 self.copied.append(Line("copy", text))
             case {"kind": "tab"}:
                 self._tab_asked_at = time.monotonic()
+            case {"kind": "early click", "url": str(url)}:
+                self.early_clicks.append(Line("click", url))
+            case {"kind": "idle click"}:
+                self.idle_click_at = time.monotonic()
+            case {"kind": "lost script"}:
+                self.lacks_script = True
             case {"kind": "stream", "url": str(url)}:
                 self._traffic.note_stream(url)
             case {"kind": "sighting", "key": str(key), "text": {"sure": str(), "drawn": str(), "written": str()}}:

@@ -160,9 +160,19 @@ def unreachable_script(context: PageContext, problems: Sequence[str]) -> str:
         if one.request.resource_type == "script" and context.addresses.is_third_party(one.url) and not one.is_injected
         if one.status in _GATEWAY or (one.failure and "ERR_ABORTED" not in one.failure and one.status is None)
     ]
-    if not (lost and problems and all(_MISSING_CODE.search(problem) for problem in problems)):
+    is_missed = problems or context.events.lacks_script
+    if not (lost and is_missed and all(_MISSING_CODE.search(problem) for problem in problems)):
         return ""
-    return f"the script {context.quote(lost[0])} cannot be reached from here, and then: {summary(context, problems)}"
+    then = f", and then: {summary(context, problems)}" if problems else ""
+    return f"the script {context.quote(lost[0])} cannot be reached from here{then}"
+
+
+def early_click(context: PageContext, last: ActionRecord) -> str:
+    """The doubt, if the click was lost for coming sooner after the pointer than a person's does."""
+    if not (late := [one.text for one in context.events.early_clicks if one.at >= last.events_since]):
+        return ""
+    script = context.quote(context.addresses.short(late[0]))
+    return f"the script {script} was still loading at the click, which did nothing: say to hover first"
 
 
 def summary(context: PageContext, problems: Sequence[str]) -> str:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from runner.checks import actions as act
 from runner.checks import conditions
+from runner.checks.matching import has_phrase, tidy
 from runner.checks.target import Target
 
 if TYPE_CHECKING:
@@ -45,6 +46,9 @@ class ActionRecord:
             case act.Fill(value=text) | act.Type(value=text) | act.Select(option=text):
                 typed = (*typed, text)
         return ActionRecord(step, url, tab, now, now, not step.navigates, typed, matched, self.check_began)
+
+    def has_typed(self, text: str) -> bool:
+        return any(has_phrase(tidy(typed), tidy(text), ignore_case=True) for typed in self.typed)
 
     @property
     def loads_page(self) -> bool:

@@ -20,6 +20,7 @@ _EXPORTS = {
     "marks": "legibleBoxes, markedBoxes",
     "describe": "describe, pathTo",
     "watch": "watch, inspectNow, isOnlyInNavigation",
+    "press": "",
     "scroll": "awaitsScrolling, startScrolling, scrollOn, scrollBack",
     "login": "loginForm, loginPart, besideLogin, complaints, signInLinks, offersSignIn",
 }

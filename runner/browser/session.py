@@ -12,7 +12,7 @@ from runner.browser.inspection import Inspector
 from runner.browser.login.accounts import Accounts
 from runner.browser.login.wrapper import WithLogin
 from runner.browser.lookahead import Lookahead
-from runner.browser.page_errors import PageErrors, expects_status, summary, unreachable_script
+from runner.browser.page_errors import PageErrors, early_click, expects_status, summary, unreachable_script
 from runner.browser.profile import Profile
 from runner.browser.refs import Refs
 from runner.browser.settling import settle
@@ -79,7 +79,7 @@ class BrowserSession:
             )
         except StepFailed as failed:
             seen = Observation(step=step, outcome=failed.outcome, detail=redact(failed.detail), advice=failed.advice)
-            if seen.outcome in ("false", "missing") and (doubt := unreachable_script(self.context, self._problems())):
+            if seen.outcome in ("false", "missing") and (doubt := self._missing_code()):
                 seen = seen.replace(outcome="unproven", detail=redact(doubt))
         is_news, self._has_told_sign_in = self._login.signed_in and not self._has_told_sign_in, self._login.signed_in
         return seen.replace(signed_in=is_news)
@@ -186,6 +186,9 @@ class BrowserSession:
         flow, login = self._flow, self._login
         errors = PageErrors(self.context, self._ahead, flow.actions, login.signed_out, login.interruptions)
         return errors.since(flow.last.check_began)
+
+    def _missing_code(self) -> str:
+        return unreachable_script(self.context, self._problems()) or early_click(self.context, self._flow.last)
 
     def _unused_fault(self) -> str:
         """A condition that never came into play was not tested, unless the claim is about those very requests."""

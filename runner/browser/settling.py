@@ -72,6 +72,22 @@ async def unfinished_work(context: PageContext, action: ActionRecord) -> str:
     return "polling for what the action began" if is_polling else ""
 
 
+async def await_poll(context: PageContext, action: ActionRecord, *, shows_input: bool) -> bool:
+    """A page may draw a change before the server has it, and lose it to its next poll. Whether one came meanwhile."""
+    exchanges, since = context.traffic.exchanges, action.events_since
+    reads = [one for one in exchanges if one.is_data and not one.writes]
+    writes = [one for one in exchanges if one.is_data and one.writes and one.began >= since]
+    changed = max((one.began + one.answered_after for one in writes), default=since)
+    known = {route_of(one.url) for one in reads if one.began < since}
+    was_confirmed = any(one.began >= changed and route_of(one.url) in known for one in reads)
+    has_left = any(one.is_page and one.began >= since for one in exchanges)
+    if not (known and (writes or shows_input)) or was_confirmed or has_left:
+        return False
+    count = len(exchanges)
+    await await_redraw(context, since)
+    return any(one.is_data for one in exchanges[count:])
+
+
 async def await_redraw(context: PageContext, changed_at: float | None) -> None:
     """What has gone may come back with the next poll after `changed_at`, or in the place of a skeleton."""
     data = [one for one in context.traffic.exchanges if one.is_data]

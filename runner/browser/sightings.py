@@ -11,7 +11,7 @@ from runner.browser.record import ActionRecord
 from runner.checks.assertion import Assertion
 from runner.checks.assertions import ExpectText
 from runner.checks.check import Step
-from runner.checks.matching import has_phrase, tidy
+from runner.checks.matching import tidy
 
 
 async def watch_phrases(context: PageContext, steps: Sequence[Step]) -> None:
@@ -37,7 +37,7 @@ def sighted(
     if not (text_step := as_text_step(step)) or not tidy(text_step.text).strip():
         return []
     # What was typed comes back in questions, previews and rows that are taken back. None of that is a message.
-    is_typed = any(has_phrase(tidy(typed), tidy(text_step.text), ignore_case=True) for typed in action.typed)
+    is_typed = action.has_typed(text_step.text)
     looks = []
     for box in context.events.dialogs:
         if box.at >= since and not text_step.within:

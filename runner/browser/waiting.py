@@ -20,7 +20,7 @@ from runner.browser.lookahead import Lookahead
 from runner.browser.offscreen import absence_by_scrolling, presence_by_scrolling, whole_page
 from runner.browser.page_reader import PageReader
 from runner.browser.record import ActionRecord
-from runner.browser.settling import await_redraw, horizon, settle, unfinished_work, until_idle
+from runner.browser.settling import await_poll, await_redraw, horizon, settle, unfinished_work, until_idle
 from runner.browser.sightings import sighted, watch_phrases
 from runner.checks import assertions as expect
 from runner.checks.assertion import Assertion
@@ -116,6 +116,9 @@ class Expectations:
             if kind == "kept":
                 await self._require_witness(step, ahead)
             found = await self.wait_for(step, ahead)
+            must_last = kind == "change" and not (need_not_last or found.is_message or step.within_seconds)
+            if found.holds and must_last and not ahead.acts_again and await self._await_poll(step):
+                found = await self.wait_for(step, ahead)
 
         if ahead.scrolls_later or step.within_seconds or step.transient:
             return found
@@ -148,6 +151,11 @@ class Expectations:
         if isinstance(step, expect.ExpectFits | expect.ExpectLoaded):
             return found if ahead.acts_again or step.within_seconds else await whole_page(self._reader, step)
         return await absence_by_scrolling(self._reader, step, was_there=was_there) or found
+
+    async def _await_poll(self, step: Assertion) -> bool:
+        action, text = self._action, as_text_step(step)
+        shows_input = text is not None and action.has_typed(text.text)
+        return action.provokes and await await_poll(self._context, action, shows_input=shows_input)
 
     async def _await_work(self, step: Assertion, ahead: Lookahead) -> None:
         """A job that is still running may yet go wrong."""

@@ -1,5 +1,7 @@
 """The browser types, scrolls, follows and taps as a person does."""
 
+import time
+
 import pytest
 
 from runner.browser.dates import field_value
@@ -8,7 +10,7 @@ from runner.checks import assertions as expect
 from runner.checks.outcome import StepFailed
 from runner.checks.sources.value import Value
 from runner.checks.values import Expect
-from tests.browser.harness import Case, button, click, fill, lacks, shows, state, the, url_is
+from tests.browser.harness import Case, button, click, fill, lacks, on_load, shows, state, the, url_is
 
 FADES_IN = """<h1>Plans</h1><p style="height:1500px"></p><p id=offer style="opacity:0">Free trial</p><script>
     new IntersectionObserver(([seen]) => seen.isIntersecting && (offer.style.opacity = 1)).observe(offer)</script>"""
@@ -260,4 +262,39 @@ def test_a_claim_about_the_whole_page_covers_what_loads_on_coming_into_view(rig)
         wide=Case("fail: after scrolling, … px wide", lazy("offer.style.width = '3000px'"), expect.ExpectFits()),
         throws=Case("fail: uncaught ReferenceError", lazy("drawMap()"), expect.ExpectLoaded()),
         sound=Case("pass", FADES_IN, expect.ExpectFits(), expect.ExpectLoaded()),
+    )
+
+
+def test_what_came_of_leaving_a_field_is_not_the_doing_of_a_button_that_is_dead(rig):
+    def form(expected, field, control="<button type=button>Save</button>"):
+        html = f"""<form onsubmit="return false"><input aria-label=Title {field}>{control}</form><p id=out></p>
+            <script>const saved = () => out.textContent = "Saved"</script>"""
+        return Case(expected, html, fill("Title", "Tea"), click("Save"), shows("Saved"), kind="change")
+
+    doubt = "skip: … came of leaving the field"
+    assert not rig.misjudged(
+        at_once=form(doubt, "onblur=saved()"),
+        by_request=form(doubt, "onchange=\"fetch('/api/200?wait=0.2', {method: 'POST'}).then(saved)\""),
+        submits_too=form("pass", "onblur=saved()", "<button>Save</button>"),
+        later=form("pass", "onblur=out.append('Checked')", "<button onclick=setTimeout(saved,99)>Save</button>"),
+    )
+
+
+def test_a_click_that_came_before_its_code_fails_nothing(rig):
+    def module(request):
+        time.sleep(0.3)
+        request.send(200, "save.onclick = say('Saved')", Content_Type="text/javascript")
+
+    def lazy(expected, script, *steps):
+        return Case(expected, on_load(script), *steps, click("Save"), shows("Saved"))
+
+    rig.app.pages["/save.js"] = module
+    on_hover = "save.onpointerenter = () => import('/save.js')"
+    tag = "document.head.append(Object.assign(document.createElement('script'), {src: '/save.js'}))"
+    doubt = "skip: … was still loading"
+    assert not rig.misjudged(
+        imported=lazy(doubt, on_hover),
+        added=lazy(doubt, f"save.onmouseover = () => {tag}"),
+        hovered=lazy("pass", on_hover, click("Save", "hover")),
+        loaded_by_the_click=lazy("fail", "save.onclick = () => import('/save.js')"),
     )

@@ -41,6 +41,9 @@ def test_a_script_that_is_out_of_reach_is_not_held_against_the_app(rig, monkeypa
         needed=Case(doubt, page % (502, "new Chart(); document.write('Drawn')"), shows("Drawn")),
         beside_the_claim=Case(doubt, page % (502, "new Chart()"), shows("Sales")),
         another_error=Case("fail: uncaught Error: lost", page % (502, "throw Error('lost')"), shows("Sales")),
+        imported=Case(doubt, "<h1>Sales</h1><script type=module>import '/api/502/cdn.js'</script>", shows("Drawn")),
+        works_on_markup=Case(doubt, page % (502, ""), shows("Drawn")),
+        optional=Case("fail", "<h1>Sales</h1><script async src=/api/502/cdn.js></script>", shows("Drawn")),
         wrong_address=Case("fail: … answered 404", page % (404, "new Chart()"), shows("Sales")),
     )
 

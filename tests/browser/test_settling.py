@@ -181,3 +181,17 @@ def test_what_has_gone_must_not_come_back_with_a_poll_or_after_a_skeleton(rig):
         stays_away=removing("pass", poll % "null"),
         after_a_skeleton=removing('fail: … shows "Milk"', "", f"{pulse}; setTimeout(say('Milk'), 2900)"),
     )
+
+
+def test_what_was_added_must_not_go_with_the_next_poll(rig):
+    def adding(expected, poll):
+        script = f"""fetch('/api/200'); const load = (text) => fetch('/api/200').then(say(text)); {poll};
+            save.onclick = () => {{ say('Milk 2')(); post('/api/201') }}"""
+        return Case(expected, on_load(script), SAVE, shows("Milk 2"), kind="change")
+
+    rig.configure(timeouts={"expect": 5})
+    assert not rig.misjudged(
+        interval=adding("skip: … did not stay", "setInterval(load, 4000, '')"),
+        timer=adding("skip: … did not stay", "setTimeout(async function poll() { await load('') }, 4000)"),
+        stored=adding("pass", "setInterval(load, 4000, 'Milk 2')"),
+    )

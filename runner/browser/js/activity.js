@@ -118,6 +118,8 @@ function nextRedraw(horizon, age, hasFetched) {
   const isOwed = ({ since, hasFired }) => age !== null && (!hasFired || (hasFetched && since < now - age));
   const polls = [...intervals.values(), ...chained].filter((one) => one.delay <= horizon && isOwed(one));
   const late = [...timers.values()].filter((one) => one.delay <= horizon && !spent.has(one.key));
+  // A poll by `setTimeout` that has yet to fire is known only by this, that it was set unasked and before the change.
+  polls.push(...late.filter((one) => hasFetched && !one.cause && isOwed({ ...one, hasFired: true })));
   return Math.max(0, ...[...polls, ...(late.length && hasPlaceholders() ? late : [])].map(left));
 }
 

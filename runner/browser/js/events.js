@@ -62,3 +62,6 @@ function bubbleOf(field) {
   const objected = objections.some((one) => one.field === field && !one.event.defaultPrevented);
   return objected && field.matches(":focus") ? field.validationMessage : "";
 }
+
+// A module fails as a whole, and without a word, if one of its imports does. A page does without an `async` script.
+addEventListener("error", ({ target }) => target.localName === "script" && !target.async && report("lost script"), true);
