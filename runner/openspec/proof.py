@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from runner.checks.matching import has_phrase, surely_has
 from runner.openspec.expectations import admits_other_values, asserts_another_value, mentions_value
 from runner.openspec.js_tests import JsTests, Span
 from runner.openspec.python_tests import read_python
@@ -72,7 +73,21 @@ class Proof:
                 unproved[step] = f"the test of {step} also passes without its #期望 {lines[-1].expectation}"
             elif own and all(asserts_another_value(task.expectation, _code(own)) for task in lines):
                 unproved[step] = f"the test of {step} does not assert its #期望 {lines[-1].expectation}"
+            elif part := next(filter(None, (self._found_only_as_part(task, step, outcomes) for task in lines)), None):
+                unproved[step] = (
+                    f'the test of {step} found "{part}" only inside other words or another number'
+                )
         return unproved
+
+    def _found_only_as_part(self, task: Task, step: str, outcomes: Sequence[Outcome]) -> str | None:
+        """As "0 items" is in "30 items". Only pytest tells where a text was found."""
+        for find in (find for outcome in outcomes for find in outcome.finds):
+            place = self._sources.place_of(find.stack, step)
+            is_own = not place or place.step == step or is_under(place.step, step) or is_under(step, place.step)
+            is_stated = has_phrase(task.expectation, find.part) or mentions_value(task.expectation, find.part)
+            if is_own and is_stated and not surely_has(find.around, find.part):
+                return find.part
+        return None
 
     def _unreached(self, case: str, outcomes: Sequence[Outcome]) -> list[str]:
         """Only pytest tells what was reached."""

@@ -1,20 +1,28 @@
-"""Loaded by the project's own pytest, to tell what its report does not: the tests that it collected, and the lines
-of test code that each one reached. It uses only the standard library, of any Python that pytest runs on.
+"""Loaded by the project's own pytest, to tell what its report does not: the tests that it collected, the lines of
+test code that each one reached, and where it found the texts that it looked for. It uses only the standard library, of
+any Python that pytest runs on.
 """
 
 from __future__ import annotations
 
 import json
 import os
+import re
 import sys
 from pathlib import Path
 from types import FrameType
 from typing import Any
 
 _MOST_STACKS = 5000
+_MARGIN = 24
 _TESTS = (str(Path("tests").resolve()) + os.sep, str(Path("tests").absolute()) + os.sep)
 _stacks: set[tuple[tuple[str, int], ...]] = set()
+_finds: list[tuple[tuple[tuple[str, int], ...], str, str]] = []
 _other_tracers: list[Any] = []
+
+# Assertions that pytest compiled for an earlier run would not call its hooks when they pass.
+if _rewrite := sys.modules.get("_pytest.assertion.rewrite"):
+    vars(_rewrite)["PYC_TAIL"] = ".with-hooks.pyc"
 
 
 def pytest_sessionstart(session: Any) -> None:
@@ -31,6 +39,7 @@ def pytest_itemcollected(item: Any) -> None:
 
 def pytest_runtest_call(item: Any) -> None:
     _stacks.clear()
+    _finds.clear()
     _other_tracers.append(sys.gettrace())
     sys.settrace(_trace)
 
@@ -39,17 +48,43 @@ def pytest_runtest_teardown(item: Any) -> None:
     if _other_tracers:
         sys.settrace(_other_tracers.pop())
         item.user_properties.append(("stacks", json.dumps(sorted(_stacks))))
+        item.user_properties.append(("finds", json.dumps(_finds)))
+
+
+def pytest_assertion_pass() -> None:
+    """That a plugin has this hook makes pytest call the next one for assertions that pass too."""
+
+
+def pytest_assertrepr_compare(op: str, left: object, right: object) -> None:
+    if op == "in":
+        _note_find(sys._getframe(), left, right)
+
+
+def _note_find(frame: FrameType, part: object, whole: object) -> None:
+    if isinstance(part, bytes) and isinstance(whole, bytes):
+        part, whole = part.decode(errors="replace"), whole.decode(errors="replace")
+    if isinstance(part, str) and isinstance(whole, str) and part and part in whole and len(_finds) < _MOST_STACKS:
+        places = re.finditer(re.escape(part), whole)
+        around = {whole[max(0, each.start() - _MARGIN) : each.end() + _MARGIN] for each in places}
+        _finds.append((_stack_of(frame), part, "\n".join(sorted(around))))
 
 
 def _trace(frame: FrameType, event: str, argument: Any) -> Any:
+    if frame.f_code.co_name == "assertIn":
+        _note_find(frame, frame.f_locals.get("member"), frame.f_locals.get("container"))
     if not frame.f_code.co_filename.startswith(_TESTS):
         return None
     if event == "line" and len(_stacks) < _MOST_STACKS:
-        stack = []
-        caller: FrameType | None = frame
-        while caller and not caller.f_code.co_name.startswith("pytest_"):
-            if caller.f_code.co_filename.startswith(_TESTS):
-                stack.append((caller.f_code.co_filename, caller.f_lineno))
-            caller = caller.f_back
-        _stacks.add(tuple(stack))
+        _stacks.add(_stack_of(frame))
     return _trace
+
+
+def _stack_of(frame: FrameType) -> tuple[tuple[str, int], ...]:
+    """Its lines of test code, up to the hook that called the test."""
+    stack: list[tuple[str, int]] = []
+    caller: FrameType | None = frame
+    while caller and not (stack and caller.f_code.co_name.startswith("pytest_")):
+        if caller.f_code.co_filename.startswith(_TESTS):
+            stack.append((caller.f_code.co_filename, caller.f_lineno))
+        caller = caller.f_back
+    return tuple(stack)

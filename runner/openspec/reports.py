@@ -29,6 +29,16 @@ class Frame:
 
 
 @dataclass(frozen=True)
+class Find:
+    """An assertion that a text has a part."""
+
+    stack: tuple[Frame, ...]
+    part: str
+    around: str
+    """Each place in which it does, on a line."""
+
+
+@dataclass(frozen=True)
 class Outcome:
     """Of one test; or, if it is `broken`, of a file that could not be loaded or a run that could not start."""
 
@@ -42,6 +52,7 @@ class Outcome:
     """Innermost first."""
     stacks: tuple[tuple[Frame, ...], ...] = ()
     """From pytest: each line of test code that it reached, with the lines that called it."""
+    finds: tuple[Find, ...] = ()
     in_fixture: bool = False
     passed_on_retry: bool = False
     page: str = ""
@@ -147,11 +158,12 @@ def read_pytest(report: str, root: Path) -> Iterator[Outcome]:
         properties = {each.get("name"): each.get("value", "") for each in test.iter("property")}
         test_id = json.loads(properties["id"]) if "id" in properties else f"{test.get('file')}::{test.get('name')}"
         path, name, task = _identified(test_id, root)
-        reached = json.loads(properties.get("stacks", "[]"))
-        stacks = tuple(tuple(Frame(Path(file), line) for file, line in stack) for stack in reached)
+        stacks = tuple(map(_frames, json.loads(properties.get("stacks", "[]"))))
+        finds = tuple(Find(_frames(stack), *texts) for stack, *texts in json.loads(properties.get("finds", "[]")))
         problem = next((child for child in test if child.tag in ("failure", "error")), None)
         if problem is None:
-            yield Outcome(name, path, "passed" if test.find("skipped") is None else "skipped", task, stacks=stacks)
+            is_skipped = test.find("skipped") is not None
+            yield Outcome(name, path, "skipped" if is_skipped else "passed", task, stacks=stacks, finds=finds)
             continue
         summary, trace = plain(problem.get("message", "")), plain(problem.text or "")
         # Of chained exceptions, the last is the one that ended the test.
@@ -162,7 +174,11 @@ def read_pytest(report: str, root: Path) -> Iterator[Outcome]:
             yield Outcome(path.name, path, "broken", "", _raised(trace), frames)
         else:
             message = _raised(trace) if problem.tag == "error" else summary
-            yield Outcome(name, path, "failed", task, message, frames, stacks, in_fixture=problem.tag == "error")
+            yield Outcome(name, path, "failed", task, message, frames, stacks, finds, in_fixture=problem.tag == "error")
+
+
+def _frames(stack: list[tuple[str, int]]) -> tuple[Frame, ...]:
+    return tuple(Frame(Path(file), line) for file, line in stack)
 
 
 def _raised(trace: str) -> str:

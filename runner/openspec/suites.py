@@ -72,6 +72,7 @@ class Suite:
         if self.runner == "pytest":
             options = [f"--junitxml={report}", "-o", "junit_family=xunit1", "--tb=native", "--rootdir=."]
             options += ["--continue-on-collection-errors", "--maxfail=0", "-o", f"cache_dir={folder}/cache"]
+            options += ["-o", "enable_assertion_pass_hook=true"]
             (folder / f"{_PLUGIN}.py").write_bytes(Path(__file__).with_name("pytest_plugin.py").read_bytes())
             path = os.pathsep.join(filter(None, [str(folder), env.get("PYTHONPATH")]))
             return shlex.join([*options, "-p", _PLUGIN]), {"PYTHONDONTWRITEBYTECODE": "1", "PYTHONPATH": path}

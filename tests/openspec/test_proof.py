@@ -21,6 +21,9 @@ PYTHON = [
     ("with pytest.raises(KeyError): {}[tax()]", True),
     ("assert abs(tax() - 3) < 0.01", True),
     ("assert tax() > 0\nassert tax() == 3", True),
+    ("assert '3' in f'<b>{tax()}</b> of 13'", True),
+    ("assert '3 items' in f'{tax() + 10} items'", False),
+    ("TestCase().assertIn(b'3', b'%d.5' % tax())", False),
     ("assert tax() is not None", False),
     ("assert tax() <= 3", False),
     ("cart = {}\nassert cart.get('tax', 3) == 3", False),
@@ -72,7 +75,7 @@ def test_a_run_of_pytest_marks_only_what_it_proves(job):
     cases = [*(f"1.{n}" for n in range(1, len(PYTHON) + 1)), *(f"2.{n}" for n in (1, 2, 3, 4, 5, 7, 6))]
     files = {
         TASKS: "".join(map(CASE.format, cases)) + "  - [ ] 2.6.3 total\n",
-        "tests/unit/cart/test_cart.py": f"import pytest\n{tests}{OTHERS}",
+        "tests/unit/cart/test_cart.py": f"import pytest\nfrom unittest import TestCase\n{tests}{OTHERS}",
         "pytest.ini": "[pytest]\naddopts = -m 'not slow'\nmarkers = slow\n",
     }
     outcome = job.local(files).call("change", "run", "cart")
