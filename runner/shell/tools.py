@@ -30,12 +30,13 @@ _RUNS_NO_TESTS = (
     r"|-DskipTests\S*|-x \S*test|--fixtures|--markers|--clearCache"
 )
 _REWRITERS = (
-    r"black|isort|autopep8|autoflake|pyupgrade|yapf|ruff (?:format|\S.* --fix|--fix)|rustfmt"
+    r"black|isort|autopep8|autoflake|pyupgrade|yapf|rustfmt"
     r"|cargo (?:\+\S+ )?(?:fmt|fix)|dprint|oxfmt|(?:jest|vitest) (?:.* )?-u"
     r"|go (?:fmt|fix|mod tidy|mod vendor|generate)|gofmt|gofumpt|goimports|golangci-lint fmt|prettier|biome"
     r"|clang-format|shfmt|stylua|swiftformat|rubocop|standardrb|pre-commit|lint-staged|pint|php-cs-fixer|phpcbf|taplo"
     r"|(?:terraform|tofu|deno|zig|nix) fmt|(?:dotnet|mix|dart|buf) format|.* (?:\S*spotless:?[aA]pply|ktlintFormat)"
     r"|.* (?:--fix|--write|--autocorrect|--update-snapshots?|--updateSnapshot|--snapshot-update)"
+    r"|ruff|codespell|[\w-]*lint[\w-]*"  # Their settings may tell them to mend.
 )
 _NAMED_AS_REWRITER = re.compile(r"(?:^|[-_:.])(?:fmt|format|lint|tidy|fix|style)(?:$|[-_:.])")
 _LISTERS = (

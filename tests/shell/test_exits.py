@@ -35,6 +35,7 @@ FILES = {
     "tools/go": script(""),
     "tools/ruby": script(""),
     "tools/gofmt": script('[ "$2" = messy ] && echo main.go; exit 0'),
+    "tools/ruff": script("echo mended >> src/a.txt"),
     "tools/black": script("echo tidied >> $1"),
     "package.json": json.dumps({"name": "shop", "version": "1.0.0", "scripts": {"quiet": "true"}}),
     "Makefile": "style:\n\tgofmt -l messy\ntidy:\n\tenv black src/a.txt\nbad:\n\t@exit 2\ngreet:\n\t: hello\n"
@@ -74,6 +75,7 @@ def project(shared_checkout):
         ("make style", SUCCESS, "false", "main.go"),
         ("make tidy", SUCCESS, "false", "rewriting src/a.txt"),
         ("bin/fmt", SUCCESS, "false", "rewriting src/a.txt"),
+        ("ruff check src", SUCCESS, "false", "rewriting src/a.txt"),
         ("bin/bundle", SUCCESS, "ok", ""),
         ("bin/acme --nope", FAILURE, "ok", ""),
         ("bin/acme --version", FAILURE, "false", "exit status 0"),

@@ -19,10 +19,14 @@ SCRIPTS = {
     "test:unit": "exit 0",
     "both": "mocha bare.test.js && mocha filtered.test.js",
     "e2e": "nx run web:e2e",
+    "lint": "echo 'no linter is configured yet'",
+    "typecheck": "exit 0",
+    "check": "npm run lint && tsc",
 }
 FILES = {
     "package.json": json.dumps({"scripts": SCRIPTS}),
-    "Makefile": "test:\nifdef COV\n\tpytest --cov\nelse\n\tpytest\nendif\nspec:\n\t@echo TODO\n",
+    "Makefile": "test:\nifdef COV\n\tpytest --cov\nelse\n\tpytest\nendif\nspec:\n\t@echo TODO\n"
+    "verify: $(STEPS)\n\t@echo All checks passed\n",
     "check.js": "",
     "web/focused.test.js": "it.only('a', () => {})",
     "ci.sh": "set -e\npytest -q\n",
@@ -84,6 +88,10 @@ def project(tmp_path_factory):
         ("make test", TWO, "ok"),
         ("make -n test", "pytest\n", "unproven"),
         ("make spec", "TODO\n", "unproven"),
+        ("npm run lint", "no linter is configured yet\n", "unproven"),
+        ("npm run typecheck", "", "unproven"),
+        ("npm run check", "no linter is configured yet\n", "ok"),
+        ("make verify", "All checks passed\n", "ok"),
         ("mocha web", MOCHA, "unproven"),
         ("mocha bare.test.js", MOCHA, "ok"),
         ("npm run both", MOCHA * 2, "ok"),

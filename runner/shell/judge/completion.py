@@ -15,7 +15,7 @@ from runner.http.judge import is_about_absence
 from runner.project.detect.task_runners import FILES
 from runner.shell import tools
 from runner.shell.crashes import crash_in, never_started
-from runner.shell.invocations import Invocation
+from runner.shell.invocations import Invocation, flattened
 from runner.shell.judge.left_out import ignores_every_file
 from runner.shell.judge.told_failures import told_failure
 from runner.shell.result import CommandResult
@@ -37,6 +37,9 @@ _HOOK_RESULT = re.compile(r"\.{3}(?:\(no files to check\))?(Passed|Failed|Skippe
 _IGNORED_BY_MAKE = re.compile(r"^make(?:\[\d+\])?: .* Error \d+ \(ignored\)$", re.MULTILINE)
 _SKIPS = re.compile(r"\bskip(?:s|ped|ping)?\b", re.IGNORECASE)
 _LACKS_SOMETHING = re.compile(r"\bnot (?:installed|found|available|set|configured|running)|unavailable|missing", re.I)
+_ALL_IS_WELL = re.compile(
+    r"\b(?:clean|ok|pass(?:ed|es)?|success\w*|good|done|linted|no (?:\w+ )?(?:error|issue|problem)s)\b", re.IGNORECASE
+)
 _UNKNOWN_ARGUMENT = re.compile(
     r"^.*\b(?:(?:unrecognized|unknown|unexpected|no such) (?:argument|option|flag|(?:sub)?command)s?|invalid choice)"
     r"(?P<rest>.*)",
@@ -187,6 +190,8 @@ def _silently_idle(invocation: Invocation, ran: CommandResult) -> str | None:
     if invocation.program == "make" and (target := _shadowed_target(invocation, ran)):
         return f"`{target}` is a folder and not in `.PHONY`, so make takes it as up to date"
     work = [each for each in invocation.children if each.origin == "task" and not tools.is_chore(each)]
+    if _is_placeholder(invocation, ran):
+        return f"`{invocation.line}` runs no tool, so it checked nothing"
     is_optional = bool(work) and all(each.call.conditional for each in work) and tools.is_named_as_check(invocation)
     if is_optional and not ran.own_words(ran.done.output.raw).strip():
         return f"`{invocation.line}` runs `{work[0].program}` only on a condition, and nothing shows that it did"
@@ -197,6 +202,19 @@ def _silently_idle(invocation: Invocation, ran: CommandResult) -> str | None:
         if re.search(r'"files"\s*:\s*\[\s*\]', config) and '"references"' in config and '"include"' not in config:
             return "`tsconfig.json` has only references, so `tsc` checked no file; `tsc -b` does"
     return None
+
+
+def _is_placeholder(task: Invocation, ran: CommandResult) -> bool:
+    """A check that only prints. One that says all is well is believed: make may have steps that were not read."""
+    behind = list(flattened(task.children))
+    if task.origin != "item" or not (behind and tools.is_named_as_check(task)):
+        return False
+    does_nothing = all(
+        (tools.is_inert(each) or (each.children and tools.task_names(each))) and not each.call.writes for each in behind
+    )
+    said = " ".join(word for each in behind if not each.children for word in each.words[1:])
+    is_all = set(ran.own_words(ran.done.output.text).split()) <= set(said.split()) or len(ran.invocations) > 1
+    return does_nothing and is_all and behind[0].origin == "task" and not _ALL_IS_WELL.search(said)
 
 
 def _shadowed_target(make: Invocation, ran: CommandResult) -> str | None:
