@@ -74,9 +74,7 @@ class Proof:
             elif own and all(asserts_another_value(task.expectation, _code(own)) for task in lines):
                 unproved[step] = f"the test of {step} does not assert its #期望 {lines[-1].expectation}"
             elif part := next(filter(None, (self._found_only_as_part(task, step, outcomes) for task in lines)), None):
-                unproved[step] = (
-                    f'the test of {step} found "{part}" only inside other words or another number'
-                )
+                unproved[step] = f'the test of {step} found "{part}" only inside other words or another number'
         return unproved
 
     def _found_only_as_part(self, task: Task, step: str, outcomes: Sequence[Outcome]) -> str | None:
