@@ -16,31 +16,28 @@ from runner.checks.comparing import satisfies
 Period = tuple[float, float]
 
 # The browser, or a dev server's client, asks for these by itself.
-_UNASKED = re.compile(
+UNASKED = re.compile(
     r"/(favicon[\w.-]*|apple-touch-icon[\w.-]*|[^/]+\.(js|css)\.map|\.well-known/appspecific/.*)(\?.*)?$"
 )
 _STATUS_LINE = "Failed to load resource: the server responded with a status of"
 _GATEWAY = (407, 502, 503, 504)  # How a proxy says that a host is out of reach.
 # What Chromium reports as an error although nothing is broken, or only because it runs without a user.
-_NOTICES = re.compile(
-    "|".join(
-        [
-            r"ResizeObserver loop",
-            r"^\[Report Only\]|policy is report-only|when delivered in a report-only policy",
-            r"Content Security Policy directive '[\w-]+' is ignored|Unrecognized Content-Security-Policy directive",
-            r"X-Frame-Options may only be set via an HTTP header",
-            r"Error with (Permissions|Feature)-Policy header|[Pp]ermissions policy violation|Unrecognized feature:",
-            r"Cross-Origin-Opener-Policy (header has been ignored|policy would block)|Origin-Agent-Cluster",
-            r"Blocked autofocusing|Blocked aria-hidden|Blocked attempt to show a 'beforeunload'",
-            r"Unable to preventDefault inside passive event listener|Ignored attempt to cancel a touch",
-            r"play\(\) failed because the user didn't interact|The play\(\) request was interrupted",
-            r"Transition was (skipped|aborted because of)|Skipping view transition",
-            r"AbortError: (The user aborted a request|signal is aborted without reason|The operation was aborted)",
-            r"Error while trying to use the following icon from the Manifest|third-party cookie",
-            r"^The key \"[\w-]+\" is not recognized and ignored|^Viewport argument",
-        ]
-    )
+NOTICES = (
+    r"ResizeObserver loop",
+    r"^\[Report Only\]|policy is report-only|when delivered in a report-only policy",
+    r"Content Security Policy directive '[\w-]+' is ignored|Unrecognized Content-Security-Policy directive",
+    r"X-Frame-Options may only be set via an HTTP header",
+    r"Error with (Permissions|Feature)-Policy header|[Pp]ermissions policy violation|Unrecognized feature:",
+    r"Cross-Origin-Opener-Policy (header has been ignored|policy would block)|Origin-Agent-Cluster",
+    r"Blocked autofocusing|Blocked aria-hidden|Blocked attempt to show a 'beforeunload'",
+    r"Unable to preventDefault inside passive event listener|Ignored attempt to cancel a touch",
+    r"play\(\) failed because the user didn't interact|The play\(\) request was interrupted",
+    r"Transition was (skipped|aborted because of)|Skipping view transition",
+    r"AbortError: (The user aborted a request|signal is aborted without reason|The operation was aborted)",
+    r"Error while trying to use the following icon from the Manifest|third-party cookie",
+    r"^The key \"[\w-]+\" is not recognized and ignored|^Viewport argument",
 )
+_NOTICES = re.compile("|".join(NOTICES))
 _MISSING_CODE = re.compile(
     r"is not defined|is not a (function|constructor)|properties of undefined|dynamically imported module"
 )
@@ -94,7 +91,7 @@ class PageErrors:
     def _is_excused(self, exchange: Exchange) -> bool:
         status, check = exchange.status or 0, self.ahead.check
         label = self.context.traffic.label(exchange)
-        if exchange.is_injected or _UNASKED.search(exchange.url) or expects_status(self.ahead, status, label):
+        if exchange.is_injected or UNASKED.search(exchange.url) or expects_status(self.ahead, status, label):
             return True
         if self.context.addresses.is_third_party(exchange.url) and status in _GATEWAY:
             return True
@@ -108,7 +105,7 @@ class PageErrors:
 
     def _is_echo(self, line: Line, excused: Sequence[Exchange]) -> bool:
         """It only repeats the fate of a request, which is judged by itself."""
-        if line.text.startswith(_STATUS_LINE) or _UNASKED.search(line.url):
+        if line.text.startswith(_STATUS_LINE) or UNASKED.search(line.url):
             return True
         if re.search(r"net::ERR_|^WebSocket connection to", line.text):
             socket = re.search(r"wss?://[^'\s]+", line.text)
@@ -121,7 +118,7 @@ class PageErrors:
         )
         if any(one.began <= line.at <= one.began + one.held_seconds + _ECHO_SECONDS for one in injected):
             return True
-        return any(re.search(rf"\b{one.status}\b", line.text) for one in excused if not _UNASKED.search(one.url))
+        return any(re.search(rf"\b{one.status}\b", line.text) for one in excused if not UNASKED.search(one.url))
 
     def _abandoned_loads(self) -> list[Period]:
         """A bundler that starts cold refuses a module, and has the page load again by itself."""

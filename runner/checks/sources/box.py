@@ -6,7 +6,7 @@ from runner.checks.reading import Reading
 from runner.checks.source import ElementSource
 
 # A frame has its own origin of coordinates, so its boxes could not be compared with those of the page.
-_BOX = """element => {
+BOX = """element => {
   if (window !== window.top || !element.getClientRects().length) return null;
   const {left, top, right, bottom, width, height} = element.getBoundingClientRect();
   const [x, y] = [window.scrollX, window.scrollY];
@@ -24,7 +24,7 @@ class Box(ElementSource):
     of: Literal["box"] = "box"
 
     async def read(self, page: Page) -> Reading:
-        boxes = await page.on_elements(self.target, _BOX)
+        boxes = await page.on_elements(self.target, BOX)
         if None in boxes:
             raise StepFailed("unproven", f"{self.target} is in a frame, or has no box of its own")
         return self.of_matches([Reading(box) for box in boxes])

@@ -6,7 +6,7 @@ from runner.checks.reading import Reading
 from runner.checks.source import ElementSource
 
 # https://www.w3.org/TR/WCAG22/#dfn-contrast-ratio. A canvas blends the layers, and knows every CSS colour syntax.
-_LOWEST_RATIO = """element => {
+LOWEST_RATIO = """element => {
   const paint = new OffscreenCanvas(1, 1).getContext("2d", {willReadFrequently: true});
   const luminance = () => [...paint.getImageData(0, 0, 1, 1).data].slice(0, 3)
     .map(value => value / 255).map(value => value <= 0.04045 ? value / 12.92 : ((value + 0.055) / 1.055) ** 2.4)
@@ -53,7 +53,7 @@ class Contrast(ElementSource):
     of: Literal["contrast"] = "contrast"
 
     async def read(self, page: Page) -> Reading:
-        ratios = await page.on_elements(self.target, _LOWEST_RATIO)
+        ratios = await page.on_elements(self.target, LOWEST_RATIO)
         if None in ratios:
             raise StepFailed("unproven", f"{self.target} has no text, or has it over a picture or under a filter")
         return self.of_matches([Reading(ratio) for ratio in ratios])

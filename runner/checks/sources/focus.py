@@ -4,7 +4,7 @@ from runner.checks.readers import Page
 from runner.checks.reading import Reading
 from runner.checks.source import Source
 
-_FOCUSED = """() => {
+FOCUSED = """() => {
   let element = document.activeElement;
   while (element?.shadowRoot?.activeElement) element = element.shadowRoot.activeElement;
   if (!element || element === document.body) return "";
@@ -20,7 +20,7 @@ class Focus(Source):
     of: Literal["focus"] = "focus"
 
     async def read(self, page: Page) -> Reading:
-        return Reading(await page.evaluate(_FOCUSED), prose=True)
+        return Reading(await page.evaluate(FOCUSED), prose=True)
 
     def describe(self) -> str:
         return "the name of the focused element"
