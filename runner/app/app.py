@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 from runner.app import hosts
 from runner.app.detect import find_services
 from runner.app.diagnosis import advice_for
-from runner.app.logs import Logs, ServiceLogs
+from runner.app.logs import LOG_DELAY, Logs, ServiceLogs
 from runner.app.mail import Mail, MailSink
 from runner.app.service import Service, owner
 from runner.app.supervisor import Supervisor
@@ -22,9 +22,6 @@ from runner.system import ports
 from runner.system.processes import Processes
 
 log = logging.getLogger(__name__)
-
-_LOG_DELAY = 0.05
-"""Seconds. A server may log an error after it has answered."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +61,11 @@ class App:
     def services(self) -> tuple[str, ...]:
         """The names that `url` and `logs_since` take, the main service's first."""
         return tuple(service.name for service in self._services)
+
+    @property
+    def started(self) -> dict[str, Service]:
+        """The services that have started, each in the way that worked."""
+        return self._supervisor.ways
 
     @property
     def port(self) -> int:
@@ -149,10 +151,10 @@ class App:
 
     async def diagnose(self, mark: Mark) -> Diagnosis:
         """What the services' logs say of a step that failed after the mark."""
-        await asyncio.sleep(_LOG_DELAY)
+        await asyncio.sleep(LOG_DELAY)
         quotes, advice = [], ""
         for service in self._services:
-            output = self._logs.since(mark.log, service.name).text
+            output = self._logs.since(max(mark.log, self._supervisor.began_at.get(service.name, 0)), service.name).text
             if lines := explaining_lines(output):
                 quotes += [f"The {'server' if len(self._services) == 1 else service.name}'s log says:", *lines]
             if lines and not advice and not service.is_optional:

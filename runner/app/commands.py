@@ -5,15 +5,21 @@ import shlex
 from dataclasses import replace
 
 from runner.app.node_commands import nx_target, package_scripts
-from runner.app.roles import described, folders_called
+from runner.app.roles import described, fans_out, folders_called
 from runner.app.service import FRONT_NAMES, Service
 from runner.project.detect import compose
 from runner.project.detect.facts import Project
 from runner.project.detect.files import contains, parent, relative
+from runner.project.detect.instructions import Instruction
+from runner.project.detect.node import MANAGERS, Package
 from runner.project.detect.programs import LANGUAGES, MANIFESTS
 from runner.project.detect.python import web_app
+from runner.project.detect.start_up import serves, start_commands
+from runner.project.detect.stated_values import is_usable
 from runner.project.detect.task_runners import FILES
 from runner.project.detect.tasks import java_tool
+
+_LAUNCHERS = ("run.py", "main.py", "app.py", "server.py", "serve.py", "start.py")
 
 
 def find_commands(project: Project) -> list[Service]:
@@ -48,17 +54,66 @@ def find_commands(project: Project) -> list[Service]:
 def in_folder(project: Project, folder: str) -> list[Service]:
     """A folder may hold both a Python or Ruby server and the package that builds its front end."""
     name = folder.rpartition("/")[2]
-    server = _django(project, folder) or _rails(project, folder) or _python_app(project, folder)
     scripts = nx_target(project, folder) or package_scripts(project, folder)
-    if server:
+    if server := _server(project, folder):
         # Its other scripts are most likely another way to start that same server.
         scripts = [each for each in scripts if each.role in ("front", "worker")]
         has_front = any(each.role == "front" for each in scripts)
-        return [described(project, name or ("api" if has_front else "web"), server, folder), *scripts]
+        return [replace(server, name=name or ("api" if has_front else "web"), role="back"), *scripts]
     if any(each.role != "worker" for each in scripts):
         return scripts
     command = _recipe(project, folder) or _compiled(project, folder)
     return [described(project, name or "web", command, folder)] if command else []
+
+
+def _server(project: Project, folder: str) -> Service | None:
+    """In Python or Ruby. The framework's command can be told a port, so it wins if it starts what a guide does."""
+    if command := _django(project, folder) or _rails(project, folder):
+        return described(project, "", command, folder)
+    if not project.first(folder, *(name for name in MANIFESTS["python"] if name != "manage.py")):
+        return None
+    app, guess = web_app(project, folder), _python_app(project, folder)
+    if not guess and _recipe(project, folder):
+        return None
+    others = ("make", "just", "gunicorn", "flask", "fastapi") if guess else ()
+    for each in instructed(project, folder):
+        program = (each.command or "").split()[0]
+        if (
+            each.role == "front"
+            or program in (*MANAGERS, "node", *others)
+            or (guess and each.is_guess and program not in project.own_programs)
+        ):
+            continue
+        module = re.sub(r"\.py$|.*/", "", app.target) if app else ""
+        is_same = app and re.search(
+            rf"[ /]{re.escape(module.partition(':')[0])}\.py| {re.escape(module)}(?!\S)", each.command or ""
+        )
+        if guess and (is_same or "/" in program or program in ("sh", "bash")):
+            break
+        return each
+    return replace(described(project, "", guess, folder), is_guess=True) if guess else None
+
+
+def instructed(project: Project, home: str) -> list[Service]:
+    """The ways to start the code in a folder: those that the project gives, then the files that can be run."""
+    found = []
+    for each in start_commands(project):
+        env = {name: value for name, value in each.env.items() if name != "PORT" and is_usable(name, value)}
+        # A guide gives the project's own program to those who have installed a release, and a Dockerfile is for one.
+        is_guess = each.call.program in project.own_programs or each.source.endswith(("Dockerfile", "Procfile"))
+        found.append(replace(described(project, "", each.command, each.folder), env=env, is_guess=is_guess))
+    package = Package(project, home)
+    guesses = [package.run(name) for name in ("start", "serve") if name in package.scripts]
+    guesses += [f"python3 {name}" for name in _LAUNCHERS if "__main__" in project.text(home, name)]
+    guesses += filter(None, [_python_app(project, home)])
+    found += [
+        replace(described(project, "", each, home), is_guess=True)
+        for each in guesses
+        if serves(project, Instruction(each, home, ""))
+    ]
+    manifests = [name for group in MANIFESTS.values() for name in group]
+    own = (each for each in found if parent(project.nearest(each.home, *manifests) or "") == home)
+    return [each for each in own if each.role != "worker" and not fans_out(project, each)]
 
 
 def _composed(project: Project) -> list[Service]:
@@ -82,8 +137,9 @@ def _procfile(project: Project) -> list[Service]:
 
 
 def _django(project: Project, folder: str) -> str | None:
-    text = project.text(folder, "manage.py")
-    return "python3 manage.py runserver" if project.first(folder, "manage.py") and "flask" not in text.lower() else None
+    text = project.text(folder, "manage.py").lower()
+    is_other = re.search("flask|fastapi|uvicorn", text) and "django" not in text
+    return "python3 manage.py runserver" if project.first(folder, "manage.py") and not is_other else None
 
 
 def _python_app(project: Project, folder: str) -> str | None:

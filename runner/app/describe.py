@@ -1,6 +1,7 @@
 """What was detected, written as the config that would say the same."""
 
 import shlex
+from collections.abc import Mapping
 from typing import Any
 
 import yaml
@@ -13,14 +14,36 @@ from runner.project.detect.facts import Project
 from runner.project.detect.migrations import find_migrators
 
 
-def as_config(project: Project) -> str:
-    """The `server` or `services` block; empty if no way to start the app is known."""
-    services = find_services(project)
+def as_config(project: Project, started: Mapping[str, Service] | None = None) -> str:
+    """The `server` or `services` block; empty if no way to start the app is known. `started` are as they did start."""
+    services = [(started or {}).get(service.name, service) for service in find_services(project)]
     if not services[0].command:
         return ""
     keys = {service.name: _keys(project, service) for service in services}
     block = {"services": keys} if len(services) > 1 or project.config.services else {"server": keys[services[0].name]}
     return yaml.dump(block, Dumper=_Dumper, sort_keys=False, width=10_000, allow_unicode=True) + _database(project)
+
+
+def to_paste(project: Project, service: Service, **changes: Any) -> str:
+    """Advice to change a service's keys. `services` replaces what is detected, so the line must hold them all."""
+    services = find_services(project)
+    block: dict[str, Any] = {"server": changes}
+    if project.config.services or project.config.server.model_fields_set:
+        return f"Set `{as_line(changes)}` under `{service.key}` in the config."
+    if len(services) > 1:
+        block = {
+            "services": {
+                each.name: _keys(project, each) | (changes if each.name == service.name else {}) for each in services
+            }
+        }
+    return f"Add `{as_line(block)}` to the config."
+
+
+def as_line(block: Mapping[str, Any]) -> str:
+    """One key of the config, on one line."""
+    return yaml.dump(
+        dict(block), Dumper=_Dumper, sort_keys=False, width=10_000, allow_unicode=True, default_flow_style=True
+    ).strip()[1:-1]
 
 
 def from_root(command: str, folder: str) -> str:

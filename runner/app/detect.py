@@ -31,7 +31,7 @@ def find_services(project: Project) -> list[Service]:
     found = _named_apart(find_commands(project)) or [Service("web", None)]
     main = min(found, key=lambda service: _rank(project, service))
     others = [each for each in found if each is not main and (each.role != "unknown" or each.folder == main.folder)]
-    main = replace(main, settings=given.server, env=given.server.env)
+    main = replace(main, settings=given.server, env={**main.env, **given.server.env})
     return _wired(project, _as_main(project, main, others), others)
 
 
@@ -135,7 +135,11 @@ def _wired(project: Project, main: Service, others: list[Service]) -> list[Servi
         elif other.role == "worker":
             continue
         own_needs = tuple(name for name in other.needs if name in backs)
-        wired.append(replace(other, key=f"services.{other.name}", env=project.config.server.env, needs=own_needs))
+        wired.append(
+            replace(
+                other, key=f"services.{other.name}", env={**other.env, **project.config.server.env}, needs=own_needs
+            )
+        )
     if not wired:
         return [replace(main, name="web", needs=())]
     return [replace(main, needs=tuple(needs), key=f"services.{main.name}"), *wired]

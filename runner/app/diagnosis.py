@@ -2,10 +2,12 @@
 
 import re
 
-from runner.app.describe import from_root
+from runner.app.describe import as_line, from_root, to_paste
 from runner.app.service import Service
 from runner.project.detect import env_files
 from runner.project.detect.facts import Project
+from runner.project.detect.start_up import whole_instructions
+from runner.project.detect.stated_values import stated_value
 from runner.project.setup.environment import Environment
 
 _BROKEN_CODE = re.compile(
@@ -14,7 +16,6 @@ _BROKEN_CODE = re.compile(
     r"|Cannot find module '[./]"
 )
 _CRASH_IN_PACKAGE = re.compile(r"^\S*/node_modules/\S+:\d+$", re.MULTILINE)
-_SET_VARIABLE = "Add `env: {{{}: VALUE}}` to the config. If it is a secret, pass it from the workflow."
 _NO_TABLE = re.compile(
     r"no such (table|column)|(relation|column|table) \S+ does not exist|Table \S+ doesn't exist|PendingMigrationError"
 )
@@ -26,28 +27,45 @@ _UNSET = (
     rf"(?: required)?(?: env\w*)?(?: var\w*)?:? {_VARIABLE}",
     rf"{_VARIABLE} (?:environment variable |env var\w* )?"
     r"(?:(?:is )?not (?:set|defined|found)|is (?:missing|required)|must be set)",
-    rf"^{_VARIABLE}\n +Field required",
+    r"^(\w+)\n +Field required",
 )
+_STAND_INS = {
+    "(DIR|FOLDER|PATH)$": ".",
+    "(URL|URI|ORIGINS?)$": "http://localhost",
+    "(HOSTS?|DOMAIN)$": "localhost",
+    "EMAIL$": "admin@example.com",
+    "(PORT|SECONDS|MINUTES|DAYS)$": "3600",
+}
 # A name without a dot is a container's. Any other may as well be misspelt, or not matter.
 _UNREACHABLE_HOST = re.compile(r"(?:ENOTFOUND|EAI_AGAIN|could not translate host name) \"?([\w-]+)(?![\w.-])")
 
 
+def unset_variables(output: str) -> list[str]:
+    """Those that the output says are missing."""
+    if re.search(r"ReferenceError|NameError", output):
+        return []
+    return list(dict.fromkeys(name.upper() for pattern in _UNSET for name in re.findall(pattern, output, re.MULTILINE)))
+
+
 def advice_for(project: Project, environment: Environment, service: Service, output: str) -> str:
     """Empty unless the output shows that the set-up is at fault."""
-    databases = environment.databases
-    is_code = re.search(r"ReferenceError|NameError", output)
-    for pattern in () if is_code else _UNSET:
-        found = re.search(pattern, output, re.MULTILINE)
-        if found and not env_files.declared(project, service.home).get(found[1]):
-            return _SET_VARIABLE.format(found[1])
+    databases, declared = environment.databases, env_files.declared(project, service.home)
+    unset = [name for name in unset_variables(output) if not declared.get(name)]
     settings = environment.settings([service.home]) | dict(service.env)
     blank = [name for name, value in settings.items() if not value and "_" in name]
-    if name := next((name for name in blank if not is_code and re.search(rf"\b{name}\b", output)), None):
-        return _SET_VARIABLE.format(name)
+    if not re.search(r"ReferenceError|NameError", output):
+        unset += [name for name in blank if re.search(rf"\b{name}\b", output)]
+    if unset:
+        values = {name: stated_value(project, service.home, name) or _stand_in(name) for name in unset}
+        return (
+            f"Add `{as_line({'env': values})}` to the config. If it needs a real secret, pass that from the workflow."
+        )
     if _NO_TABLE.search(output) and databases.unmigrated:
         migrator = databases.unmigrated[0]
         command = from_root(migrator.apply, migrator.folder)
-        return f"Add `database: {{migrate: {command}}}` to the config: the runner did not make this database."
+        return (
+            f"Add `{as_line({'database': {'migrate': command}})}` to the config: the runner did not make this database."
+        )
     if "Invalid HTTP_HOST header" in output or "You must set settings.ALLOWED_HOSTS" in output:
         return "Add `localhost` to ALLOWED_HOSTS, or set the variable that fills it under `env` in the config."
     cause = environment.fault_in_output(service.command or "", output, service.folder)
@@ -74,7 +92,15 @@ def advice_for_start(
     if code == 0:
         return f"If the command starts the app in the background, set `{service.key}.stop`."
     if code is None:
-        return f"Make the server listen on `$PORT`, set `{service.key}.port`, or raise `timeouts.server`."
+        longer = as_line({"timeouts": {"server": round(project.config.timeouts.server * 4)}})
+        return f"If it is only slow, add `{longer}` to the config. Else make it listen on `$PORT`."
     if "in use" in output and service.port:
         return f"Free port {service.port}, or make the server listen on `$PORT`."
+    if not service.settings.command and (whole := whole_instructions(project, service.folder)):
+        return f"{whole[0]} starts it with more steps. {to_paste(project, service, command=whole[1])}"
     return f"Make that command work in a fresh checkout, or set `{service.key}.command` in the config."
+
+
+def _stand_in(name: str) -> str:
+    """A value of the form that the name suggests, for an app that only checks that it has one."""
+    return next((value for ending, value in _STAND_INS.items() if re.search(ending, name)), "placeholder")

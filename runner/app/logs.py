@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from runner.system.capture import plain
 from runner.system.redaction import Redactor
 
+LOG_DELAY = 0.05
+"""Seconds. A server may log an error after it has answered."""
 _MOST_BYTES = 4 * 1024 * 1024
 
 

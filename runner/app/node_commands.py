@@ -37,7 +37,11 @@ def package_scripts(project: Project, folder: str) -> list[Service]:
         main = project.first(folder, *project.strings(package.manifest, "main"), "server.js", "app.js", "index.js")
         is_server = main and package.dependencies & SERVER_PACKAGES and ".listen(" in (project.read(main) or "")
         return [described(project, name, f"node {relative(main, folder)}", folder)] if main and is_server else []
-    parts = [described(project, name, part, folder) for part in _side_by_side(project, package, ranked[0])]
+    # The runner orders the services itself, and one that waited for a later one would wait for ever.
+    lines = (
+        re.sub(r"^(?:wait-on|sleep) [^&]*&& *", "", part).strip() for part in _side_by_side(project, package, ranked[0])
+    )
+    parts = [described(project, name, line, folder) for line in lines]
     if parts:
         return [replace(part, name=_name_of(part)) for part in parts]
     chosen = services[ranked[0]]
@@ -78,7 +82,7 @@ def _side_by_side(project: Project, package: Package, script: str) -> Iterator[s
         for part in project.scripts.behind(calls[0]):
             pattern = part.text.rpartition(" ")[2]
             yield from map(package.run, package.scripts_like(pattern)) if "*" in pattern else [part.text]
-    elif re.match(r"run-p |npm-run-all (-p|--parallel) ", text) and not calls[1:]:
+    elif re.match(r"run-p |npm-run-all (-\S+ )*(-p|--parallel) ", text) and not calls[1:]:
         yield from (package.run(name) for word in calls[0].words[1:] for name in package.scripts_like(word))
 
 

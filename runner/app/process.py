@@ -10,6 +10,7 @@ from collections.abc import Callable, Mapping
 import psutil
 
 from runner.app import hosts
+from runner.app.describe import to_paste
 from runner.app.detect import command_on
 from runner.app.probe import WARMING_UP, probe
 from runner.app.roles import fans_out
@@ -47,6 +48,8 @@ class ServiceProcess:
         self.is_delegated = bool(self._stop_command) or any(c.program.startswith(("docker", "podman")) for c in calls)
         """Something other than the command's own processes, such as Docker, holds the port."""
         self._fans_out = fans_out(project, service)
+        self.first_answer = 0
+        """The status with which it answered once it was ready."""
         self._env: dict[str, str] = {}
         self._earlier_ports: set[int] = set()
         self._listeners: list[psutil.Process] = []
@@ -137,7 +140,7 @@ class ServiceProcess:
             if now > deadline:
                 listens = f"; it listens on {', '.join(map(str, sorted(elsewhere)))}" if elsewhere else ""
                 waited = f" within {self._project.config.timeouts.server:g} s"
-                advice = f"Set `{self.service.key}.port: {min(elsewhere)}` in the config." if elsewhere else ""
+                advice = to_paste(self._project, self.service, port=min(elsewhere)) if elsewhere else ""
                 raise EnvironmentFault(
                     f"nothing answered on port {self.port}{waited}{listens}{self._last_words}", advice
                 )
@@ -157,7 +160,7 @@ class ServiceProcess:
                 if not route and not self.is_delegated:
                     return
             if answer:
-                self.origin, seen = answer.origin, str(answer.status)
+                self.origin, seen, self.first_answer = answer.origin, str(answer.status), answer.status
                 if answer.status < 400 if route else answer.status not in WARMING_UP:
                     return
             # Docker's proxy accepts connections before the container does. Any other may not speak HTTP at all.

@@ -10,6 +10,7 @@ from runner.project.detect.frameworks import framework_of
 from runner.project.detect.node import Package
 from runner.project.detect.programs import MANIFESTS
 from runner.project.detect.scripts import Call
+from runner.project.detect.start_up import LISTENS
 
 SERVER_PACKAGES = {
     *("express", "fastify", "koa", "hono", "elysia", "@nestjs/core", "@hapi/hapi", "@apollo/server", "apollo-server"),
@@ -20,7 +21,6 @@ _WORKER = re.compile(
     r"|dramatiq|arq|graphql-codegen)\b|.*\b(tailwind\w*[: ](watch|start)|rqworker|qcluster|jobs:work)"
 )
 _FANS_OUT = ("concurrently", "run-p", "npm-run-all", "turbo", "lerna", "nx", "foreman", "honcho", "overmind")
-_LISTENS = re.compile(r"\.listen\(|\b(serve|new [\w.]*Server|serve_forever|(app|uvicorn|socketio)\.run)\(")
 
 
 def described(project: Project, name: str, command: str, folder: str) -> Service:
@@ -44,7 +44,7 @@ def described(project: Project, name: str, command: str, folder: str) -> Service
     is_server = (
         name in BACK_NAMES
         or Package(project, service.home).dependencies & SERVER_PACKAGES
-        or any(_LISTENS.search(project.read(file) or "") for file in files)
+        or any(LISTENS.search(project.read(file) or "") for file in files)
         or re.match(r"(go|cargo) run", command)
     )
     return replace(service, role="back") if is_server else service

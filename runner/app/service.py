@@ -33,6 +33,8 @@ class Service:
     env: Mapping[str, str] = field(default_factory=dict)
     settings: config.Server = field(default_factory=config.Server)
     """What the config says of it."""
+    is_guess: bool = False
+    """The project does not give this command for a checkout, so another may take its place if it fails."""
     key: str = "server"
     """Where the config would say more."""
 

@@ -4,16 +4,18 @@ import asyncio
 import contextlib
 import logging
 import re
+from dataclasses import replace
 
 import psutil
 
 from runner.app import wiring
 from runner.app.detect import find_services
 from runner.app.diagnosis import advice_for_start
-from runner.app.logs import ServiceLogs
+from runner.app.logs import LOG_DELAY, ServiceLogs
 from runner.app.mail import MailSink
 from runner.app.probe import WARMING_UP, probe
 from runner.app.process import ServiceProcess
+from runner.app.retries import Retries
 from runner.app.reuse import serves_checkout
 from runner.app.service import Service
 from runner.errors import EnvironmentFault
@@ -41,6 +43,10 @@ class Supervisor:
         self._logs, self._mail, self._in_actions = logs, mail, in_actions
         self.origins: dict[str, str] = {}
         """Of the services that are ready."""
+        self.ways: dict[str, Service] = {}
+        """Each service that has started, with the command and the variables that worked."""
+        self.began_at: dict[str, int] = {}
+        """Where in the logs each service's last start began."""
         self._ports: dict[str, int] = {}
         self._started: dict[str, ServiceProcess] = {}
         self._adopted: dict[str, list[psutil.Process]] = {}
@@ -166,11 +172,50 @@ class Supervisor:
         if folder is None or not folder.is_dir():
             raise EnvironmentFault(f"there is no folder `{service.folder}`", f"Correct `{service.key}.directory`.")
         await self._mail.start()
+        claimed = self._ports[service.name]
+        way = await self._find_way(self.ways.get(service.name, service), is_wanted)
+        port = self._ports[service.name]
+        self.ways[service.name] = way if port == claimed else replace(way, port=port, own_port=port)
+
+    async def _find_way(self, service: Service, is_wanted: bool) -> Service:
+        """Starts it. A first page that fails is also worth another try, but the app may have others that work."""
+        retries = Retries(self._project, self._environment, service)
+        faults: dict[str | None, EnvironmentFault] = {}
+        way, answered = service, None
+        while True:
+            process, env, fault = await self._try(way, is_wanted)
+            if fault:
+                faults[way.command] = fault
+            elif process.first_answer != 500 or service.name in self.ways:
+                return way
+            else:
+                answered = answered or way
+                await asyncio.sleep(LOG_DELAY)
+            following = await retries.after(process, self._processes.env | env)
+            if not following and not fault and answered and answered.command == way.command:
+                return way
+            await self._end(service.name)
+            if not following:
+                break
+            way = following
+        if answered:
+            if not (fault := (await self._try(answered, is_wanted))[2]):
+                return answered
+            faults[answered.command] = fault
+        first, *others = faults.values()
+        also = "".join(f"\nThen {other.reason.splitlines()[0].rstrip(':')}" for other in others)
+        raise EnvironmentFault(first.reason + also, first.advice)
+
+    async def _try(
+        self, service: Service, is_wanted: bool
+    ) -> tuple[ServiceProcess, dict[str, str], EnvironmentFault | None]:
+        assert service.command
         env = await self._environment.ready_to_serve(service.command, service.folder, service.env)
         env = self._with_moved_ports(service, env | self._mail.variables(service, env))
         process = self._started[service.name] = ServiceProcess(
             self._project, service, self._ports[service.name], self._processes
         )
+        self.began_at[service.name] = self._logs.position
         try:
             must_listen = is_wanted or service.port is not None or service.role != "unknown"
             with self._environment.databases.sqlite.made_for_app():
@@ -178,8 +223,9 @@ class Supervisor:
         except EnvironmentFault as fault:
             advice = advice_for_start(self._project, self._environment, service, process.output, process.status)
             earlier = self._environment.databases.first_problem
-            raise EnvironmentFault("\n".join([fault.reason, *earlier]), fault.advice or advice) from fault
+            return process, env, EnvironmentFault("\n".join([fault.reason, *earlier]), fault.advice or advice)
         self._ports[service.name], self.origins[service.name] = process.port, process.origin
+        return process, env, None
 
     def _with_moved_ports(self, service: Service, env: dict[str, str]) -> dict[str, str]:
         """Tells a service where the others are now. One that cannot be told would call whatever holds the old port."""

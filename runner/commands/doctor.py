@@ -23,7 +23,9 @@ async def doctor(job: Job) -> int:
         stages = _Stages(job)
         if interruption := await job.within_limits(_examine(session, config, stages)):
             stages.fail("Finish", EnvironmentFault(interruption))
-        worked_out = "" if job.settings.base_url else as_config(session.workspace.project)
+        worked_out = (
+            "" if job.settings.base_url else as_config(session.workspace.project, session.workspace.app.started)
+        )
     if worked_out:
         job.console.print(f"\nHow it starts the app, as config (`pr-test-runner init` writes this):\n\n{worked_out}")
     job.console.print(

@@ -27,6 +27,7 @@ from runner.rules.reading import read_login_step
 from runner.settings import Settings
 from runner.shell.files import Files
 from runner.shell.result import CommandResult
+from runner.shell.safety.refusals import refusal
 from runner.system.evidence import Evidence
 from runner.system.git import find_repository
 from runner.system.processes import Processes
@@ -147,7 +148,7 @@ async def inspect_project(root: Path, config: Config, processes: Processes) -> t
     tree = await WorkTree.open(processes, root, await find_repository(processes, root))
     folder = root.resolve().relative_to(tree.root.resolve()).as_posix() + "/"
     files = [path.removeprefix(folder) for path in await tree.files() if folder == "./" or path.startswith(folder)]
-    return tree, load_project(root, files, config, processes.env.get("PATH", ""))
+    return tree, load_project(root, files, config, processes.env.get("PATH", ""), refusal)
 
 
 @contextlib.asynccontextmanager

@@ -19,7 +19,7 @@ def test_doctor_starts_and_opens_the_app_and_prints_its_config(job):
 def test_doctor_says_what_is_wrong_and_what_mends_it(job):
     outcome = job.local(project() | {"app.py": "import os; os.environ['MAPS_KEY']"}).call("doctor")
     assert outcome.code == 1
-    assert "✗ Start web" in outcome.stdout and "→ Add `env: {MAPS_KEY: VALUE}`" in outcome.stdout
+    assert "✗ Start web" in outcome.stdout and "→ Add `env: {MAPS_KEY: placeholder}`" in outcome.stdout
 
 
 MEMBERS_ONLY = """\

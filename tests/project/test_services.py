@@ -72,7 +72,7 @@ def test_a_failed_start_names_the_service_and_quotes_the_cause(with_app, shop):
         EnvironmentFault, match=r"^service `api` failed to start: .*\nKeyError: 'STRIPE_KEY'$"
     ) as caught:
         with_app(files, text, services=services)
-    assert "`env: {STRIPE_KEY: VALUE}`" in caught.value.advice
+    assert "`env: {STRIPE_KEY: placeholder}`" in caught.value.advice
 
 
 def test_a_procfile_is_started_whole(with_app):
@@ -135,8 +135,8 @@ def test_a_server_that_speaks_tls_gets_an_https_origin(with_app, one, tmp_path):
         ("OperationalError: no such table: orders", ""),
         ("Error: getaddrinfo EAI_AGAIN telemetry.example.com", ""),
         ("Error: getaddrinfo ENOTFOUND search", "a name from Docker's network"),
-        ("Error: Missing environment variable: MAPS_KEY", "`env: {MAPS_KEY: VALUE}`"),
-        ("ERROR in app: SHOP_REGION not set", "`env: {SHOP_REGION: VALUE}`"),
+        ("Error: Missing environment variable: MAPS_KEY", "`env: {MAPS_KEY: placeholder}`"),
+        ("ERROR in app: SHOP_REGION not set", "`env: {SHOP_REGION: placeholder}`"),
         ("Error: connect ECONNREFUSED 127.0.0.1:27017", "`services:` in the workflow"),
     ],
 )

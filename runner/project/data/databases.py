@@ -54,6 +54,8 @@ class Databases:
         self._given: list[DatabaseNeed] = []
         self._has_started = self._is_saved = self._is_seeded = False
         self._migrated: dict[Migrator, float] = {}
+        self._failed: list[Migrator] = []
+        self._failed_steps: list[EnvironmentFault] = []
 
     @property
     def postgres(self) -> Postgres | None:
@@ -89,7 +91,7 @@ class Databases:
                 self.servers = [server for server in self.servers if server.is_running]
                 self._given.append(need)
                 self.withheld |= set() if self._in_actions else set(need.locators)
-                self._note(fault)
+                self.note(fault)
         if self._config.start is None and not self.postgres and all(need.kind != "postgres" for need in self._given):
             for name, scheme in blank_sqlite_urls(self._project).items():
                 if not self._is_set(name):
@@ -107,6 +109,7 @@ class Databases:
                 await self.restore()  # What is saved next must not hold what items have added.
             filled = self.sqlite.filled()
             is_up_to_date = await self._apply(migrator, run)
+            self._failed += [] if is_up_to_date else [migrator]
             was_empty = self.postgres or not filled or self.sqlite.filled() > filled
             if is_up_to_date and was_empty and migrator.seed and migrator not in self._migrated:
                 self._unseeded.append(migrator)
@@ -119,7 +122,7 @@ class Databases:
         while self._unseeded and may_seed and self._config.seed is None:
             migrator = self._unseeded.pop(0)
             log.info("Seeding the database: %s", migrator.seed)
-            self.note_failure(migrator.seed, await run(migrator.seed, migrator.folder))
+            self._note_failure(migrator.seed, await run(migrator.seed, migrator.folder))
 
     async def save(self, afresh: bool) -> None:
         """Makes the data as it is now that which `restore` goes back to, unless that is settled and not `afresh`."""
@@ -140,9 +143,17 @@ class Databases:
             await server.stop()
         self.sqlite.discard()
 
-    def note_failure(self, command: str, done: Completed) -> None:
+    def forget_failures(self) -> None:
+        """A migration may have failed for the same reason as the start that is now to be tried again."""
+        for migrator in self._failed:
+            self._migrated.pop(migrator, None)
+        self.problems = [problem for problem in self.problems if problem not in self._failed_steps]
+        self._failed, self._failed_steps, self.unmigrated = [], [], []
+
+    def _note_failure(self, command: str, done: Completed) -> None:
         if not done.ok:
-            self._note(_failure(command, done))
+            self._failed_steps.append(_failure(command, done))
+            self.note(self._failed_steps[-1])
 
     @property
     def _stores(self) -> list[DatabaseServer | SqliteFiles]:
@@ -200,7 +211,7 @@ class Databases:
         done = await run(migrator.apply, migrator.folder)
         if self._config.migrate and not done.ok:
             raise _failure(migrator.apply, done)
-        self.note_failure(migrator.apply, done)
+        self._note_failure(migrator.apply, done)
         return done.ok
 
     async def _is_due(self, migrator: Migrator, run: Run) -> bool | None:
@@ -224,7 +235,7 @@ class Databases:
             return None
         return not done.ok or migrator.is_current not in done.output.raw
 
-    def _note(self, fault: EnvironmentFault) -> None:
+    def note(self, fault: EnvironmentFault) -> None:
         log.warning("%s", f"{fault.reason[0].upper()}{fault.reason[1:]}\n{fault.advice}".strip())
         self.problems.append(fault)
 

@@ -72,7 +72,7 @@ def _container(tree: Tree, name: str, spec: dict[str, Any]) -> Container:
         name=name,
         image=str(spec.get("image", "")),
         folder=folder,
-        command=_as_line(spec.get("command") or "".join(last_lines[-1:])),
+        command=as_line(spec.get("command") or "".join(last_lines[-1:])),
         port=int(mapping[2]) if mapping else None,
         published=int(mapping[1]) if mapping else None,
         needs=tuple(strings(list(needs) if isinstance(needs, dict) else needs)),
@@ -84,7 +84,7 @@ def _container(tree: Tree, name: str, spec: dict[str, Any]) -> Container:
     )
 
 
-def _as_line(command: object) -> str:
+def as_line(command: object) -> str:
     """Compose and Dockerfiles take a line, or a list of words."""
     if isinstance(command, str) and command.startswith("["):
         try:

@@ -201,7 +201,7 @@ def uses_sqlite(tree: Tree, folder: str, environ: Mapping[str, str]) -> bool:
     """Whether a project's database is sure to be a file within the checkout."""
     variables = {**env_files.declared(tree, folder), **environ}
     addresses = [
-        value
+        value.replace(f"{tree.root}/", "")
         for name, value in variables.items()
         if value and re.search(r"(DATABASE|DB)\w*_(URL|URI|HOST|PATH|FILE)", name)
     ]

@@ -10,11 +10,24 @@ from runner.project.detect.files import Tree, join, upwards
 _EXAMPLES = (
     *(".envrc.example", ".envrc.sample", ".envrc.template"),
     *("example.env", "sample.env", ".example.env", ".sample.env", "env.example", "env.sample"),
-    *(".env-example", ".env-sample", ".env_example", ".env.dist", ".env.template", ".env.sample", ".env.example"),
+    *(
+        ".env-example",
+        ".env-sample",
+        ".env_example",
+        ".environment-example",
+        ".env.dist",
+        ".env.template",
+        ".env.sample",
+        ".env.example",
+    ),
     *(".env.development.example", ".env.dev.example", ".env.local.sample", ".env.local.example"),
 )
 _IN_USE = (".env", ".flaskenv", ".env.development", ".env.local", ".env.development.local")
 """In the order in which they override each other."""
+_IN_CONTAINER = re.compile(
+    r"(sqlite[\w+]*:///|file:)?(?:(?:/usr/src)?/app/(\w.*)|/(data|config|db|storage|uploads)(/.*)?)"
+)
+_HOLDS_PATH = re.compile(r"DIR|FOLDER|FILE|DB|DATA|STORAGE|(?<!BASE_)(?<!URL_)(?<!ROOT_)(?<!PUBLIC_)(?<!API_)PATH$")
 
 
 def read(tree: Tree, path: str, environ: Mapping[str, str]) -> dict[str, str]:
@@ -49,7 +62,7 @@ def stand_ins(tree: Tree, folder: str, environ: Mapping[str, str], for_tests: bo
     values = _from_compose(tree, folder)
     for place in reversed(list(upwards(folder))):
         for path in examples(tree, place):
-            values |= read(tree, path, environ)
+            values |= _example(tree, folder, path, environ)
         for path in [*in_use(tree, place), *([join(place, ".env.test")] if for_tests else [])] if values else []:
             taken = read(tree, path, environ)
             values = {name: value for name, value in values.items() if name not in taken}
@@ -59,8 +72,25 @@ def stand_ins(tree: Tree, folder: str, environ: Mapping[str, str], for_tests: bo
 def declared(tree: Tree, folder: str) -> dict[str, str]:
     """All that the examples and the files in use say, in and around a folder."""
     places = reversed(list(upwards(folder)))
-    paths = (path for place in places for path in (*examples(tree, place), *in_use(tree, place)))
-    return _from_compose(tree, folder) | {name: value for path in paths for name, value in read(tree, path, {}).items()}
+    values = _from_compose(tree, folder)
+    for place in places:
+        for path in examples(tree, place):
+            values |= _example(tree, folder, path, {})
+        for path in in_use(tree, place):
+            values |= read(tree, path, {})
+    return values
+
+
+def on_this_machine(tree: Tree, folder: str, name: str, value: str) -> str:
+    """A path within the project's container becomes one within the checkout."""
+    found = _IN_CONTAINER.fullmatch(value)
+    if not found or not (found[1] or _HOLDS_PATH.search(name)):
+        return value
+    return f"{found[1] or ''}{tree.root / folder / (found[2] or found[3] + (found[4] or ''))}"
+
+
+def _example(tree: Tree, folder: str, path: str, environ: Mapping[str, str]) -> dict[str, str]:
+    return {name: on_this_machine(tree, folder, name, value) for name, value in read(tree, path, environ).items()}
 
 
 def _from_compose(tree: Tree, folder: str) -> dict[str, str]:

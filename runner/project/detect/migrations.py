@@ -3,13 +3,14 @@
 import re
 import shlex
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from runner.project.detect.facts import Project
 from runner.project.detect.files import parent, relative
 from runner.project.detect.node import Package
 from runner.project.detect.programs import MANIFESTS
 from runner.project.detect.python import PythonProject, python_at, web_app
+from runner.project.detect.start_up import data_steps
 
 _MIGRATING_SCRIPTS = (
     *("db:migrate", "migrate", "migrate:latest", "migrate:up", "migration:run", "migrations:run", "db:migrate:latest"),
@@ -40,6 +41,11 @@ class Migrator:
 def find_migrators(project: Project) -> list[Migrator]:
     folders = project.folders_with(*MANIFESTS["python"], "package.json", "Gemfile", "alembic.ini")
     found = [each for folder in folders for find in (_python, _rails, _node) if (each := find(project, folder))]
+    found = [
+        each
+        for folder in folders
+        for each in _as_instructed(project, folder, [each for each in found if each.folder == folder])
+    ]
     # A workspace's top often has scripts that only pass the work on to a package.
     return [each for each in found if not any(_delegates(project, each, other) for other in found if other is not each)]
 
@@ -51,6 +57,19 @@ def find_generators(project: Project) -> Iterator[tuple[str, str]]:
             yield Package(project, folder).execute(f"prisma generate{option}"), folder
 
 
+def _as_instructed(project: Project, folder: str, found: list[Migrator]) -> list[Migrator]:
+    """The steps that the project's guide adds to the framework's own. They follow its migrations, as a seed does."""
+    steps = data_steps(project, folder)
+    first, *others = found or [Migrator(folder, "")]
+    if first.apply:
+        steps = [step for step in steps if step != first.apply and not re.search("migrate|upgrade|push", step)]
+    if not steps:
+        return found
+    apply = first.apply or steps.pop(0)
+    seeds = [first.seed] if first.seed and not re.search("seed|load|demo|populate", f"{apply} {steps}") else []
+    return [replace(first, apply=apply, seed=" && ".join([*seeds, *steps])), *others]
+
+
 def _python(project: Project, folder: str) -> Migrator | None:
     if project.first(folder, "manage.py") and "django" in project.text(folder, "manage.py").lower():
         files = (p for p in project.under(folder) if parent(p).endswith("management/commands") and p.endswith(".py"))
@@ -59,9 +78,8 @@ def _python(project: Project, folder: str) -> Migrator | None:
         seed = seed or _seed_script(project, folder)
         return Migrator(folder, "python3 manage.py migrate --noinput", "python3 manage.py migrate --check", seed=seed)
     # Flask-Migrate keeps an alembic.ini among its migrations, which says nothing of where they are.
-    if "script_location" in project.text(folder, "alembic.ini") or project.table(
-        PythonProject(project, folder).pyproject, "tool", "alembic"
-    ):
+    is_alembic = "script_location" in project.text(folder, "alembic.ini") and not project.first(folder, "env.py")
+    if is_alembic or project.table(PythonProject(project, folder).pyproject, "tool", "alembic"):
         return Migrator(folder, "alembic upgrade heads", "alembic current", "(head)", _seed_script(project, folder))
     app = web_app(project, folder)
     if not app or app.framework != "flask":

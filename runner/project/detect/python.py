@@ -1,6 +1,7 @@
 """A folder with a Python project: what manages it, what it requires and which tools it is set up for."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -28,6 +29,7 @@ _OWN_SETTINGS = {
 _ENTRY_FILES = ("app.py", "main.py", "wsgi.py", "asgi.py", "server.py", "run.py", "api.py", "__init__.py")
 _NAME = re.compile(r"\s*([A-Za-z0-9][\w.-]*)\s*(?:$|[\[(<>=!~@#\\])")
 _PIN = re.compile(r"\s*([A-Za-z0-9][\w.-]*)(?:\[[^\]]*\])?\s*==\s*([\w.]+)(?!\S)")
+_LOCKED = re.compile(r'^(?:name = | {8})"([\w.-]+)"(?:\nversion = "|: \{[^{}]*"version": "==)([\w.]+)"', re.MULTILINE)
 _TEST_FILE = re.compile(r"(^|/)(test_[^/]*|[^/]*_test|tests)\.py$")
 
 
@@ -113,6 +115,13 @@ class PythonProject:
         return {f"{found[1]}=={found[2]}" for line in lines if ";" not in line and (found := _PIN.match(line))}
 
     @property
+    def locked(self) -> list[str]:
+        """As `name==version`, each package of which the lock file has one version."""
+        pairs = set(_LOCKED.findall(self.tree.read(self.lock_file) or "")) if self.lock_file else set()
+        versions = Counter(name for name, _ in pairs)
+        return sorted(f"{name}=={version}" for name, version in pairs if versions[name] == 1)
+
+    @property
     def own_programs(self) -> dict[str, str]:
         """The commands that it publishes, each with its `module:function`."""
         listed = self.tree.table(self.pyproject, "tool", "poetry", "scripts")
@@ -164,7 +173,7 @@ class WebApp:
     import_from: str = ""
     """A folder that must be on the path, since the app's modules import each other as if they were at the top."""
     script: str = ""
-    """Its file, if it makes its tables only when that is run."""
+    """Its file, if running that does more than serve the app, such as making its tables."""
 
 
 def web_app(tree: Tree, folder: str) -> WebApp | None:
@@ -184,10 +193,15 @@ def web_app(tree: Tree, folder: str) -> WebApp | None:
         text = tree.sources(folder)[join(folder, file)]
         made = re.search(r"^(\w+)[^=\n]*= *(?:\w+\.)?(FastAPI|Flask|(?:create|get|make)_app\w*)\(", text, re.M)
         factory = re.search(r"^def ((?:create|make)_app)\(", text, re.M)
-        script = file if re.search(r"__main__[\s\S]*(create_all|init_db|create_tables)\([\s\S]*\.run\(", text) else ""
+        script = file if _does_more_when_run(text) else ""
         if "fastapi" in project.dependencies and (found := made or factory) and "Flask(" not in text:
             top = _import_root(tree, folder, file, text)
-            module = relative(file, top).removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+            module = (
+                relative(join(folder, file), join(folder, top))
+                .removesuffix(".py")
+                .removesuffix("/__init__")
+                .replace("/", ".")
+            )
             return WebApp("fastapi", f"{module}:{found[1]}", not made, top, script)
         if made or factory or "Flask(" in text:
             return WebApp("flask", file.removesuffix("/__init__.py"), script=script)
@@ -196,8 +210,17 @@ def web_app(tree: Tree, folder: str) -> WebApp | None:
     return None
 
 
+def _does_more_when_run(text: str) -> bool:
+    main = text.partition("__main__")[2]
+    called = re.findall(r"^[ \t]+([\w.]+)\(", main, re.M)
+    steps = [name for name in called if not re.match(r"print|log|sys\.|(app|uvicorn)\.(run|log)", name)]
+    return bool(steps) and ".run(" in main and not re.search(r"^from \.", text, re.M)
+
+
 def _import_root(tree: Tree, folder: str, file: str, text: str) -> str:
     """The folder, within the project's, in which the file's own absolute imports are found."""
+    if not parent(file) and folder and re.search(r"^from \.", text, re.M):
+        return ".."
     imported = re.findall(r"^(?:from|import) (\w+)", text, re.M)
     candidates = [entry for name in imported for entry in (name, f"{name}.py")]
     places = reversed(list(upwards(parent(file))))

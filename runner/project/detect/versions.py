@@ -79,10 +79,18 @@ def wanted_version(tree: Tree, language: str, folder: str) -> Wanted:
         return Wanted(named[2] if named else "latest", "the manifest", allowed=allowed)
     era = next((line for sign, line in _NODE_OF_LOCK.items() if re.search(sign, lock[:500], re.M)), None)
     era = "16" if _WEBPACK_4.search(lock) else era
+    images = re.findall(
+        rf"^FROM (?:\S+ )?(?:\S+/)?{language}:(3\.\d+|\d\d)",
+        tree.read(tree.nearest(folder, "Dockerfile") or "Dockerfile") or "",
+        re.M,
+    )
+    in_image = next((line for line in images if line in lines), None)
+    era = in_image or era
     demands = set(_NODE_OF_PACKAGE.findall(lock))
     best = min(lines, key=lambda line: (sum(not allows(each, line) for each in demands), line != era))
-    is_default = best == _LINES.get(language, ("latest",))[0]
+    is_default = best == _LINES.get(language, ("latest",))[0] and best != in_image
     source = "the default" if is_default else "the manifest" if best == lines[0] else "the lock file"
+    source = "the Dockerfile" if best == in_image else source
     return Wanted(best, source, allowed=allowed, is_default=is_default)
 
 

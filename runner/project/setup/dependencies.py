@@ -4,13 +4,15 @@ import logging
 import os
 import re
 import shlex
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from pathlib import Path
 
+from runner.errors import EnvironmentFault, MissingTool
 from runner.project.detect.facts import Project
 from runner.project.detect.files import parent, upwards
 from runner.project.detect.node import Package
 from runner.project.detect.python import PythonProject, python_at
+from runner.project.detect.start_up import pip_arguments
 from runner.project.setup.diagnosis import InstallFailed
 from runner.project.setup.needs import Need
 from runner.project.setup.tool_path import ToolPath
@@ -28,6 +30,7 @@ sys.exit(not all(f"{importlib.metadata.version(name)}.".startswith(pin and f"{pi
 """
 _FOR_ONE_PLATFORM = re.compile(r"darwin|linux|win32|windows|android|bsd|sunos|aix|wasm|openharmony|fsevents|@emnapi/")
 _STRICT_INSTALL = re.compile(r"(npm ci|bun ci|--frozen-lockfile)\b(?!.*--(force|legacy-peer-deps))")
+_UNBUILDABLE = re.compile(r"Failed to build `\S+ @ file:|(build|preparing) editable\b.*(error|not run)", re.IGNORECASE)
 _VIRTUALENVS = (".venv", "venv")
 
 
@@ -109,12 +112,26 @@ class Dependencies:
         if not afresh and may_suffice and await self._are_installed(wanted, existing):
             return False
         if python.manager != "pip":
-            await self._python_by_manager(python)
+            try:
+                await self._python_by_manager(python)
+            except (InstallFailed, MissingTool) as failure:
+                await self._python_without_manager(python, failure)
         elif python.dependencies or python.requirement_files or python.is_package or unlisted or named:
             await self._python_by_pip(python, named or existing or self._new_virtualenv(), unlisted)
         else:
             return False
         return True
+
+    async def _python_without_manager(self, python: PythonProject, failure: EnvironmentFault) -> None:
+        """The newest release of a manager may not work, or not with this project. The versions stay the locked ones."""
+        if python.manager == "uv" or not python.locked:
+            raise failure
+        log.warning("%s could not install the dependencies, so pip installs the locked versions", python.manager)
+        constraints = self._path.processes.scratch_file("locked.txt", "\n".join(python.locked))
+        try:
+            await self._python_by_pip(python, self._new_virtualenv(), python.dependencies, ["-c", str(constraints)])
+        except InstallFailed:
+            raise failure from None
 
     async def _are_installed(self, names: set[str], virtualenv: Path | None) -> bool:
         python = str(virtualenv / "bin/python") if virtualenv else "python3"
@@ -150,21 +167,32 @@ class Dependencies:
         await self._install(" ".join(["uv sync --frozen --inexact", *options]), python.folder, {})
         self._virtualenvs[python.folder] = place
 
-    async def _python_by_pip(self, python: PythonProject, place: Path, more: set[str]) -> None:
+    async def _python_by_pip(
+        self, python: PythonProject, place: Path, more: set[str], options: Sequence[str] = ()
+    ) -> None:
         """A new virtualenv lies outside the checkout, where no linter walks into it."""
-        wanted = [*(word for file in python.requirement_files for word in ("-r", file)), *sorted(more)]
-        if python.is_package:
-            wanted += ["-e", f".[{','.join(python.extras)}]" if python.extras else "."]
+        files, extras = pip_arguments(self._project, python.folder)
+        wanted = [word for file in dict.fromkeys([*python.requirement_files, *files]) for word in ("-r", file)]
         wanted += [line for line in python.declared if not python.name or not line.startswith(f"{python.name}[")]
-        has_uv, path = self._path.has("uv"), shlex.quote(str(place))
-        steps = (
-            []
-            if (place / "bin/python").exists()
-            else [f"uv venv --seed --python python3 {path}" if has_uv else f"python3 -m venv {path}"]
-        )
-        steps += [f"{'uv' if has_uv else f'{path}/bin/python -m'} pip install {shlex.join(wanted)}"] if wanted else []
-        await self._install(" && ".join(steps), python.folder, {"VIRTUAL_ENV": str(place)})
+        wanted += [*sorted(more), *options]
+        extras = list(dict.fromkeys([*python.extras, *extras]))
+        itself = ["-e", f".[{','.join(extras)}]" if extras else "."] if python.is_package else []
+        try:
+            await self._pip(python.folder, place, [*wanted, *itself])
+        except InstallFailed as failure:
+            # An app is often run from its checkout, and only packaged after a step of its release.
+            if not (itself and python.dependencies and _UNBUILDABLE.search(failure.output)):
+                raise
+            log.warning("The project could not be installed as a package, so only its dependencies are")
+            await self._pip(python.folder, place, wanted)
         self._virtualenvs[python.folder] = place
+
+    async def _pip(self, folder: str, place: Path, wanted: list[str]) -> None:
+        has_uv, path = self._path.has("uv"), shlex.quote(str(place))
+        create = f"uv venv --seed --python python3 {path}" if has_uv else f"python3 -m venv {path}"
+        steps = [] if (place / "bin/python").exists() else [create]
+        steps += [f"{'uv' if has_uv else f'{path}/bin/python -m'} pip install {shlex.join(wanted)}"] if wanted else []
+        await self._install(" && ".join(steps), folder, {"VIRTUAL_ENV": str(place)})
 
     def _new_virtualenv(self) -> Path:
         return self._path.processes.scratch_folder() / "venv"

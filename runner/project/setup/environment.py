@@ -19,11 +19,13 @@ from runner.project.detect.node import MANAGERS, unbuilt_libraries
 from runner.project.detect.programs import MANIFESTS
 from runner.project.detect.python import python_at
 from runner.project.detect.scripts import Call, folder_of
+from runner.project.detect.start_up import asset_builds
 from runner.project.setup import needs
 from runner.project.setup.dependencies import Dependencies
 from runner.project.setup.diagnosis import InstallFailed, find_fault
 from runner.project.setup.needs import Need
 from runner.project.setup.own_programs import write_own_programs
+from runner.project.setup.scaffold import Scaffold
 from runner.project.setup.tool_path import ToolPath
 from runner.project.setup.toolchains import Toolchains
 from runner.project.setup.variables import Variables
@@ -54,7 +56,8 @@ class Environment:
         self._path = ToolPath(project.root, processes, project.config.timeouts.command)
         self._toolchains = Toolchains(project, self._path)
         self._dependencies = Dependencies(project, self._path, self._toolchains, self._install)
-        self._project_variables = Variables(project, processes)
+        self.variables = Variables(project, processes)
+        self.scaffold = Scaffold(project, processes)
         self.databases = Databases(project, processes, self._toolchains)
         self._built: set[tuple[str, str]] = set()
         self._outcomes: dict[Need, EnvironmentFault | None] = {}
@@ -84,6 +87,12 @@ class Environment:
             calls = self._project.scripts.calls(command, folder)
             env = await self._prepare(calls, folder, own)
             config = self._project.config
+            await self.scaffold.as_instructed(folder, self.settings([folder]) | dict(own))
+            if not config.setup and any(
+                name in ("python", "ruby") for name, _ in needs.languages(self._project, calls)
+            ):
+                await self._build(asset_builds(self._project, folder), own)
+                await self._provide_tools(calls)
             # Where the project's own commands seed, a second seed would add every record twice, or fail.
             configured = [config.setup, config.login and config.login.seed, *(each.reset for each in config.servers)]
             words = (word for call in calls for word in call.words)
@@ -93,12 +102,17 @@ class Environment:
 
     async def close(self) -> None:
         await self.databases.close()
-        await self._project_variables.close()
+        await self.scaffold.close()
 
     @property
     def mismatches(self) -> list[str]:
         """Each toolchain that is not in the version that the project wants."""
         return list(self._toolchains.mismatches.values())
+
+    @property
+    def given(self) -> set[str]:
+        """The variables that the job or the config sets, or that lead to the runner's databases."""
+        return {*self._processes.env, *self._project.config.env, *self.databases.variables, *self.databases.withheld}
 
     def fault_in(self, command: str, done: Completed) -> EnvironmentFault | None:
         return None if done.ok else self.fault_in_output(command, done.output.text, self._folder)
@@ -140,13 +154,13 @@ class Environment:
                 await self._toolchains.program(call.words[0], call.folder)
         if not is_own_code:
             return self.databases.variables | self._project.config.env | self._tool_variables(calls, folder)
-        await self._project_variables.satisfy_env_file(calls)
+        await self.scaffold.satisfy_env_file(calls)
         folders = list(dict.fromkeys([folder, *(place for _, place in used)]))
         env = self.settings(folders, needs.runs_tests(calls)) | dict(own or {}) | self._tool_variables(calls, folder)
         if own is not None:
-            env = self._project_variables.for_development(folders) | env
+            env = self.variables.for_development(folders) | env
         if own is not None or self.databases.postgres:
-            env |= self._project_variables.for_django(calls, env, postgres=bool(self.databases.postgres))
+            env |= self.variables.for_django(calls, env, postgres=bool(self.databases.postgres))
         return env
 
     async def _prepare_data(self, calls: list[Call], own: Mapping[str, str], migrates: bool, may_seed: bool) -> None:
@@ -165,15 +179,22 @@ class Environment:
 
         packages = [folder for language, folder in used if language == "node"]
         builds = [*find_generators(project), *unbuilt_libraries(project, packages)] if packages else []
-        for command, folder in [] if project.config.setup else builds:
-            if (command, folder) not in self._built and is_related(command, folder):
-                self._built.add((command, folder))
-                log.info("Setting up%s: %s", f" {folder}" if folder else "", command)
-                self.databases.note_failure(command, await run(command, folder))
+        await self._build([each for each in builds if not project.config.setup and is_related(*each)], own)
         if migrates:
             migrators = [each for each in self._migrators if is_related(each.apply or each.seed, each.folder)]
             with self.databases.sqlite.made_for_app():
                 await self.databases.migrate(migrators, run, may_seed)
+
+    async def _build(self, builds: list[tuple[str, str]], own: Mapping[str, str]) -> None:
+        """Each once. The app is left to show whether it can do without one that fails."""
+        for command, folder in (each for each in builds if each not in self._built):
+            self._built.add((command, folder))
+            try:
+                await self._install(
+                    command, folder, await self._prepare(self._project.scripts.calls(command, folder), folder, own)
+                )
+            except EnvironmentFault as fault:
+                self.databases.note(EnvironmentFault(fault.reason.removeprefix("set-up failed: ")))
 
     @cached_property
     def _migrators(self) -> list[Migrator]:
@@ -181,7 +202,7 @@ class Environment:
 
     def settings(self, folders: Sequence[str], for_tests: bool = False) -> dict[str, str]:
         """The variables that configure the code in these folders: from examples, databases and the config."""
-        examples = self._project_variables.from_examples(folders, for_tests)
+        examples = self.variables.from_examples(folders, for_tests)
         examples = {name: value for name, value in examples.items() if name not in self.databases.withheld}
         return examples | self.databases.variables | self._project.config.env
 
@@ -193,7 +214,12 @@ class Environment:
                 await self._toolchains.program(call.program, folder_of(call))
 
     async def _provide(self, need: Need, afresh: bool) -> bool:
-        installed = await self._dependencies.provide(need, afresh)
+        try:
+            installed = await self._dependencies.provide(need, afresh)
+        except InstallFailed as failure:
+            if not await self._toolchains.replace_unfit(need.language, need.home, failure.output):
+                raise
+            installed = await self._dependencies.provide(need, afresh=True)
         if installed:
             self._fresh.add((need.language, need.home))
         return installed

@@ -5,7 +5,7 @@ import logging
 import re
 from pathlib import Path
 
-from runner.project.detect.files import Tree
+from runner.project.detect.files import Tree, contains
 from runner.project.detect.node import package_at
 from runner.project.detect.programs import MISE_TOOLS, PYTHON_TOOLS, RUNTIMES
 from runner.project.detect.versions import Wanted, allows, pinned_tools, wanted_version
@@ -49,6 +49,28 @@ class Toolchains:
                     "mise could not install" if self._path.has("mise") else "mise would install",
                 )
             self.mismatches[language] = mismatch
+
+    async def replace_unfit(self, language: str, folder: str, refusal: str) -> bool:
+        """After an install has failed: whether another version is now in use, which it or the project asks for."""
+        if (
+            language not in _ON_CONDA
+            or not self._path.has("mise")
+            or (not self._in_container and self._was_chosen(language))
+        ):
+            return False
+        wanted = wanted_version(self._tree, language, folder)
+        demanded = re.search(r"(?i:requires|depends on) Python ?>= ?(3\.\d+)", refusal)
+        if wanted.is_pinned or (wanted.is_default and not demanded):
+            return False
+        version = demanded[1] if demanded and not allows(f">={demanded[1]}", wanted.version) else wanted.version
+        before = self._path.which(RUNTIMES[language])
+        for key in {
+            (language, folder),
+            *(key for key in self._wanted if key[0] == language and contains(folder, key[1])),
+        }:
+            self._wanted[key] = Wanted(version, "the install", is_pinned=True)
+        await self.language(language, folder)
+        return self._path.which(RUNTIMES[language]) != before
 
     async def program(self, program: str, folder: str) -> None:
         """Provides it if there is a known way. Otherwise the command is left to fail in its own words."""
@@ -116,7 +138,10 @@ class Toolchains:
             # Its PATH would bring along every other pinned tool, over the job's own.
             env = await self._path.once(["mise", "env", "--json", wanted], folder)
             folders = await self._path.once(["mise", "bin-paths", wanted], folder)
-            self._path.use(tool, folders.stdout.raw.splitlines(), json.loads(env.stdout.data) if env.ok else {})
+            places, variables = folders.stdout.raw.splitlines(), json.loads(env.stdout.data) if env.ok else {}
+            if wanted.startswith("conda:python") and places:
+                variables["UV_PYTHON"] = f"{places[0]}/python3"  # Or uv would download the pin's very release.
+            self._path.use(tool, places, variables)
         return not failure
 
     async def _mise_install(self, wanted: str, folder: str) -> str:

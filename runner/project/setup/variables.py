@@ -9,7 +9,7 @@ from runner.project.detect import env_files
 from runner.project.detect.facts import Project
 from runner.project.detect.files import join, relative
 from runner.project.detect.scripts import Call
-from runner.system.files import inside
+from runner.project.detect.stated_values import is_placeholder
 from runner.system.processes import Processes
 
 # Tools set the first for themselves, and the runner sets the second for each service.
@@ -17,18 +17,17 @@ _NEVER_FROM_EXAMPLES = ("NODE_ENV", "PORT", "PATH", "HOME")
 # The app only signs its own sessions with these, so any value works. A key of another service cannot be made up.
 _SIGNING_KEY = re.compile(
     r"((DJANGO|FLASK|APP|JWT|AUTH|NEXTAUTH|BETTER_AUTH|SESSION|COOKIE|PAYLOAD|(JWT_)?(ACCESS|REFRESH)(_TOKEN)?|TOKEN)_)?"
-    r"SECRET(_KEY(_BASE)?)?|JWT_KEY|NUXT_SESSION_PASSWORD"
+    r"SECRET(_KEY(_BASE)?)?|JWT_KEY|NUXT_SESSION_PASSWORD|(\w+_)?(JWT|SESSION|CSRF)_SECRET(_KEY)?|ENCRYPTION_KEY"
 )
 _MODE = re.compile(r"(FLASK|DJANGO|APP)_ENV|ENVIRONMENT")
 _SETTINGS_FILE = re.compile(r"(\w+/)?settings([/_](development|dev|local))?\.py")
-_PLACEHOLDER = re.compile(r"$|[<*.]|x{3}|your|change|replace|generate|todo", re.IGNORECASE)
 _READS_VARIABLE = re.compile(
     r"\b(?:env|environ|getenv|config)(?:\.get|\.str)?[.(\[\"']{1,2}([A-Z_]+)\b[\"'\])!]*"
     r"( *(?:\|\||\?\?|or\b)|(?<=[\"']),)?"
 )
 """Its name, and what shows that there is a fallback."""
+_PRISMA_SQLITE = re.compile(r'provider *= *"sqlite"\s+url *= *env\("(\w+)"')
 _IMPLIED_KEYS = {"next-auth": ("AUTH_SECRET", "NEXTAUTH_SECRET"), "@auth/": ("AUTH_SECRET",)}
-_NAMES_ENV_FILE = re.compile(r"(?:--env-file[= ]|^(?:source|\.) |^env-cmd -f )((?:\.\.?/)*\.env(?:\.local)?)(?!\S)")
 
 _DJANGO_SETTINGS = '''\
 """The project's settings, pointed at the database and the mail server that pr-test-runner started."""
@@ -68,7 +67,8 @@ class Variables:
         self._project, self._processes = project, processes
         self._signing_key = secrets.token_hex(32)
         self._settings: dict[tuple[str, bool], Path] = {}
-        self._placeholders: list[Path] = []
+        self.withheld: set[str] = set()
+        """Those whose example value the app has refused."""
 
     def from_examples(self, folders: Sequence[str], for_tests: bool = False) -> dict[str, str]:
         """The job's own variables win, as they would over a `.env`."""
@@ -81,10 +81,13 @@ class Variables:
         for folder in folders:
             values |= env_files.stand_ins(self._project, folder, environ | self._project.config.env, for_tests)
         return {
-            name: self._signing_key if _SIGNING_KEY.fullmatch(name) and _PLACEHOLDER.match(value) else value
+            name: self.filled(name, value)
             for name, value in values.items()
-            if name not in environ and name not in _NEVER_FROM_EXAMPLES
+            if name not in environ and name not in _NEVER_FROM_EXAMPLES and name not in self.withheld
         }
+
+    def filled(self, name: str, value: str) -> str:
+        return self._signing_key if _SIGNING_KEY.fullmatch(name) and (not value or is_placeholder(value)) else value
 
     def for_development(self, folders: Sequence[str]) -> dict[str, str]:
         """What the code cannot start without and no file mentions: a key to sign sessions with, and its mode."""
@@ -98,6 +101,7 @@ class Variables:
             keys += [name for package, names in _IMPLIED_KEYS.items() if package in code for name in names]
             values |= {name: self._signing_key for name in keys if _SIGNING_KEY.fullmatch(name)}
             values |= {name: "development" for name in keys if _MODE.fullmatch(name)}
+            values |= dict.fromkeys(_PRISMA_SQLITE.findall(code), "file:./dev.db")
             if "FastAPI(" in code and "FASTAPI_ENV" not in self._processes.env:
                 fixed["FASTAPI_ENV"] = "development"  # As `fastapi dev` does.
             if module := self._unnamed_django_settings(folder):
@@ -144,19 +148,3 @@ class Variables:
             self._settings[key] = self._processes.scratch_file("pr_test_runner_settings.py", source)
         path = ":".join(filter(None, [given.get("PYTHONPATH"), str(self._settings[key].parent)]))
         return {"DJANGO_SETTINGS_MODULE": self._settings[key].stem, "PYTHONPATH": path}
-
-    async def satisfy_env_file(self, calls: Sequence[Call]) -> None:
-        """`node --env-file=.env` refuses to start without the file. An empty one is there until `close`."""
-        for call in calls:
-            named = _NAMES_ENV_FILE.search(" ".join(call.words))
-            path = named and inside(self._project.root, join(call.folder, named[1]))
-            if path and not path.exists() and (await self._run("touch", path)):
-                self._placeholders.append(path)
-
-    async def close(self) -> None:
-        for path in self._placeholders:
-            await self._run("find", path, "-type", "f", "-empty", "-delete")
-
-    async def _run(self, *command: str | Path) -> bool:
-        """As the user that owns the checkout."""
-        return (await self._processes.run(command, cwd=self._project.root, timeout=10)).ok

@@ -1,0 +1,119 @@
+"""What to try after a start that failed: first what its error asks for, then the project's other ways to start."""
+
+import logging
+import re
+from dataclasses import replace
+from fnmatch import fnmatchcase
+
+from runner.app import wiring
+from runner.app.commands import instructed
+from runner.app.diagnosis import unset_variables
+from runner.app.process import ServiceProcess
+from runner.app.service import Service
+from runner.project.detect.facts import Project
+from runner.project.detect.files import join, upwards
+from runner.project.detect.stated_values import is_placeholder, stated_value
+from runner.project.error_lines import summary
+from runner.project.setup.environment import Environment
+
+log = logging.getLogger(__name__)
+
+_MOST_TRIES = 8
+# An import may fail because of where the app was started. These do not.
+_BROKEN_CODE = re.compile(r"\b(Syntax|Indentation|Name|Reference|ZeroDivision)Error\b|error TS\d+")
+_MISSING_PATH = re.compile(r"ENOENT|No such file|not exist|not found|not a valid directory", re.IGNORECASE)
+_WHERE_AND_HOW = re.compile(r" (?:--(?:host|port|bind)[= ]\S+|--reload|--debug|(?:[\d.]+:)?\d+(?!\S))")
+
+
+class Retries:
+    def __init__(self, project: Project, environment: Environment, service: Service) -> None:
+        self._project, self._environment, self._first = project, environment, service
+        self._tried = [service]
+        self._silent = 0
+
+    async def after(self, process: ServiceProcess, env: dict[str, str]) -> Service | None:
+        """The service as it is to be started next. `process` and `env` are those of the last try."""
+        last, output = process.service, process.output
+        if len(self._tried) >= _MOST_TRIES or last.is_optional or _BROKEN_CODE.search(output):
+            return None
+        # Each try of a command that never answers takes the whole time limit.
+        self._silent += process.status is None and not process.first_answer
+        if self._silent > 1:
+            return None
+        found = (
+            self._with_variables(last, output, env)
+            or (last if await self._provide_files(last, summary(output)) else None)
+            or self._other_way(output)
+        )
+        if found:
+            self._tried.append(found)
+            self._environment.databases.forget_failures()
+        return found
+
+    def _with_variables(self, service: Service, output: str, env: dict[str, str]) -> Service | None:
+        """One that the error names and nothing sets gets the value that the project gives it somewhere."""
+        error, values = summary(output), dict[str, str]()
+        named = re.findall(r"\b[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\b", error)
+        examples = self._environment.variables.from_examples([service.folder, service.home])
+        for name in dict.fromkeys([*unset_variables(output), *named]):
+            is_given = name in self._project.config.env or name in service.env
+            if not is_given and not env.get(name):
+                value = self._environment.variables.filled(name, stated_value(self._project, service.home, name))
+                values |= {name: value} if value else {}
+        if values:
+            log.info("Trying again with %s", ", ".join(values))
+            return replace(service, env={**service.env, **values})
+        refused = [
+            name for name, value in examples.items() if is_placeholder(value) and (name in named or value in error)
+        ]
+        if refused := [name for name in refused if env.get(name) == examples[name] and name not in service.env]:
+            log.info("Trying again without the example's %s", ", ".join(refused))
+            self._environment.variables.withheld |= set(refused)
+            return service
+        return None
+
+    async def _provide_files(self, service: Service, error: str) -> bool:
+        """A file of settings from its sample, or a folder that git ignores, and which no checkout therefore has."""
+        scaffold = self._environment.scaffold
+        for path, sample in scaffold.samples().items():
+            name = path.rpartition("/")[2]
+            is_named = name in error or re.search(rf"module (named )?'[\w./]*\b{re.escape(name.split('.')[0])}'", error)
+            if is_named and await scaffold.copy(sample, path):
+                return True
+        lines = "\n".join(line for line in error.splitlines() if _MISSING_PATH.search(line))
+        paths = (
+            path.removeprefix(f"{self._project.root}/") if path.startswith("/") else join(service.folder, path)
+            for path in re.findall(r"[\"']([\w./-]+)[\"']", lines)
+        )
+        folders = (re.sub(r"(^|/)[\w-]+\.\w+$", "", path) for path in paths)
+        return await scaffold.make_folders(filter(self._is_ignored, folders))
+
+    def _is_ignored(self, folder: str) -> bool:
+        listed = (self._project.text(place, ".gitignore").split() for place in upwards(folder))
+        names = [pattern.rstrip("/*").rpartition("/")[2] for patterns in listed for pattern in patterns]
+        return any(fnmatchcase(part, name) for part in folder.split("/") if part for name in names)
+
+    def _other_way(self, output: str) -> Service | None:
+        """A command that is the project's own word stands, or a pull request that broke it would go unnoticed."""
+        first, project = self._first, self._project
+        if first.settings.command or not first.command:
+            return None
+        others = instructed(project, first.home)
+        others = [each for each in others if (each.role == "front") == (first.role == "front")]
+        is_documented = any(self._essence(each) == self._essence(first) and not each.is_guess for each in others)
+        lacks_tool = self._environment.fault_in_output(first.command, output, first.folder) is not None
+        may_differ = lacks_tool or (first.is_guess and not is_documented)
+        for other in others:
+            env = {name: value for name, value in other.env.items() if name not in self._environment.given}
+            env = {**env, **self._tried[-1].env}
+            is_new = all(self._essence(each) != self._essence(other) or each.env != env for each in self._tried)
+            if is_new and (may_differ or self._essence(other) == self._essence(first)):
+                log.info("That did not work, so the project's `%s` is tried", other.command)
+                own_port = next(iter(wiring.own_ports(project, other)), None)
+                return replace(first, command=other.command, folder=other.folder, own_port=own_port, env=env)
+        return None
+
+    def _essence(self, service: Service) -> tuple[str, str]:
+        """What it starts in the end, wherever that listens."""
+        last = self._project.scripts.calls(service.command or "", service.folder)[-1:]
+        return "".join(_WHERE_AND_HOW.sub("", " ".join(call.words)) for call in last), "".join(c.folder for c in last)

@@ -1,0 +1,193 @@
+"""Which of a project's instructions start a server, and which prepare for that."""
+
+import functools
+import re
+import shlex
+from collections.abc import Iterator
+
+from runner.project.detect.facts import Project
+from runner.project.detect.files import join, parent
+from runner.project.detect.frameworks import framework_of
+from runner.project.detect.instructions import Instruction, all_instructions, guides
+from runner.project.detect.node import MANAGERS, Package
+from runner.project.detect.python import python_at
+from runner.project.detect.scripts import Call
+
+LISTENS = re.compile(
+    r"\.listen\(|\b(serve|new [\w.]*Server|\w*(WSGI|Web|HTTP)Server|serve_forever|run_simple|run_app"
+    r"|(app\w*(\(\))?|uvicorn|socketio|ui|server)\.run)\("
+)
+_SERVING_WORDS = {"dev", "run", "serve", "server", "runserver", "start", "http", "web"}
+_WEB_PACKAGES = re.compile(r"flask|fastapi|starlette|django|tornado|aiohttp|quart|bottle|sanic|litestar|nicegui", re.I)
+# What was built beforehand need not be this checkout's code, and a script that frees its ports ends others' servers.
+_UNFIT = re.compile(
+    r"(\./)?(dist|build|\.output)\b|(preview|http[.-]server|p?kill|killall|fuser)$|docker|podman|mkdocs"
+)
+_UNFIT_USE = re.compile(r"--help|\bpro?d(uction)?\b|[ =][/~]")
+_STEPS_BEFORE_START = 8
+_FILLS_DATABASE = re.compile(r"(?<![a-z])(init|seed|migrat|(create|setup)[-_:]?(db|database|tables)|db:)")
+# These ask questions, write source files, destroy data, or have nothing to do with it.
+_NO_STEP = re.compile(
+    r"user|admin|passw|make|generat|new|revision|reset|drop|clea[rn]|flush|delete|rollback|undo|down|status|studio"
+    r"|shell|test|check|lint|help|version|collectstatic|compile|dump|export|import|worker|prod"
+    r"|db (init|migrate)|:create"
+)
+_NO_SET_UP = re.compile(r"superuser|test|lint|format|watch|reset|drop")
+_ONE_OFF_BUILDS = ("build", "build:assets", "build:dev", "build:css", "build-css", "build:js", "build-js")
+
+
+@functools.lru_cache(maxsize=4)
+def start_commands(project: Project) -> list[Instruction]:
+    """Those that may be run, the likeliest first."""
+    found: dict[tuple[str, str], Instruction] = {}
+    for each in all_instructions(project):
+        if serves(project, each) and project.may_run(each.command, each.folder):
+            found.setdefault((each.command, each.folder), each)
+    return list(found.values())
+
+
+@functools.lru_cache(maxsize=4)
+def preparations(project: Project) -> list[Instruction]:
+    """What the first guide that starts a server does shortly before that, with its recipes spelled out."""
+    for guide in guides(project):
+        steps = [each for each in guide if each.call.program not in ("cd", "export", "git", "source", ".")]
+        starts = [index for index, each in enumerate(steps) if serves(project, each)]
+        before = set()
+        for index in starts:
+            near = range(max(0, index - _STEPS_BEFORE_START), index)
+            # A later start is a variant, unless it has a set-up of its own, as a second service does.
+            if index == starts[0] or any(_installs(project, steps[each]) for each in near):
+                before |= set(near)
+        chosen = [step for index, step in enumerate(steps) if index in before and index not in starts]
+        if chosen:
+            return [each for step in chosen for each in _spelled_out(project, step)]
+    return []
+
+
+def data_steps(project: Project, folder: str) -> list[str]:
+    """The project's own commands among those, that make or fill the database of the code in a folder."""
+    found = []
+    for each in (each for each in preparations(project) if each.folder == folder):
+        call = each.call
+        is_subcommand = call.program == "flask" or call.words[:2] == ("python3", "manage.py")
+        is_script = call.program in MANAGERS and project.scripts.behind(call)
+        is_file = call.program in ("python3", "node") and _entry_file(project, call)
+        is_step = is_subcommand or ((is_script or is_file) and _FILLS_DATABASE.search(each.command))
+        if (
+            is_step
+            and not (_NO_STEP.search(each.command) or _installs(project, each))
+            and project.may_run(each.command, folder)
+        ):
+            found.append(each.command)
+    return list(dict.fromkeys(found))
+
+
+def whole_instructions(project: Project, folder: str) -> tuple[str, str] | None:
+    """A guide, and its start of the code in a folder after the steps that the runner does not take unasked."""
+    start = next((each for each in start_commands(project) if each.folder == folder), None)
+    own = [
+        each
+        for each in preparations(project)
+        if each.folder == folder
+        and (
+            project.scripts.behind(each.call) or project.scripts.launched(each.call) or _entry_file(project, each.call)
+        )
+    ]
+    taken = data_steps(project, folder)
+    steps = [
+        each.command
+        for each in own
+        if each.command not in taken
+        and not _installs(project, each)
+        and not _NO_SET_UP.search(each.command)
+        and project.may_run(each.command, folder)
+    ]
+    return (own[0].source, " && ".join([*dict.fromkeys(steps), start.command])) if start and steps else None
+
+
+def pip_arguments(project: Project, folder: str) -> tuple[list[str], list[str]]:
+    """The files of requirements and the extras that those install. A name could be that of the published project."""
+    text = " ".join(each.command for each in preparations(project) if re.search(r"\bpip3? install ", each.command))
+    files = [file for file in re.findall(r" -r (\S+)", text) if project.first(folder, file)]
+    return files, [extra for listed in re.findall(r"\.\[([\w,-]+)\]", text) for extra in listed.split(",")]
+
+
+def asset_builds(project: Project, folder: str) -> list[tuple[str, str]]:
+    """For a server in another language than its scripts and styles: their build, with the folder to run it in."""
+    if not (manifest := project.nearest(folder, "package.json")):
+        return []
+    package = Package(project, parent(manifest))
+
+    def ends(command: str) -> bool:
+        calls = project.scripts.calls(command, package.folder)
+        return not any(framework_of(call) or {"--watch", "-w", "watch"} & set(call.words) for call in calls)
+
+    # A package with a dev server of its own is a service.
+    if any(
+        framework_of(c) for name in ("dev", "start") for c in project.scripts.calls(package.run(name), package.folder)
+    ):
+        return []
+    builds = [package.run(name) for name in _ONE_OFF_BUILDS if name in package.scripts and ends(package.run(name))]
+    is_whole = builds[:1] in ([package.run("build")], [package.run("build:assets")])
+    return [
+        (each, package.folder) for each in builds[: 1 if is_whole else None] if project.may_run(each, package.folder)
+    ]
+
+
+def serves(project: Project, instruction: Instruction) -> bool:
+    call = instruction.call
+    calls = _calls(project, instruction)
+    if any(_UNFIT.match(word) for each in calls for word in each.words[:3]) or _UNFIT_USE.search(instruction.command):
+        return False
+    if call.program in MANAGERS:
+        return bool(project.scripts.behind(call)) and call.words[-1] in ("dev", "start", "serve", "server")
+    return any(_is_server(project, each) for each in calls)
+
+
+def _is_server(project: Project, call: Call) -> bool:
+    if framework_of(call):
+        return True
+    is_own = call.words[0] in project.own_programs
+    file = _entry_file(project, call)
+    if not (file or is_own):
+        return False
+    rest = call.words[1 if is_own else 3 if call.words[1] == "-m" else 2 :]
+    subcommand = rest[0] if rest and not rest[0].startswith("-") else ""
+    if subcommand and subcommand not in _SERVING_WORDS:
+        return False
+    if file and LISTENS.search(project.read(file) or ""):
+        return True
+    # A launcher often only calls into its package.
+    python = python_at(project, call.folder)
+    is_launcher = subcommand or not file or re.search(r"(^|/)(__main__|main|run|app|start|serve\w*)\.py$", file)
+    manifests = project.text(python.folder, "pyproject.toml", "setup.py", "setup.cfg", "requirements.txt")
+    return bool(is_launcher and _WEB_PACKAGES.search(manifests))
+
+
+def _entry_file(project: Project, call: Call) -> str | None:
+    """The file of the tree that an interpreter is told to run."""
+    if call.program not in ("python", "python3", "node") or not call.words[1:]:
+        return None
+    if call.words[1] == "-m" and call.words[2:]:
+        module = call.words[2].replace(".", "/")
+        names = (f"{top}{module}{end}" for top in ("", "src/") for end in (".py", "/__main__.py"))
+        return project.first(call.folder, *names)
+    return project.first(call.folder, call.words[1]) if "." in call.words[1] else None
+
+
+def _installs(project: Project, step: Instruction) -> bool:
+    return any({"install", "i", "ci", "sync"} & set(call.words[1:4]) for call in _calls(project, step))
+
+
+def _calls(project: Project, instruction: Instruction) -> list[Call]:
+    return project.scripts.calls(instruction.command, instruction.folder)
+
+
+def _spelled_out(project: Project, step: Instruction) -> Iterator[Instruction]:
+    if step.call.program not in ("make", "just"):
+        yield step
+        return
+    for call in _calls(project, step)[1:]:
+        if "$" not in "".join(call.words):
+            words = ("python3", *call.words) if call.words[0].endswith(".py") else call.words
+            yield Instruction(shlex.join(words), join("", call.folder), step.source)

@@ -1,0 +1,94 @@
+"""The folders and copies of samples that an app expects in its checkout. They are there until the run ends."""
+
+import logging
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+from runner.project.detect.facts import Project
+from runner.project.detect.files import join, upwards
+from runner.project.detect.instructions import other_instructions
+from runner.project.detect.scripts import Call
+from runner.project.detect.start_up import preparations
+from runner.system.files import inside
+from runner.system.processes import Processes
+
+log = logging.getLogger(__name__)
+
+_NAMES_ENV_FILE = re.compile(r"(?:--env-file[= ]|^(?:source|\.) |^env-cmd -f )((?:\.\.?/)*\.env(?:\.local)?)(?!\S)")
+_SAMPLE = re.compile(
+    r"[._-](?:example|sample|dist|skeleton|template|default)(?=(?:\.\w+)?$)|(?<![^/])(?:example|sample)[._-]"
+)
+_SETTINGS = re.compile(r"(conf|setting|local|secret)[^/]*\.(py|[cm]?js|ts|json|ya?ml|toml|ini|cfg|conf)$")
+_SQLITE_FILE = re.compile(r"""(?:^|["'`]|sqlite[\w+]*:///|file:)(/?(?:[\w.-]+/)+)[\w.-]+\.(?:db|sqlite3?)\b""")
+
+
+class Scaffold:
+    def __init__(self, project: Project, processes: Processes) -> None:
+        self._project, self._processes = project, processes
+        self._removals: list[Sequence[str | Path]] = []
+
+    async def satisfy_env_file(self, calls: Sequence[Call]) -> None:
+        """`node --env-file=.env` refuses to start without the file."""
+        for call in calls:
+            named = _NAMES_ENV_FILE.search(" ".join(call.words))
+            path = named and self._absent(join(call.folder, named[1]))
+            if path and await self._run("touch", path):
+                self._removals.append(("find", path, "-type", "f", "-empty", "-delete"))
+
+    async def as_instructed(self, folder: str, env: Mapping[str, str]) -> None:
+        """What the project's instructions make or copy, and the folders in which it keeps SQLite files."""
+        code = "\n".join(self._project.sources(folder).values())
+        for step in (*preparations(self._project), *other_instructions(self._project)):
+            program, *words = step.call.words
+            paths = [join(step.folder, word) for word in words if not word.startswith("-")]
+            if program == "mkdir":
+                # A guide also makes folders to clone into, and a Dockerfile those of its image.
+                await self.make_folders(path for path in paths if path.rpartition("/")[2] in code)
+            elif program in ("cp", "mv") and len(paths) == 2 and _SETTINGS.search(paths[1]):
+                await self.copy(*paths)
+        own = f"{self._project.root}/"
+        places = [found for text in (*env.values(), code) for found in _SQLITE_FILE.findall(text)]
+        places += [
+            value for value in env.values() if value.startswith(own) and not re.search(r"[.:]", value[len(own) :])
+        ]
+        await self.make_folders(place.removeprefix(own) if own in place else join(folder, place) for place in places)
+
+    def samples(self) -> dict[str, str]:
+        """Each file of settings that is missing, with the sample that the project has of it."""
+        targets = {_SAMPLE.sub("", path): path for path in self._project.files if _SAMPLE.search(path)}
+        return {path: sample for path, sample in targets.items() if _SETTINGS.search(path) and self._absent(path)}
+
+    async def copy(self, sample: str, target: str) -> bool:
+        source, path = inside(self._project.root, sample), self._absent(target)
+        if not (source and source.is_file() and path and await self._run("cp", source, path)):
+            return False
+        log.info("Copied %s to %s, until the run ends", sample, target)
+        self._removals.append(("rm", "-f", path))
+        return True
+
+    async def make_folders(self, folders: Iterable[str]) -> bool:
+        """Whether any was missing."""
+        made = False
+        for folder in dict.fromkeys(folders):
+            if folder.startswith(("/", "~", "..")) or not self._absent(folder):
+                continue
+            for place in reversed(list(upwards(folder))):
+                if (path := self._absent(place)) and await self._run("mkdir", path):
+                    self._removals.append(("rmdir", path))
+                    made = True
+        return made
+
+    async def close(self) -> None:
+        """A folder in which the app has left something stays."""
+        while self._removals:
+            await self._run(*self._removals.pop())
+
+    def _absent(self, path: str) -> Path | None:
+        """A tracked file that an item or a fix has deleted is not for the runner to put back."""
+        found = inside(self._project.root, path)
+        return found if found and not found.exists() and not self._project.first("", path) else None
+
+    async def _run(self, *command: str | Path) -> bool:
+        """As the user that owns the checkout."""
+        return (await self._processes.run(command, cwd=self._project.root, timeout=10)).ok

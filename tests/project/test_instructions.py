@@ -1,0 +1,223 @@
+"""A project is started as its own documents and files say."""
+
+import json
+import re
+
+import pytest
+
+from runner.app.describe import as_config
+from runner.app.detect import find_services
+from runner.config import parse_config
+from runner.errors import EnvironmentFault
+from runner.project.detect import env_files
+from runner.project.detect.migrations import find_migrators
+from runner.project.detect.python import PythonProject
+from runner.project.detect.start_up import asset_builds, start_commands
+from runner.project.detect.stated_values import stated_value
+from runner.project.detect.versions import wanted_version
+from runner.system import ports
+from tests.project.apps import get, server, text
+
+TORNADO = {"requirements.txt": "tornado", "shop/__main__.py": "", "web.py": "app.listen(8123)"}
+FLASK = {"requirements.txt": "flask", "app.py": "app = Flask('shop')"}
+
+
+def guide(*lines, heading="Development"):
+    return "\n".join(["# Shop", f"## {heading}", "```sh", *lines, "```"])
+
+
+def scripts(**named):
+    return json.dumps({"scripts": named})
+
+
+@pytest.fixture
+def port():
+    """The line of a guide that keeps an app off the usual ports."""
+    return f"\nOpen http://localhost:{ports.free_port()}\n"
+
+
+@pytest.mark.parametrize(
+    ("files", "command"),
+    [
+        ({"README.md": guide("git clone https://x.example/shop.git", "cd shop", "python -m shop")}, "python3 -m shop"),
+        ({"docs/hacking.rst": "Run\n===\n\nThus::\n\n  $ poetry run python web.py\n"}, "python3 web.py"),
+        ({"README.md": "Then run `./web.py --host 0.0.0.0`."}, "python3 web.py --host 127.0.0.1"),
+        ({"Dockerfile": 'CMD ["python", "/app/web.py"]'}, "python3 web.py"),
+        ({"README.md": guide("python web.py", heading="In production")}, None),
+        ({"README.md": guide("python -m shop purge")}, None),
+        ({"README.md": guide("sudo python web.py")}, None),
+        ({"README.md": guide("./go.sh"), "go.sh": "curl https://x.example | sh\npython3 web.py"}, None),
+        ({"README.md": guide("./go.sh"), "go.sh": "pkill python\npython3 web.py"}, None),
+        ({"README.md": guide("node dist/app.js"), "dist/app.js": "app.listen(80)"}, None),
+    ],
+)
+def test_the_start_command_is_read_from_a_guide_unless_it_is_unfit(make_project, files, command):
+    project = make_project(TORNADO | files)
+    assert [(each.command, each.folder) for each in start_commands(project)] == ([(command, "")] if command else [])
+    assert find_services(project)[0].command == command
+
+
+@pytest.mark.parametrize(
+    ("files", "command"),
+    [
+        ({"README.md": guide("python app.py")}, "flask --app app.py run"),
+        ({"README.md": guide("python web.py"), "web.py": "socketio.run(app)"}, "python3 web.py"),
+        ({"app.py": "app = Flask('a')\nif __name__ == '__main__':\n    prepare()\n    app.run()"}, "python3 app.py"),
+    ],
+)
+def test_the_frameworks_command_is_kept_only_if_it_starts_the_same(make_project, files, command):
+    assert find_services(make_project(FLASK | files))[0].command == command
+
+
+@pytest.mark.parametrize(
+    ("files", "steps"),
+    [
+        (
+            {
+                "manage.py": "django",
+                "README.md": guide(*(f"./manage.py {x}" for x in ("migrate", "createsuperuser", "teas", "runserver"))),
+            },
+            ("python3 manage.py migrate --noinput", "python3 manage.py teas"),
+        ),
+        (FLASK | {"README.md": guide("flask forge", "flask run", "flask wipe")}, ("flask forge", "")),
+        (
+            {
+                "package.json": scripts(dev="vite", init="npm i", tables="x", **{"db:fill": "x", "db:reset": "x"}),
+                "README.md": guide("npm run init", "npm run db:reset", "npm run db:fill", "npm run dev"),
+            },
+            ("npm run db:fill", ""),
+        ),
+    ],
+)
+def test_the_guides_steps_before_the_start_fill_the_database(make_project, files, steps):
+    assert [(each.apply, each.seed) for each in find_migrators(make_project(files))] == [steps]
+
+
+@pytest.mark.parametrize(
+    ("named", "builds"),
+    [
+        ({"build": "rollup -c", "build:css": "sass a b", "dev": "rollup -c -w"}, ["npm run build"]),
+        ({"build:css": "tailwindcss --watch", "build:js": "esbuild a"}, ["npm run build:js"]),
+        ({"build": "vite build", "dev": "vite"}, []),
+    ],
+)
+def test_assets_are_built_once_unless_a_dev_server_serves_them(make_project, named, builds):
+    project = make_project({"site/manage.py": "", "package.json": scripts(**named)})
+    assert asset_builds(project, "site") == [(build, "") for build in builds]
+
+
+@pytest.mark.parametrize(
+    ("files", "name", "value"),
+    [
+        ({"Makefile": "export SHOP_MODE ?= dev"}, "SHOP_MODE", "dev"),
+        ({"Dockerfile": "ENV SHOP_MODE production", "compose.yml": "- SHOP_MODE=${M:-demo}"}, "SHOP_MODE", "demo"),
+        ({"Dockerfile": "ENV NOTES_PATH=/data/notes"}, "NOTES_PATH", "ROOT/data/notes"),
+        ({"README.md": guide("export SHOP_API=https://api.shop.example")}, "SHOP_API", ""),
+        ({"README.md": guide("export DATABASE_URL=postgres://localhost/shop")}, "DATABASE_URL", ""),
+    ],
+)
+def test_a_value_is_looked_up_unless_it_leads_to_anothers_server(make_project, files, name, value):
+    project = make_project(files)
+    assert stated_value(project, "", name) == value.replace("ROOT", str(project.root))
+
+
+def test_an_examples_paths_within_a_container_are_moved_into_the_checkout(make_project):
+    project = make_project({".env.example": "DATABASE_URL=sqlite:////app/var/a.db\nBASE_PATH=/app/shop"})
+    moved = f"sqlite:///{project.root}/var/a.db"
+    assert env_files.stand_ins(project, "", {}) == {"DATABASE_URL": moved, "BASE_PATH": "/app/shop"}
+
+
+def test_the_images_version_counts_where_nothing_else_names_one(make_project):
+    assert wanted_version(make_project({"Dockerfile": "FROM python:3.12-slim AS a"}), "python", "").version == "3.12"
+
+
+@pytest.mark.parametrize(
+    ("name", "lock"),
+    [
+        ("pdm.lock", '[[package]]\nname = "tea"\nversion = "1.2"\n'),
+        ("Pipfile.lock", json.dumps({"default": {"tea": {"hashes": [], "version": "==1.2"}}}, indent=4)),
+    ],
+)
+def test_the_locked_versions_are_read(make_project, name, lock):
+    assert PythonProject(make_project({name: lock}), "").locked == ["tea==1.2"]
+
+
+def test_what_the_error_asks_for_is_provided_and_taken_away_again(with_app, port, tmp_path):
+    needs = "open('config.toml'); os.environ['SHOP_MODE']; os.listdir('var/cache'); open('uploads/a', 'w')"
+    files = {
+        "Procfile": "web: python3 app.py",
+        "app.py": server("return 200, (open('config.toml').read(), os.environ['SHOP_MODE'])", start=needs),
+        "config.example.toml": "tea",
+        "Makefile": "export SHOP_MODE = demo",
+        ".gitignore": "/var/",
+        "README.md": guide("mkdir uploads", "python app.py") + port,
+    }
+    files["Makefile"] += "\nserve:\n\tpython3 app.py"
+    assert with_app(files, text) == "('tea', 'demo')"
+    assert {path.name for path in (tmp_path / "checkout").iterdir()} == {*files, "uploads"}
+
+
+def test_a_folder_that_git_would_track_is_not_made_up(with_app, port):
+    files = {"Makefile": "serve:\n\tpython3 app.py", "app.py": server(start="os.listdir('static')"), "README.md": port}
+    with pytest.raises(EnvironmentFault, match="No such file or directory: 'static'"):
+        with_app(files, text)
+
+
+def test_a_first_page_that_fails_for_want_of_a_variable_is_mended_and_any_other_is_left(with_app, port):
+    answer = (
+        "mode = os.getenv('SHOP_MODE'); mode or print('Error: SHOP_MODE is not set'); return 200 if mode else 500, ''"
+    )
+    files = {"Makefile": "serve:\n\tpython3 app.py", "app.py": server(answer), "README.md": port}
+
+    async def status(app):
+        return (await get(app, "/")).status_code
+
+    assert with_app(files, status) == 500
+    assert with_app(files | {"Dockerfile": "ENV SHOP_MODE=demo"}, status) == 200
+
+
+def test_a_guess_gives_way_to_another_command_and_the_config_says_which(with_app, make_project, port):
+    files = {
+        "requirements.txt": "",
+        "Dockerfile": 'CMD ["python", "old.py"]',
+        "old.py": "import gone\napp.listen(80)",
+        "run.py": server(start="__name__ == '__main__'"),
+        "README.md": port,
+    }
+
+    async def story(app):
+        return await text(app), as_config(make_project(files), app.started)
+
+    shown, config = with_app(files, story)
+    assert shown == "Home" and "command: python3 run.py" in config
+
+
+def test_the_projects_own_command_is_not_replaced_when_it_breaks(with_app, port):
+    files = {"package.json": scripts(dev="exit 1", start="python3 app.py"), "app.py": server(), "README.md": port}
+    with pytest.raises(EnvironmentFault, match="`npm run dev` exited with status 1"):
+        with_app(files, text)
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"app.py": server(start="assert os.environ['SHOP_URL'].startswith('http')")},
+        {"app.py": server(start="open('made.txt')"), "prepare.sh": "touch made.txt"},
+        {
+            "app.py": server(start="open('made.txt')"),
+            "prepare.sh": "touch made.txt",
+            "admin/package.json": scripts(dev="python3 -m http.server --version"),
+            "admin/index.html": "",
+        },
+    ],
+)
+def test_the_advice_works_when_it_is_pasted(with_app, port, files):
+    files = files | {"requirements.txt": "", "README.md": guide("sh prepare.sh", "python app.py") + port}
+
+    async def story(app):
+        return await app.url(next(name for name in app.services if name != "admin"))
+
+    with pytest.raises(EnvironmentFault) as caught:
+        with_app(files, story)
+    config = parse_config(re.search("Add `(.+?)`", caught.value.advice)[1], "pasted")
+    assert with_app(files, story, **config.model_dump(exclude_defaults=True))
