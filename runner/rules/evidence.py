@@ -1,23 +1,30 @@
 """What the tests that a command runs are about, as their files tell it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Sequence
+from functools import lru_cache
 
 from runner.checks.actions import Run
 from runner.project.detect.facts import Project
+from runner.project.detect.task_runners import FILES, needed
 from runner.rules import spans
 
 _TITLE = re.compile(
-    r"(?m)^\s*(?:(?:async )?(?:def|func|fn|class|mod) |(?:RSpec\.)?(?:it|test|describe|context)\b|t\.Run\(|name: ).*"
+    r"(?m)^[ \t]*(?:(?:pub )?(?:async )?(?:def|func|fn|fun|class|mod) |(?:RSpec\.|Deno\.|@)?(?:x?it|test|x?describe"
+    r"|context)\b(?! =)|[ts]\.Run\(|name: ).*"
 )
+_A_TEST = re.compile(r"(?i)test|^\s*(?:RSpec\.)?(?:x?it|x?describe|context)\b|\.Run\(")
 _MAY_NOT_RUN = re.compile(
-    r"(?i:\bskip(?:if\w*|unless\w*|f|now|test)?\s*[(:]|[.:]skip|importorskip)|\.todo\b|\bx(?:it|describe|fail)\b"
-    r"|\.runIf\b"
-    r"|#\[ignore|#!?\[cfg\((?!test\))|//go:build|@(?:module|describe)?tag\b|\bmark\.(?!parametrize|asyncio|anyio)"
+    r"(?i:\bskip(?:if\w*|unless\w*|f|now|test)?\s*[(:]|[.:]skip(?:if\w*|unless\w*)?\b|^\s*skip\b(?! =)|importorskip)"
+    r"|\.todo\b|\bx(?:it|describe|fail)\b|\.runIf\b|\bignore: |//go:build"
+    r"|@(?:(?:module|describe)?tag :?(?:skip|slow|integration)|Ignore|Disabled)\b"
+    r"|\bmark\.(?!parametrize|asyncio|anyio|django_db|usefixtures|filterwarnings|timeout)"
 )
-_BETWEEN_DEFINITIONS = re.compile(r"(?m)^(?=func )|(?<=\n\n)(?= {0,4}(?:#\[|(?:pub )?(?:async )?fn |mod ))")
-_TEST = re.compile(r"^func (?P<go>Test\w*)|#\[[\w:]*test\b[^{]*?\bfn (?P<rust>\w+)")
-_COMMENT = re.compile(r"(?m)(?:^|\s)(?:# |//).*")
+_MAY_NOT_RUN_IN_RUST = re.compile(r"#\[ignore|#!?\[cfg(?:_attr)?\((?!test\))")
+_DECORATES = re.compile(r"\s*(?:@(?!test|moduletag|describetag)|#\[)")
+_GOES_ON = re.compile(r"\s*(?:[)}\]]|end\b|$)")
+_NO_ACCOUNT = re.compile(r"(?im)(?:^|\s)(?:# |//).*(?:[({=]|\b(?:todo|fixme|not|no|n't|later|skip\w*|yet)\b).*")
+"""A comment that may be about what is left untested, or be code that was put aside."""
 
 
 def names_behind(run: Run, project: Project) -> list[str]:
@@ -25,24 +32,57 @@ def names_behind(run: Run, project: Project) -> list[str]:
     folders = {call.folder for call in project.scripts.calls(run.command, run.folder)}
     packages = [folder.rpartition("/")[2] for folder in sorted(folders) if project.first(folder, "package.json")]
     files = [file for word in run.command.split()[:20] if spans.is_test_file(word) for file in project.find(word)[:1]]
-    return packages + [title for file in files for title in _TITLE.findall(project.read(file) or "")]
+    return packages + [title for file in files for title in _TITLE.findall(_sure_to_run(file, project, ""))]
 
 
-def subjects(run: Run, project: Project, *, with_code: bool) -> Iterator[str]:
-    """For each file of tests that the command picks out, its path with their titles or their code."""
-    for file, wanted in project.tests_run_by(run).items():
-        if text := _sure_to_run(file, project.read(file) or "", wanted):
-            yield "\n".join([file, _COMMENT.sub("", text) if with_code else "\n".join(_TITLE.findall(text))])
+def steps_behind(run: Run, project: Project) -> list[str]:
+    """The programs that a script calls, and the targets that its recipes need."""
+    names = []
+    for call in project.scripts.calls(run.command, run.folder):
+        path = project.nearest(call.folder, *FILES.get(call.program, ()))
+        names += [call.program, *needed(project.scripts.recipes(call.program, path), call.words[1:])]
+    return names
 
 
-def _sure_to_run(file: str, text: str, wanted: str) -> str:
+@lru_cache(maxsize=4)
+def subjects(run: Run, project: Project, *, with_code: bool) -> tuple[str, ...]:
+    """For each file of tests that the command runs, its path with their titles or their code."""
+    texts = {file: _sure_to_run(file, project, wanted) for file, wanted in project.tests_run_by(run).items()}
+    return tuple(
+        "\n".join([file, _NO_ACCOUNT.sub("", text) if with_code else "\n".join(_TITLE.findall(text))])
+        for file, text in texts.items()
+        if text.strip()
+    )
+
+
+def _sure_to_run(file: str, project: Project, wanted: str) -> str:
     """A word that is found in a test which is skipped or filtered out shows nothing."""
-    if file.endswith(".rs") and "tests/" not in file:
+    text, is_rust = project.read(file) or "", file.endswith(".rs")
+    if is_rust and "tests/" not in file and not re.search(r"tests?\.rs$", file):
         text = text.partition("#[cfg(test)]")[2]  # The rest is the code under test.
-    if not file.endswith((".go", ".rs")):  # Where tests nest, a skip may reach any of them.
-        return "" if _MAY_NOT_RUN.search(text) else text
-    parts = _BETWEEN_DEFINITIONS.split(text)
-    tests = {part: name["go"] or name["rust"] for part in parts if (name := _TEST.search(part))}
-    if any(_MAY_NOT_RUN.search(part) for part in parts if part not in tests):
-        return ""
-    return "\n".join(part for part, name in tests.items() if wanted in name and not _MAY_NOT_RUN.search(part))
+    lines, mark = text.splitlines(), _MAY_NOT_RUN_IN_RUST if is_rust else _MAY_NOT_RUN
+    kept = set(range(len(lines)))
+    if wanted and (file.endswith(".go") or f"/{wanted.strip(':').replace('::', '/')}" not in file):
+        titles = (at for at, line in enumerate(lines) if wanted.rpartition("::")[2] in line and _TITLE.match(line))
+        kept = {at for title in titles for at in _block(lines, title)} if not wanted.endswith("::") else set()
+    for at in (at for at, line in enumerate(lines) if mark.search(line)) if kept else ():
+        named = re.match(r"(?!pytestmark)(\w+) = pytest\.mark", lines[at])
+        for use in [use for use, line in enumerate(lines) if named[1] in line and use != at] if named else [at]:
+            kept.difference_update(_governed(lines, use))
+    return "\n".join(lines[at] for at in sorted(kept))
+
+
+def _governed(lines: Sequence[str], at: int) -> range:
+    """The lines that a skip takes out of the run. Outside a test, it may reach any of them."""
+    around = (up for up in range(at, -1, -1) if _TITLE.match(lines[up]) and at in _block(lines, up))
+    start = next(around, None)
+    head = next((lines[up] for up in range(at, -1, -1) if lines[up][:1].strip()), "")
+    if _DECORATES.match(lines[at]) or (start is None and _DECORATES.match(head)):
+        return _block(lines, next((below for below in range(at, len(lines)) if _TITLE.match(lines[below])), at))
+    return _block(lines, start) if start is not None and _A_TEST.search(lines[start]) else range(len(lines))
+
+
+def _block(lines: Sequence[str], start: int) -> range:
+    depth = len(lines[start]) - len(lines[start].lstrip())
+    outer = (at for at in range(start + 1, len(lines)) if lines[at][: depth + 1].strip())
+    return range(start, next((at for at in outer if not _GOES_ON.match(lines[at])), len(lines)))

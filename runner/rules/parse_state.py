@@ -73,10 +73,6 @@ class Topic:
     """A tool was named rather than its command spelt out, so a command that follows may replace it too."""
     test: str = ""
     """The test or test file that it is."""
-    source: str = ""
-    """That test's code, once a description of it has begun."""
-    is_described: bool = False
-    """A list of what its tests cover, or of what its count consists of, has begun."""
     about: str = ""
     """The words that narrow a task, as in "the parser tests"."""
     counted_ahead: bool = False
@@ -141,6 +137,10 @@ class ParseState:
     """The mark or word before this clause, until something in the clause has been read."""
     aside: bool = False
     """This clause is inside brackets or after a dash."""
+    depth: int = 0
+    """How many brackets are open."""
+    describing: int | None = None
+    """The depth at which a list of what the last topic covers began, while it lasts."""
     told_to_run: bool = False
     qualifiers: tuple[Qualifier, ...] = ()
     earlier_steps: tuple[Step, ...] = ()
@@ -172,7 +172,7 @@ class ParseState:
         """A label is answered by the topic that follows it."""
         answers = self.last.kind == "label" and topic.kind not in ("unread", "label")
         kept = self.topics[:-1] if answers else self.topics
-        return replace(self, topics=(*kept, topic.but(link=self.link)), again=None)
+        return replace(self, topics=(*kept, topic.but(link=self.link)), again=None, describing=None)
 
     def amend(self, topic: Topic) -> Self:
         return replace(self, topics=(*self.topics[:-1], topic))
@@ -233,8 +233,9 @@ class Phrasing:
     """A whole item that uses it."""
     after: tuple[Kind, ...] = ()
     """It says something of the last topic, which must be of one of these kinds."""
-    place: Literal["lead", "order", "start", "link", "anywhere"] = "anywhere"
-    """A `start` begins a clause. A `lead` may come before it, an `order` must, and a `link` begins another clause."""
+    place: Literal["lead", "order", "start", "link", "remark", "anywhere"] = "anywhere"
+    """A `start` begins a clause. A `lead` may come before it, an `order` must, and a `link` begins another clause.
+    A `remark` is a whole clause that no other phrasing reads."""
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ Any other word may be a condition that was not met, and leaves the item unproven
 import re
 import sys
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Literal
 
 from runner.checks.actions import Open, Request, Run
@@ -79,6 +80,7 @@ _JOINED = {
     "new feature": "added feature",
 }
 _WORD = re.compile(r"e2e|E2E|a11y|i18n|[A-Z]?[a-z]+(?:'[a-z]+)?|[A-Z]+(?![a-z])|\d+(?:\.\d+)*|[^\W\d_]+|[❌✗✘⚠🚫⛔]|~~")
+_ENDING = re.compile(r"(?<=\w{3})(?:ing|er|i?ed|i?e|l?y|(?<=[ts])ion|ment)$")
 _SHORT_FORMS = {"pg": "postgres", "postgresql": "postgres", "db": "database", "cov": "coverage", "prod": "production"}
 _SHORT_FORMS |= {"authentication": "auth", "configuration": "config", "a11y": "accessibility", "py": "python"}
 _LEFT_OUT = re.compile(
@@ -90,7 +92,19 @@ _SETTINGS = PLATFORMS | names("""postgres mysql sqlite mariadb redis mongo mongo
     webkit live real remote online offline staging production release debug race parallel twice repeated idempotent""")
 """Where or how tests run. A test that only mentions one of these does not show that it ran so."""
 _OF_ONE_COMMAND = ("note", "subject")
-_OF_ANY_TESTS = names("test tests case cases spec specs unit regression coverage")
+_OF_ANY_TESTS = names("""test tests case cases spec specs unit regression coverage suite suites subtest subtests
+    assertion assertions scenario scenarios table driven including incl includes included covers cover covering covered
+    exercises exercise exercising exercised verifies verify verifying verified asserts assert asserting validates
+    validating confirms confirm ensures ensure proves pins pinning reproduces guards simulates checks check checking
+    testing touches locks new added updated existing extended pass passes passed passing green all both each every
+    a an the this that these those which it its they their of for to from in on at by with into via as is are be was
+    when where whether if or also still now only than e g i etc vs behavior behaviour behaviors logic handling handles
+    handled path paths happy edge correctly correct properly specific related various several multiple helper helpers
+    function functions functionality feature fix change changes within without under over after before through across
+    between per so does do has have can uses use using used gets set sets one two case no not non here end
+    minimal basic simple dedicated direct full wiring support""")
+"""Words of grammar, and those that any description of tests may have."""
+_MOST_FILES_SEARCHED = 100
 _STATIC = {"lint", "format", "typecheck"}
 
 
@@ -117,16 +131,22 @@ def unexplained(text: str, topics: Sequence[Topic], state: ParseState, place: Pl
                 for word in _words(part)
                 if _stem(word) not in shown and not _is_a_name(word, topic, state, place, areas_are_names)
             ]
-            left += [] if unknown and _is_tested(unknown, topic, state, place) else unknown
+            left += [] if unknown and is_tested(unknown, topic, state, place) else unknown
     return list(dict.fromkeys(left))
 
 
-def is_covered(text: str, topic: Topic, state: ParseState, place: Place) -> bool:
-    """Whether the command's tests are about this. Here no word is a mere name: "the frontend" has to be among them."""
-    shown = _shown_by(topic, state, place)
-    parts = [[word for word in _words(part) if word not in _OF_ANY_TESTS] for part in text.split("/")]
-    unknown = [[word for word in words if _stem(word) not in shown] for words in parts]
-    return any(parts) and all(not words or _is_tested(words, topic, state, place) for words in unknown)
+def telling_words(text: str) -> list[str]:
+    """Those that say what a test is about. Here no area is a mere name: "the frontend" has to be among the tests."""
+    return [word for word in _words(text) if word not in _OF_ANY_TESTS]
+
+
+def unshown(words: Sequence[str], topic: Topic, state: ParseState, also: str = "") -> list[str]:
+    shown = _shown_by(topic, state, "subject") | _stems_in(also)
+    return [word for word in words if _stem(word) not in shown]
+
+
+def is_a_setting(word: str) -> bool:
+    return _SHORT_FORMS.get(word.lower(), word.lower()) in _SETTINGS
 
 
 def is_neutral(word: str) -> bool:
@@ -172,9 +192,9 @@ def _is_a_name(word: str, topic: Topic, state: ParseState, place: Place, areas_a
 
 def _steps_of(topic: Topic, state: ParseState) -> set[str]:
     """The linters and the like that a lint script calls, such as `./bin/lychee`."""
-    calls = state.project.scripts.calls(topic.run.command, topic.run.folder) if topic.run else []
+    steps = evidence.steps_behind(topic.run, state.project) if topic.run else []
     is_static = bool(topic.purposes & _STATIC) and "test" not in topic.purposes
-    return {word for call in calls if is_static for word in _words(call.program)} - _SETTINGS - UTILITIES
+    return {word for step in steps if is_static for word in _words(step)} - _SETTINGS - UTILITIES
 
 
 def _is_another_kind(text: str, topics: Sequence[Topic], state: ParseState) -> bool:
@@ -199,7 +219,8 @@ def _shown_by(topic: Topic, state: ParseState, place: Place) -> set[str]:
             # In "Invalid: `acme load invalid.json`" the label is the only hint of how the command should end.
             case Run() if topic.judged or topic.purposes or place in (*_OF_ONE_COMMAND, "condition"):
                 texts += [step.folder, _LEFT_OUT.sub(" ", step.command), *state.variables]
-                texts += evidence.names_behind(step, state.project) if place in _OF_ONE_COMMAND else []
+                behind = evidence.names_behind(step, state.project) if place in _OF_ONE_COMMAND else []
+                texts += [" ".join(word for word in _words(name) if not is_a_setting(word)) for name in behind]
             case Run():
                 texts += [step.folder, spans.program_of(step.command)]
             case Open() | Request():
@@ -211,17 +232,20 @@ def _shown_by(topic: Topic, state: ParseState, place: Place) -> set[str]:
     return set[str]().union(*map(_stems_in, texts))
 
 
-def _is_tested(words: Sequence[str], topic: Topic, state: ParseState, place: Place) -> bool:
+def is_tested(words: Sequence[str], topic: Topic, state: ParseState, place: Place) -> bool:
     """Whether one file of the command's tests has all the words. Outside a subject, one word is too easy to find."""
-    is_a_setting = any(_SHORT_FORMS.get(word, word) in _SETTINGS | LEVELS or word[0].isdigit() for word in words)
-    if not topic.run or topic.task or is_a_setting or place not in _OF_ONE_COMMAND:
+    is_a_condition = any(is_a_setting(word) or word in LEVELS or "." in word for word in words)
+    if not topic.run or topic.task or is_a_condition or place not in _OF_ONE_COMMAND:
         return False
     wanted = set(map(_stem, words))
-    texts = evidence.subjects(topic.run, state.project, with_code=place == "subject")
+    # In the code of a whole suite, any few words can be found.
+    is_broad = len(state.project.tests_run_by(topic.run)) > _MOST_FILES_SEARCHED
+    texts = evidence.subjects(topic.run, state.project, with_code=place == "subject" and not is_broad)
     likely = (text for text in texts if all(stem[:3] in text.lower() for stem in wanted))
     return (place == "subject" or len(words) > 1) and any(wanted <= _stems_in(text) for text in likely)
 
 
+@lru_cache(maxsize=64)
 def _stems_in(text: str) -> set[str]:
     """The item may write `ClientRenderer` as one word."""
     words = _words(text)
@@ -241,8 +265,7 @@ def _project_name(state: ParseState) -> list[str]:
 
 def _words(text: str) -> list[str]:
     """In lower case. Identifiers are taken apart, but the names of languages and tools are not."""
-    for spelling, word in _JOINED.items():
-        text = re.sub(re.escape(spelling), word, text, flags=re.IGNORECASE)
+    text = re.sub("(?i)" + "|".join(map(re.escape, _JOINED)), lambda found: _JOINED.get(found[0].lower(), ""), text)
     text = re.sub(r"[A-Za-z]+", lambda found: _lower_if_known(found[0]), text.replace("’", "'"))
     return [word.lower() for word in _WORD.findall(text)]
 
@@ -254,4 +277,5 @@ def _lower_if_known(word: str) -> str:
 def _stem(word: str) -> str:
     """The same for "stash" and "stashing", and for "3.9" and the 39 of `py39`."""
     word = _SHORT_FORMS.get(word, word).replace(".", "")
-    return word if word == "windows" else re.sub(r"(?<=\w{3})(?:ing|ers?|ed|es|e|s|(?<=at)ions?)$", "", word)
+    stem = _ENDING.sub("", re.sub(r"(?<=\w{2}[^s])s$", "", word))
+    return word if word == "windows" else re.sub(r"([a-z])\1$", r"\1", stem)

@@ -8,7 +8,7 @@ from runner.rules import spans, targets
 from runner.rules.patterns import MAX_REPEATS, Slot, single
 from runner.rules.programs import LANGUAGES, PLATFORMS, names, purposes
 from runner.rules.qualifiers import KINDS, PLAIN, is_neutral
-from runner.rules.tokens import Token, spelt
+from runner.rules.tokens import LINKS, Token, spelt
 
 _NUMBERS = {
     "zero": 0,
@@ -35,7 +35,6 @@ _UNITS = {
     **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1),
     **dict.fromkeys(("m", "min", "mins", "minute", "minutes"), 60),
 }
-_ENDS_PROSE = names(", ; . — ( ) and but then plus")
 
 
 def _number(tokens: Sequence[Token], at: int) -> Iterator[tuple[int, int]]:
@@ -136,11 +135,11 @@ def _texts(tokens: Sequence[Token], at: int) -> Iterator[tuple[int, tuple[str, .
         at += sum(links)
 
 
-def _prose(tokens: Sequence[Token], at: int) -> Iterator[tuple[int, str]]:
+def _clause(tokens: Sequence[Token], at: int) -> Iterator[tuple[int, Sequence[Token]]]:
     """The rest of a clause, whatever it says."""
-    run = tokens[at : at + 30]
-    length = next((index for index, token in enumerate(run) if token.key in _ENDS_PROSE), len(run))
-    yield at + length, spelt(run[:length])
+    clause = list(takewhile(lambda token: token.key not in LINKS, tokens[at : at + 40]))
+    if 0 < len(clause) < 40:
+        yield at + len(clause), clause
 
 
 def _words(tokens: Sequence[Token], at: int) -> Iterator[tuple[int, str]]:
@@ -227,7 +226,7 @@ SLOTS: dict[str, Slot] = {
     "texts": _texts,
     "times": _like(r"\d+x", "word"),
     "flags": _like(r"--?[a-zA-Z][\w =.,-]*", "code"),
-    "prose": _prose,
+    "clause": _clause,
     "name_of_words": _words,
     "plain": targets.plain_name,
     "version": _like(r"v?\d+((\.\d+)+[\w.-]*|\.x)", "word"),

@@ -26,14 +26,20 @@ WORDS = {
     "contains": "contains | contain | contained | containing | includes | include | included | has | have | mentions",
     "here": "locally | on this branch | on the branch | on this pr | on the pr | for this pr | in this pr | on head"
     " | on the pr branch | with this change | with these changes | with the change | with the changes | with this pr"
-    " | with my changes | with [the] (updated | new) (<path> | code | logic | implementation | config | configuration"
-    " | lockfile | dependency | dependencies | types) | on [the] feature branch"
+    " | with my changes | with [the] (updated | new) <path> | on (the | this) draft pr | in [the] pr"
+    " | on [the] feature branch"
     " | on pr | on this pr branch | on current head | with the fix | with this fix | after this change"
     " | after the change | after the changes | after changes | after the fix | on my machine | here | as expected"
     " | after (rebase | rebasing) | with fix | after fix | with [the] (fix | change | changes) (applied | in place)"
     " | from this (change | pr) | as before | end-to-end | end to end | in full",
     "often": "consistently | reliably | repeatedly | runs | <times> | <n> (x | times)",
-    "rework": "refactor | refactoring | rename | upgrade | bump | update | move | removal | edit | edits",
+    "rework": "refactor | refactoring | rename | upgrade | bump | update | move | removal | edit | edits"
+    " | extraction | addition | regeneration | cleanup | rewrite | split | change | changes | fix | fixes | updates",
+    "mended": "updated | new | fixed | corrected | restored | renamed | regenerated | refactored | pinned | bumped",
+    "source_part": "code | logic | implementation | config | configuration | settings | lockfile | dependency"
+    " | dependencies | types | constant | constants | imports | expectations | assertions | signature | signatures"
+    " | action | actions | workflow | workflows | references | name | names | paths | helper | helpers | script"
+    " | scripts | tests | test | structure | layout | versions | pins | <test_data>",
     "altered": "test | behavior | behaviour | behavioral | behavioural | functional | logic | runtime",
     "test_data": "snapshot | snapshots | fixtures | golden files | mocks",
     "base": "before [this | the] (change | fix | pr | patch) | before | without [this | the] (change | fix | pr"
@@ -41,7 +47,7 @@ WORDS = {
     " | pre-fix | (on | against | with) [the] (old | original | previous | unfixed) code",
     "old": "pre-existing | pre-exist | preexisting | pre existing | baseline | baseline-only | unrelated",
     "fault": "errors | error | warnings | warning | issues | failures | failure | failed | fail | failing | problems"
-    " | violations | offenses | offences | findings | regressions | regression | diagnostics | test failures"
+    " | violations | offenses | offences | findings | regressions | regression | diagnostics | test failures | lints"
     " | vulnerabilities | conflicts",
     "fault_kind": "type | typescript | ts | tsc | typecheck | lint | linting | linter | build | compile | compiler"
     " | compilation | syntax | eslint | clippy | ruff | mypy | pyright | formatting | format | test",
@@ -50,7 +56,6 @@ WORDS = {
     " | xfail | filtered out | total | [test | source] (files | file) | [test] (suites | suite) | assertions"
     " | doctests | properties | packages | crates | modules | pages | snapshots | tasks | expect calls"
     " | [expected | <old>] (warnings | warning) | projects | workspaces | hooks",
-    "skip_reason": "(due to | because of | for) [a | the] [known] <subject>",
     "adding": "added",
     "test_files": "test (files | suites)",
     "added": "(new | added | updated | existing | <old>) [<jargon>] [<tests> | ones | one] [added | included]",

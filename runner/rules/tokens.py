@@ -12,6 +12,10 @@ from runner.rules.programs import ALONE, LEVELS, names
 
 Kind = Literal["code", "quote", "route", "number", "word", "mark"]
 
+LINKS = frozenset({",", ";", ":", ".", "—", "→", "(", ")", "and", "then", "&", "+", "/", "plus"})
+"""What stands between clauses."""
+ABBREVIATIONS = ("incl", "e.g", "i.e", "vs")
+
 
 @dataclass(frozen=True)
 class Token:

@@ -1,7 +1,7 @@
 """The tasks of make, just and mise, read from their files without running them."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from runner.project.detect.files import Tree, join, parent, relative, strings
@@ -43,14 +43,18 @@ def mise_folder(path: str) -> str:
     return parent(path.removesuffix(max((name for name in MISE_FILES if f"/{path}".endswith(f"/{name}")), key=len)))
 
 
-def scripts_of(recipes: dict[str, Recipe], names: list[str]) -> list[str]:
-    """The commands of these tasks, after those of all that they need."""
+def needed(recipes: dict[str, Recipe], names: Sequence[str]) -> list[str]:
+    """These tasks, after all that they need."""
     order, waiting = [], list(reversed(names))
     while waiting:
         if (name := waiting.pop()) in recipes and name not in order:
             order.append(name)
             waiting += recipes[name].needs
-    return [line for name in reversed(order) for line in recipes[name].lines if line]
+    return order[::-1]
+
+
+def scripts_of(recipes: dict[str, Recipe], names: list[str]) -> list[str]:
+    return [line for name in needed(recipes, names) for line in recipes[name].lines if line]
 
 
 def _logical_lines(text: str) -> list[str]:

@@ -13,7 +13,7 @@ from runner.project.detect.scripts import Scripts
 from runner.project.detect.task_runners import FILES
 
 _CHECKING_FORMAT = re.compile(r"--check|--diff|--list-different|--dry-run|--verify|fmt -[ld]\b|prettier.* -[cl]\b")
-_MOST_PARTS = 12
+_MOST_PARTS = 30
 # "Tests pass" is about these projects too, although nothing here installs their toolchains.
 _MANIFESTS = MANIFESTS | {"elixir": ("mix.exs",), "swift": ("Package.swift",)}
 _HOOK_RUNNERS = {

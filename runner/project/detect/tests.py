@@ -26,9 +26,9 @@ _TEST_FILES = {
 }
 _DEFINITIONS = {
     "python": r"^[ \t]*(?:(?:async )?def (?=test)|class (?=\w*Test)){name}\b",
-    "node": r"""\b(?:it|test(?:[A-Z]\w*)?|describe)(?:\.\w+)?\(\s*(["'`]){name}\1""",
-    "go": r"^func (?=Test|Example|Fuzz){name}\(",
-    "rust": r"#\[[\w:]*test\b[^\n]*\s+(?:#\[[^\n]*\s+)*(?:pub )?(?:async )?fn {name}\(",
+    "node": r"""\b(?:it|test(?:[A-Z]\w*)?|describe)(?:\.\w+)*(?:\([^;]{0,2000}?\))?\(\s*(["'`]){name}\1""",
+    "go": r"^func (?:\(\w+ \*?(?P<suite>\w+)\) )?(?=Test|Example|Fuzz){name}\(",
+    "rust": r"#\[[\w:]*test(?:_case)?\b(?:(?!\bfn |^\s*(?:pub )?mod )[\s\S]){0,2000}\bfn {name}[(<]",
     "ruby": r"""^[ \t]*(?:(?:it|test|scenario|context|(?:RSpec\.)?describe)[ (](["']){name}\1|def (?=test_){name}\b)""",
     "bats": r"""^@test (["']){name}\1""",
     "java": r"\b(?:(?:void |fun |class (?=\w*(?:Test|IT))){name}\b|fun `{name}`)",
@@ -45,6 +45,7 @@ _NODE_RUNNERS = {
     "node": ("node --test", "--test-name-pattern"),
     "tsx": ("tsx --test", "--test-name-pattern"),
 }
+_AFFIX = re.compile(r"^test_|(?:[._-](?:test|spec)|Test)(?:\.\w+)?$|(?<=\w)\.py$")
 _IMPORTS = {"@playwright/test": "playwright", "vitest": "vitest", "bun:test": "bun", "node:test": "node"}
 
 
@@ -76,12 +77,16 @@ def tests_in(tree: Tree, paths: Sequence[str]) -> Run | None:
 
 def _by_stem(tree: Tree, name: str) -> list[str]:
     """People leave out the ending of a test file, and Cargo knows one by its stem alone."""
-    folder, slash, stem = name.rpartition("/")
-    spellings = [f"{stem}.{kind}.{ending}" for kind in ("test", "spec") for ending in ("ts", "tsx", "js", "jsx", "mjs")]
-    spellings += [f"{stem}_test.go", f"{stem}_test.exs", f"{stem}_spec.rb", f"{stem}_test.rb", f"test_{stem}.py"]
-    spellings += [f"{stem}.py"] * stem.startswith("test_") + [f"{stem}.exs"] * stem.endswith("_test")
+    folder, _, stem = (name if "/" in name else re.sub(r"\.(?=tests?[._])", "/", name)).rpartition("/")
     rust = [path for path in tree.find(f"{name}.rs") if "/tests/" in f"/{path}"]
-    return rust + [path for spelling in spellings for path in tree.find(f"{folder}{slash}{spelling}")]
+    files = (file for file in tree.files if ("test" in file or "Test" in file or "spec" in file) and file[-3:] != ".rs")
+    others = [file for file in files if f"/{parent(file)}".endswith(folder) and _subject(file) == _subject(stem)]
+    return rust + [file for file in others if language_of_test(file) and _AFFIX.search(file.rpartition("/")[2])]
+
+
+def _subject(file: str) -> str:
+    """The same for `RateLimiter`, `test_rate_limiter.py` and `rate-limiter.spec.ts`."""
+    return re.sub(r"[\W_]", "", _AFFIX.sub("", file.rpartition("/")[2])).lower()
 
 
 def test_named(tree: Tree, name: str) -> Run | None:
@@ -92,7 +97,9 @@ def test_named(tree: Tree, name: str) -> Run | None:
     files, scopes, bare, case = _find(tree, name)
     if files and all(language_of_test(file) == "python" for file in files):
         return _python_nodes(tree, files, scopes, bare, case)
-    return _run(tree, [(file, file) for file in files], bare)
+    if case and not all("Run(" in (tree.read(file) or "") for file in files):
+        return None  # Go passes a test that has no subtests, whichever one is asked for.
+    return _run(tree, [(file, file) for file in files], bare + case)
 
 
 def test_source(tree: Tree, name: str) -> str:
@@ -112,10 +119,12 @@ def test_source(tree: Tree, name: str) -> str:
 
 
 def _find(tree: Tree, name: str) -> tuple[list[str], list[str], str, str]:
-    """The files that define the test; and its scopes, its own name, and its case in brackets."""
+    """The files that define the test; and its scopes, its own name, and its case or subtest."""
     *scopes, last = re.split(r"::|#|\.(?=test)", name.removesuffix("()")) if " " not in name else [name]
     within = tree.find(scopes.pop(0)) if scopes and language_of_test(scopes[0]) else tree.files
-    bare, bracket, case = last.partition("[") if last.startswith("test_") else (last, "", "")
+    opener = "[" if last.startswith("test_") else "/" if re.fullmatch(r"Test\w+/[\w/-]+", last) else "\n"
+    bare, bracket, case = last.partition(opener)
+    within = [file for file in within if opener != "/" or file.endswith(".go")]
     return [file for file in within if bare and _defines(tree, file, bare, scopes)], scopes, bare, bracket + case
 
 
@@ -239,12 +248,25 @@ def _takes_files(script: str, runner: str) -> bool:
 
 def _go(chosen: _Selection) -> str | None:
     packages = sorted({f"./{relative(parent(file), chosen.folder)}".removesuffix("/.") for file in chosen.files})
-    names = [chosen.name.replace("*", ".*")] if chosen.name else []
-    if not names and any(path.endswith(".go") for path in chosen.paths):
-        names = re.findall(r"^func (Test\w*)\(", chosen.tree.text("", *chosen.files), re.M)
-        if not names:
-            return None
-    return shlex.join(["go", "test", "-v", *(["-run", f"^({'|'.join(names)})$"] if names else []), *packages])
+    name, *subtests = chosen.name.replace("*", ".*").split("/")
+    text, names = chosen.tree.text("", *chosen.files), [name] if name else []
+    if name and (found := _definition(text, "go", chosen.name.partition("/")[0])) and found["suite"]:
+        names, subtests = _go_suites(chosen, found["suite"]), [name, *subtests]
+    elif not name and any(path.endswith(".go") for path in chosen.paths):
+        names = re.findall(r"^func (Test\w*)\(", text, re.M)
+    elif not name:
+        return shlex.join(["go", "test", "-v", *packages])
+    pattern = "/".join([f"^({'|'.join(names)})$", *(f"^{subtest}$" for subtest in subtests)])
+    return shlex.join(["go", "test", "-v", "-run", pattern, *packages]) if names else None
+
+
+def _go_suites(chosen: _Selection, suite: str) -> list[str]:
+    """A suite's methods run as subtests of the functions that make one."""
+    files = [file for file in chosen.tree.under(parent(chosen.files[0])) if file.endswith("_test.go")]
+    text = chosen.tree.text("", *(file for file in files if parent(file) == parent(chosen.files[0])))
+    return [
+        name for name, body in re.findall(r"(?ms)^func (Test\w*)\((.*?)^}", text) if re.search(rf"\b{suite}\b", body)
+    ]
 
 
 def _rust(chosen: _Selection) -> str | None:

@@ -14,6 +14,7 @@ from runner.rules.phrasings import (
     outcomes,
     page_actions,
     page_claims,
+    remarks,
     tasks,
     tests,
     visitors,
@@ -39,5 +40,6 @@ TABLES = (
     visitors.TABLE,
     framing.TABLE,
     labels.TABLE,
+    remarks.TABLE,
 )
 PHRASINGS = tuple(row for table in TABLES for row in table.rows)

@@ -195,7 +195,8 @@ TABLE = Table(
     "name needs a check of that kind which ran.",
     (
         Phrasing(
-            "[wait for | watch] [all] [the] [existing | other | full | required | pr | github | remote"
+            "[wait for | watch] [all] [the] [normal | standard | regular | existing | other | full | required | pr"
+            " | github | remote"
             " | this pr's]* <ci>"
             f" [<task> [(and | + | /) <second=task>] | <topic> <task>]"
             f" {_PARTS} [to | <closing>]",
@@ -216,7 +217,7 @@ TABLE = Table(
         ),
         Phrasing("(in | on | via) [the] [pr] <ci>", _in_ci, "Tests pass in CI", after=("command",)),
         Phrasing(
-            "[<adverb>]* [<be> | runs | run | completes | turns | goes | go | runs and] [all | fully]"
+            "[<adverb>]* [<be> | runs | run | completes | turns | goes | go | runs [<here>] and] [all | fully]"
             " (<passes> | clean | successfully) [<well>]",
             _green,
             "GitHub Actions should pass",
@@ -224,7 +225,8 @@ TABLE = Table(
         ),
         Phrasing(
             "(in | on) <ci> | (on | for | across) all (jobs | checks | workflows)"
-            " | on (push | pr | this pr itself | the latest commit | this (pr's | branch's) run)"
+            " | on ([this | the] (push | pr | pull request) | this pr itself | the latest commit | this (pr's"
+            " | branch's) run)"
             " | (before | prior to) (merge | merging)"
             " | (with no | without) (errors | failures)",
             unchanged,
@@ -267,7 +269,9 @@ BY_NAME = Table(
             "CI is green on the Bundle Size workflow",
             after=("ci",),
         ),
-        Phrasing("<ci> [:] [both] (<texts> | <text> | <topic>)", _after_ci, "CI msrv passes", place="start"),
+        Phrasing(
+            "<ci> [:] [both] (<texts> | <text> | <topic=name_of_words>)", _after_ci, "CI msrv passes", place="start"
+        ),
         Phrasing(
             "[the] <text> [<adverb>]* [<be>] <passes> (in | on) <ci>",
             _passes_in_ci,

@@ -84,7 +84,7 @@ def _spelling_out(state: ParseState, given: Topic) -> ParseState | None:
     named = state.trailing(lambda topic: topic.named)
     if not named or state.link not in ASIDES or (given.loose and state.last.loose):
         return None
-    if any(unexplained(task.about, [given], state, "subject") for task in named):
+    if not all(_is_about(task, given, state) for task in named):
         return None
     if any(task.narrow for task in named) and not spans.selects_tests(given.command):
         return None
@@ -103,6 +103,13 @@ def _spelling_out(state: ParseState, given: Topic) -> ParseState | None:
     return rest.but(topics=(*rest.topics, *(task for task in named if task not in covered), merged))
 
 
+def _is_about(task: Topic, given: Topic, state: ParseState) -> bool:
+    """In "Python bindings compile (`cargo check -p py`)" the last word only says what sort of thing is built."""
+    about = task.about if "test" in task.purposes else re.sub(_SORTS_OF_THING, "", task.about)
+    return not unexplained(about, [given], state, "subject")
+
+
+_SORTS_OF_THING = r"(?i)\b(?:bindings?|site|binary|binaries|bundle|wheel|extension|plugin|examples?|declarations?)$"
 _MEANT_LOOSELY = ("build", "typecheck", "lint", "format", "docs")
 """People call a type check a build, and a formatter a linter. Nobody calls either of them the tests."""
 
@@ -238,16 +245,17 @@ TABLE = Table(
             "Unit tests pass with `tox -e py312`",
         ),
         Phrasing(
-            "(on | for) ([both] <texts> | <path> | [the] <folder=topic> (module | package | <folder_noun>))",
+            "(on | for | over | across) [the] [<changed>] ([both] <texts> | <path> [files]"
+            " | <folder=topic> (module | package | <folder_noun>))",
             _on_file,
             "`shellcheck` is clean on `install.sh`",
             after=("command",),
         ),
         Phrasing(
-            "(on | for | across | in) [all | both | every | each] [of] [the] [<n>] (<changed> [(/ | and"
-            " | or) <changed>]"
-            " [<topic>] (files | file | code | docs | markdown | workflow | workflows | script | scripts)"
-            " | (files | file) <changed>)",
+            "(on | for | across | in | over | from) ([all | both | every | each] [of] [the] [<n>]"
+            " ((<changed> | affected) [(/ | and | or) <changed>] [<topics>] (files | file | code | docs | markdown"
+            " | workflow | workflows | script | scripts | sources | source | tests | paths | lines)"
+            " | (files | file) <changed>) | (both | all <n> | the <n>) files)",
             _on_changed_files,
             "ESLint passes on all changed files",
             after=("command",),

@@ -9,7 +9,7 @@ from runner.rules.patterns import Captures
 from runner.rules.phrasings.figures import tally, took
 from runner.rules.phrasings.outcomes import REPORTS, succeeds
 from runner.rules.phrasings.tests import as_one_run
-from runner.rules.qualifiers import is_covered, unexplained
+from runner.rules.qualifiers import unexplained
 from runner.rules.terms import VOCABULARY
 from runner.rules.tokens import tokenise
 
@@ -43,7 +43,7 @@ def _count(state: ParseState, found: Captures) -> ParseState | None:
     topics = list(judged.topics)
     if unexplained(f"{found.get('note', '')} {found.get('topics', '')}", [topics[testing[-1]]], state, "subject"):
         return None
-    if state.last.is_described and state.link in LISTING and count <= (state.last.count or 0):
+    if state.describing is not None and state.link in LISTING and count <= (state.last.count or 0):
         return judged  # It is another share of the count.
     topics[testing[-1]] = _counted(topics[testing[-1]], count, adds=state.link == "+")
     return state.but(topics=tuple(topics))
@@ -84,10 +84,8 @@ def _summary(state: ParseState, found: Captures) -> ParseState | None:
 def _share(state: ParseState, found: Captures) -> ParseState | None:
     """That some of the tests are new shows only in the number that passed."""
     is_within_the_count = max((topic.count or 0 for topic in state.topics), default=0) >= max(found.get("n", 1), 1)
-    if "subject" in found and not is_covered(found["subject"], state.last, state, "subject"):
-        return None
     is_meant = is_within_the_count and (state.last.judged or state.aside)
-    return state.amend(state.last.but(is_described=True)) if is_meant else None
+    return state.but(describing=state.depth) if is_meant else None
 
 
 def _row(pattern: str, meaning: Meaning, example: str) -> Phrasing:
@@ -114,8 +112,7 @@ TABLE = Table(
         _row(f"all <n> <topics> [<tests>] {_PASS}", _bare_count, "`pytest -k login` — all 6 variants pass"),
         _row(f"{REPORTS} <text>", _summary, "`pytest -q` → `12 passed`"),
         _row(
-            "[with | <including> | of which] [the | all] [+] <n> <added> [updated | <passes> | (for"
-            " | <covering>) <subject>]"
+            "[with | <including> | of which] [the | all] [+] <n> <added> [updated | <passes>]"
             " | <including> [the | a] new [<jargon>] (<tests> | one | ones)"
             " | (was | up from | previously) <was=n> [/ <was=n>] [<base>]",
             _share,

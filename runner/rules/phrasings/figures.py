@@ -29,8 +29,6 @@ def tally(state: ParseState, found: Captures) -> ParseState | None:
     last, count, noun = state.last, found.get("n", 0), found["tally"].split()[-1]
     if not (last.judged or state.aside) or count != found.get("total", count):
         return None
-    if "reason" in found and noun not in (*_SKIPPED, "xfailed"):
-        return None
     if noun == "hooks":  # No report counts them, but the settings list them.
         return state if 0 < count <= len(re.findall(r"(?m)^\s*- id:", state.script(last))) else None
     are_tests = last.count is not None or "test" in last.purposes
@@ -55,7 +53,8 @@ def tally(state: ParseState, found: Captures) -> ParseState | None:
 
 def _coverage(state: ParseState, found: Captures) -> ParseState | None:
     """The total is that figure, or a higher one. Reports vary, so one that does not show it is no failure."""
-    if "cov" not in state.script(state.last):
+    settings = state.project.text(state.folder, "pyproject.toml", "pytest.ini", "setup.cfg")
+    if "cov" not in state.script(state.last) and "--cov" not in settings:
         return None
     figure = found["percent"].removesuffix("%")
     higher = [rf"{whole}(?:\.\d+)?" for whole in range(int(float(figure)) + ("." in figure), 101)]
@@ -103,8 +102,7 @@ TABLE = Table(
     (
         Phrasing(
             "[with | across | in | of which] [the | all] (<n> [/ <total=n>] | no | none) [tests | turbo | nx]"
-            " [<be>] <tally> [tests]"
-            " [<passes> | inspected | checked | <reason=skip_reason>]",
+            " [<be>] <tally> [tests] [<passes> | inspected | checked]",
             tally,
             "`npm test` — 214 passed, 2 skipped",
             after=("command",),

@@ -65,9 +65,18 @@ def folder_named(state: ParseState, name: str, *, surely: bool = False) -> str |
         return None
     path = name.rstrip("/")
     folders = [found for found in state.project.find(path) if found not in state.project.files]
-    if path in folders or len(folders) == 1:
-        return path if path in folders else folders[0]
+    projects = [folder for folder in folders if state.project.first(folder, *_MANIFESTS)]
+    projects = projects or [at for package, at in state.project.packages.items() if package.endswith(f"/{path}")]
+    if path in folders or len(folders) == 1 or len(projects) == 1:
+        return path if path in folders else folders[0] if len(folders) == 1 else projects[0]
     return path if surely or ("/" in name and "." not in path.rpartition("/")[2]) else None
+
+
+def _project_in(state: ParseState, name: str, languages: set[str]) -> str | None:
+    """A crate and a package may share a name."""
+    manifests = [manifest for language in languages for manifest in MANIFESTS[language]]
+    folders = [folder for folder in state.project.find(name) if state.project.first(folder, *manifests)]
+    return folders[0] if len(folders) == 1 else None
 
 
 def project_named(state: ParseState, name: str) -> str | None:
@@ -93,7 +102,8 @@ def _in_folder(state: ParseState, found: Captures) -> ParseState | None:
 
 def in_each(state: ParseState, found: Captures) -> ParseState | None:
     names = found.get("texts") or [found["code"]]
-    folders = [folder for name in names if (folder := folder_named(state, name))]
+    languages = languages_run_by(state.last.command)
+    folders = [folder for name in names if (folder := folder_named(state, name) or _project_in(state, name, languages))]
     group, last = state.sharing_a_verdict(), state.last
     if last.task in ("test", "unit") and not last.about and len(group) == 1 and last.count is not None:
         run = state.project.tests_in([name.removesuffix("/...").rstrip("/") for name in names])

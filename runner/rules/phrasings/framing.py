@@ -1,8 +1,12 @@
 """Words around a claim that add nothing to it: lead-ins and remarks, from closed lists."""
 
+import re
+
 from runner.rules import spans
 from runner.rules.parse_state import ParseState, Phrasing, Table, unchanged
 from runner.rules.patterns import Captures
+from runner.rules.programs import LANGUAGES
+from runner.rules.qualifiers import is_a_setting
 
 
 def _remark(state: ParseState, _: Captures) -> ParseState | None:
@@ -18,6 +22,14 @@ def _as_they_are(state: ParseState, _: Captures) -> ParseState | None:
     """Of a command's output, "unchanged" would be a claim."""
     last = state.last
     return state if (last.judged or state.aside) and ("test" in last.purposes or last.kind == "ci") else None
+
+
+def _as_the_diff_has_it(state: ParseState, found: Captures) -> ParseState | None:
+    """What the change did to the source is in every run. A system, a version or a flag would have to be set up."""
+    words = re.split(r"[\s/-]", f"{found.get('subject', '')} {found.get('more', '')}".lower())
+    is_a_condition = any(is_a_setting(word) or word in LANGUAGES or re.search(r"\d", word) for word in words)
+    is_a_check = state.last.kind == "ci" or state.last.purposes - {"install"}
+    return state if is_a_check and not is_a_condition else None
 
 
 def _again(state: ParseState, found: Captures) -> ParseState | None:
@@ -53,8 +65,8 @@ TABLE = Table(
         ),
         Phrasing("(locally | local) [, | :]", unchanged, "Locally, `make lint` passes", place="lead"),
         Phrasing(
-            "all (packages | crates) | (across | for | on | in) ([all | both] [the] (affected"
-            " | <changed>) (packages | crates | modules | module)"
+            "all (packages | crates) | (across | for | on | in | over) ([all | both | every] [the] (affected"
+            " | <changed>) (packages | crates | modules | module | package | crate)"
             " | (all | both) [affected] (packages | crates"
             " | workspaces | modules | files"
             " | [app | source] code) | [the] [whole | entire | full] "
@@ -82,17 +94,18 @@ TABLE = Table(
             after=("command", "ci"),
         ),
         Phrasing(
-            "after [the | this] <rework> | (with | using) [the] (repo | repo's | project | project's) (config"
-            " | settings)",
-            lambda state, _: state if state.last.purposes - {"install"} else None,
+            "after [the | this] [<subject> [(/ | and | +) <more=subject>]] <rework>"
+            " | (with | using | on) [the] (<mended> | repo | repo's | project | project's) [<subject>] <source_part>",
+            _as_the_diff_has_it,
             "Lint passes after the refactor",
-            after=("command",),
+            after=("command", "ci"),
         ),
         Phrasing(
-            f"[(this | the) {_CHANGES} is] [a] ({_FILES} only | <only> | only {_FILES} [<plus> (+ | and) {_FILES}])"
+            f"[(this | the) [{_CHANGES}] is] [a] ({_FILES} only | <only> | only {_FILES} [<plus> (+ | and) {_FILES}])"
             f" [{_CHANGES} | changed]"
-            " | no [production | app | application] (code | source | <language>) [code | source | files]"
-            " (change | changes | changed | touched | modified) | no-op | [pure] (refactor | rename) [only]"
+            " | [with] no [production | app | application] (code | source | <language>) [code | source | files]"
+            " (change | changes | changed | touched | modified | modifications) | no-op | [pure] (refactor | rename)"
+            " [only]"
             " | no [new] tests (needed | required | added | changed)",
             _remark,
             "`make test` passes (docs-only change)",

@@ -12,7 +12,7 @@ from runner.rules.phrasings.folders import in_each, project_named
 from runner.rules.phrasings.page_actions import open_route
 from runner.rules.phrasings.tasks import add_task
 from runner.rules.programs import ALONE, LANGUAGES, names
-from runner.rules.qualifiers import AREAS, is_covered, is_neutral, unexplained
+from runner.rules.qualifiers import AREAS, is_neutral, unexplained
 from runner.rules.terms import VOCABULARY
 from runner.rules.tokens import Token, spelt
 
@@ -86,22 +86,6 @@ def _parts(state: ParseState, found: Captures) -> ParseState | None:
     return None if any(map(spans.is_test_name, found["parts"])) else _consisting_of(state, found["parts"])
 
 
-def _subject(state: ParseState, found: Captures) -> ParseState | None:
-    """What the command's tests are about. The list goes on after a comma, with no need to say so again."""
-    last = state.last
-    goes_on = last.is_described and state.link in LISTING
-    is_announced = goes_on or "covering" in found or ("tests" in found and state.aside)
-    if last.task or not (is_announced or state.aside) or state.awaiting() > 1:
-        return None
-    if not last.run or not state.project.tests_run_by(last.run):
-        return None
-    if found.get("n", 0) > (last.count or 0) or any(map(spans.is_test_name, found["subject"].split())):
-        return None
-    if not is_covered(found["subject"], last, state, "subject" if is_announced else "note"):
-        return None
-    return state.amend(last.but(is_described=is_announced, judged=last.judged or "passes" in found))
-
-
 def _in_its_script(state: ParseState, found: Captures) -> ParseState | None:
     """In "`make lint` (clippy `-D warnings`)" the note quotes the recipe."""
     if not state.aside or f" {found['flags']} " not in f"{state.script(state.last)} ":
@@ -173,16 +157,6 @@ TABLE = Table(
         Phrasing("<label> <colon>", _label, "Model specs: `bundle exec rspec spec/models`", place="start"),
         Phrasing("<name=token> <before_code>", _leading_name, "Web `npm test` passes", place="lead"),
         Phrasing("<note>", _note, "`cargo test` passes (full workspace)", after=("command",), place="start"),
-        Phrasing(
-            "[<covering>] [all] [the | a] [<n>] [new | existing | updated]"
-            " (<subject> [<tests> | coverage] | [unit | regression] <tests> (for | of | <covering>) [the]"
-            " [new] <subject>)"
-            " [<passes>]",
-            _subject,
-            "`pytest tests/test_prices.py` passes (covers rounding and blank titles)",
-            after=("command",),
-            place="start",
-        ),
         Phrasing(
             "(in | for | across | on | with) [both] [the] <topics> [and <more=topics>]",
             _in_mode,

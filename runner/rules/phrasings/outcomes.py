@@ -49,6 +49,8 @@ def _of_each(state: ParseState, change: Callable[[Topic], Topic]) -> ParseState 
 
 
 def _clean(state: ParseState, found: Captures) -> ParseState | None:
+    if state.last.run and state.last.command == "git status":  # It says so in words, which vary.
+        state = state.amend(state.last.running(state.last.run.replace(command="git status --porcelain")))
     if _is_search(state.last) or state.last.command.startswith(("git status", "git diff")):
         return _silent(state, {"stream": "stdout"})
     clean = ExpectClean(no_warnings="warning" in found.get("faults", ""))
@@ -169,7 +171,9 @@ def _omits(state: ParseState, found: Captures) -> ParseState | None:
 
 def _no_complaint(state: ParseState, found: Captures) -> ParseState | None:
     """Any other text after "no" may be a file or a name, of which the output says nothing."""
-    return _omits(state, found) if re.match(r"(?i)(?:warn|error)\w*:", found["exact"]) else None
+    is_a_complaint = re.match(r"(?i:warn|error)\w*:|[A-Z]{1,4}\d{3,5}$", found["exact"])
+    runs = state.trailing(lambda topic: topic.command == state.last.command)  # One in each folder.
+    return _omits(state, found) if is_a_complaint and len(runs) == 1 else None
 
 
 REPORTS = (

@@ -5,30 +5,15 @@ import re
 from runner.checks.actions import Run
 from runner.checks.assertions import ExpectScenario, ExpectTests
 from runner.rules import spans
-from runner.rules.parse_state import ASIDES, LISTING, ParseState, Phrasing, SourcedStep, Table, Topic
+from runner.rules.parse_state import LISTING, ParseState, Phrasing, SourcedStep, Table, Topic
 from runner.rules.patterns import Captures
+from runner.rules.phrasings import ci
 from runner.rules.phrasings.outcomes import succeeds
 from runner.rules.phrasings.tasks import ALL
 from runner.rules.programs import purposes
 from runner.rules.qualifiers import unexplained
 
-_DESCRIBING = re.compile(
-    r"(?i)(?:(?:that|which|to) |\d+ (?:sub)?(?:cases|tests) )?"
-    r"(?:verif(?:y|ies|ying)|cover(?:s|ing)?|checks|assert(?:s|ing)|tests|confirms|ensures|validates|proves|pins"
-    r"|exercises"
-    r"|reproduces|guards|locks) |to (?:test|check|ensure|confirm|exercise|assert) "
-)
-_NO_DESCRIPTION = re.compile(
-    r"^(?:it |this )?(?:is|are) skipped|\b(?:fail(?:s|ed|ing)? (?:on|before|without)|(?<!are )(?<!is )skipped|todo"
-    r"|flaky|manual|updated|added|in a row"
-    r"|test (?:is |was )?(?:skipped|removed|deleted|renamed|to be))\b"
-)
-_DENIES = re.compile(r"(?i)\b(?:(?:not?|never|non)\b|reject|refus|skip|ignor|omit|exclud|prevent)|n't\b")
-_ASSERTS_A_NEGATIVE = re.compile(
-    r"(?i)\b(?:not|false|none|nil|null|undefined|empty|raises|throws?)\b|\w(?-i:Not|Throw)|!"
-)
 _IDENTIFIER = re.compile(r"(?:\w+::)*\w+_\w+|[a-z]+(?:[A-Z][a-z0-9]*){3,}")
-_ANY_CHANGE = set(spans.stems("fix bug change regression new behavior"))
 _STEP_HEADING = re.compile(r"(?im)^#+ +(?:steps?\b|case\b|setup\b|\d+\. )")
 
 
@@ -45,9 +30,12 @@ def _test(state: ParseState, found: Captures) -> ParseState | None:
     run = _run(state, name) if is_a_test or may_be_one else None
     # `parse_date` is a function, and only "the `parse_date` tests" are `test_parse_date.py`.
     is_a_stem = re.fullmatch(r"[\w-]+", name) and ("noun" in found or "test" in name) and not state.project.find(name)
-    run = run or (state.project.tests_in([name]) if is_a_stem and "code" in found else None)
+    is_a_name = "code" in found or re.search(r"[a-z][A-Z]|\w_\w", name)
+    run = run or (state.project.tests_in([name]) if (is_a_stem and is_a_name) or is_a_test else None)
     if not (run or is_a_test) or found.get("n") != found.get("total", found.get("n")):
         return None
+    if not run and "n" not in found and (job := ci.check_named(state.project, name)):
+        return state.add(ci.checks(job))
     topic = Topic("command", (SourcedStep(run),) if run else (), test=name, offered=True)
     topic = topic.but(missing="" if run else f"the test {name} was not found")
     if "language" in found and unexplained(found["language"], [topic], state, "condition"):
@@ -94,40 +82,6 @@ def as_one_run(state: ParseState) -> ParseState:
         return state
     run = _run(state, name) if spans.lists_test_files(name) else None
     return state.dropping(len(files) - 1).amend(files[0].but(steps=(SourcedStep(run),), test=name)) if run else state
-
-
-def _gloss(state: ParseState, found: Captures) -> ParseState | None:
-    """Words after a test's name describe that test, as far as they say so or its name and its source bear them out."""
-    last, prose = state.last, found["prose"]
-    name = last.test.rpartition("::")[2]
-    if not name or not prose or spans.is_test_file(name) or _NO_DESCRIPTION.search(prose.lower()):
-        return None
-    source = last.source or f"{last.test}\n{state.project.test_source(last.test)}"
-    known, stems = set(spans.stems(source)), set(spans.stems(prose))
-    # "On Windows" is a condition, unless the test is about Windows.
-    proper_nouns = re.findall(r"\b(?:on|in|under|against|with|using) (?:the )?([A-Z]\w+)", prose)
-    is_denied = _DENIES.search(re.sub(r"_|(?=[A-Z])", " ", name)) or _ASSERTS_A_NEGATIVE.search(source)
-    if not known.issuperset(spans.stems(" ".join(proper_nouns))) or (_DENIES.search(prose) and not is_denied):
-        return None
-    conditions = (set(spans.stems(words)) for words in re.findall(r"\b(?:on|in|under|against) (.+)", prose))
-    if not _DESCRIBING.match(prose) and any(words and not words & known for words in conditions):
-        return None
-    is_in_the_source = bool(stems) and 2 * len(stems & known) >= len(stems)
-    shared = stems & set(spans.stems(name))
-    if opening := _DESCRIBING.match(prose):  # Saying that it verifies something does not make it so.
-        subject = set(spans.stems(prose[opening.end() :])) - _ANY_CHANGE
-        if subject and not subject & known:
-            return None
-    if last.source:  # The description has begun.
-        describes = state.link in (*LISTING, "→", "(") and not last.judged
-        describes &= is_in_the_source or bool(_DESCRIBING.match(prose))
-    elif _DESCRIBING.match(prose):
-        describes = state.link in ASIDES or not (state.link or last.judged)
-    elif last.judged:  # After a verdict, words are as often a second claim, so they need more in common with the name.
-        describes = state.aside and bool(state.link) and len(shared) > 1
-    else:
-        describes = state.link in ASIDES and (bool(shared) or is_in_the_source)
-    return state.amend(last.but(source=source)) if describes else None
 
 
 def _with_its_cases(state: ParseState, found: Captures) -> ParseState | None:
@@ -181,7 +135,6 @@ TABLE = Table(
             "`test_rounds` updated and passing",
             after=("command",),
         ),
-        Phrasing("<prose>", _gloss, "`test_rounds` — prices are rounded to the cent", after=("command",)),
         Phrasing("[the] [scenario] <path> [scenario]", _scenario, "Run `scenarios/checkout.md`", place="start"),
         Phrasing(
             "[<adverb>]* [<be>] <passes>",

@@ -1,0 +1,128 @@
+"""Prose beside a command or a test: what is read as a remark, and the false item that is most like it."""
+
+import json
+
+import pytest
+
+from tests.rules.sample import make_project, read
+
+CART = """import pytest
+needs_gpu = pytest.mark.skipif(True, reason="")
+
+def test_merges_guest_cart():
+    # A voucher survives the merge.
+    # TODO: gift cards
+    assert merge(Cart(coupon_code="a")).total == 3
+
+@pytest.mark.skip
+def test_splits_orders():
+    pass
+
+@needs_gpu
+def test_ranks_offers():
+    pass
+
+class TestTax:
+    def test_exempt_goods(self):
+        pytest.skip()
+
+    def test_postgres_rates(self):
+        assert rates() == 2
+"""
+SUITE = """func TestCartSuite(t *testing.T) {
+\tsuite.Run(t, new(cartSuite))
+}
+func TestOther(t *testing.T) {
+\tt.Run("empty", nil)
+}
+func (s *cartSuite) TestMerges() {
+}
+"""
+
+
+@pytest.fixture(scope="module")
+def shop(tmp_path_factory):
+    files = {
+        "pytest.ini": "",
+        "Makefile": "check: tidy links\ntidy:\n\t./a\nlinks:\n\t./b\nspelling:\n\t./c\n",
+        "tests/test_cart.py": CART,
+        "tests/test_rate_limiter.py": "def test_throttles_bursts():\n    pass\n",
+        "tests/e2e/test_pay.py": "def test_declined_card():\n    pass\n",
+        "package.json": json.dumps({"scripts": {"unit": "./unit"}, "devDependencies": {"jest": "1"}}),
+        "src/menu.test.js": 'it("sorts dishes", () => {});\ndescribe.skip("wine", () => {\n  it("pairs food");\n});\n'
+        'it.each([1, 2])("scales recipes", () => {});\n',
+        "go.mod": "module shop\n",
+        "cart/cart_test.go": SUITE,
+        "cart/flat_test.go": "func TestFlat(t *testing.T) {}\n",
+        "packages/shop-sdk/package.json": json.dumps({"name": "@shop/sdk", "scripts": {"test": "jest"}}),
+        ".github/workflows/ci.yml": "jobs:\n  test_old_kernel:\n    name: Old Kernel Boot\n",
+    }
+    return make_project(tmp_path_factory.mktemp("shop"), files)
+
+
+CARTS = "`pytest tests/test_cart.py` passes"
+
+
+@pytest.mark.parametrize(
+    ("true", "false"),
+    [
+        (f"{CARTS} (new cases for merging, and for vouchers)", f"{CARTS} (new cases for merging, and for gift cards)"),
+        (f"{CARTS}, which covers `coupon_code`", f"{CARTS}, which covers `coupon_limit`"),
+        (f"{CARTS} (covers guest carts)", f"{CARTS} (covers split orders)"),
+        (f"{CARTS}; tests verify the merge", f"{CARTS}; tests verify offer ranking"),
+        (f"{CARTS} (covers tax rates)", f"{CARTS} (covers exempt goods)"),
+        (f"{CARTS} (covers rates)", f"{CARTS} (covers rates on Postgres)"),
+        (f"{CARTS} (tests for merging)", f"{CARTS} (no tests for merging)"),
+        (f"{CARTS} (covers merging and vouchers)", f"{CARTS} (covers merging) and vouchers survive"),
+        (f"{CARTS} — 2 passed, incl. 1 new voucher test", f"{CARTS} — 2 passed, incl. 5 new voucher tests"),
+        ("`pytest` passes (covers burst throttling)", "`pytest` passes (covers declined cards)"),
+        ("`pytest -k merges` passes (covers vouchers)", "`pytest -k rates` passes (covers vouchers)"),
+        ("`yarn jest menu` — tests for dish sorting", "`yarn jest menu` — tests for food pairing"),
+        ("`npm run unit -- menu.test.js` (covers recipes)", "`npm run unit` (covers recipes)"),
+        ("`make check` passes (tidy, links)", "`make check` passes (tidy, spelling)"),
+        ("`test_merges_guest_cart` — a cart with a coupon (total 3)", "`test_merges_guest_cart` — tax rates"),
+        ("`test_merges_guest_cart` — merges carts", "`test_merges_guest_cart` — merges carts 3 times"),
+        ("`pytest` — 3 passed, 1 skipped due to no `TOKEN`", "`pytest` — 3 passed, 1 skipped (only errors are logged)"),
+        ("`mypy .` passes (just a pre-existing stub issue)", "`mypy .` passes (pre-existing error fixed)"),
+        ("`mypy .` passes (one unrelated stub issue)", "`mypy .` passes (unrelated error, and stubs ship)"),
+        ("`pytest` passes with the updated rate constant", "`pytest` passes with the updated Postgres config"),
+        ("`pytest` passes after the cache extraction", "`pytest` passes after the Python 3.14 upgrade"),
+        ("CI passes with the fixed action", "CI passes with the new secret"),
+        ("`tsc` is clean (no `TS2322`)", "`tsc` is clean (no `any`)"),
+    ],
+)
+def test_a_remark_is_borne_out_or_leaves_the_item_unproven(true, false, shop):
+    assert (read(true, shop).complete, read(false, shop).complete) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("text", "commands"),
+    [
+        ("`TestMerges` passes", ["go test -v -run '^(TestCartSuite)$/^TestMerges$' ./cart"]),
+        ("`TestOther/empty` passes", ["go test -v -run '^(TestOther)$/^empty$' ./cart"]),
+        ("`TestFlat/empty` passes", None),
+        ("RateLimiter tests pass", ["python3 -m pytest tests/test_rate_limiter.py"]),
+        ("`tests.test_cart` passes", ["python3 -m pytest tests/test_cart.py"]),
+        ('New test: "scales recipes"', ["jest -t 'scales recipes' src/menu.test.js"]),
+        ("SDK tests pass", ["npm test"]),
+        ("`git status` is clean", ["git status --porcelain"]),
+        ("`test_old_kernel` passes", []),
+        ("CI old kernel boot passes", []),
+        (
+            "`TestOther` passes (`go test -race -run TestOther ./cart`)",
+            ["go test -v -run '^(TestOther)$' ./cart", "go test -race -run TestOther ./cart"],
+        ),
+        (
+            "New tests pass (`TestOther`, `TestFlat`)",
+            ["go test -v -run '^(TestOther)$' ./cart", "go test -v -run '^(TestFlat)$' ./cart"],
+        ),
+    ],
+)
+def test_what_a_name_runs(text, commands, shop):
+    reading = read(text, shop)
+    assert (reading.check.commands if reading.complete else None) == commands
+
+
+def test_an_excuse_asks_the_base(shop):
+    assert read("`pytest` passes (just a pre-existing import issue)", shop).check.on_base == "no_new_failures"
+    assert read("`pytest` passes (just a pre-existing import warning)", shop).check.on_base == ""
