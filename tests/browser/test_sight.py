@@ -60,6 +60,7 @@ IN_DOUBT = [
     f"<style>.veil::after {{ content:''; {COVER} }}</style><div class=veil style='position:relative'>%s</div>",
     "<div style='background:#ccc'><p style='position:relative;z-index:-1'>%s</p></div>",
     f"<div style='position:relative;margin-top:2000px'>%s<div style='{COVER}'></div></div>",
+    f"<div style='position:relative;padding-top:5000px'>%s<div style='{COVER}'></div></div>",
 ]
 SEEN = [
     "<div style='position:relative'>%s<br><br>and more"

@@ -1,5 +1,8 @@
 // Boxes, and what cuts them off.
 
+const BAND = 100; // pixels
+const MOST_BANDS = 30;
+
 function centreOf(box) {
   return new DOMRect(box.left + box.width / 2, box.top + box.height / 2, 0, 0);
 }
@@ -15,6 +18,26 @@ function encloses(outer, inner) {
     outer.top - 1 <= inner.top &&
     inner.bottom <= outer.bottom + 1
   );
+}
+
+// Of entries that each have a `box`, `near` gives at least those that are level with a given box.
+// Without it, a long table would be compared with itself.
+function indexByHeight(entries) {
+  const [bands, tall] = [new Map(), []];
+  const bandsOf = ({ top, bottom }) => {
+    const [first, last] = [Math.floor(top / BAND), Math.floor(bottom / BAND)];
+    return last - first < MOST_BANDS ? Array.from({ length: last - first + 1 }, (_, at) => first + at) : null;
+  };
+  for (const entry of entries) {
+    const touched = bandsOf(entry.box);
+    if (!touched) tall.push(entry);
+    for (const band of touched ?? []) (bands.get(band) ?? bands.set(band, []).get(band)).push(entry);
+  }
+  const near = (box) => {
+    const level = bandsOf(box)?.flatMap((band) => bands.get(band) ?? []);
+    return level ? [...tall, ...new Set(level)] : entries;
+  };
+  return { near };
 }
 
 // The box, pressed into the frame.

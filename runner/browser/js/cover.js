@@ -121,7 +121,15 @@ function layersOf(element) {
 }
 
 const orderOf = memo(() => new Map(everything().map((element, index) => [element, index])));
-const allLayers = memo(() => [...orderOf().keys()].filter((element) => element.checkVisibility()).flatMap(layersOf));
+// The page's layers, in groups that scroll as one.
+const layerGroups = memo(() => {
+  const groups = new Map();
+  for (const layer of [...orderOf().keys()].filter((element) => element.checkVisibility()).flatMap(layersOf)) {
+    const [scroller] = layer.scrollers;
+    (groups.get(scroller) ?? groups.set(scroller, []).get(scroller)).push(layer);
+  }
+  return [...groups.values()].map((layers) => ({ scrollers: layers[0].scrollers, ...indexByHeight(layers) }));
+});
 
 // The stacking contexts around an element, outermost first: https://drafts.csswg.org/css2/#elaborate-stacking-contexts
 const contextsOf = memo((element) => {
@@ -169,8 +177,10 @@ function paintsOver(layer, element) {
 // The layers that may cover a part of the box.
 function layersOver(box, element) {
   const scroller = contentScrollers(element)[0];
-  const meets = (layer) => overlaps(layer.box, layer.scrollers[0] === scroller ? box : placesOf(box, element, layer));
-  return allLayers().filter((layer) => meets(layer) && paintsOver(layer, element));
+  return layerGroups().flatMap((group) => {
+    const places = group.scrollers[0] === scroller ? box : placesOf(box, element, group);
+    return group.near(places).filter((layer) => overlaps(layer.box, places) && paintsOver(layer, element));
+  });
 }
 
 // Whether the layer hides this point of the element, wherever the page is scrolled to; or, with `here`, just now.

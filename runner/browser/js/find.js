@@ -36,6 +36,11 @@ function best(elements, score) {
   return least === NONE ? [] : elements.filter((_, index) => scores[index] === least);
 }
 
+function without(elements, others) {
+  const excluded = new Set(others);
+  return elements.filter((element) => !excluded.has(element));
+}
+
 function preferring(elements, test) {
   const preferred = elements.filter(test);
   return preferred.length ? preferred : elements;
@@ -49,7 +54,7 @@ function isPresent(element, purpose) {
   if (purpose in SUITS && standInOf(element)) return true;
   if (!element.matches(STYLED_OVER)) return false;
   if (element.matches("[role=combobox]")) return rendered(element) && lineage(element).slice(1, 4).some(isShown);
-  return [...(element.labels ?? [])].some(isShown) || (rendered(element) && isShown(parentOf(element)));
+  return labelElementsOf(element).some(isShown) || (rendered(element) && isShown(parentOf(element)));
 }
 
 // The widget that a library draws beside or around a field that it hides: a dropdown, a date picker, an editor.
@@ -60,7 +65,7 @@ function standInOf(field) {
   const parts = field.options
     ? "[role=combobox], [role=listbox], [aria-haspopup]"
     : "[contenteditable]:not([contenteditable=false]), iframe, textarea:not([name]), input[type=text]:not([name])";
-  const isOwnField = (part) => part !== field && isField(part) && (part.name || part.labels?.length);
+  const isOwnField = (part) => part !== field && isField(part) && (part.name || labelElementsOf(part).length);
   const drawn = (widget) => {
     const inside = descendants(widget, [widget]);
     if (!isShown(widget) || widget.localName === "label" || inside.some(isOwnField)) return null;
@@ -130,7 +135,7 @@ function byName(pool, target, purpose) {
   const legible = (element) =>
     labelled(element) || element.querySelector("[alt], [aria-label]") || isIn(visibleText(element).written);
   let present = named.filter((element) => isPresent(element, purpose) && legible(element));
-  const absent = named.filter((element) => !present.includes(element));
+  const absent = without(named, present);
   const concealed = absent.filter((element) => grades.get(element) <= DECORATED && !roleScore(element, target.role));
   // What bears the very name is hidden: something else that merely mentions the name is not it.
   if (concealed.length) present = present.filter((element) => grades.get(element) <= DECORATED);
@@ -161,8 +166,8 @@ function saysMore(element, name) {
 }
 
 function withoutOwnLabels(elements) {
-  const labels = elements.flatMap((element) => [...(element.labels ?? [])]);
-  return elements.filter((element) => !labels.some((label) => holds(label, element) && label.control !== element));
+  const labels = new Set(elements.flatMap(labelElementsOf));
+  return elements.filter((element) => !lineage(element).some((one) => labels.has(one) && one.control !== element));
 }
 
 function gapBetween(one, other) {
@@ -202,7 +207,8 @@ function nearest(elements, text) {
 
 // A field whose label is only written beside it.
 function besideLabel(pool, target, purpose) {
-  const fields = pool.filter((element) => isField(element) && element.labels?.length === 0 && isPresent(element, purpose));
+  const isUnlabelled = (element) => isField(element) && element.type !== "hidden" && !labelElementsOf(element).length;
+  const fields = pool.filter((element) => isUnlabelled(element) && isPresent(element, purpose));
   const suited = fields.filter((element) => (SUITS[purpose] ?? isField)(element));
   const labels = byName(everything(), { name: target.name }, "text").found.filter(
     (label) => bare(spoken(label)) === bare(target.name) && !isControl(label) && !label.closest("label")?.control,
@@ -242,7 +248,7 @@ function unnamed(pool, target, purpose) {
   const counted = target.role === "textbox" || !own.length ? pool : own;
   const usable = purpose === "" && /^(button|link|tab|menuitem|switch|combobox)$/.test(target.role) ? own : counted;
   let found = usable.filter((element) => isPresent(element, purpose));
-  const concealed = usable.filter((element) => !found.includes(element));
+  const concealed = without(usable, found);
   if (target.near) found = nearest(found, target.near);
   return { found, concealed, loose: false };
 }
@@ -290,7 +296,7 @@ function handles(target, purpose) {
       const isWide = (outer) => isShown(outer) && outer.getBoundingClientRect().width >= 40;
       return lineage(element).slice(1, 5).find(isWide) ?? element;
     }
-    const label = [...(element.labels ?? [])].find(isShown);
+    const label = labelElementsOf(element).find(isShown);
     if (label) return isShown(element) && label.querySelector("a") ? element : label;
     return width > 1 ? element : parentOf(element);
   });

@@ -184,6 +184,19 @@ function spoken(node, top = node) {
   return /^(inline|contents)$/.test(display) && node.localName !== "br" ? text : ` ${text} `;
 }
 
+const labelsByControl = memo((root) => {
+  const labels = new Map();
+  for (const label of root.querySelectorAll("label")) {
+    if (label.control) labels.set(label.control, [...(labels.get(label.control) ?? []), label]);
+  }
+  return labels;
+});
+
+// As `element.labels`, for which Chromium searches the whole page each time.
+function labelElementsOf(element) {
+  return "labels" in element ? (labelsByControl(element.getRootNode()).get(element) ?? []) : [];
+}
+
 // The names that were given to an element, as opposed to the text in it.
 function labelsOf(element) {
   const ids = element.getAttribute("aria-labelledby")?.split(/\s+/) ?? [];
@@ -191,7 +204,7 @@ function labelsOf(element) {
   const names = [
     parts.map((part) => spoken(part)).join(" "),
     element.getAttribute("aria-label"),
-    ...[...(element.labels ?? [])].map((label) => spoken(label)),
+    ...labelElementsOf(element).map((label) => spoken(label)),
     element.matches("input[type=submit], input[type=reset], input[type=button]") && buttonValue(element),
     ...["alt", "placeholder", "aria-placeholder", "data-placeholder", "title"].map((name) =>
       element.getAttribute(name),

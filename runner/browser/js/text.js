@@ -4,7 +4,6 @@
 const ANY_INPUT = Symbol("any input");
 const GAP = "…";
 const ITEM_BREAK = "\v"; // between the items of a flex or grid box, which may touch
-const BAND = 100; // pixels
 const COLUMN_BREAK = "\n\ufffc\n"; // a character that no phrase has
 // Chromium updates every live range at each change of the page, so one is used again.
 const range = document.createRange();
@@ -38,21 +37,15 @@ const boxOfText = memo((node) => {
   return inked(element, box) && reachable(box, element) ? box : null;
 });
 
-// The painted texts, by each band of the page that they touch, so that a long table is not compared with itself.
-const textsByBand = memo(() => {
-  const bands = new Map();
-  for (const element of everything().filter((one) => !NO_TEXT.has(one.localName))) {
-    for (const node of childrenOf(element)) {
-      const box = node.nodeType === Node.TEXT_NODE && boxOfText(node);
-      if (!box) continue;
-      for (let band = Math.floor(box.top / BAND); band * BAND <= box.bottom; band += 1) {
-        if (!bands.has(band)) bands.set(band, []);
-        bands.get(band).push({ node, box });
-      }
-    }
-  }
-  return bands;
-});
+const paintedTexts = memo(() =>
+  indexByHeight(
+    everything()
+      .filter((element) => !NO_TEXT.has(element.localName))
+      .flatMap((element) => [...childrenOf(element)].filter((node) => node.nodeType === Node.TEXT_NODE))
+      .map((node) => ({ node, box: boxOfText(node) }))
+      .filter(({ box }) => box),
+  ),
+);
 
 // How much of the element's ink is left by opacity and blur, from 0 to 1.
 const clarityOf = memo((element) => {
@@ -131,6 +124,7 @@ function visibleText(root, { typed = [], careful = false, hovering = false, for:
   const obstacles = new Set();
   let previous = null;
   let isAtItemBreak = false;
+  let breaksDue = ""; // Held back from `drawn`, since the next item may touch the last.
   const wanted = fold(phrase);
   const matters = (piece) => {
     const folded = fold(piece);
@@ -139,21 +133,24 @@ function visibleText(root, { typed = [], careful = false, hovering = false, for:
   const add = (piece, element, sure = piece) => {
     text.written += piece;
     text.sure += sure;
-    text.drawn += element ? transformed(sure, element) : sure;
+    const drawn = element ? transformed(sure, element) : sure;
+    const body = drawn.replace(/\v+$/, "");
+    if (body) [text.drawn, breaksDue] = [text.drawn + breaksDue + body, ""];
+    if (body !== drawn) breaksDue = ITEM_BREAK;
   };
   const addNode = (node) => {
     const box = boxOfText(node);
     if (!box) return node.data.trim() || add(" ");
     if (previous && box.left - previous.right > 1.5) add(" ");
-    if (isAtItemBreak && previous && goesOn(previous, box)) text.drawn = text.drawn.replace(/\v+$/, "");
+    if (isAtItemBreak && previous && goesOn(previous, box)) breaksDue = "";
     isAtItemBreak = false;
     // Nobody reads a phrase on from the foot of one column to the head of the next.
     if (wanted && previous && box.bottom <= previous.top && box.left >= previous.right) add("", null, COLUMN_BREAK);
     previous = box;
     let sure = node.data;
     if (careful && matters(node.data)) {
-      const nearby = wanted ? textsByBand().get(Math.floor(centreOf(box).y / BAND)) : [];
-      const isJumbled = nearby?.some((other) => isOverprinted({ node, box }, other));
+      const nearby = wanted ? paintedTexts().near(centreOf(box)) : [];
+      const isJumbled = nearby.some((other) => isOverprinted({ node, box }, other));
       sure = isJumbled ? obstacles.add("printed over other text") && GAP : legiblePart(node, box, obstacles);
     }
     add(node.data.replace(/\s+/g, " "), parentOf(node), sure.replace(/\s+/g, " "));
