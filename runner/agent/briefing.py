@@ -1,6 +1,7 @@
 """The first request about a plan: all that a model is likely to need, so that it seldom has to ask."""
 
 import json
+import posixpath
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import PurePosixPath
@@ -132,9 +133,10 @@ class Briefing:
 
     def _file_list(self, diff: Mapping[str, str]) -> str:
         """By folder; first the folders that the change touches, then the shallow ones."""
-        folders: dict[PurePosixPath, list[str]] = {}
-        for path in map(PurePosixPath, self._checkout.files):
-            folders.setdefault(path.parent, []).append(path.name)
+        names: dict[str, list[str]] = {}
+        for parent, name in map(posixpath.split, self._checkout.files):
+            names.setdefault(parent, []).append(name)
+        folders = {PurePosixPath(parent): held for parent, held in names.items()}
         touched = {PurePosixPath(path).parent for path in diff}
         ordered = sorted(folders, key=lambda folder: (folder not in touched, len(folder.parts), folder))
         return "\n".join(f"{folder}/: {clip(' '.join(folders[folder]), 500)}" for folder in ordered[:300])

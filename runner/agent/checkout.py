@@ -2,15 +2,16 @@
 
 import fnmatch
 import hashlib
+import posixpath
 import re
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path, PurePosixPath
 
 from pydantic import BaseModel, Field
 
 from runner.agent.messages import Shown, Tool, clip
-from runner.system.files import inside, read_inside
+from runner.system.files import inside, read_inside, read_real
 from runner.system.redaction import Redactor
 
 LOOK_CHARACTERS = 40_000
@@ -57,9 +58,11 @@ class Checkout:
     def sources(self) -> dict[str, str]:
         """The files that people wrote, as they were when this was first asked for. Not redacted."""
         sources, room = {}, _MAX_SOURCE_CHARACTERS
+        real_folder = cache(partial(inside, self._root))  # To resolve a path takes longer than to read the file.
         for path in self.files:
-            if room > 0 and not is_generated(path) and not (self._root / path).is_symlink():
-                text = read_inside(self._root, path) or ""
+            parent, name = posixpath.split(path)
+            if room > 0 and not is_generated(path) and (folder := real_folder(parent)):
+                text = read_real(folder / name) or ""
                 room -= len(text)
                 if text and len(text) <= _MAX_SOURCE_FILE and "\0" not in text:
                     sources[path] = text

@@ -5,7 +5,6 @@ import posixpath
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
-from pathlib import PurePosixPath
 
 from runner.checks.paths import is_test_path
 
@@ -30,8 +29,9 @@ def most_relevant(sources: Mapping[str, str], changed: Collection[str], words: s
     code = [path for path in sources if _CODE.search(path) and (path in changed or not _BULK.search(path))]
     texts = {path: sources[path] for path in code if len(sources[path]) <= LARGEST_SOURCE}
     small_project = sum(map(len, texts.values())) <= 3 * room
-    imported = {found for path in code if path in changed for found in _imported_by(path, sources[path], code)}
-    touched = {PurePosixPath(path).parent for path in changed}
+    names = {name for path in code if path in changed for name in _imported_by(path, sources[path])}
+    imported = {path for path in texts if not names.isdisjoint(_names_of(path))}
+    touched = {posixpath.dirname(path) for path in changed}
     # A style sheet has the name of every part of the page, and shows the way to none.
     found = {
         path: _words_in(path if path.endswith(".css") else f"{path} {text}", words) for path, text in texts.items()
@@ -47,7 +47,7 @@ def most_relevant(sources: Mapping[str, str], changed: Collection[str], words: s
         is_setting = bool(_SETTINGS.search(path)) and path.count("/") <= (2 if len(texts[path]) < _LONG else 1)
         is_setting = is_setting or bool(_SEED.search(path))
         standing = _IMPORTED * (path in imported) + _SETTING * is_setting
-        standing += _BESIDE * (PurePosixPath(path).parent in touched)
+        standing += _BESIDE * (posixpath.dirname(path) in touched)
         return _CHANGED * (path in changed) + (standing + density) / (4 if is_test_path(path) else 1)
 
     scores = {path: relevance(path) for path in texts}
@@ -59,7 +59,7 @@ def most_relevant(sources: Mapping[str, str], changed: Collection[str], words: s
     return chosen
 
 
-def _imported_by(path: str, text: str, files: Collection[str]) -> Iterator[str]:
+def _imported_by(path: str, text: str) -> set[str]:
     """A name that is not relative may begin at any folder, as with `src/` or an alias such as `@/`."""
     folder, wanted = posixpath.dirname(path), set()
     for found in _IMPORT.finditer(text):
@@ -73,8 +73,13 @@ def _imported_by(path: str, text: str, files: Collection[str]) -> Iterator[str]:
         for name in names:
             is_relative = name.startswith(".")
             wanted.add("//" + posixpath.normpath(f"{folder or '.'}/{name}") if is_relative else f"/{name}")
-    endings = tuple({_stem(name) for name in wanted})
-    return (file for file in files if _stem(f"//{file}").endswith(endings))
+    return {_stem(name) for name in wanted}
+
+
+def _names_of(path: str) -> Iterator[str]:
+    """As `_imported_by` would give them: from the root, and from each folder on."""
+    stem = _stem(f"//{path}")
+    return (stem[slash.start() :] for slash in re.finditer("/", stem))
 
 
 def _stem(path: str) -> str:

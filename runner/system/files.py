@@ -23,7 +23,12 @@ def inside(root: Path, path: str | Path) -> Path | None:
 def read_inside(root: Path, path: str | Path) -> str | None:
     """The text of a file of the checkout; None if it is missing, outside, or too large to be source."""
     real = inside(root, path)
-    content = read_unlinked(real, MAX_FILE_BYTES + 1) if real else None
+    return read_real(real) if real else None
+
+
+def read_real(real: Path) -> str | None:
+    """As `read_inside`, for a path whose folder is resolved already. None for a link."""
+    content = read_unlinked(real, MAX_FILE_BYTES + 1)
     if content is None or len(content) > MAX_FILE_BYTES:
         return None
     return io.TextIOWrapper(io.BytesIO(content), encoding="utf-8-sig", errors="replace").read()

@@ -4,13 +4,16 @@ import os
 import stat
 from pathlib import Path
 
+_USUAL_BYTES = 65_536
+
 
 def read_unlinked(path: Path, limit: int) -> bytes | None:
     """The first `limit` bytes of the regular file at this real path; None if there is none, or a link leads there."""
     if (descriptor := _open(path, os.O_RDONLY)) is None:
         return None
     with os.fdopen(descriptor, "rb") as file:
-        return file.read(limit)
+        start = file.read(min(limit, _USUAL_BYTES))  # Room for all that is asked for is allocated at once.
+        return start + file.read(limit - len(start)) if len(start) == _USUAL_BYTES else start
 
 
 def rewrite_unlinked(path: Path, content: bytes) -> bool:

@@ -6,6 +6,7 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from functools import cached_property
 
 from runner.project.detect.files import Tree, join, parent, relative, upwards
 
@@ -79,7 +80,7 @@ class Package:
         folders = (parent(path) for path in self.tree.find("package.json"))
         return [Package(self.tree, folder) for folder in folders if self._includes(folder)]
 
-    @property
+    @cached_property
     def workspace(self) -> "Package":
         """The package in which its dependencies are installed: the top of its workspace, or itself."""
         around = (Package(self.tree, folder) for folder in upwards(self.folder))
