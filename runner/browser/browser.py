@@ -18,7 +18,6 @@ from runner.browser.profile import Profile
 from runner.browser.session import Bookmark, BrowserSession
 from runner.browser.spare import Spare
 from runner.checks.actions import Emulate
-from runner.checks.assertion import Assertion
 from runner.checks.check import Check
 from runner.errors import EnvironmentFault
 from runner.workspace import Workspace
@@ -66,7 +65,7 @@ class Browser:
                 await context.trace()
         except playwright_error() as error:
             raise EnvironmentFault(f"Chromium could not open a page: {gist(error)}") from error
-        if self.next_check and not self._spare and not _is_timed(check):
+        if self.next_check and not self._spare and not check.is_timed:
             upcoming, self.next_check = self._start(self.next_check, addresses), None
             self._spare = Spare(context.settings, upcoming.storage, upcoming.profile)
         return BrowserSession(context, self._accounts, check, label, start)
@@ -133,8 +132,3 @@ class Browser:
                 raise EnvironmentFault(f"Chromium could not open a page: {gist(error) or 'no answer'}") from error
         await self._stop()  # it died so recently that it still seemed connected
         return await self._open(addresses, start, again=False)
-
-
-def _is_timed(check: Check) -> bool:
-    """Then nothing else may take the processor from it."""
-    return any(isinstance(step, Assertion) and (step.within_seconds or step.for_seconds) for step in check.steps)

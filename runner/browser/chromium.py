@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
-import importlib
 import os
 import shlex
 import shutil
@@ -30,7 +28,8 @@ _INSTALL = (
 
 
 async def start_driver(processes: Processes) -> Playwright:
-    api = await asyncio.to_thread(importlib.import_module, "playwright.async_api")
+    from playwright import async_api as api
+
     given = os.environ.get(_NODE_VARIABLE)
     node = given or str(Path(str(api.__file__)).parents[1] / "driver" / "node")
     os.environ[_NODE_VARIABLE] = str(_without_credentials(node, processes))

@@ -119,6 +119,12 @@ class Traffic:
         kinds = ("document", "stylesheet")
         return any(one.request.resource_type in kinds for one in self._awaited(thorough=False))
 
+    @property
+    def is_silent(self) -> bool:
+        """No request or socket is open, but for a dev server's own."""
+        under_way = (one for one in self._open.values() if not _RELOADS.search(one.url))
+        return not (any(under_way) or self.sockets.open)
+
     def channels(self) -> list[float]:
         """When each socket, stream and long poll was opened, over which the app may yet speak unasked."""
         streams = [

@@ -1,6 +1,7 @@
 """One actor's browser for one item: performs steps, and says what it observed."""
 
 import contextlib
+import math
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass, field
 
@@ -131,6 +132,15 @@ class BrowserSession:
         if doubt := self._unused_fault():
             return unproven(doubt)
         return StepOutcome(note=f"unrelated errors: {summary(self.context, problems)}" if problems else "")
+
+    async def is_at_rest(self) -> bool:
+        """Whether the app can no longer tell that this browser is open."""
+        context = self.context
+        if not context.traffic.is_silent or len(context.playwright.pages) != 1 or len(context.page.frames) != 1:
+            return False
+        with contextlib.suppress(StepFailed, playwright_error()):
+            return not await context.call("hasNewPoll", math.inf)
+        return False
 
     async def snapshot(self) -> str:
         try:

@@ -143,6 +143,11 @@ class Check(Data):
         return "browser" if self.uses("browser") else "ci" if self.uses("ci") else "cli"
 
     @property
+    def is_timed(self) -> bool:
+        """Then nothing else may take the processor from it."""
+        return any(isinstance(step, Assertion) and (step.within_seconds or step.for_seconds) for step in self.steps)
+
+    @property
     def needs_app(self) -> bool:
         asks = (isinstance(step, act.Request) or getattr(step, "needs_server", False) for step in self.steps)
         return self.uses("browser") or self.uses("app") or any(asks)

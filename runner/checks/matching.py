@@ -101,8 +101,9 @@ def _words_around(text: str, start: int, end: int) -> str:
 
 def _whole_words(text: str, phrase: str, ignore_case: bool) -> Iterator[re.Match[str]]:
     # A phrase that ends in a mark, such as "sk_live_", is meant as the start of something.
-    before = f"(?<!{_WORD})" if phrase[:1].isalnum() and re.match(_WORD, phrase) else ""
-    after = f"(?!{_WORD})" if phrase[-1:].isalnum() and re.match(_WORD, phrase[-1:]) else ""
+    word = r"\w" if text.isascii() and phrase.isascii() else _WORD  # The same there, and far quicker to compile.
+    before = f"(?<!{word})" if phrase[:1].isalnum() and re.match(word, phrase) else ""
+    after = f"(?!{word})" if phrase[-1:].isalnum() and re.match(word, phrase[-1:]) else ""
     if re.match(r"\d+\.\d", phrase):
         before = f"(?:{before}|(?<=\\bv))"
     if phrase[:1].isdigit():

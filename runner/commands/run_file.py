@@ -30,7 +30,7 @@ async def run_on_working_tree(job: Job, config: Config, plan: Plan, due: Sequenc
     results = blank_results(job).replace(
         head_sha=commit,
         plan_digest=plan.digest,
-        usage=runner.resolver.usage,
+        usage=runner.session.budget.usage,
         notes=tuple(notes),
         items=tuple(runner.results_of(due, interruption)),
     )

@@ -171,7 +171,7 @@ class PullRun:
             merge_sha=self._head.merge,
             heading=self._heading,
             plan_digest=self._plan.digest,
-            usage=runner.resolver.usage,
+            usage=runner.session.budget.usage,
             notes=(*cut_short, *self._notes, *(left_out if may_be_missed else [])),
             items=items,
         )

@@ -1,6 +1,7 @@
 """What a run on a pull request and a run on a file share."""
 
 import contextlib
+import gc
 from collections.abc import AsyncIterator
 
 from runner.agent.change_info import ChangeInfo
@@ -20,6 +21,7 @@ from runner.system.evidence import Evidence
 async def plan_runner(
     job: Job, config: Config, plan: Plan, subject: ChangeInfo, evidence: Evidence, *, repo: str = "", undo: bool = False
 ) -> AsyncIterator[PlanRunner]:
+    gc.freeze()  # What the imports made is no garbage, and looking through it would take 60 ms.
     cache = CheckCache.load(job.settings.cache_dir, job.processes.redactor)
     progress = LiveProgress(job.console)
     try:

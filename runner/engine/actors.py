@@ -63,6 +63,9 @@ class Actors:
             notes.append(found.note)
         return Observation(step=step, note="; ".join(filter(None, notes)))
 
+    async def are_at_rest(self) -> bool:
+        return bool(self.sessions) and all([await session.is_at_rest() for session in self.sessions.values()])
+
     async def snapshot(self) -> str:
         with contextlib.suppress(TimeoutError, EnvironmentFault):
             async with asyncio.timeout(_DIAGNOSIS_SECONDS):

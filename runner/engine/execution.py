@@ -108,24 +108,30 @@ class Execution:
         found = await self._actors.page_errors(all_held=False)
         return self._redact(found.detail) if found.outcome == "false" else ""
 
-    async def conclude(self, check: Check, planned_by: PlannedBy) -> Result:
+    async def conclude(self, check: Check, planned_by: PlannedBy, at_rest: Callable[[], None] | None = None) -> Result:
+        """`at_rest` is called early if the item has passed, and what is left to do cannot bear on another."""
         began = time.monotonic()
         await self._fail_on_page_errors()
         if self.observations and not self.observations[-1].ok and check.needs_app:
+            await self._film.caught_up()
             self.observations[-1] = await self._explained(self.observations[-1])
         note = await self._commands.close()
         result = self._item.blank_result().judged(check, self.observations)
+        logs = logs_of(self._actors.sessions, self._app, self._app_reader.marks["start"]) if check.needs_app else {}
+        if at_rest and result.proved and await self._actors.are_at_rest():
+            at_rest()
         pictures = await self._film.finish(self.observations, self.browser)
         return result.replace(
             pictures=pictures,
             evidence=(*(picture.path for picture in pictures), *result.evidence),
-            logs=logs_of(self._actors.sessions, self._app, self._app_reader.marks["start"]) if check.needs_app else {},
+            logs=logs,
             planned_by=planned_by,
             reason="; ".join(filter(None, [result.reason, note])) if result.proved else result.reason,
             duration_ms=round(1000 * (self._seconds + time.monotonic() - began)),
         )
 
     async def close(self) -> None:
+        self._film.abandon()
         await self._commands.close()
         went_through = len(self.observations) >= len(self._check.steps) and all(seen.ok for seen in self.observations)
         await self._actors.leave(self._item.index, self.values.fresh, usable=went_through)

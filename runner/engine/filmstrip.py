@@ -1,5 +1,6 @@
 """What an execution leaves for reviewers: its logs, and pictures before actions and after assertions."""
 
+import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -43,8 +44,10 @@ class Filmstrip:
         self._workspace, self._label, self._values, self._may_scroll = workspace, label, values, may_scroll
         self._only_failures, self._is_off = taken == "failures", taken == "none"
         self._frames: list[_Frame] = []
+        self._taking: asyncio.Task[None] | None = None
 
     async def before(self, step: Step, position: int, session: BrowserSession | None) -> None:
+        await self.caught_up()
         if isinstance(step, _MATTERS) and not (self._shows_result_of(position - 1) or self._only_failures):
             await self._take(session, position, f"About to {step}", _BLUE, [step])
 
@@ -57,10 +60,22 @@ class Filmstrip:
         elif not (self._only_failures or (later and isinstance(later[0], Assertion))):
             asserted = takewhile(lambda step: isinstance(step, Assertion), (one.step for one in reversed(seen)))
             if held := [step for step in asserted if step.medium == "browser" and not isinstance(step, Read)][::-1]:
-                await self._take(session, position, f"Seen: {'; '.join(map(str, held))}", _GREEN, held)
+                caption = f"Seen: {'; '.join(map(str, held))}"
+                self._taking = asyncio.create_task(self._take(session, position, caption, _GREEN, held))
+
+    async def caught_up(self) -> None:
+        """The picture of what held is taken while the caller goes on. Until this returns, it must only read."""
+        if taking := self._taking:
+            self._taking = None
+            await taking
+
+    def abandon(self) -> None:
+        if self._taking:
+            self._taking.cancel()
 
     async def finish(self, seen: Sequence[Observation], session: BrowserSession | None) -> tuple[Picture, ...]:
         """Call it once the verdict is known: it may scroll the page."""
+        await self.caught_up()
         last = self._frames[-1] if self._shows_result_of(len(seen) - 1) else None
         if not last and seen and not (seen[-1].ok and self._only_failures):
             await self._take(session, len(seen) - 1, "The page at the end", _RED, [])

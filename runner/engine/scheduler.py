@@ -2,8 +2,9 @@
 
 import asyncio
 import itertools
-from collections.abc import Mapping, Sequence
-from typing import Protocol
+from collections.abc import Callable, Mapping, Sequence
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Protocol
 
 from runner.agent.answers import Task
 from runner.agent.change_info import ChangeInfo
@@ -12,10 +13,12 @@ from runner.checks.check import Check
 from runner.checks.results import PlannedBy, Result
 from runner.checks.verdict import Skip, Verdict
 from runner.engine.cache import CheckCache
-from runner.engine.resolve import Resolver
 from runner.engine.session import Session
 from runner.plan.item import Item
 from runner.rules.reading import ParsedItem, read_plan
+
+if TYPE_CHECKING:
+    from runner.engine.resolve import Resolver
 
 
 class Progress(Protocol):
@@ -34,11 +37,17 @@ class PlanRunner:
         self._results: dict[int, Result] = {}
         self._compared: set[int] = set()
         session.free_indexes = itertools.count(len(plan))
-        self.resolver = Resolver(session, subject, cache)
+        self._cache = cache
         readings = read_plan(plan, session.workspace.project, session.settings.base_url)
         self._readings = {item.index: reading for item, reading in zip(plan, readings, strict=True)}
         checks = (reading.check for reading in readings if reading.check)
         session.pages.built_on |= {check.builds_on for check in checks if check.builds_on is not None}
+
+    @cached_property
+    def resolver(self) -> "Resolver":
+        from runner.engine.resolve import Resolver
+
+        return Resolver(self.session, self.subject, self._cache)
 
     @property
     def results(self) -> Mapping[int, Result]:
@@ -54,17 +63,15 @@ class PlanRunner:
             self.session.warm_up()
         open_tasks = (Task(item, self._readings[item.index]) for item in items if self._is_open(item))
         tasks = [task for task in open_tasks if await self.resolver.can_resolve(task)]
+        ruled = [item for item in items if not any(task.item is item for task in tasks)]
+        if not tasks:
+            await self._run_by_rules(ruled)
+            return
         resolving = asyncio.create_task(self.resolver.resolve(tasks, self.plan, self.record))
         try:
             async with self.resolver.lock:
-                ruled = [item for item in items if not any(task.item is item for task in tasks)]
-                following = self._next_in_browser(ruled)
-                for item in ruled:
-                    self.progress.started(item.text)
-                    self.session.browser.next_check = following.get(item.index)
-                    self.record(item.index, await self._by_rules(item, self._readings[item.index]))
-            if tasks:
-                self.progress.started("Checking the other items")
+                await self._run_by_rules(ruled)
+            self.progress.started("Checking the other items")
             await resolving
         finally:
             resolving.cancel()
@@ -105,6 +112,35 @@ class PlanRunner:
         unreached = Verdict("fail", f"timeout: {interruption} before this item was decided", "not reached")
         return [self.results.get(item.index) or self._blank(item).with_verdict(unreached) for item in items]
 
+    async def _run_by_rules(self, items: Sequence[Item]) -> None:
+        """One at a time. But a page may open while the last item's, which is at rest, is pictured and closed."""
+
+        async def run(item: Item, earlier: asyncio.Task[None] | None, at_rest: Callable[[], None] | None) -> None:
+            result = await self._by_rules(item, self._readings[item.index], at_rest)
+            if earlier:
+                await earlier
+            self.record(item.index, result)
+
+        following, running = self._next_in_browser(items), None
+        try:
+            async with asyncio.TaskGroup() as group:
+                for item, then in itertools.zip_longest(items, items[1:]):
+                    self.progress.started(item.text)
+                    self.session.browser.next_check = following.get(item.index)
+                    at_rest = asyncio.get_running_loop().create_future()
+                    may_overlap = then and item.index not in self.session.pages.built_on and self._opens_a_page(then)
+                    running = group.create_task(
+                        run(item, running, partial(at_rest.set_result, None) if may_overlap else None)
+                    )
+                    await asyncio.wait([running, at_rest], return_when=asyncio.FIRST_COMPLETED)
+        except ExceptionGroup as errors:
+            raise errors.exceptions[0] from None
+
+    def _opens_a_page(self, item: Item) -> bool:
+        check = self._readings[item.index].check
+        is_all_browser = check is not None and all(step.medium == "browser" for step in check.steps)
+        return check is not None and is_all_browser and check.builds_on is None and not check.is_timed
+
     def _next_in_browser(self, items: Sequence[Item]) -> dict[int, Check | None]:
         """For each item that starts with a clean browser, the Check of the next such item."""
         checks = {item.index: self._readings[item.index].check for item in items}
@@ -120,12 +156,12 @@ class PlanRunner:
         )
         return not (reading.complete or reading.final or is_bare_step or self.waits_for_ci(item))
 
-    async def _by_rules(self, item: Item, reading: ParsedItem) -> Result:
+    async def _by_rules(self, item: Item, reading: ParsedItem, at_rest: Callable[[], None] | None) -> Result:
         if reading.check and reading.check.steps:
-            result = await self.session.run(item, reading.check, "rules")
+            result = await self.session.run(item, reading.check, "rules", at_rest)
         else:
             result = self._blank(item).skipped(reading.skip or Skip("it has no step to run"))
-        return result if self.resolver.client else reading.advise(result)
+        return result if self.session.settings.model else reading.advise(result)
 
     def _blank(self, item: Item) -> Result:
         return item.blank_result().replace(classification=self._readings[item.index].classification)

@@ -5,7 +5,7 @@ import contextlib
 import itertools
 import logging
 import time
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
 from pathlib import Path
 
 from runner.agent.budget import Budget
@@ -101,10 +101,14 @@ class Session:
                 self.note_changed_data(item.index)
             await execution.close()
 
-    async def run(self, item: Item, check: Check, planned_by: PlannedBy) -> Result:
+    async def run(
+        self, item: Item, check: Check, planned_by: PlannedBy, at_rest: Callable[[], None] | None = None
+    ) -> Result:
+        if check.is_timed:
+            await self.workspace.evidence.written()
         async with self.execution(item, check) as execution:
             await execution.advance(check.steps)
-            return await execution.conclude(check, planned_by)
+            return await execution.conclude(check, planned_by, at_rest)
 
     def note_changed_data(self, index: int) -> None:
         self.changed_data.add(index)

@@ -7,6 +7,7 @@
 Repetition is bounded, so a pattern looks at a bounded number of tokens wherever it is tried.
 """
 
+import functools
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -81,8 +82,9 @@ class Vocabulary:
         return _word(piece[1] if piece[0] == piece[-1] == "'" and len(piece) == 3 else piece)
 
 
+@functools.cache
 def _word(key: str) -> Matcher:
-    return Matcher(lambda _, at, captures: [(at + 1, captures)], frozenset({key}))  # `_advance` has compared it.
+    return Matcher(lambda _, at, captures: [(at + 1, captures)], frozenset({key}))  # Its caller has compared it.
 
 
 def _firsts(parts: Sequence[Matcher]) -> frozenset[str] | None:
@@ -106,6 +108,9 @@ def _either(options: Sequence[Matcher]) -> Matcher:
 
 
 def _in_turn(parts: Sequence[Matcher]) -> Matcher:
+    if len(parts) == 1:
+        return parts[0]
+
     def match(tokens: Sequence[Token], at: int, captures: Captures) -> Iterable[Match]:
         reached = {at: captures}
         for part in parts:

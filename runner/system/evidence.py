@@ -1,5 +1,6 @@
 """A run's files, kept out of reach of the code under test until the run has ended."""
 
+import asyncio
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
@@ -38,6 +39,9 @@ class Evidence:
         path = self.save(name, b"")
         self._pending.append(self._worker.submit(lambda: (self._folder / path).write_bytes(make())))
         return path
+
+    async def written(self) -> None:
+        await asyncio.gather(*(asyncio.shield(asyncio.wrap_future(one)) for one in self._pending))
 
     def deliver(self, out: Path, reports: dict[str, str] | None = None) -> None:
         """Writes the evidence and `reports`, which are already redacted, to a folder that ignores itself in git."""
