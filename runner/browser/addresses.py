@@ -18,14 +18,12 @@ _BARE_HOST = re.compile(r"(localhost|[\w.-]+\.(localhost|local|test)|\d+(\.\d+){
 class Addresses:
     app: App
     config: Config
-    base: str
-    """The address of the app's main service."""
 
     async def resolve(self, given: str) -> str:
         """The URL to open for a route or an address that an item names."""
         given = given.strip()
         url = self.app.rewrite(f"http://{given}" if _BARE_HOST.match(given) else given)
-        base = await self.app.url_for(url, is_page=True) if url.startswith("/") else self.base
+        base = await (self.app.url_for(url, is_page=True) if url.startswith("/") else self.app.url())
         prefix = urlsplit(base).path
         if url.startswith("/") and not url.startswith("//") and not f"{url}/".startswith(f"{prefix}/"):
             url = prefix + url

@@ -48,7 +48,7 @@ class _Fingerprint:
 async def require_own_page(reader: PageReader, asked: str, steps: Sequence[Assertion]) -> None:
     """`steps` all held on the page that was just `asked` for. Raises if they would have for any address."""
     context = reader.context
-    if not (sibling := sibling_of(asked, context.addresses.base)) or not context.addresses.is_own(asked):
+    if not (sibling := sibling_of(asked, await context.addresses.app.url())) or not context.addresses.is_own(asked):
         return
     for step in steps:
         if await _is_particular(reader, step):

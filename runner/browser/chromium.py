@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import asyncio
+import contextlib
 import os
 import shlex
 import shutil
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from runner.browser import scripts
 from runner.browser.failures import gist, playwright_error
@@ -27,7 +29,51 @@ _INSTALL = (
 )
 
 
-async def start_driver(processes: Processes) -> Playwright:
+class Chromium:
+    """Launched when it is first needed, and again if it has died or was closed."""
+
+    def __init__(self, processes: Processes) -> None:
+        self.devices: dict[str, Any] = {}
+        self._processes = processes
+        self._launching: asyncio.Task[Browser] | None = None
+        self._driver: Playwright | None = None
+        self._browser: Browser | None = None
+
+    def warm_up(self) -> None:
+        """Launches it while other work goes on. If that fails, the first to need it will say so."""
+        if not (self._browser and self._browser.is_connected()) and (not self._launching or self._launching.done()):
+            self._launching = asyncio.create_task(self._launch())
+            self._launching.add_done_callback(lambda task: task.cancelled() or task.exception())
+
+    async def running(self) -> Browser:
+        """A caller that is cancelled does not cancel the launch for the others."""
+        self.warm_up()
+        assert self._launching
+        return await asyncio.shield(self._launching)
+
+    async def close(self) -> None:
+        if self._launching:
+            await asyncio.wait([self._launching], timeout=3)
+            self._launching.cancel()
+        await self._stop()
+
+    async def _launch(self) -> Browser:
+        await self._stop()
+        self._driver = await _start_driver(self._processes)
+        self.devices = self._driver.devices  # Playwright copies them all each time.
+        self._browser = await _start_browser(self._driver, self._processes)
+        return self._browser
+
+    async def _stop(self) -> None:
+        """The driver closes Chromium as it ends."""
+        driver, self._driver, self._browser = self._driver, None, None
+        if driver:
+            with contextlib.suppress(playwright_error(), TimeoutError):
+                async with asyncio.timeout(3):
+                    await driver.stop()
+
+
+async def _start_driver(processes: Processes) -> Playwright:
     from playwright import async_api as api
 
     given = os.environ.get(_NODE_VARIABLE)
@@ -44,7 +90,7 @@ async def start_driver(processes: Processes) -> Playwright:
     return driver
 
 
-async def launch(driver: Playwright, processes: Processes) -> Browser:
+async def _start_browser(driver: Playwright, processes: Processes) -> Browser:
     program = _find(driver)
     try:
         return await driver.chromium.launch(

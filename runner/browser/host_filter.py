@@ -19,13 +19,13 @@ _NOT_VISITED = base64.b64encode(b"<!doctype html><link rel=icon href=data:,><p>N
 
 
 class HostFilter:
-    def __init__(self, session: CDPSession, addresses: Addresses) -> None:
-        self._session = session
+    def __init__(self, browser: Browser, session: CDPSession, addresses: Addresses) -> None:
+        self.browser, self._session = browser, session
         self.addresses = addresses
 
     @classmethod
     async def guard(cls, browser: Browser, addresses: Addresses) -> HostFilter:
-        host_filter = cls(await browser.new_browser_cdp_session(), addresses)
+        host_filter = cls(browser, await browser.new_browser_cdp_session(), addresses)
         host_filter._session.on("Fetch.requestPaused", host_filter._decide)
         everything = bool(addresses.app.headers)
         await host_filter._session.send(

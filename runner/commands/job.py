@@ -6,6 +6,7 @@ import time
 from collections.abc import Awaitable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -21,6 +22,7 @@ from runner.system.git import Git, find_repository
 from runner.system.processes import Processes
 
 if TYPE_CHECKING:
+    from runner.browser.chromium import Chromium
     from runner.config import Config
 
 T = TypeVar("T")
@@ -61,6 +63,13 @@ class Job:
     @property
     def server_url(self) -> str:
         return self.environ.get("GITHUB_SERVER_URL") or "https://github.com"
+
+    @cached_property
+    def chromium(self) -> "Chromium":
+        """For the plan's own items. It can start before their session does."""
+        from runner.browser.chromium import Chromium
+
+        return Chromium(self.processes)
 
     async def checkout(self) -> Git:
         if git := await find_repository(self.processes, self.root):

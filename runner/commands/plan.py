@@ -1,6 +1,8 @@
 """Reads a plan, from a pull request or a file, and decides whether there is anything to run."""
 
+import contextlib
 import json
+from collections.abc import AsyncIterator, Sequence
 from pathlib import Path
 
 from runner.commands.job import Job
@@ -14,6 +16,7 @@ from runner.github.trust import require_trust
 from runner.plan.item import Item
 from runner.plan.parsing import Plan, parse_plan, parse_plan_file
 from runner.report.markdown import as_text
+from runner.rules.hints import may_need_a_browser
 from runner.settings import DEFAULT_CONFIG
 from runner.system.files import read_document
 from runner.system.results_folder import clear_earlier_results, write_results
@@ -44,9 +47,10 @@ async def run_pull(job: Job, reference: str | None) -> int:
     await require_trust(api, pull, job.event, job.settings, plan.digest, _listing(plan))
     require_open(job, pull)
     from runner.commands.checkout import on_head
-    from runner.commands.run_pull import PullRun
 
-    async with on_head(job, api, pull) as head:
+    async with _chromium_ahead(job, due), on_head(job, api, pull) as head:
+        from runner.commands.run_pull import PullRun
+
         return await PullRun(job, head, plan, heading, due).run()
 
 
@@ -92,6 +96,17 @@ async def plan_of(job: Job, api: Api, pull: Pull) -> tuple[str | None, Plan]:
     # Loading the config's schema would take longer than all the rest of a run that has nothing to do.
     heading = (await job.config(text)).heading if await job.config_mentions("heading", text) else None
     return heading, parse_plan(pull.body, heading) if heading else plan
+
+
+@contextlib.asynccontextmanager
+async def _chromium_ahead(job: Job, due: Sequence[Item]) -> AsyncIterator[None]:
+    """It takes about as long to start as the rest of the runner takes to load, and has a core to itself meanwhile."""
+    if any(may_need_a_browser(item.text) for item in due):
+        job.chromium.warm_up()
+    try:
+        yield
+    finally:
+        await job.chromium.close()
 
 
 def _is_due(job: Job, item: Item) -> bool:

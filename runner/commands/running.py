@@ -26,7 +26,7 @@ async def plan_runner(
     progress = LiveProgress(job.console)
     try:
         async with open_session(
-            job.root, job.settings, config, job.processes, evidence, repo=repo, undo=undo
+            job.root, job.settings, config, job.processes, evidence, repo=repo, undo=undo, chromium=job.chromium
         ) as session:
 
             async def run_scenario(step: Step) -> Observation:

@@ -5,7 +5,7 @@ import contextlib
 import time
 from collections.abc import AsyncIterator, Sequence
 
-from runner.browser import BrowserSession
+from runner.browser.session import BrowserSession
 from runner.checks.actions import Action
 from runner.checks.assertions import ExpectLoaded
 from runner.checks.check import Check, Step

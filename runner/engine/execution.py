@@ -4,7 +4,7 @@ import re
 import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 
-from runner.browser import BrowserSession
+from runner.browser.session import BrowserSession
 from runner.checks.actions import Action, Open, Probe, Request, Run
 from runner.checks.assertion import Assertion
 from runner.checks.assertions import Relative

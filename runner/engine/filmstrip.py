@@ -8,9 +8,9 @@ from itertools import takewhile
 from typing import Literal
 
 from runner.app.app import App, Mark
-from runner.browser import BrowserSession
 from runner.browser.evidence import last_lines, logs
 from runner.browser.pictures import Shot, secret_boxes, shoot
+from runner.browser.session import BrowserSession
 from runner.checks import actions as act
 from runner.checks.assertion import Assertion
 from runner.checks.check import Step

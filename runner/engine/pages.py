@@ -4,7 +4,8 @@ import asyncio
 import contextlib
 from dataclasses import dataclass
 
-from runner.browser import Bookmark, Browser, BrowserSession
+from runner.browser.browser import Browser
+from runner.browser.session import Bookmark, BrowserSession
 from runner.checks.check import Check, Step
 from runner.errors import EnvironmentFault
 

@@ -60,7 +60,7 @@ class PlanRunner:
     async def run(self, items: Sequence[Item]) -> None:
         """Rules run their items in order while the model drafts. Its Checks stand alone, so they can come after."""
         if any(self._readings[item.index].classification == "browser" for item in items):
-            self.session.warm_up()
+            self.session.browser.chromium.warm_up()
         open_tasks = (Task(item, self._readings[item.index]) for item in items if self._is_open(item))
         tasks = [task for task in open_tasks if await self.resolver.can_resolve(task)]
         ruled = [item for item in items if not any(task.item is item for task in tasks)]
@@ -121,12 +121,13 @@ class PlanRunner:
                 await earlier
             self.record(item.index, result)
 
-        following, running = self._next_in_browser(items), None
+        checks = (self._readings[item.index].check for item in items)
+        self.session.browser.expect(one for one in checks if one and one.uses("browser") and one.builds_on is None)
+        running = None
         try:
             async with asyncio.TaskGroup() as group:
                 for item, then in itertools.zip_longest(items, items[1:]):
                     self.progress.started(item.text)
-                    self.session.browser.next_check = following.get(item.index)
                     at_rest = asyncio.get_running_loop().create_future()
                     may_overlap = then and item.index not in self.session.pages.built_on and self._opens_a_page(then)
                     running = group.create_task(
@@ -140,14 +141,6 @@ class PlanRunner:
         check = self._readings[item.index].check
         is_all_browser = check is not None and all(step.medium == "browser" for step in check.steps)
         return check is not None and is_all_browser and check.builds_on is None and not check.is_timed
-
-    def _next_in_browser(self, items: Sequence[Item]) -> dict[int, Check | None]:
-        """For each item that starts with a clean browser, the Check of the next such item."""
-        checks = {item.index: self._readings[item.index].check for item in items}
-        clean = (
-            index for index, check in checks.items() if check and check.uses("browser") and check.builds_on is None
-        )
-        return {index: checks[following] for index, following in itertools.pairwise(clean)}
 
     def _is_open(self, item: Item) -> bool:
         reading = self._readings[item.index]

@@ -10,7 +10,8 @@ from pathlib import Path
 
 from runner.agent.budget import Budget
 from runner.app.app import App
-from runner.browser import Browser
+from runner.browser.browser import Browser
+from runner.browser.chromium import Chromium
 from runner.checks.check import Check, Step
 from runner.checks.observation import Observation
 from runner.checks.results import PlannedBy, Result
@@ -38,12 +39,12 @@ log = logging.getLogger(__name__)
 
 
 class Session:
-    def __init__(self, workspace: Workspace, settings: Settings, budget: Budget) -> None:
+    def __init__(self, workspace: Workspace, settings: Settings, budget: Budget, chromium: Chromium) -> None:
         self.workspace = workspace
         self.budget = budget
         """Of the whole run: a scenario that an item names asks the model too."""
         self.settings = settings
-        self.browser = Browser(workspace, read_login_step)
+        self.browser = Browser(workspace, read_login_step, chromium)
         self.pages = Pages(self.browser)
         self.performers: dict[Medium, Performer] = {"ci": _unavailable, "scenario": _unavailable}
         """Flows fill in the kinds of step that need more than a checkout."""
@@ -57,11 +58,6 @@ class Session:
         """By item."""
         self._as_found: Checkpoint | None = None
         self._opened_at = time.time()
-        self._launch: asyncio.Task[None] | None = None
-
-    def warm_up(self) -> None:
-        """Starts the browser while other work goes on. If that fails, the first item to need it will say so."""
-        self._launch = self._launch or asyncio.create_task(self._launch_quietly())
 
     async def leave_as_found(self) -> None:
         """Makes the checkout as it is now the one that `close` goes back to."""
@@ -105,7 +101,7 @@ class Session:
         self, item: Item, check: Check, planned_by: PlannedBy, at_rest: Callable[[], None] | None = None
     ) -> Result:
         if check.is_timed:
-            await self.workspace.evidence.written()
+            await asyncio.gather(self.workspace.evidence.written(), self.browser.opened_ahead())
         async with self.execution(item, check) as execution:
             await execution.advance(check.steps)
             return await execution.conclude(check, planned_by, at_rest)
@@ -136,15 +132,8 @@ class Session:
         await self.workspace.app.stop()
 
     async def close(self) -> None:
-        if self._launch:
-            self._launch.cancel()
-            await asyncio.wait([self._launch])
         await asyncio.gather(self.browser.close(), self.workspace.app.close())
         await self.tidy()
-
-    async def _launch_quietly(self) -> None:
-        with contextlib.suppress(EnvironmentFault):
-            await self.browser.launch()
 
 
 async def inspect_project(root: Path, config: Config, processes: Processes) -> tuple[WorkTree, Project]:
@@ -166,6 +155,7 @@ async def open_session(
     repo: str = "",
     undo: bool = False,
     budget: Budget | None = None,
+    chromium: Chromium | None = None,
 ) -> AsyncIterator[Session]:
     tree, project = await inspect_project(root, config, processes)
     environment = Environment(project, processes, tree if undo else None)
@@ -173,7 +163,7 @@ async def open_session(
     workspace = Workspace(
         root, repo or root.name, config, processes.env, processes, project, environment, server, tree, evidence, undo
     )
-    session = Session(workspace, settings, budget or Budget(settings.max_model_tokens))
+    session = Session(workspace, settings, budget or Budget(settings.max_model_tokens), chromium or Chromium(processes))
     try:
         yield session
     finally:

@@ -141,7 +141,7 @@ class Checker:
     async def _by_rules(self, item: Item, reading: ParsedItem, timeout: float) -> Result:
         check = reading.check or Check()
         if check.uses("browser"):
-            self._session.warm_up()
+            self._session.browser.chromium.warm_up()
             await self._app.url()
         if check.steps:
             async with asyncio.timeout(timeout):

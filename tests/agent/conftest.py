@@ -108,16 +108,11 @@ class Notes:
 @contextlib.asynccontextmanager
 async def _lend(owner, borrower):
     """A test makes up to seven runs, and launching a Chromium for each would double its time."""
-
-    async def launch():
-        await owner.launch()
-        borrower._driver, borrower._chromium = owner._driver, owner._chromium
-
-    borrower.launch, borrower._host_filter = launch, owner._host_filter
+    own, borrower.chromium, borrower._host_filter = borrower.chromium, owner.chromium, owner._host_filter
     try:
         yield
     finally:
-        owner._host_filter, borrower._driver = borrower._host_filter, None
+        owner._host_filter, borrower.chromium = borrower._host_filter, own
 
 
 @pytest.fixture(scope="package")

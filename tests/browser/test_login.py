@@ -76,9 +76,9 @@ def test_one_sign_in_serves_later_items(rig, form):
 
 def test_a_context_that_was_opened_ahead_serves_only_the_user_it_was_opened_for(rig):
     Shop(rig)
-    rig.session.browser.next_check = Check()  # Opened before anyone has signed in.
+    rig.session.browser.expect([Check()] * 2)  # Opened before anyone has signed in.
     assert verdict(rig.run(*ORDERS)) == "pass"
-    rig.session.browser.next_check = Check()
+    rig.session.browser.expect([Check()] * 2)
     assert verdict(rig.run(visit("/"), shows("Hello qa"))) == "pass"
     assert verdict(rig.run(visit("/"), shows("Hello visitor"), signed_out=True)) == "pass"
 
