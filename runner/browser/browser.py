@@ -30,7 +30,6 @@ class Browser:
     def __init__(self, workspace: Workspace, login_steps: LoginSteps, chromium: Chromium) -> None:
         self.chromium = chromium
         self._workspace = workspace
-        self._addresses = Addresses(workspace.app, workspace.config)
         self._accounts = Accounts(workspace, login_steps)
         self._long_polls: set[str] = set()
         self._host_filter: HostFilter | None = None
@@ -70,6 +69,10 @@ class Browser:
     async def close(self) -> None:
         self._spares.abandon()
         await self.chromium.close()
+
+    @property
+    def _addresses(self) -> Addresses:
+        return Addresses(self._workspace.app, self._workspace.config)
 
     def _open_ahead(self, most: int) -> None:
         while self._upcoming and len(self._spares) < most:

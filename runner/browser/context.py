@@ -67,10 +67,9 @@ class PageContext:
         self.playwright: BrowserContext
         self.page: Page
         """The tab in front."""
-        self.devtools: dict[Page, CDPSession] = {}
-        """For pictures. Each ends with its tab."""
         self.tracing = False
         self.holds_secrets = bool(self.addresses.app.headers)
+        self._devtools: dict[Page, CDPSession] = {}
         self._session_storage: dict[str, str] = {}
         self._watched: dict[str, Mapping[str, object]] = {}
 
@@ -173,6 +172,12 @@ class PageContext:
                         frame = None
                     elif not _INTERRUPTED.search(gist(error)):
                         raise
+
+    async def devtools(self) -> CDPSession:
+        """For the tab in front. It ends with the tab."""
+        if (page := self.page) not in self._devtools:
+            self._devtools[page] = await self.playwright.new_cdp_session(page)
+        return self._devtools[page]
 
     async def watch(self, phrases: Sequence[Mapping[str, object]]) -> None:
         """From now on, pages report to the event log each time that one of these comes into view."""

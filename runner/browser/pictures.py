@@ -91,9 +91,7 @@ async def shoot(
 
 async def _capture(context: PageContext) -> bytes:
     """Playwright's own screenshot restyles the page to hide the caret, and waits for its fonts."""
-    if (page := context.page) not in context.devtools:
-        context.devtools[page] = await context.playwright.new_cdp_session(page)
-    answer = await context.devtools[page].send("Page.captureScreenshot", {"optimizeForSpeed": True})
+    answer = await (await context.devtools()).send("Page.captureScreenshot", {"optimizeForSpeed": True})
     return base64.b64decode(answer["data"])
 
 

@@ -138,8 +138,9 @@ class BrowserSession:
         context = self.context
         if not context.traffic.is_silent or len(context.playwright.pages) != 1 or len(context.page.frames) != 1:
             return False
+        has_fetched = any(one.is_data for one in context.traffic.exchanges)
         with contextlib.suppress(StepFailed, playwright_error()):
-            return not await context.call("hasNewPoll", math.inf)
+            return not (has_fetched and await context.call("hasNewPoll", math.inf))
         return False
 
     async def snapshot(self) -> str:

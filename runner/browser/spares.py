@@ -22,7 +22,7 @@ class Spares:
 
     def add(self, storage: Storage, profile: Profile) -> None:
         """They open one after another, so that the first is ready soon."""
-        earlier = [opening for _, _, opening in self._all]
+        earlier = self._all[-1][2] if self._all else None
         self._all.append((storage, profile, asyncio.create_task(self._open(storage, profile, earlier))))
 
     async def take(self, storage: Storage, profile: Profile) -> PageContext | None:
@@ -49,9 +49,13 @@ class Spares:
         while self._all:
             self._all.pop()[2].cancel()
 
-    async def _open(self, storage: Storage, profile: Profile, earlier: list[Opening]) -> PageContext | None:
+    async def _open(self, storage: Storage, profile: Profile, earlier: Opening | None) -> PageContext | None:
         if earlier:
-            await asyncio.wait(earlier)
+            await asyncio.wait([earlier])
+            if earlier.cancelled() or not earlier.result():  # Then this one would fail too, and as slowly.
+                return None
         with contextlib.suppress(playwright_error(), TimeoutError, EnvironmentFault):
-            return await self._open_context(storage, profile)
+            context = await self._open_context(storage, profile)
+            await context.devtools()
+            return context
         return None

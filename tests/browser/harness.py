@@ -106,6 +106,12 @@ class Rig:
         self.wait(self.session.browser.forget_sessions())
         object.__setattr__(self.session.workspace, "config", Config.model_validate({"timeouts": TIMEOUTS} | config))
 
+    def expect(self, count):
+        async def announce():
+            self.session.browser.expect([Check()] * count)
+
+        self.wait(announce())
+
     def run(self, *steps, **options):
         return self.wait(self._result(steps, **options))
 

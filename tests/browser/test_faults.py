@@ -31,7 +31,7 @@ def test_chromium_gets_no_credentials_and_is_relaunched_after_it_dies(tmp_path, 
     earlier = started_since([])
     with open_rig(tmp_path) as rig:
         rig.app.pages["/"] = "Fine"
-        rig.session.browser.expect([Check()] * 3)  # The contexts that are opened ahead die too.
+        rig.expect(3)  # The contexts that are opened ahead die too.
         tab = rig.wait(rig.session.browser.new_session(Check(), "tab"))
         assert rig.wait(tab.perform(visit("/"))).ok
         driver, *chromium = started_since(earlier)

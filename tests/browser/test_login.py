@@ -8,7 +8,6 @@ import zipfile
 import pytest
 
 from runner.checks import actions as act
-from runner.checks.check import Check
 from tests.browser.conftest import ENVIRON
 from tests.browser.harness import click, fill, lacks, open_rig, shows, the, url_is, verdict, visit
 from tests.support.repository import free_port
@@ -76,9 +75,9 @@ def test_one_sign_in_serves_later_items(rig, form):
 
 def test_a_context_that_was_opened_ahead_serves_only_the_user_it_was_opened_for(rig):
     Shop(rig)
-    rig.session.browser.expect([Check()] * 2)  # Opened before anyone has signed in.
+    rig.expect(2)  # Opened before anyone has signed in.
     assert verdict(rig.run(*ORDERS)) == "pass"
-    rig.session.browser.expect([Check()] * 2)
+    rig.expect(2)
     assert verdict(rig.run(visit("/"), shows("Hello qa"))) == "pass"
     assert verdict(rig.run(visit("/"), shows("Hello visitor"), signed_out=True)) == "pass"
 
