@@ -45,7 +45,7 @@ class Line:
 def reason_of(item: Result) -> str:
     """With the cause first, which is what a reviewer came for."""
     if item.reason == str(Skip("", "manual")):
-        return f"{item.reason}: check it, and tick it yourself"
+        return f"{item.reason}: it calls for a person's judgement, so check it and tick its box in the description"
     return item.reason.removeprefix(f"{item.not_fixed}\n")
 
 

@@ -159,7 +159,8 @@ def test_a_control_names_the_action_that_it_was_taken_before():
 
 def test_a_failure_leads_with_its_cause_and_a_fixed_item_says_how_it_failed(tmp_path):
     unfixed = failing("a", "fix out of scope: too large\nexit status 2", not_fixed="fix out of scope: too large")
-    fixed = Result(text="b", status="fixed", commits=("abc1234",), fix=Fix(summary="trim", failure="trailing space"))
+    fix = Fix(summary="trim", failure="exit status 1\ntrailing space")
+    fixed = Result(text="b", status="fixed", commits=("abc1234",), fix=fix)
     results = RunResults(items=(unfixed, fixed))
     for view in (render_report(results), report_files(results, "", tmp_path)["report.html"]):
         assert view.index("exit status 2") < view.index("too large") and "trailing space" in view
