@@ -30,6 +30,14 @@ _LOOSE = re.compile(
     r"| (?:[<>]=?|!==?|is not) |^(?!(?:assert|expect|verify)[A-Z_])[\w.]+$"
 )
 _EXACT = re.compile(r" ===? |\babs\(|(?<!not)\.to_?(?:[hH]ave|[cC]ontain|Match)|By[A-Z]\w+\(|_by_\w+\(")
+# They hold of more than one value, even beside an exact comparison.
+_ALTERNATIVES = re.compile(
+    r"==.*(?: or |\|\|).*==| in [(\[{]0, 0|^expect\(.*\)\.to\w+\(expect\.any(?:thing)?\(\w*\)\)$"
+)
+# They hold of any true value, or of any error, unless they are told which.
+_UNCOMPARED = re.compile(
+    r"(?![\w.]*(?:assert|expect|verify|check|isclose))(?:not )?[\w.]+\([^=]*\)|assert(?:\.ok)?\([^=]*\)"
+)
 # The value that is expected stands in for one that is missing, as in `cart.tax ?? 3`.
 _DEFAULT = re.compile(rf"(?:\?\?|\|\||\bor|\.get\([^(),]+,|\bgetattr\([^()]+,[^(),]+,) *({_LITERAL})\)")
 _SYNONYMS = {"True": "true", "False": "false", "None": "null"}
@@ -88,7 +96,10 @@ def admits_other_values(stated: str, assertion: str) -> bool:
     values = {value for value in _stated(stated)[1] if value not in _UNTELLING}
     defaults = {_value(found) for found in _DEFAULT.findall(assertion)} - {"0", ""}
     code = re.sub(_LITERAL, "0", " ".join(assertion.split()))
-    return bool(values & defaults or (values and _LOOSE.search(code) and not _EXACT.search(code)))
+    is_named = any(value in _values_in(assertion) or has_phrase(assertion, value) for value in values)
+    is_loose = _LOOSE.search(code) or (_UNCOMPARED.fullmatch(code) and not is_named)
+    has_alternatives = len(values) == 1 and _ALTERNATIVES.search(code)
+    return bool(values & defaults or has_alternatives or (values and is_loose and not _EXACT.search(code)))
 
 
 def _stated(stated: str) -> tuple[str, list[str]]:

@@ -36,6 +36,8 @@ _COUNTS = re.compile(
     r"\.(?:hasA|a)ssertions\(|\btoHave(?:Length|Count)\(|\b(?:expect|assert).*\.(?:length|size|count)\b"
 )
 _NOT_EMPTY = r"(?:[1-9]|[\[{]\s*[^\s\]}.])"
+_CALLS_BACK_LATER = re.compile(r"\b(?:setTimeout|setInterval|setImmediate|addEventListener|subscribe|on|once)\s*\(")
+_AWAITS_CALLBACK = re.compile(r"\bnew Promise\b|\.(?:hasA|a)ssertions\(|Timers|\bwaitFor")
 _FAILS = re.compile(r"\b(?:throw|expect|assert)\b")
 
 
@@ -74,7 +76,7 @@ class JsTests:
 
     def calls_in(self, body: Span) -> Iterator[Call]:
         """Only those that surely run, and whose failure is not caught."""
-        doubtful = [*self._doubtful(body), *self._loops_that_may_not_run(body)]
+        doubtful = [*self._doubtful(body), *self._loops_that_may_not_run(body), *self._callbacks(body)]
         for found in _CALL.finditer(self._code, *body):
             name, start, after = found[1], found.start(), self._end(found.end() - 1) + 1
             line = bisect.bisect_left(self._breaks, start) + 1
@@ -132,6 +134,12 @@ class JsTests:
             over = self._code[line : found.start()] if found[1] else self._code[opening + 1 : closing]
             if not self._is_own_list(re.split(r"\b(?:of|in)\b|<=?", over)[-1].strip("; \t\n")):
                 yield opening, closing if found[1] else self._statement_end(closing + 1)
+
+    def _callbacks(self, body: Span) -> Iterator[Span]:
+        """Those of timers and events, unless the test waits for one or counts its assertions."""
+        if not _AWAITS_CALLBACK.search(self._code, *body):
+            for found in _CALLS_BACK_LATER.finditer(self._code, *body):
+                yield found.end(), self._end(found.end() - 1)
 
     def _is_own_list(self, code: str) -> bool:
         """A table or a bound that the test itself wrote down, or a constant."""

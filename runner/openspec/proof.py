@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,7 +26,7 @@ class _Asserted:
     """Empty if no step's comment precedes it."""
     statement: str
     code: str
-    """Its own, and that of its step."""
+    """Its own, that of its step, and the values that it was seen to compare."""
 
 
 class Proof:
@@ -98,10 +98,13 @@ class Proof:
 
     def _assertions(self, outcome: Outcome) -> Iterator[_Asserted]:
         is_python = outcome.file is not None and outcome.file.suffix == ".py"
+        values: dict[Sequence[Frame], str] = defaultdict(str)
+        for at, value in outcome.equal:
+            values[at] += f"\n== {value}"
         for stack, code in self._reached_in_python(outcome) if is_python else self._reached_in_js(outcome):
             place = self._sources.place_of(stack, outcome.task)
             step = place.step if place else outcome.task if outcome.task.count(".") > 1 else ""
-            yield _Asserted(step, code, f"{code}\n{place.code}" if place else code)
+            yield _Asserted(step, code, f"{code}\n{place.code if place else ''}{values[stack]}")
 
     def _reached_in_python(self, outcome: Outcome) -> Iterator[tuple[Sequence[Frame], str]]:
         for stack in outcome.stacks:

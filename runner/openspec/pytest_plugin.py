@@ -1,5 +1,5 @@
 """Loaded by the project's own pytest, to tell what its report does not: the tests that it collected, the lines of
-test code that each one reached, and where it found the texts that it looked for. It uses only the standard library, of
+test code that each one reached, and the plain values that it compared. It uses only the standard library, of
 any Python that pytest runs on.
 """
 
@@ -15,9 +15,11 @@ from typing import Any
 
 _MOST_STACKS = 5000
 _MARGIN = 24
+_LONGEST_VALUE = 500
 _TESTS = (str(Path("tests").resolve()) + os.sep, str(Path("tests").absolute()) + os.sep)
 _stacks: set[tuple[tuple[str, int], ...]] = set()
 _finds: list[tuple[tuple[tuple[str, int], ...], str, str]] = []
+_equal: set[tuple[tuple[tuple[str, int], ...], str]] = set()
 _other_tracers: list[Any] = []
 
 # Assertions that pytest compiled for an earlier run would not call its hooks when they pass.
@@ -40,6 +42,7 @@ def pytest_itemcollected(item: Any) -> None:
 def pytest_runtest_call(item: Any) -> None:
     _stacks.clear()
     _finds.clear()
+    _equal.clear()
     _other_tracers.append(sys.gettrace())
     sys.settrace(_trace)
 
@@ -49,6 +52,7 @@ def pytest_runtest_teardown(item: Any) -> None:
         sys.settrace(_other_tracers.pop())
         item.user_properties.append(("stacks", json.dumps(sorted(_stacks))))
         item.user_properties.append(("finds", json.dumps(_finds)))
+        item.user_properties.append(("equal", json.dumps(sorted(_equal))))
 
 
 def pytest_assertion_pass() -> None:
@@ -58,6 +62,8 @@ def pytest_assertion_pass() -> None:
 def pytest_assertrepr_compare(op: str, left: object, right: object) -> None:
     if op == "in":
         _note_find(sys._getframe(), left, right)
+    elif op == "==" and {type(left), type(right)} <= {int, float, str} and left == right and len(_equal) < _MOST_STACKS:
+        _equal.add((_stack_of(sys._getframe()), repr(left)[:_LONGEST_VALUE]))
 
 
 def _note_find(frame: FrameType, part: object, whole: object) -> None:

@@ -63,6 +63,8 @@ def _asserted(node: ast.AST, own_functions: set[str]) -> ast.expr | None:
             return None if _is_fixed(test) else test
         case ast.If(test=test, body=[*_, last]) if isinstance(last, ast.Raise) or ".fail(" in ast.unparse(last)[:20]:
             return None if _is_fixed(test) else ast.copy_location(_opposite(test), test)
+        case ast.Call(func=ast.Attribute(attr="assertTrue"), args=[test, *_]):  # What follows is only a message.
+            return None if _is_fixed(test) else test
         case ast.Call(func=ast.Name(id=name) | ast.Attribute(attr=name), args=given) if _ASSERTING.fullmatch(name):
             is_fixed = name.startswith("assert") and not name.startswith("assert_") and _are_fixed(given[:2])
             return None if is_fixed or name in own_functions else node
@@ -105,7 +107,10 @@ def _swallows(node: ast.AST) -> bool:
         return {part.id for part in ast.walk(caught) if isinstance(part, ast.Name)}
 
     if isinstance(node, ast.With):
-        return any("suppress(" in ast.unparse(item) and names(item) & _CATCH_ALL for item in node.items)
+        return any(
+            re.search(r"(?:suppress|[rR]aises)\(", ast.unparse(item)) and names(item) & _CATCH_ALL
+            for item in node.items
+        )
     return isinstance(node, ast.Try) and any(
         (handler.type is None or names(handler.type) & _CATCH_ALL)
         and not re.search(r"\braise\b|\.fail\(|\bassert", ast.unparse(handler))

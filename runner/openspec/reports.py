@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
 from urllib.parse import unquote
@@ -53,6 +53,8 @@ class Outcome:
     stacks: tuple[tuple[Frame, ...], ...] = ()
     """From pytest: each line of test code that it reached, with the lines that called it."""
     finds: tuple[Find, ...] = ()
+    equal: tuple[tuple[tuple[Frame, ...], str], ...] = ()
+    """From pytest: where it found two plain values equal, and that value as a literal."""
     in_fixture: bool = False
     passed_on_retry: bool = False
     page: str = ""
@@ -160,10 +162,11 @@ def read_pytest(report: str, root: Path) -> Iterator[Outcome]:
         path, name, task = _identified(test_id, root)
         stacks = tuple(map(_frames, json.loads(properties.get("stacks", "[]"))))
         finds = tuple(Find(_frames(stack), *texts) for stack, *texts in json.loads(properties.get("finds", "[]")))
+        equal = tuple((_frames(stack), value) for stack, value in json.loads(properties.get("equal", "[]")))
+        passed = Outcome(name, path, "passed", task, stacks=stacks, finds=finds, equal=equal)
         problem = next((child for child in test if child.tag in ("failure", "error")), None)
         if problem is None:
-            is_skipped = test.find("skipped") is not None
-            yield Outcome(name, path, "skipped" if is_skipped else "passed", task, stacks=stacks, finds=finds)
+            yield passed if test.find("skipped") is None else replace(passed, status="skipped")
             continue
         summary, trace = plain(problem.get("message", "")), plain(problem.text or "")
         # Of chained exceptions, the last is the one that ended the test.
@@ -174,7 +177,7 @@ def read_pytest(report: str, root: Path) -> Iterator[Outcome]:
             yield Outcome(path.name, path, "broken", "", _raised(trace), frames)
         else:
             message = _raised(trace) if problem.tag == "error" else summary
-            yield Outcome(name, path, "failed", task, message, frames, stacks, finds, in_fixture=problem.tag == "error")
+            yield replace(passed, status="failed", message=message, frames=frames, in_fixture=problem.tag == "error")
 
 
 def _frames(stack: list[tuple[str, int]]) -> tuple[Frame, ...]:
