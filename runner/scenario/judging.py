@@ -20,6 +20,7 @@ from runner.shell.judge.command import judge_command
 from runner.shell.judge.exits import doubt_about_answers, watched_responses
 from runner.shell.judge.told_failures import told_failure
 from runner.shell.result import CommandResult
+from runner.shell.statuses import unawaited_job
 from runner.shell.tools import HTTP_CLIENTS, READERS, is_housekeeping
 
 _NOT_FOUND = 127
@@ -109,7 +110,8 @@ def _ending(run: BlockRun, words: str, samples: Sequence[Sample], may_fail: bool
 
 def _doubts_about_output(ran: CommandResult, is_decided_later: bool) -> list[StepOutcome]:
     """For a block whose output no Expect looks at."""
-    why = told_failure(ran)
+    job = unawaited_job(ran.invocations)
+    why = f"`wait` without a process id ignores the status of `{job.line[:80]}`" if job else told_failure(ran)
     doubts = [unproven(f"Exit code 0, but {why}") if why else None]
     doubts += [
         doubt_about_answers(_as_a_success(ran, False, ())),

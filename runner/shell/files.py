@@ -22,7 +22,7 @@ _MOST_FILES = 2000
 _PROSE = (".md", ".mdx", ".rst", ".html")
 # A setting, an assignment or a call, but no directive to a tool, whose place is a comment.
 _CODE = re.compile(r"""(?!(?:type|noqa|pragma|pylint|mypy|ruff|fmt):)(?:["']?[a-z][\w.-]*["']?: |[\w.-]+(?: ?=|\())""")
-_COMMENT_LINE = re.compile(r"^[ \t]*(?:#|//|;|-- ).*", re.MULTILINE)
+_COMMENT = re.compile(r"^[ \t]*(?:#|//|;|-- ).*|[ \t](?:#|//) .*|(?<!\S)/\*\*?\s(?s:.{0,5000}?)\*/", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,7 @@ class Files:
         if path.suffix in _PROSE or not _CODE.match(wanted):
             return False
         text = str(self._text(path).value)
-        return not has_phrase(_COMMENT_LINE.sub("", text), wanted) and has_phrase(text, wanted)
+        return not has_phrase(_COMMENT.sub("", text), wanted) and has_phrase(text, wanted)
 
     def _is_written(self, path: Path) -> bool:
         """By the time of its last change, which `cp -p` and `tar` cannot set back as they do the other."""

@@ -44,7 +44,7 @@ def lost_statuses(invocations: Sequence[Invocation], project: Project) -> Iterat
             continue
         if program_of(parent.layers[0]) == "find" and ";" in parent.layers[0]:
             yield parent, "`find -exec … ;` ignores its status. End it with `+`"
-        if job := _unawaited_job(parent.children):
+        if job := unawaited_job(parent.children):
             yield job, "`wait` without a process id ignores its status"
         options = _shell_options(parent, project)
         is_one_shell = ".ONESHELL" in options and not _STOPS_ON_ERROR.search(options)
@@ -64,7 +64,7 @@ def is_silent_make(invocation: Invocation) -> bool:
     return invocation.program == "make" and bool(_make_option("s", invocation) or "--silent" in invocation.words)
 
 
-def _unawaited_job(calls: Sequence[Invocation]) -> Invocation | None:
+def unawaited_job(calls: Sequence[Invocation]) -> Invocation | None:
     """Also in a script of the tree, whose status cannot answer for jobs that it never asks about."""
     waits = [each for each in calls if each.program == "wait"]
     if not waits or any(len(each.words) > 1 or each.call.function for each in waits):

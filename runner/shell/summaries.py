@@ -71,6 +71,9 @@ _WITHOUT_COUNTS = (
 _STARTS_WITH_TOTAL = ("RSpec", "Minitest", "Maven", "Gradle", "Jasmine", "ExUnit", "PHPUnit")
 _BEGINNINGS = (("pytest", r"=+ test session starts =+"), ("cargo", r"running \d+ tests?"), ("Vitest", r" RUN  v\S+ .*"))
 _PYTEST_STOPPED = r"!{3,} (?:\S*Exit|Interrupted|KeyboardInterrupt|stopping after|xdist\S*Interrupted)\b.*"
+# The tests of a plugin run pytest in a temporary folder, and may print all that it said.
+_QUOTED_PYTEST = re.compile(r"(?<!=)=+ test session starts =+\n(?:(?!rootdir).*\n){0,4}rootdir: .*/pytest-of-")
+_PYTEST_EDGE = re.compile(r"= test session starts =|^(?P<report>=+ .* in [\d.]+ ?s.*\n?)", re.MULTILINE)
 _PYTEST_MARKS = {".": "passed", "X": "passed", "s": "skipped", "x": "skipped", "F": "failed", "E": "failed"}
 _PYTEST_PROGRESS = re.compile(r"^([.sxXFE]+) *\[ *(\d+)%\]$", re.MULTILINE)
 _GO_TEST = re.compile(
@@ -128,6 +131,7 @@ def summaries_in(output: str, *, one_pytest: bool = False) -> list[Summary]:
     With `one_pytest`, the last report is its own. It may quote other runs: those of a plugin's tests, say.
     """
     text = _PREFIX.sub("", "\n".join(line[:_LONGEST_LINE].rstrip() for line in output.splitlines()))
+    text = _without_quoted_runs(text)
     reports = list(_reports(text)) or list(_machine_reports(output, text))
     if one_pytest and (own := [each for each in reports if each.runner == "pytest"]):
         return [replace(own[-1], is_unfinished=bool(_lines(_PYTEST_STOPPED, text[-1000:])))]
@@ -158,6 +162,18 @@ def summaries_in(output: str, *, one_pytest: bool = False) -> list[Summary]:
     if "Vitest" in found and (escaped := _ESCAPED_IN_VITEST.search(text)):
         found["Vitest"] = replace(found["Vitest"], escaped_error=escaped[1])
     return list(found.values())
+
+
+def _without_quoted_runs(text: str) -> str:
+    """Each ends with its report. One that was killed has none, and the last report is that of the real run."""
+    last = max((edge.start() for edge in _PYTEST_EDGE.finditer(text) if edge["report"]), default=0)
+    kept, done = [], 0
+    for quoted in _QUOTED_PYTEST.finditer(text):
+        edge = _PYTEST_EDGE.search(text, quoted.end())
+        has_report = edge and edge["report"] and edge.start() < last
+        kept.append(text[done : quoted.start()])
+        done = edge.end() if edge and has_report else quoted.end()
+    return "\n".join([*kept, text[done:]])
 
 
 def _reports(text: str) -> Iterator[Summary]:

@@ -92,6 +92,7 @@ def test_the_status_and_signs_in_the_output_decide(verdict, step, result):
         ("""echo '{"success": false}' | sh -c cat""", "SKIPPED"),
         ('tool 3; echo "exit: $?"', "SKIPPED"),
         ("cd missing\nls", "SKIPPED"),
+        ("python3 -c 'raise SystemExit(1)' &\nwait\necho finished", "SKIPPED"),
         ("assert_same() { [ $1 = $2 ]; }\nassert_same a b\nassert_same a a", "FAIL"),
         ("grep c notes.txt\ntest -f notes.txt", "SKIPPED"),
         ("python3 -c 'raise SystemExit(1)'\ntest -f notes.txt", "SKIPPED"),

@@ -12,7 +12,8 @@ FILES = {
     "src/deep/prices.py": "RATE = 0.2  # TODO\n",
     "src/index.ts": "",
     "config.js": "",
-    "server.js": "// License: MIT\n  // app.use(helmet())\n// port = 80\nport = 80\n",
+    "server.js": "// License: MIT\n  // app.use(helmet())\n// port = 80\nport = 80 // tls = true\n"
+    "/*\napp.use(cors())\n*/\n",
     "web/config.js": "key = 'sk_live_51H'",
     "vendor/left-pad/LICENSE": "",
     "web/index.ts": "",
@@ -41,6 +42,8 @@ def project(shared_checkout):
         ("missing.py", False, "ok"),
         ("prices.py", False, "false"),
         ("server.js", Comparison(contains="app.use(helmet())"), "unproven"),
+        ("server.js", Comparison(contains="tls = true"), "unproven"),
+        ("server.js", Comparison(contains="app.use(cors())"), "unproven"),
         ("server.js", Comparison(contains="port = 80"), "ok"),
         ("server.js", Comparison(contains="License: MIT"), "ok"),
         ("LICENSE", True, "unproven"),

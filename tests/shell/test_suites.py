@@ -12,6 +12,9 @@ from tests.support.repository import write
 
 PASSES = ExpectExit()
 TWO = "== 2 passed in 0.1s ==\n"
+BEGINS = "== test session starts ==\nrootdir: /shop\n"
+QUOTED = ".== test session starts ==\nplatform linux\nrootdir: /tmp/pytest-of-ci/pytest-1/test_a0\n"
+IN_THREAD = "  a.py:1: PytestUnhandledThreadExceptionWarning: Exception in thread T\n  \n  Traceback:\n"
 MOCHA = "  2 passing (3ms)\n"
 NODE = "ok 1 - {}\n# pass 1\n# fail 0\n"
 SCRIPTS = {
@@ -27,7 +30,7 @@ FILES = {
     "package.json": json.dumps({"scripts": SCRIPTS}),
     "Makefile": "test:\nifdef COV\n\tpytest --cov\nelse\n\tpytest\nendif\nspec:\n\t@echo TODO\n"
     "verify: $(STEPS)\n\t@echo All checks passed\n",
-    "check.js": "",
+    "check.js": "main()",
     "web/focused.test.js": "it.only('a', () => {})",
     "ci.sh": "set -e\npytest -q\n",
     "lint.sh": 'ruff check\nif [ -n "$FULL" ]; then pytest; fi\n',
@@ -60,6 +63,16 @@ def project(tmp_path_factory):
         ("pytest -q", ".", "unproven"),
         ("pytest", "1 failed, 1 passed in 0.1s\n", "false"),
         ("pytest -s", f"1 failed in 0.1s\n{TWO}", "ok"),
+        ("tox", f"{BEGINS}{QUOTED}== 1 failed in 0.1s ==\n{TWO}", "ok"),
+        ("pytest -s && mypy", f"{BEGINS}{QUOTED}{QUOTED}== 1 error in 1s ==\n{QUOTED}{TWO}", "ok"),
+        ("tox", f"{BEGINS}== 1 failed in 0.1s ==\n{BEGINS}{TWO}", "false"),
+        ("pytest a.py b.py", f"collected 2 items / 1 skipped\n{TWO}", "unproven"),
+        ("pytest tests", f"collected 2 items / 1 skipped\n{TWO}", "ok"),
+        ("pytest", f"PytestReturnNotNoneWarning: but a.py::test_a returned <class 'bool'>.\n{TWO}", "unproven"),
+        ("pytest", f"{IN_THREAD}  AssertionError: assert 0\n{TWO}", "unproven"),
+        ("pytest", f"{IN_THREAD}  OSError: closed\n{TWO}", "ok"),
+        ("node check.js in.csv", "Usage: check.js IN OUT\n", "unproven"),
+        ("node check.js --help", "Usage: check.js IN OUT\n", "ok"),
         ("pytest", "3 skipped in 0.1s\n", "unproven"),
         ("pytest", "== 2 tests collected in 0.1s ==\n", "unproven"),
         ("pytest --collect-only", "== 2 tests collected in 0.1s ==\n", "ok"),

@@ -13,6 +13,7 @@ from runner.shell.judge.left_out import uncollected_test
 from runner.shell.judge.told_failures import is_failed_check
 from runner.shell.result import CommandResult
 from runner.shell.summaries import Summary
+from runner.shell.wrappers import operands
 
 _BUILD_TOOLS = {"Maven": "mvn", "Gradle": "gradle"}
 _REPLAYED = re.compile(
@@ -23,7 +24,12 @@ _REPLAYED = re.compile(
 # Node counts a file that reported no test as one test that passed.
 _NODE_FILE = re.compile(r"^(?:✔|ok \d+ -) (\S+\.[cm]?[jt]sx?)(?: \([\d.]+ms\))?$", re.MULTILINE)
 _FOCUSED = re.compile(r"^[ \t]*(?:(?:it|test|describe|context)(?:\.\w+)?\.only|fit|fdescribe)\(", re.MULTILINE)
-_NEVER_AWAITED = re.compile(r"RuntimeWarning: coroutine '((?:\w+\.)?test_\w*)' was never awaited")
+# What pytest and unittest only warn of, although a test may have failed by it.
+_HOLLOW_PASS = re.compile(
+    r"coroutine '(?:\w+\.)?test_\w*' was never awaited|PytestReturnNotNoneWarning: .* returned (?:<class 'bool'>|False)"
+    r"|PytestUnhandledThreadExceptionWarning: .*(?=\n(?: .*\n|\n){0,60}? +AssertionError\b)"
+)
+_SKIPPED_MODULE = re.compile(r"^(?:collecting \.\.\. )?collected \d+ items? .*/ \d+ skipped", re.MULTILINE)
 _HOMEMADE_NOTHING = re.compile(r"(?<![\w.,/])0(?:/0)? (?:tests?|pass\w*|specs?)\b(?! (?:fail|skip))|\bPassed: 0\b")
 
 
@@ -145,8 +151,11 @@ def _doubt_about_counts(ran: CommandResult, runners: Sequence[Invocation]) -> St
     skipped = sum(each.skipped for each in ran.summaries)
     if skipped and (passed < len(named) or (names_functions and has_only_those)):
         return unproven(f"{skipped} of the tests that it names did not run")
-    if unawaited := _NEVER_AWAITED.search(ran.done.output.text):
-        return unproven(f"`{unawaited[1]}` counts as passed, but it was never awaited, so its body did not run")
+    given = [word for each in runners for word in operands(each.words, ("-k", "-m")) if each.program == "pytest"]
+    if given and all(word.endswith(".py") for word in given) and _SKIPPED_MODULE.search(ran.done.output.text):
+        return unproven("one of the files that it names was skipped as a whole")
+    if warning := _HOLLOW_PASS.search(ran.done.output.text):
+        return unproven(f"a test counts as passed whatever it found: {warning[0][:300]}")
     reasons = (uncollected_test(each, ran.project) for each in runners if each.program == "pytest")
     return next(map(unproven, filter(None, reasons)), None)
 

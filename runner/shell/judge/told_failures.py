@@ -71,6 +71,14 @@ def _own_failure(ran: CommandResult, lines: list[str]) -> str | None:
     """What comes before word of a retry or a fallback was dealt with. A check provokes errors on purpose."""
     recovered = max((number for number, line in enumerate(lines, 1) if _RECOVERS.search(line)), default=0)
     is_check = any(map(tools.is_named_as_check, ran.direct))
+    asked = [word for each in ran.direct if not each.children for word in each.words[1:] if word != each.script]
+    if (
+        lines
+        and lines[0].lower().startswith("usage:")
+        and asked
+        and not re.search(r"help|usage|-[h?]\b", " ".join(asked))
+    ):
+        return lines[0]
     for line in lines[recovered:]:
         is_last_complaint = line == lines[-1] and _GIVES_UP.match(line) and line in ran.done.stderr.text
         if is_failed_check(line) or is_last_complaint or (_ERROR.search(line) and not is_check):
