@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from runner.browser import dates, pointer, scripts
 from runner.browser.context import PageContext
+from runner.browser.failures import playwright_error
 from runner.browser.locators import Control, find, usable
 from runner.browser.settling import settle
 from runner.checks import actions as act
@@ -27,7 +28,14 @@ _ACCESS = f"(all) => all.map((one) => ({scripts.CALL_ON_ELEMENT})(one, ['accessT
 
 
 async def click(context: PageContext, control: Control) -> None:
-    await (control.locator.tap() if context.profile.device else control.locator.click())
+    press = control.locator.tap if context.profile.device else control.locator.click
+    try:
+        await press()
+    except playwright_error() as error:
+        # Playwright waits for it to stand still. A person clicks a button that bounces for ever.
+        if "element is not stable" not in str(error) or re.search("intercepts pointer|performing", str(error)):
+            raise
+        await press(force=True)
 
 
 async def fill(context: PageContext, control: Control, step: act.Fill) -> None:

@@ -138,7 +138,7 @@ async def usable(context: PageContext, target: Target, purpose: Purpose, *, enab
         return bool((await find(context, target, purpose)).facts)
 
     deadline = time.monotonic() + context.timeouts.expect
-    hovered, scrolled, viewed = bool(context.profile.device), False, False
+    hovered, scrolled, viewed, focused = bool(context.profile.device), False, False, False
     while True:
         found = await find(context, target, purpose, "control")
         if len(found.facts) > 1:
@@ -156,6 +156,10 @@ async def usable(context: PageContext, target: Target, purpose: Purpose, *, enab
                     return control
                 if time.monotonic() > deadline:
                     raise StepFailed("unproven", f"{target} is below the screen, and {context.where} does not scroll")
+                continue
+            if control.readonly and not (focused or control.disabled or control.behind_dialog):
+                focused = True
+                await handle.focus()  # To keep autofill out, a field may be read-only until then.
                 continue
         if found.concealed and not hovered:
             hovered = True

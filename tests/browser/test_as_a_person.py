@@ -275,6 +275,7 @@ def test_what_came_of_leaving_a_field_is_not_the_doing_of_a_button_that_is_dead(
     assert not rig.misjudged(
         at_once=form(doubt, "onblur=saved()"),
         by_request=form(doubt, "onchange=\"fetch('/api/200?wait=0.2', {method: 'POST'}).then(saved)\""),
+        pushed_away=form("pass", "onblur=this.after(out);saved()"),
         submits_too=form("pass", "onblur=saved()", "<button>Save</button>"),
         later=form("pass", "onblur=out.append('Checked')", "<button onclick=setTimeout(saved,99)>Save</button>"),
     )
@@ -297,4 +298,14 @@ def test_a_click_that_came_before_its_code_fails_nothing(rig):
         added=lazy(doubt, f"save.onmouseover = () => {tag}"),
         hovered=lazy("pass", on_hover, click("Save", "hover")),
         loaded_by_the_click=lazy("fail", "save.onclick = () => import('/save.js')"),
+    )
+
+
+def test_a_control_need_not_be_at_rest_nor_ready_before_it_is_touched(rig):
+    bounces = "<style>@keyframes up { to { translate: 0 -4px } } #save { animation: up 0.3s infinite }</style>"
+    field = "<input aria-label=Name readonly %s oninput=out.append('Typed')><p id=out></p>"
+    assert not rig.misjudged(
+        bounces=Case("pass", bounces + button("say('Saved')()"), click("Save"), shows("Saved")),
+        until_focus=Case("pass", field % "onfocus=this.readOnly=false", fill("Name", "A"), shows("Typed")),
+        for_good=Case("fail: … is read-only", field % "", fill("Name", "A"), shows("Typed")),
     )

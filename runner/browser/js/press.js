@@ -23,7 +23,7 @@ function beginPress(event) {
   const button = event.composedPath().find(isButton);
   pressWatcher.disconnect();
   scriptWatcher.disconnect();
-  press = button && !button.matches("[popovertarget], [commandfor]") ? {} : null;
+  press = button && !button.matches("[popovertarget], [commandfor]") ? { button } : null;
   if (!press) return;
   for (const root of [document, ...shadowRoots]) pressWatcher.observe(root, CHANGES);
   scriptWatcher.observe({ type: "resource" });
@@ -34,8 +34,10 @@ function beginLeaving(event) {
   if (press && !press.releasedAt && field.localName && isField(field)) Object.assign(press, { field, isLeaving: true });
 }
 
-function endPress() {
+function endPress(event) {
   if (!press || press.releasedAt) return;
+  // The field's message has pushed the button away from under the pointer, so nothing shows that the button is dead.
+  if (!event.composedPath().includes(press.button)) press.wasAnswered = true;
   const ending = Object.assign(press, { isLeaving: false, releasedAt: native.now() });
   native.setTimeout(() => {
     if (press !== ending) return;
@@ -57,6 +59,7 @@ for (const [owner, name] of [
   [Worker.prototype, "postMessage"],
   [IDBDatabase.prototype, "transaction"],
   [XMLHttpRequest.prototype, "send"],
+  ...(window.Clipboard ? ["write", "writeText", "readText"] : []).map((name) => [Clipboard.prototype, name]),
   ...["fetch", "open", "alert", "confirm", "prompt"].map((name) => [window, name]),
   ...["setTimeout", "setInterval", "requestAnimationFrame"].map((name) => [window, name]),
 ]) {
