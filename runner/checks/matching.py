@@ -124,7 +124,7 @@ def _continues(text: str, found: re.Match[str]) -> bool:
     before = text[max(0, found.start() - 2) : found.start()] + found[0][0]
     after = found[0][-1] + text[found.end() : found.end() + 2]
     return bool(
-        re.fullmatch(r"[^\W_]-[^\W\d_]|\d[-:/]\d", before)
+        re.fullmatch(r"[^\W_]-[^\W\d_]|\d[-:/]\d|[^\d]?[-−][$€£¥₹]", before)
         or re.fullmatch(r"[^\W_]-[^\W_]|[^\W_]@[^\W\d_]|\d[:/]\d|\d[+~][^\W_]", after)
         or ("." in words[-1].rstrip(".") and re.fullmatch(r"[^\W_]\.[^\W_]", after))
     )

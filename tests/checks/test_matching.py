@@ -65,6 +65,7 @@ def test_another_number_or_word_is_not_there(text, phrase):
         ("2.4.0-beta.1", "2.4.0"),
         ("1.0.0+build5", "1.0.0"),
         ("role: non-admin", "admin"),
+        ("Balance: -$5.00", "$5.00"),
         ("The signature couldn't be verified", "verified"),
         ("3 pods are not yet ready", "ready"),
         ('"express-session": "1"', "express"),

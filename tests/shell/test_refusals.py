@@ -46,6 +46,8 @@ FILES = {
     "scripts/tag.py": 'import subprocess\nsubprocess.run(["git", "push", "--tags"])\n',
     "dev": '#!/bin/bash\nsend() { git push; }\ncase "$1" in\n test) pytest ;;\n out) send ;;\nesac\n',
     "scripts/clean.sh": '#!/bin/sh\ncd "$(dirname "$0")"\nrm -rf ../build\ngit push -q ../fixture.git main\n',
+    "cli_test.sh": "#!/bin/sh\ntear_down() { rm -f out; }\n./cli > out\ntear_down\n",
+    "e2e_test.sh": "#!/bin/sh\nteardown() { terraform destroy; }\nteardown\n",
     "mvnw": "#!/bin/sh\ncurl -O https://downloads.example.com/maven.zip\n",
     "web/package.json": json.dumps({"scripts": {"build": "vercel --prod"}}),
 }
@@ -331,3 +333,8 @@ def test_no_text_hides_a_push_on_the_line_before_it(project, pieces, glue):
     text = glue.join(pieces)
     refusal(text, project), cannot_fail(text, project)
     assert refusal(f"git push\n{text}", project)
+
+
+def test_a_scripts_own_teardown_is_as_harmful_as_its_commands(project):
+    assert not refusal("./cli_test.sh", project)
+    assert "terraform destroy" in refusal("./e2e_test.sh", project)

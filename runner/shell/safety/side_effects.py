@@ -91,7 +91,10 @@ def harm_of(invocation: Invocation) -> str | None:
                 return harm
     if invocation.program in _OFFLINE_USES:
         return _live_use(invocation)
-    return _deletion(invocation) or next(filter(None, map(_harm_by_name, _action_names(invocation))), None)
+    named = next(filter(None, map(_harm_by_name, _action_names(invocation))), None)
+    # Tests in shell have such functions, whose commands are examined one by one.
+    is_own_teardown = named == _TEARS_DOWN and re.search(rf"\b{re.escape(invocation.program)} *\(\)", invocation.text)
+    return _deletion(invocation) or (None if is_own_teardown else named)
 
 
 def is_teardown(harm: str) -> bool:
