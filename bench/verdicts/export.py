@@ -1,6 +1,7 @@
 """Exports the browser items of a kept run on the healthy app, and runs them in `@playwright/test` on each variant."""
 
 import os
+import shlex
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -43,12 +44,12 @@ def measure(plan: Plan, results: Path) -> list[Outcome]:
             checkout.create(plan, root / "app", old_bugs=bugs)
             checkout.add_dependencies(plan.app, root / "app")
             env = os.environ | checkout.environment(plan.app) | {"PORT": str(port := free_port())}
+            if reset := config.server.reset:
+                env["RESET_COMMAND"] = f"cd {shlex.quote(str(root / 'app'))} && {reset}"
             source = as_file(run, [tests[name] for name in due], config, "javascript")
             (root / "tests").mkdir()
             with serving(plan.app, root / "app", env):
-                (found,) = in_playwright_test(
-                    root / "tests", source, [f"http://127.0.0.1:{port}"], plan.app.environment
-                )
+                (found,) = in_playwright_test(root / "tests", source, [f"http://127.0.0.1:{port}"], env)
         for name, outcome in zip(due, found, strict=True):
             outcomes[name].append(outcome)
     return [Outcome(f"{plan.name} {name}", tuple(test.gaps), *outcomes[name]) for name, test in tests.items()]

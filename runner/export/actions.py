@@ -17,7 +17,8 @@ _CLICKS = {"double-click": "dblclick", "right-click": "click", "scroll to": "scr
 
 def write_action(script: Script, step: act.Action, matched: Target | None) -> None:
     if isinstance(step, act.Request):
-        sent = name("page.request").call(
+        script.settle(step)
+        sent = Code("request", "api").call(
             "fetch",
             step.url,
             method=step.method.upper() if step.method.upper() != "GET" else None,
@@ -30,7 +31,9 @@ def write_action(script: Script, step: act.Action, matched: Target | None) -> No
         raise Inexpressible("it runs a command")
     elif not _write_condition(script, step):
         _write_page_action(script, step, matched)
-    script.is_settled = False
+    if isinstance(step, act.Open):
+        script.opened.append(script.seen(step))
+    script.busy += [one for one in script.opened if step.medium != "browser" or one == script.seen(step)]
 
 
 def request_pattern(request: str) -> Code:
@@ -86,6 +89,7 @@ def _write_page_action(script: Script, step: act.Action, matched: Target | None)
 
     match step:
         case act.Open():
+            script.settle(step)  # Leaving a page cancels what it was still saving.
             if step.new_tab:
                 script.add(form("{0} = {1}", "{0} = {1}", page, _context(page).call("new_page").awaited))
             script.do(page.call("goto", step.url))

@@ -27,15 +27,23 @@ _STATES = {
     "in the viewport": "to_be_in_viewport",
 }
 _INVALID = "one => one.matches(':invalid, [aria-invalid=true]')"
-_OVERFLOWS = "one => one.scrollWidth > one.clientWidth + 1 || one.getBoundingClientRect().right > innerWidth + 1"
 
 
 def write_assertion(script: Script, step: Assertion, matched: Target | None) -> None:
-    if step.for_seconds:
-        raise Inexpressible("Playwright's assertions end as soon as they hold")
     holds_early = step.is_absence or isinstance(step, Read) or script.check.kind_of(step) == "kept"
-    if holds_early and not step.within_seconds:
+    # What a page shows before the server answers, it may take back.
+    must_last = step.claim is not None and step.lasting and not (step.transient or step.for_seconds)
+    if (holds_early or must_last) and step.medium == "browser" and not step.within_seconds:
         script.settle(step)
+    _write_once(script, step, matched)
+    if step.for_seconds and not isinstance(step, Read):
+        if step.medium != "browser":
+            raise Inexpressible("it watches what is outside the browser")
+        with script.repeating(step, step.for_seconds):
+            _write_once(script, step, matched)
+
+
+def _write_once(script: Script, step: Assertion, matched: Target | None) -> None:
     match step:
         case Read():
             value = read(script, step, step.value, matched)
@@ -57,13 +65,11 @@ def _write_page_assertion(script: Script, step: Assertion, matched: Target | Non
             scope = locator(page, step.within, "container") if step.within else page
             if step.shown:
                 shown = call("visible_text", scope, step.text, match_case=step.match_case or None)
-                _assert(script, step, shown, "to_be_visible")
-                if step.claim is not None:
-                    _is(script, step, call("is_opaque", shown).awaited, True)
+                _write_visible(script, step, shown)
             else:
                 _write_witness(script, step, step.within)
-                found = scope.call("get_by_text", pattern_of("contains", step.text, step.match_case))
-                _assert(script, step, visible(found), "to_have_count", 0)
+                found = call("mentions", scope, step.text, match_case=step.match_case or None)
+                _assert(script, step, found, "to_have_count", 0)
         case expect.ExpectElement():
             _write_state(script, step, matched)
         case expect.ExpectProperty():
@@ -76,7 +82,8 @@ def _write_page_assertion(script: Script, step: Assertion, matched: Target | Non
         case expect.ExpectOrder():
             if step.texts:
                 phrases = [call("phrase", text) for text in step.texts]
-                _assert(script, step, visible(locator(page, step.target)), "to_contain_text", phrases)
+                found = visible(locator(page, step.target))
+                _assert(script, step, found, "to_contain_text", phrases, use_inner_text=True)
             if step.sorted:
                 _compare(script, step, Text(target=step.target, all=True), "sorted", step.sorted)
         case expect.ExpectPage(of="url" | "title"):
@@ -97,8 +104,8 @@ def _write_page_assertion(script: Script, step: Assertion, matched: Target | Non
         case expect.ExpectLoaded():
             _write_witness(script, step, None)
         case expect.ExpectFits():
-            element = visible(locator(page, step.target)).then(FIRST) if step.target else page.call("locator", "html")
-            _is(script, step, element.call("evaluate", in_page(_OVERFLOWS)).awaited, False)
+            found = visible(locator(page, step.target)) if step.target else page.call("locator", "html")
+            _is(script, step, call("fits", found).awaited, True)
         case expect.ExpectEvent():
             _write_event(script, step)
         case _:
@@ -108,8 +115,7 @@ def _write_page_assertion(script: Script, step: Assertion, matched: Target | Non
 def _assert(
     script: Script, step: Assertion, subject: Code, matcher: str, *arguments: object, **options: object
 ) -> None:
-    timeout = step.within_seconds and step.within_seconds * 1000
-    asserted = call(matcher.removeprefix("not_"), *arguments, **options, timeout=timeout)
+    asserted = call(matcher.removeprefix("not_"), *arguments, **options, timeout=script.timeout(step))
     if matcher.startswith("not_"):
         asserted = Code(f"not.{asserted.js}", f"not_{asserted.py}")
     script.do(call("expect", subject).then(asserted))
@@ -131,6 +137,13 @@ def _is(script: Script, step: Assertion, test: Code, expected: bool) -> None:
     write_expect(script, _general(step, Text(), "equals", expected), Value(test, "json"))
 
 
+def _write_visible(script: Script, step: Assertion, found: Code) -> None:
+    if step.claim is None:
+        _assert(script, step, found, "to_be_visible")
+    else:
+        script.do(call("expect_shown", found, timeout=script.timeout(step)))
+
+
 def _write_witness(script: Script, step: Assertion, container: Target | None) -> None:
     """Nothing is shown on a blank page, or in a container that is not there."""
     page = script.page(step)
@@ -147,7 +160,7 @@ def _write_state(script: Script, step: expect.ExpectElement, matched: Target | N
         _write_witness(script, step, step.target.within)
         _assert(script, step, visible(found), "to_have_count", 0)
     elif step.state == "visible":
-        _assert(script, step, visible(found) if matched else visible(found).then(FIRST), "to_be_visible")
+        _write_visible(script, step, visible(found) if matched else visible(found).then(FIRST))
     elif step.state == "invalid":
         _is(script, step, found.call("evaluate", in_page(_INVALID)).awaited, True)
     else:
@@ -161,7 +174,9 @@ def _write_property(script: Script, step: expect.ExpectProperty, matched: Target
         wanted = _wanted(step, matcher, expected)
         if step.of == "text":
             method = "to_have_text" if matcher == "equals" else "to_contain_text"
-            _assert(script, step, found, "not_" * negated + method, wanted)
+            # The inner text has nothing that is hidden, but its letter case is that of the style.
+            is_inner = matcher == "contains" and not step.match_case
+            _assert(script, step, found, "not_" * negated + method, wanted, use_inner_text=is_inner or None)
         elif step.of == "value" and (matched or step.target).role in ("combobox", "listbox"):
             _compare(script, step, FieldValue(target=step.target), matcher, expected, negated=negated)
         elif step.of == "value":
@@ -180,9 +195,10 @@ def _write_response(script: Script, step: expect.ExpectResponse) -> None:
         script.add(form("expect({}.status()).toBe({})", "assert {}.status == {}", script.response, step.status))
     elif not step.header:
         script.do(call("expect", script.response).then(Code("toBeOK()", "to_be_ok()")))
-    source = Response(part="headers", path=f"$['{step.header.lower()}']") if step.header else Response()
+    header = form("({}.headers()[{}] ?? null)", "{}.headers.get({})", script.response, step.header.lower())
+    value = Value(header, "json") if step.header else read(script, step, Response())
     for matcher, expected, negated in _parts(step.text) if step.text else [("equals", None, True)] * bool(step.header):
-        _compare(script, step, source, matcher, expected, negated=negated)
+        write_expect(script, _general(step, Response(), matcher, expected, negated), value)
 
 
 def _write_event(script: Script, step: expect.ExpectEvent) -> None:

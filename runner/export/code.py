@@ -71,6 +71,10 @@ def placeholder(variable: str) -> str:
     return f"{_MARK}{variable}{_MARK}"
 
 
+def has_variable(text: str) -> bool:
+    return _VARIABLE.search(text) is not None
+
+
 def variable_in(value: object) -> str | None:
     """The variable that is the whole of the value, if one is."""
     found = _VARIABLE.fullmatch(value) if isinstance(value, str) else None

@@ -2,19 +2,22 @@
 
 import keyword
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Literal
 
+from runner.checks.assertion import Assertion
 from runner.checks.check import Check
 from runner.checks.step import BaseStep
-from runner.export.code import Code, form, name
+from runner.export.code import Code, call, form, literal, name
 
 Kind = Literal["text", "number", "list", "json"]
 
 # What the file itself names, and JavaScript's reserved words that are not Python's too.
 _TAKEN = """
-page browser expect test fresh entry value devices process playwright new_context json os re time secrets pytest len all
-abs field named poll watch
+page browser expect test fresh entry value one devices process playwright new_context json os re time secrets pytest len
+all abs csv io request api field named poll watch eventually throughout mentions containing fits rows some at
 phrase label beside number contains includes extract pick tidy stored choose upload address sum_of
 case catch const debugger default delete do enum export extends false function instanceof let new null super switch this
 throw true typeof var void static interface package private protected public arguments eval undefined
@@ -37,7 +40,14 @@ class Script:
     variables: dict[str, str] = field(default_factory=lambda: {"fresh": "fresh"})
     """By the name of a placeholder that no step keeps."""
     response: Code | None = None
-    is_settled: bool = False
+    opened: list[Code] = field(default_factory=list)
+    """The `watch` of each actor that has opened a page."""
+    busy: list[Code] = field(default_factory=list)
+    """Those whose page may still be answering an action."""
+    began: Code | None = None
+    """The variable with the time at which the last action began, if an assertion is timed from it."""
+    is_repeating: bool = False
+    """The lines are those of a loop, in which an assertion must hold at once."""
     _names: set[str] = field(default_factory=lambda: {*_TAKEN.split(), *keyword.kwlist})
 
     def page(self, step: BaseStep) -> Code:
@@ -54,9 +64,31 @@ class Script:
 
     def settle(self, step: BaseStep) -> None:
         """Playwright retries until an assertion holds, and an absence holds of a page that is still loading."""
-        if not self.is_settled and step.medium == "browser":
-            self.do(self.seen(step).call("settled"))
-            self.is_settled = True
+        if self.busy and not self.is_repeating:
+            own = [self.seen(step)] if step.medium == "browser" and isinstance(step, Assertion) else []
+            for watcher in dict.fromkeys([*self.busy, *own]):
+                self.do(watcher.call("settled"))
+            self.busy.clear()
+
+    def timeout(self, step: Assertion) -> Code | None:
+        if self.is_repeating:
+            return literal(1)  # Playwright always finishes its first look, and takes 0 for no limit.
+        if step.within_seconds and self.began:
+            return call("time_left", self.began, step.within_seconds * 1000)
+        return literal(step.within_seconds * 1000) if step.within_seconds else None
+
+    @contextmanager
+    def repeating(self, step: BaseStep, seconds: float) -> Iterator[None]:
+        """What is written inside is run again and again for that long."""
+        js, py = "await throughout({1}, async () => {{", "for _ in throughout({0}, {1}):"
+        self.lines.append(form(js, py, self.page(step), seconds * 1000))
+        start, self.is_repeating = len(self.lines), True
+        try:
+            yield
+        finally:
+            self.is_repeating = False
+        self.lines[start:] = [Code(f"  {line.js}", f"    {line.py}") for line in self.lines[start:]]
+        self.lines.append(Code("});", ""))
 
     def declare(self, wanted: str, value: Code, *, changes: bool = False) -> Code:
         stem = re.sub(r"^(?=\d|$)|[^A-Za-z0-9]+", "_", wanted)

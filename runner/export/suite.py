@@ -4,9 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Literal
 
-from runner.browser.profile import DEVICES
+from runner.browser.page_errors import NOTICES, UNASKED
+from runner.browser.profile import DEVICES, Profile
 from runner.checks import actions as act
 from runner.checks import assertions as expect
 from runner.checks import conditions
@@ -14,11 +16,14 @@ from runner.checks.assertion import Assertion
 from runner.checks.check import FRESH, LOGIN_EMAIL, Actor, Check, Step
 from runner.checks.observation import Observation
 from runner.checks.results import Result, RunResults
+from runner.checks.sources.box import BOX, Box
+from runner.checks.sources.contrast import LOWEST_RATIO
+from runner.checks.sources.focus import FOCUSED
 from runner.checks.values import Expect, Read
 from runner.config import Config, Login
 from runner.export.actions import write_action
 from runner.export.assertions import write_assertion
-from runner.export.code import Code, Inexpressible, call, comment, form, literal, name, placeholder
+from runner.export.code import Code, Inexpressible, call, comment, form, literal, name, placeholder, regex
 from runner.export.script import Script
 from runner.report.templates import render
 from runner.system.redaction import MASK
@@ -70,6 +75,10 @@ def as_test(item: Result, config: Config) -> Test:
             _write_step(script, step, seen, later, config.login)
     for _, watcher in script.tabs.values() if check.uses("browser") else ():
         script.do(watcher.call("expect_no_errors"))
+    # pytest-playwright closes the contexts that it made.
+    script.lines += [
+        Code(f"await {page.js}.context().close();", "") for page, _ in script.tabs.values() if page.js != "page"
+    ]
     return Test(title, script.lines, gaps)
 
 
@@ -80,12 +89,20 @@ def as_file(results: RunResults, tests: Sequence[Test], config: Config, language
     titles = _distinct([test.title for test in tests], " ({})")
     functions = _distinct(["_".join(re.findall("[a-z0-9]+", title.lower())[:10]) or "item" for title in titles], "_{}")
     return render(
-        f"export/{language}.j2",
+        f"export/{language}/file.j2",
         origin=origin,
         tests=list(zip(tests, titles, functions, strict=True)),
         config=config,
         code=code,
         uses=lambda *helpers: re.search(rf"(?<![\w.])({'|'.join(helpers)})\(", code) is not None,
+        page_functions={
+            constant: source
+            for constant, source in {"BOX": BOX, "CONTRAST": LOWEST_RATIO, "FOCUSED": FOCUSED}.items()
+            if f".evaluate({constant})" in code
+        },
+        notices=[regex(notice) for notice in NOTICES],
+        unasked=regex(UNASKED.pattern),
+        resets=[service.reset for service in (config.server, *config.services.values()) if service.reset],
         literal=literal,
         comment=comment,
     )
@@ -145,17 +162,17 @@ def _as_relative(step: Assertion, variable: str) -> tuple[Read, Expect] | None:
 
 def _control(step: Step, kind: str, seen: Observation, action: Step) -> Step | None:
     """What must be so before the action, where Playwright can ask it of a page that may lack the element."""
+    plain = {"within_seconds": None, "for_seconds": None}
     if kind == "kept" and step.medium == "browser" and getattr(step, "lasting", False):
         stays_on_page = action == act.Navigate(to="reload", actor=action.actor) or seen.before == "true"
-        return step if stays_on_page and not isinstance(action, act.Open) else None
+        return step.replace(**plain) if stays_on_page and not isinstance(action, act.Open) else None
     if kind != "change" or seen.before != "false":
         return None
-    plain = {"within_seconds": None, "for_seconds": None, "claim": None}
     match step:
         case expect.ExpectText(within=None):
-            return step.replace(shown=not step.shown, **plain)
+            return step.replace(shown=not step.shown, claim=None, **plain)
         case expect.ExpectElement(state="visible" | "hidden") if not step.target.within:
-            return step.replace(state="hidden" if step.state == "visible" else "visible", **plain)
+            return step.replace(state="hidden" if step.state == "visible" else "visible", claim=None, **plain)
     return None
 
 
@@ -166,13 +183,13 @@ def _open_pages(script: Script, steps: Sequence[Step]) -> None:
     for actor_name, actor in (check.actors or {"": Actor()}).items():
         own = [step for step in steps if check.actor_of(step) == actor_name]
         device = next((step.device for step in own if isinstance(step, act.Emulate) and step.device), actor.device)
-        options = call("", locale=actor.locale or None, timezone_id=actor.timezone or None)
+        size = Profile(device=device).viewport
+        options = call(
+            "", viewport=size if device else None, locale=actor.locale or None, timezone_id=actor.timezone or None
+        )
         if device:
-            js, py = (text.strip("(){} ") for text in (options.js, options.py))
-            spread = form("...devices[{}]", "**playwright.devices[{}]", DEVICES[device][0])
-            options = Code(
-                f"({{ {', '.join(filter(None, [spread.js, js]))} }})", f"({', '.join(filter(None, [spread.py, py]))})"
-            )
+            preset = form("...devices[{}]", "playwright.devices[{}]", DEVICES[device][0])
+            options = Code(f"({{ {preset.js}, {options.js[3:-3]} }})", f"(**{preset.py} | dict{options.py})")
         page = name("page")
         if script.tabs or options.py != "()":
             opened = Code(
@@ -180,15 +197,21 @@ def _open_pages(script: Script, steps: Sequence[Step]) -> None:
             )
             page = script.declare(actor_name or device or "visitor", opened, changes=True)
         statuses = {*check.allow_status, *check.error_pages, *[401, 403] * (check.signed_out or actor.signed_out)}
-        statuses |= {step.status or 0 for step in own if isinstance(step, expect.ExpectEvent)}
-        allowed = sorted(status for status in statuses if status >= 400)
-        watching = call("watch", page, *filter(None, [allowed]))
+        unrelated = [part for part in check.unrelated_errors if part.strip()]
+        watching = call("watch", page, allowed_statuses=sorted(statuses) or None, unrelated=unrelated or None)
         script.tabs[actor_name] = (
             page,
             script.declare(f"{actor_name}_app" if len(check.actors) > 1 else "app", watching),
         )
+        if not device and any(map(_depends_on_height, own)):
+            script.do(page.call("set_viewport_size", size))
         if actor.clock or any(isinstance(step, conditions.AdvanceClock) for step in own):
             script.do(page.then(name("clock")).call("install", time=actor.clock or None))
+
+
+def _depends_on_height(step: Step) -> bool:
+    """Playwright's window is as wide as the run's, but lower."""
+    return getattr(step, "state", "") == "in the viewport" or isinstance(getattr(step, "value", None), Box)
 
 
 def _sign_in(script: Script, actor: str, observations: Sequence[Observation], login: Login | None) -> None:
@@ -238,16 +261,29 @@ def _write_step(
     if isinstance(step, act.Fill) and step.value in ("$email", "$password"):
         user = script.check.for_actor(script.check.actor_of(step)).user
         step = step.replace(value=_credential(login, user, step.value))
-    if step.medium == "browser" and _events_follow(later):
-        script.add(script.seen(step).call("forget_events"))
+    if step.medium == "browser":
+        _mark_beginning(script, step, later)
     return write_action(script, step, matched)
 
 
-def _events_follow(later: Sequence[Step]) -> bool:
-    """Whether an assertion before the next action is about what has happened since this one began."""
-    for step in later:
-        if not isinstance(step, Assertion):
-            return False
-        if step.medium == "browser" and not step.lasting:
-            return True
-    return False
+def _mark_beginning(script: Script, action: Step, later: Sequence[Step]) -> None:
+    """For the assertions that count time, or events, from when this action begins."""
+    script.began = None
+    in_browser = [step for step in later if step.medium == "browser"]
+    own = [step for step in in_browser if script.check.actor_of(step) == script.check.actor_of(action)]
+    following = takewhile(lambda step: isinstance(step, Assertion) or _goes_on(step), own)
+    has_events = not _goes_on(action) and any(isinstance(step, Assertion) and not step.lasting for step in following)
+    assertions = takewhile(lambda step: isinstance(step, Assertion), in_browser)
+    is_timed = any(getattr(step, "within_seconds", None) for step in assertions)
+    if has_events or (is_timed and not _goes_on(action)):
+        script.settle(action)  # What the action before it set going is not this one's.
+    if has_events:
+        script.add(script.seen(action).call("forget_events"))
+    if is_timed:
+        script.began = script.declare("began", Code("Date.now()", "time.monotonic()"))
+
+
+def _goes_on(step: Step) -> bool:
+    """What happens during it is still the doing of the action before."""
+    turns = isinstance(step, act.Navigate) and step.to in ("next_tab", "first_tab")
+    return turns or isinstance(step, conditions.Wait | conditions.Release)

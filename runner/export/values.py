@@ -1,16 +1,18 @@
 """The sources and matchers of `read` and `expect` as expressions."""
 
-import re
-
 from pydantic import JsonValue
 
 from runner.checks.assertion import Assertion
 from runner.checks.source import Source
 from runner.checks.sources.attribute import Attribute
+from runner.checks.sources.box import Box
 from runner.checks.sources.console import Console
+from runner.checks.sources.contrast import Contrast
 from runner.checks.sources.count import Count
 from runner.checks.sources.download import Download
+from runner.checks.sources.focus import Focus
 from runner.checks.sources.kept import Kept
+from runner.checks.sources.page_loads import PageLoads
 from runner.checks.sources.requests import Requests
 from runner.checks.sources.response import Response
 from runner.checks.sources.script import Script as PageScript
@@ -27,15 +29,18 @@ from runner.export.code import Code, Inexpressible, call, form, in_page, literal
 from runner.export.locators import FIRST, Purpose, locator, visible
 from runner.export.script import Kind, Script, Value
 
-_PATH_PART = re.compile(r"""\.([A-Za-z_]\w*)|\[(-?\d+)]|\[['"]([^'"\\]*)['"]]|(\[\*])""")
-
 
 def read(script: Script, step: Assertion, source: Source, matched: Target | None = None) -> Value:
     value = _whole(script, step, source, matched)
+    # The run fails where no element matches, though an empty list would do.
+    if getattr(source, "all", False) and (not isinstance(step, Expect) or step.is_absence or step.matcher == "differs"):
+        value = Value(call("some", value.code), "list")
     if source.csv:
-        raise Inexpressible("it reads CSV")
+        value = Value(call("rows", value.code), "list")
     if source.path:
-        value = _at_path(value, source.path)
+        from runner.export.json_paths import at_path  # Its library is slow to load.
+
+        value = at_path(value, source.path)
     if source.pattern:
         kind: Kind = "list" if value.kind == "list" else "text"
         value = Value(call("extract", value.code, regex(source.pattern)), kind)
@@ -44,11 +49,12 @@ def read(script: Script, step: Assertion, source: Source, matched: Target | None
         case "number":
             return Value(call("number", value.code), "list" if value.kind == "list" else "number")
         case "length":
-            return Value(form("{}.length", "len({})", code), "number")
+            js = "Object.keys({}).length" if value.kind == "json" else "{}.length"
+            return Value(form(js, "len({})", code), "number")
         case "sum":
             return Value(call("sum_of", value.code), "number")
         case "first" | "last":
-            return Value(form("{}.at({})", "{}[{}]", code, 0 if source.take == "first" else -1), "json")
+            return Value(call("pick", value.code, [0 if source.take == "first" else -1]), "json")
     return value
 
 
@@ -72,6 +78,13 @@ def _whole(script: Script, step: Assertion, source: Source, matched: Target | No
             return _of_elements(
                 visible(locator(page, source.target, purpose, matched)), source, getattr(step, "expected", None)
             )
+        case Box() | Contrast():
+            return _computed(visible(locator(page, source.target, "any", matched)), source)
+        case Focus():
+            return Value(page.call("evaluate", name("FOCUSED")).awaited, "text")
+        case PageLoads():
+            loads = seen.call("events", "page load", everything=everything)
+            return Value(call("pick_all", loads.awaited, ["*", "name"]), "list")
         case Count():
             return Value(visible(locator(page, source.target)).call("count").awaited, "number")
         case Url():
@@ -87,7 +100,7 @@ def _whole(script: Script, step: Assertion, source: Source, matched: Target | No
             return Value(sent.awaited, "list")
         case Console():
             lines = seen.call("events", "console line", level=source.level or None, everything=everything)
-            return Value(call("pick", lines.awaited, ["*", "name"]), "list")
+            return Value(call("pick_all", lines.awaited, ["*", "name"]), "list")
         case Download():
             files = seen.call("events", "download", everything=everything)
             return Value(call("pick", files.awaited, [-1, source.part]), "text")
@@ -115,12 +128,13 @@ def _of_elements(found: Code, source: Text | FieldValue | Attribute | Style, exp
     return Value(reading.awaited, "list" if source.all else "text")
 
 
-def _at_path(value: Value, path: str) -> Value:
-    parts = list(_PATH_PART.finditer(path))
-    if "$" + "".join(part[0] for part in parts) != path:
-        raise Inexpressible("its JSON path filters or searches")
-    keys = [int(part[2]) if part[2] else "*" if part[4] else part[1] or part[3] for part in parts]
-    return Value(call("pick", value.code, keys), "list" if "*" in keys else "json")
+def _computed(found: Code, source: Box | Contrast) -> Value:
+    """By the run's own function, which the file has as a constant."""
+    function = name(source.of.upper())
+    if not source.all:
+        return Value(found.then(FIRST).call("evaluate", function).awaited, "json")
+    js = "await Promise.all((await {0}.all()).map((one) => one.evaluate({1})))"
+    return Value(form(js, "[one.evaluate({1}) for one in {0}.all()]", found, function), "list")
 
 
 def write_expect(script: Script, step: Expect, value: Value) -> None:
@@ -137,15 +151,12 @@ def write_expect(script: Script, step: Expect, value: Value) -> None:
         script.add(form("expect({}).not.toHaveLength(0)", "assert {}", entries))
         loop = f"for (const entry of {entries.js}) expect({actual.js}).{js}"
         script.add(Code(loop, f"assert all({holds(actual.py)} for entry in {entries.py})"))
-    elif step.medium == "browser":
-        timeout = step.within_seconds and step.within_seconds * 1000
-        reader = Code(f"async () => {actual.js}", f"lambda: {actual.py}")
-        test = Code("", f"lambda value: {holds('value')}")
-        in_js, in_py = (
-            call("poll", reader, timeout=timeout),
-            call("poll", script.page(step), reader, test, timeout=timeout),
-        )
-        script.add(Code(f"await expect.{in_js.js}.{js}", in_py.py))
+    elif step.medium == "browser" and not script.is_repeating:
+        attempt = Code(f"async () => expect({actual.js}).{js}", "")
+        reader, test = Code("", f"lambda: {actual.py}"), Code("", f"lambda value: {holds('value')}")
+        in_js = call("eventually", attempt, timeout=script.timeout(step))
+        in_py = call("poll", script.page(step), reader, test, timeout=script.timeout(step))
+        script.do(Code(in_js.js, in_py.py))
     else:
         script.add(Code(f"expect({actual.js}).{js}", f"assert {holds(actual.py)}"))
 
@@ -158,14 +169,20 @@ def _matcher(script: Script, step: Expect, value: Value) -> tuple[Code, Code]:
         is_equality and (step.offset or "number" in (value.kind, expected.kind))
     ):
         actual, wanted = (one.code if one.kind == "number" else call("number", one.code) for one in (value, expected))
+        if is_equality and value.kind != "number":
+            actual = call("just_number", value.code)
         if step.offset:
             plus = "{} + {}" if step.offset > 0 else "{} - {}"
             wanted = form(plus, plus, wanted, abs(step.offset))
         if step.matcher == "near":
             distance = form("Math.abs({} - ({}))", "abs({} - ({}))", actual, wanted)
             return distance, form("toBeLessThanOrEqual({})", "<= {}", step.tolerance)
+        if is_equality and step.offset:  # A sum of prices is not exact in binary.
+            return actual, form("toBeCloseTo({}, 6)", "== pytest.approx({}, abs=1e-6)", wanted)
         js, py = {"less": ("toBeLessThan", "<"), "greater": ("toBeGreaterThan", ">")}.get(step.matcher, ("toBe", "=="))
         return actual, form(js + "({})", py + " {}", wanted)
+    if is_equality and step.expected and isinstance(step.expected, list) and all(map(_is_number, step.expected)):
+        return call("just_number", value.code), form("toEqual({})", "== {}", expected.code)
     if is_equality:
         actual = value.code if isinstance(step.expected, bool | None) else call("tidy", value.code)
         wanted = call("tidy", expected.code) if variable_in(step.expected) else expected.code
@@ -199,5 +216,8 @@ def _expected(script: Script, expected: JsonValue) -> Value:
         return kept
     if isinstance(expected, str):
         return Value(literal(" ".join(expected.split())), "text")
-    is_number = isinstance(expected, int | float) and not isinstance(expected, bool)
-    return Value(literal(expected), "number" if is_number else "json")
+    return Value(literal(expected), "number" if _is_number(expected) else "json")
+
+
+def _is_number(value: JsonValue) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool)

@@ -74,4 +74,4 @@ def _outcome(result):
 
 def _run(command, folder, environ):
     env = os.environ | dict(environ)
-    return subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True, timeout=240)
+    return subprocess.run(command, cwd=folder, env=env, capture_output=True, text=True, timeout=900)

@@ -13,6 +13,10 @@ PAGE = """
 <button>I’m sure</button>
 <a download=books.csv href="data:text/csv,title%0ATides">Export</a>
 <ul id=list></ul><p><output id=said style="color: #c00"></output></p><b id=total></b>
+<button onclick="fetch('/api/404')">Sync</button>
+<button title="Put it on the wish list" aria-label=wish onclick="say('Wished')">♡</button>
+<ol hidden id=shelves><li>Verse<ol><li>Odes<button>Open</button><li>Sonnets <i>new</i></ol></ol>
+<button onclick="shelves.hidden = false">Browse</button>
 <script>
 const say = text => said.textContent = text;
 const books = JSON.parse(localStorage.books ?? '["Dune"]');
@@ -124,8 +128,61 @@ CASES = {
         - {do: request, url: /api/200}
         - {do: expect_response, status: 200, header: Cache-Control, text: {equals: no-store}}
         - {do: open}
+        - {do: click, target: {name: Sync}}
         - {do: click, target: {name: Forget}}
         - {do: expect, value: {of: text, target: {css: output}}, matcher: matches, expected: "^Not s.ved$"}
+        """,
+    ),
+    "a stub excuses only the request that it answers": (
+        ("say('Saving');", "say('Saving'); fetch('/api/500');"),
+        """
+        - {do: open}
+        - {do: stub, request: POST /api/200, status: 500}
+        - {do: click, target: {name: Save}}
+        - {do: expect_text, text: Try again}
+        """,
+    ),
+    "a state that holds for a time, and a control that is called by its title": (
+        ("say('Wished')", "say('Wished'); setTimeout(say, 300, '')"),
+        """
+        - {do: open}
+        - {do: click, target: {name: Put it on the wish list, role: button}}
+        - {do: expect_text, text: Wished, within_seconds: 30, for_seconds: 0.8}
+        """,
+    ),
+    "the innermost row, text beside an element, boxes and contrast": (
+        ("Open</button><li>Sonnets <i>new</i>", "Open</button> <i>new</i><li>Sonnets"),
+        """
+        - {do: open}
+        - {do: click, target: {name: Browse}}
+        - {do: expect_text, text: Odes}
+        - {do: expect_count, target: {role: listitem, containing: Odes}, count: 1}
+        - {do: read, name: top, value: {of: box, target: {role: heading}, path: $.bottom}}
+        - {do: expect, value: {of: box, target: {css: "#offers"}, path: $.top}, matcher: greater, expected: "{{top}}"}
+        - {do: expect, value: {of: contrast, target: {css: "h1, #offers"}, all: true}, each: true, expected: 21}
+        - {do: expect_text, text: new, within: {role: listitem, containing: Sonnets}}
+        """,
+    ),
+    "what an action set going counts after a pause too": (
+        ("say('Not saved')", "say('Not saved'); fetch('/api/200')"),
+        """
+        - {do: open}
+        - {do: click, target: {name: Forget}}
+        - {do: wait, seconds: 0.2}
+        - {do: expect, value: {of: page_loads}, expected: []}
+        - {do: expect, value: {of: focus}, expected: Forget}
+        - {do: expect_event, event: request, happened: false}
+        """,
+    ),
+    "what the page takes back": (
+        (
+            "say(answer.ok ? 'Saved' : 'Try again');",
+            "say('Saved'); await fetch('/api/200?wait=0.2'); say('Try again');",
+        ),
+        """
+        - {do: open}
+        - {do: click, target: {name: Save}}
+        - {do: expect_text, text: Saved}
         """,
     ),
 }

@@ -29,10 +29,10 @@ def serve(app, *, broken):
 def proved(tmp_path_factory):
     with open_rig(tmp_path_factory.mktemp("app"), ENVIRON, **CONFIG) as rig:
         serve(rig.app, broken=False)
-        items = [
-            run(rig, steps.replace("do: open", f"do: open, url: /{n}").replace("/?tab", f"/{n}?tab"), text=title)
-            for n, (title, (_, steps)) in enumerate(CASES.items())
-        ]
+        items = []
+        for n, (title, (_, written)) in enumerate(CASES.items()):
+            steps = written.replace("do: open", f"do: open, url: /{n}").replace("/?tab", f"/{n}?tab")
+            items.append(run(rig, steps, text=title, unrelated_errors=("GET /api/404 answered 404",)))
         steps = "[{do: open, url: /account}, {do: expect_text, text: Your orders}]"
         items.append(run(rig, steps, text="signed in", signed_in=True))
         yield items, rig.session.workspace.config

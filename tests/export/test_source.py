@@ -68,7 +68,7 @@ def test_an_element_is_named_by_the_role_and_name_that_the_run_found():
     seen[2] = seen[2].replace(before="false")
     lines = [line.js for line in as_test(passed(*steps, kind="change", observations=seen), Config()).lines]
     click = lines.index("await page.getByRole('button', { name: 'Save', exact: true }).click();")
-    assert "phrase('Saved')" in lines[click - 1] and "toHaveCount(0)" in lines[click - 1]
+    assert "mentions(page, 'Saved')" in lines[click - 1] and "toHaveCount(0)" in lines[click - 1]
 
 
 class Shake(Action):
@@ -93,8 +93,7 @@ class Battery(Source):
         *from_yaml("""
         - {do: run, command: make seed}
         - {do: expect, value: {of: mail}, matcher: contains, expected: Welcome}
-        - {do: expect, value: {of: download, csv: true}, expected: []}
-        - {do: expect_text, text: Online, for_seconds: 5}
+        - {do: expect, value: {of: download, path: "$[?length(@.tags) > 1]"}, expected: []}
         - {do: expect_page, of: title, text: {matches: "(?P<name>a)"}}
         - {do: fill, target: {name: Key}, value: "***"}
         """),
