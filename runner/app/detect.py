@@ -115,6 +115,8 @@ def _wired(project: Project, main: Service, others: list[Service]) -> list[Servi
     others = [_with_own_port(project, other, called) for other in others]
     backs = [other.name for other in others if other.role in ("back", "unknown")]
     unanswered = [port for port in called if port not in {other.port for other in others}]
+    # Two that would listen on the framework's default are not both the one that is called there.
+    answered = {other.port for other in others if other.name in BACK_NAMES}
     wired, needs = [], []
     for other in others:
         is_only_back = backs == [other.name]
@@ -125,7 +127,7 @@ def _wired(project: Project, main: Service, others: list[Service]) -> list[Servi
         if other.port == main.port:
             other = replace(other, port=None, known_ports=frozenset())
         is_its_back_end = other.name in backs and (
-            other.name in BACK_NAMES or other.port in called or (is_only_back and main.home != "")
+            other.name in BACK_NAMES or other.port in set(called) - answered or (is_only_back and main.home != "")
         )
         is_listed_with_it = other.name in main.needs or (other.folder == main.folder and other.role != "front")
         if is_its_back_end or is_listed_with_it or _serves_assets(project, other):
