@@ -19,6 +19,7 @@ from runner.project.detect.stated_values import is_usable
 from runner.project.detect.task_runners import FILES
 from runner.project.detect.tasks import java_tool
 
+_WHERE_AND_HOW = re.compile(r" (?:--(?:host|port|bind)[= ]\S+|--reload|--debug|(?:[\d.]+:)?\d+(?!\S))")
 _LAUNCHERS = ("run.py", "main.py", "app.py", "server.py", "serve.py", "start.py")
 
 
@@ -76,7 +77,7 @@ def _server(project: Project, folder: str) -> Service | None:
     if not guess and _recipe(project, folder):
         return None
     others = ("make", "just", "gunicorn", "flask", "fastapi") if guess else ()
-    for each in instructed(project, folder):
+    for each in _instructed(project, folder):
         program = (each.command or "").split()[0]
         if (
             each.role == "front"
@@ -94,7 +95,17 @@ def _server(project: Project, folder: str) -> Service | None:
     return replace(described(project, "", guess, folder), is_guess=True) if guess else None
 
 
-def instructed(project: Project, home: str) -> list[Service]:
+def other_ways(project: Project, service: Service) -> list[Service]:
+    return [each for each in _instructed(project, service.home) if (each.role == "front") == (service.role == "front")]
+
+
+def essence(project: Project, service: Service) -> list[tuple[str, str]]:
+    """What it starts in the end, wherever that listens."""
+    last = project.scripts.calls(service.command or "", service.folder)[-1:]
+    return [(_WHERE_AND_HOW.sub("", " ".join(call.words)), call.folder) for call in last]
+
+
+def _instructed(project: Project, home: str) -> list[Service]:
     """The ways to start the code in a folder: those that the project gives, then the files that can be run."""
     found = []
     for each in start_commands(project):

@@ -2,10 +2,12 @@
 
 import re
 
+from runner.app.commands import other_ways
 from runner.app.describe import as_line, from_root, to_paste
 from runner.app.service import Service
 from runner.project.detect import env_files
 from runner.project.detect.facts import Project
+from runner.project.detect.scripts import Call
 from runner.project.detect.start_up import whole_instructions
 from runner.project.detect.stated_values import stated_value
 from runner.project.setup.environment import Environment
@@ -62,7 +64,9 @@ def advice_for(project: Project, environment: Environment, service: Service, out
         )
     if _NO_TABLE.search(output) and databases.unmigrated:
         migrator = databases.unmigrated[0]
-        command = from_root(migrator.apply, migrator.folder)
+        command = from_root(
+            " && ".join(filter(None, [migrator.apply, migrator.seed * migrator.is_from_guide])), migrator.folder
+        )
         return (
             f"Add `{as_line({'database': {'migrate': command}})}` to the config: the runner did not make this database."
         )
@@ -98,7 +102,20 @@ def advice_for_start(
         return f"Free port {service.port}, or make the server listen on `$PORT`."
     if not service.settings.command and (whole := whole_instructions(project, service.folder)):
         return f"{whole[0]} starts it with more steps. {to_paste(project, service, command=whole[1])}"
+    others = (each for each in other_ways(project, service) if _behind(project, each) != _behind(project, service))
+    if not service.settings.command and (
+        other := next((each for each in others if each.folder == service.folder), None)
+    ):
+        return (
+            f"Mend that command, or use another of the project's. {to_paste(project, service, command=other.command)}"
+        )
     return f"Make that command work in a fresh checkout, or set `{service.key}.command` in the config."
+
+
+def _behind(project: Project, service: Service) -> list[Call]:
+    """`npm start` and `npm run start` are one command."""
+    calls = project.scripts.calls(service.command or "", service.folder)
+    return calls[1:] or calls
 
 
 def _stand_in(name: str) -> str:

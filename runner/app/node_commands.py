@@ -14,6 +14,7 @@ from runner.project.detect.node import Package
 from runner.project.detect.scripts import Script, calls_in
 
 _NOT_FOR_BROWSERS = {"expo", "react-native", "electron", "wxt", "plasmo"}
+_PERSONAL_TOOLS = {"nvm", "fnm", "op", "doppler", "infisical", "ngrok"}
 _DEV_SCRIPTS = ("dev", "start:dev", "start", "serve", "develop", "server")
 _SERVER_SCRIPT = re.compile(r"((dev|start)[:-])?(server|api|backend)([:-]dev)?")
 
@@ -31,6 +32,13 @@ def package_scripts(project: Project, folder: str) -> list[Service]:
         others = (package.scripts[other] for other in scripts)
         if any(with_variables.fullmatch(text) and "prod" not in text for text in others):
             del services[script]
+    # One that needs a developer's own tools gives way to one that does not.
+    usable = {
+        s: each
+        for s, each in services.items()
+        if not _PERSONAL_TOOLS & {call.program for call in project.scripts.calls(package.run(s), folder)}
+    }
+    services = usable or services
     # A library's `dev` script only watches and compiles. Of the others, a recognised server is the likelier.
     ranked = sorted(services, key=lambda s: (services[s].role == "worker", s != "dev", services[s].role == "unknown"))
     if not ranked:

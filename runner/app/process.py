@@ -47,6 +47,7 @@ class ServiceProcess:
         calls = project.scripts.calls(self.command, service.folder)
         self.is_delegated = bool(self._stop_command) or any(c.program.startswith(("docker", "podman")) for c in calls)
         """Something other than the command's own processes, such as Docker, holds the port."""
+        self._compiles_on_demand = any(call.program == "vite" for call in calls)
         self._fans_out = fans_out(project, service)
         self.first_answer = 0
         """The status with which it answered once it was ready."""
@@ -96,6 +97,10 @@ class ServiceProcess:
         deadline = time.monotonic() + self._project.config.timeouts.server
         if service.role != "worker" and await self._listens(deadline, must_listen):
             await self._becomes_ready(deadline, must_listen)
+            if self._compiles_on_demand and self.first_answer == 200:
+                from runner.app.warm_up import compile_modules
+
+                await compile_modules(self.origin, self._project.config.timeouts.server)
         if self.has_ended:
             await self._child.stop()
             raise EnvironmentFault(f"`{self.command}` {self.ending}")

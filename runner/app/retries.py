@@ -6,7 +6,7 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from runner.app import wiring
-from runner.app.commands import instructed
+from runner.app.commands import essence, other_ways
 from runner.app.diagnosis import unset_variables
 from runner.app.process import ServiceProcess
 from runner.app.service import Service
@@ -22,7 +22,6 @@ _MOST_TRIES = 8
 # An import may fail because of where the app was started. These do not.
 _BROKEN_CODE = re.compile(r"\b(Syntax|Indentation|Name|Reference|ZeroDivision)Error\b|error TS\d+")
 _MISSING_PATH = re.compile(r"ENOENT|No such file|not exist|not found|not a valid directory", re.IGNORECASE)
-_WHERE_AND_HOW = re.compile(r" (?:--(?:host|port|bind)[= ]\S+|--reload|--debug|(?:[\d.]+:)?\d+(?!\S))")
 
 
 class Retries:
@@ -98,22 +97,16 @@ class Retries:
         first, project = self._first, self._project
         if first.settings.command or not first.command:
             return None
-        others = instructed(project, first.home)
-        others = [each for each in others if (each.role == "front") == (first.role == "front")]
-        is_documented = any(self._essence(each) == self._essence(first) and not each.is_guess for each in others)
+        others = other_ways(project, first)
+        is_documented = any(essence(project, each) == essence(project, first) and not each.is_guess for each in others)
         lacks_tool = self._environment.fault_in_output(first.command, output, first.folder) is not None
         may_differ = lacks_tool or (first.is_guess and not is_documented)
         for other in others:
             env = {name: value for name, value in other.env.items() if name not in self._environment.given}
             env = {**env, **self._tried[-1].env}
-            is_new = all(self._essence(each) != self._essence(other) or each.env != env for each in self._tried)
-            if is_new and (may_differ or self._essence(other) == self._essence(first)):
+            is_new = all(essence(project, each) != essence(project, other) or each.env != env for each in self._tried)
+            if is_new and (may_differ or essence(project, other) == essence(project, first)):
                 log.info("That did not work, so the project's `%s` is tried", other.command)
                 own_port = next(iter(wiring.own_ports(project, other)), None)
                 return replace(first, command=other.command, folder=other.folder, own_port=own_port, env=env)
         return None
-
-    def _essence(self, service: Service) -> tuple[str, str]:
-        """What it starts in the end, wherever that listens."""
-        last = self._project.scripts.calls(service.command or "", service.folder)[-1:]
-        return "".join(_WHERE_AND_HOW.sub("", " ".join(call.words)) for call in last), "".join(c.folder for c in last)

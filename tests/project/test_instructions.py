@@ -202,6 +202,7 @@ def test_the_projects_own_command_is_not_replaced_when_it_breaks(with_app, port)
     "files",
     [
         {"app.py": server(start="assert os.environ['SHOP_URL'].startswith('http')")},
+        {"app.py": server(), "package.json": scripts(dev="exit 1", start="python3 app.py"), "README.md": ""},
         {"app.py": server(start="open('made.txt')"), "prepare.sh": "touch made.txt"},
         {
             "app.py": server(start="open('made.txt')"),
@@ -212,7 +213,8 @@ def test_the_projects_own_command_is_not_replaced_when_it_breaks(with_app, port)
     ],
 )
 def test_the_advice_works_when_it_is_pasted(with_app, port, files):
-    files = files | {"requirements.txt": "", "README.md": guide("sh prepare.sh", "python app.py") + port}
+    files = {"requirements.txt": "", "README.md": guide("sh prepare.sh", "python app.py")} | files
+    files["README.md"] += port
 
     async def story(app):
         return await app.url(next(name for name in app.services if name != "admin"))
@@ -221,3 +223,10 @@ def test_the_advice_works_when_it_is_pasted(with_app, port, files):
         with_app(files, story)
     config = parse_config(re.search("Add `(.+?)`", caught.value.advice)[1], "pasted")
     assert with_app(files, story, **config.model_dump(exclude_defaults=True))
+
+
+def test_vite_is_asked_for_the_first_pages_modules_before_it_counts_as_ready(with_app, port, tmp_path):
+    pages = {"/": '<script type="module" src="/a.js">', "/a.js": 'import b from "/b.js"; import "//x.example/c"'}
+    files = {"vite": "#!/usr/bin/env python3\n" + server(f"return 200, {pages!r}.get(path, ASKED)"), "README.md": port}
+    asked = with_app(files, lambda app: text(app, "/asked"), server={"command": "chmod +x vite && ./vite"})
+    assert asked.endswith("'/', '/a.js', '/b.js', '/asked']")

@@ -100,6 +100,17 @@ SHAPES = {
         {"package.json": package(dev="node app.js", start="NODE_ENV=production node app.js")},
         ["web: npm run dev"],
     ),
+    "a script that needs a developer's own tool": (
+        {"package.json": package(dev="nvm use && vite", serve="vite")},
+        ["web: npm run serve"],
+    ),
+    "a part that waits for another": (
+        {
+            "package.json": package("koa", dev='concurrently "wait-on tcp:5173 && node api.js" vite'),
+            "api.js": EXPRESS,
+        },
+        ["web: vite, needs api", "api: node api.js"],
+    ),
     "only a production script": (
         {"package.json": package(build="tsc", start="node dist/main.js")},
         ["web: npm run build && npm run start"],

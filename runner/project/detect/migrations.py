@@ -36,6 +36,8 @@ class Migrator:
     is_current: str = ""
     """What `status` prints when none is due, if its exit status does not tell."""
     seed: str = ""
+    is_from_guide: bool = False
+    """No framework's command was found, so the tables may as well be made by the steps in `seed`."""
 
 
 def find_migrators(project: Project) -> list[Migrator]:
@@ -67,7 +69,7 @@ def _as_instructed(project: Project, folder: str, found: list[Migrator]) -> list
         return found
     apply = first.apply or steps.pop(0)
     seeds = [first.seed] if first.seed and not re.search("seed|load|demo|populate", f"{apply} {steps}") else []
-    return [replace(first, apply=apply, seed=" && ".join([*seeds, *steps])), *others]
+    return [replace(first, apply=apply, seed=" && ".join([*seeds, *steps]), is_from_guide=not first.apply), *others]
 
 
 def _python(project: Project, folder: str) -> Migrator | None:

@@ -24,11 +24,12 @@ _UNFIT = re.compile(
     r"(\./)?(dist|build|\.output)\b|(preview|http[.-]server|p?kill|killall|fuser)$|docker|podman|mkdocs"
 )
 _UNFIT_USE = re.compile(r"--help|\bpro?d(uction)?\b|[ =][/~]")
+_INSTALLS = re.compile(r"(npm|pnpm|yarn|bun|pip3?|python3?|uv|poetry|pdm|pipenv) (\S+ ){0,2}(install|i|ci|sync)(?!\S)")
 _STEPS_BEFORE_START = 8
 _FILLS_DATABASE = re.compile(r"(?<![a-z])(init|seed|migrat|(create|setup)[-_:]?(db|database|tables)|db:)")
 # These ask questions, write source files, destroy data, or have nothing to do with it.
 _NO_STEP = re.compile(
-    r"user|admin|passw|make|generat|new|revision|reset|drop|clea[rn]|flush|delete|rollback|undo|down|status|studio"
+    r"user|admin|passw|makem|generat|new|revision|reset|drop|clea[rn]|flush|delete|rollback|undo|down|status|studio"
     r"|shell|test|check|lint|help|version|collectstatic|compile|dump|export|import|worker|prod"
     r"|db (init|migrate)|:create"
 )
@@ -69,7 +70,7 @@ def data_steps(project: Project, folder: str) -> list[str]:
     found = []
     for each in (each for each in preparations(project) if each.folder == folder):
         call = each.call
-        is_subcommand = call.program == "flask" or call.words[:2] == ("python3", "manage.py")
+        is_subcommand = call.program in ("flask", *project.own_programs) or call.words[:2] == ("python3", "manage.py")
         is_script = call.program in MANAGERS and project.scripts.behind(call)
         is_file = call.program in ("python3", "node") and _entry_file(project, call)
         is_step = is_subcommand or ((is_script or is_file) and _FILLS_DATABASE.search(each.command))
@@ -176,7 +177,8 @@ def _entry_file(project: Project, call: Call) -> str | None:
 
 
 def _installs(project: Project, step: Instruction) -> bool:
-    return any({"install", "i", "ci", "sync"} & set(call.words[1:4]) for call in _calls(project, step))
+    lines = (" ".join((call.program, *call.words[1:])) for call in _calls(project, step))
+    return any(map(_INSTALLS.match, lines))
 
 
 def _calls(project: Project, instruction: Instruction) -> list[Call]:
