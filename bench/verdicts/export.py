@@ -2,10 +2,14 @@
 
 import os
 import shlex
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 import click
+from aiosmtpd.controller import Controller
+from aiosmtpd.handlers import Sink
 
 from bench.tools import scratch
 from bench.verdicts import checkout
@@ -40,10 +44,10 @@ def measure(plan: Plan, results: Path) -> list[Outcome]:
     for bugs in plan.bugs_by_variant.values():
         if not (due := [name for name, test in tests.items() if not test.gaps and (name in bugs or not bugs)]):
             continue
-        with scratch() as root:
+        with scratch() as root, _mail_sink() as mail:
             checkout.create(plan, root / "app", old_bugs=bugs)
             checkout.add_dependencies(plan.app, root / "app")
-            env = os.environ | checkout.environment(plan.app) | {"PORT": str(port := free_port())}
+            env = os.environ | checkout.environment(plan.app) | mail | {"PORT": str(port := free_port())}
             if reset := config.server.reset:
                 env["RESET_COMMAND"] = f"cd {shlex.quote(str(root / 'app'))} && {reset}"
             source = as_file(run, [tests[name] for name in due], config, "javascript")
@@ -53,6 +57,17 @@ def measure(plan: Plan, results: Path) -> list[Outcome]:
         for name, outcome in zip(due, found, strict=True):
             outcomes[name].append(outcome)
     return [Outcome(f"{plan.name} {name}", tuple(test.gaps), *outcomes[name]) for name, test in tests.items()]
+
+
+@contextmanager
+def _mail_sink() -> Iterator[dict[str, str]]:
+    """A run gives the app a mail server, without which the shop cannot take an order."""
+    server = Controller(Sink(), hostname="127.0.0.1", port=free_port())
+    server.start()
+    try:
+        yield {"EMAIL_HOST": server.hostname, "EMAIL_PORT": str(server.port)}
+    finally:
+        server.stop()
 
 
 def print_outcomes(outcomes: list[Outcome]) -> None:

@@ -3,8 +3,9 @@
 PAGE = """
 <meta name=viewport content="width=device-width"><title>Shop</title>
 <h1>Shop</h1><p id=offers>3 offers</p><p hidden>Sold out</p>
+<p>Ann's "Top 10" >> more <span hidden>Ann's "Top 10" >> more</span></p>
 <a href="/?tab=help">Help</a>
-<label>Name <input id=who></label>
+<style>.needed::after { content: " *" }</style><label class=needed>Name <input id=who></label>
 <label>Shelf <select id=shelf><option>Prose<option value=7>Poetry</select></label>
 <label><input type=checkbox> Gift</label>
 <label>Cover <input type=file onchange="say(files[0].name)"></label>
@@ -37,7 +38,9 @@ draw();
 </script>
 """
 
-LOGIN = """<form action=/account><label>User <input name=user></label><input type=password name=password>
+LOGIN = """<form action=/search><input aria-label=Search></form>
+<form action=/register><input aria-label=Email><input type=password><input type=password><button>Join</button></form>
+<form action=/account><label>User <input name=user></label><input type=password name=password>
 <button>Sign in</button></form>"""
 
 CASES = {
@@ -74,7 +77,7 @@ CASES = {
         """
         - {do: open}
         - {do: read, name: total, value: {of: text, target: {css: b}, take: number}}
-        - {do: fill, target: {name: Name}, value: "Tides {{fresh}}"}
+        - {do: fill, target: {name: "Name *", role: textbox}, value: "Tides {{fresh}}"}
         - {do: select, target: {name: Shelf}, option: Poetry}
         - {do: check, target: {name: Gift}}
         - {do: click, target: {name: Add}}
@@ -156,6 +159,7 @@ CASES = {
         - {do: open}
         - {do: click, target: {name: Browse}}
         - {do: expect_text, text: Odes}
+        - {do: expect_text, text: Ann's "Top 10" >> more}
         - {do: expect_count, target: {role: listitem, containing: Odes}, count: 1}
         - {do: read, name: top, value: {of: box, target: {role: heading}, path: $.bottom}}
         - {do: expect, value: {of: box, target: {css: "#offers"}, path: $.top}, matcher: greater, expected: "{{top}}"}
