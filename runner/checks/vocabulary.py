@@ -3,7 +3,7 @@
 import ast
 import inspect
 import json
-import textwrap
+import sys
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cache
@@ -115,14 +115,19 @@ def _type(annotation: Any, default: object = None) -> str:
 @cache
 def _field_docstrings(kind: type) -> dict[str, str]:
     """Python drops the string under a field, and pydantic would read it at each start."""
-    [definition] = ast.parse(textwrap.dedent(inspect.getsource(kind))).body
-    assert isinstance(definition, ast.ClassDef)
     found = {}
-    for pair in pairwise(definition.body):
+    for pair in pairwise(_classes_in(kind.__module__)[kind.__name__].body):
         match pair:
             case ast.AnnAssign(target=ast.Name(id=name)), ast.Expr(value=ast.Constant(value=str(text))):
                 found[name] = _one_line(text)
     return found
+
+
+@cache
+def _classes_in(module: str) -> dict[str, ast.ClassDef]:
+    """To ask `inspect` for a class would parse the whole module each time."""
+    statements = ast.parse(inspect.getsource(sys.modules[module])).body
+    return {statement.name: statement for statement in statements if isinstance(statement, ast.ClassDef)}
 
 
 def _one_line(text: str | None) -> str:
