@@ -81,7 +81,7 @@ class Notes:
         (self.root / path).write_text(text.replace(old, new))
 
     def run(self, texts, model=None, reading=ParsedItem("cli"), **settings):  # noqa: B008 - it is frozen
-        chosen = replace(model.settings() if model else Settings(), **settings)
+        chosen = replace(model.settings() if model else Settings(), pictures="failures", **settings)
         return self._rig.wait(self._run([Item(text, index) for index, text in enumerate(texts)], chosen, reading))
 
     async def _diff(self):

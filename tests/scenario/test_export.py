@@ -66,6 +66,7 @@ def test_a_plan_becomes_a_regression_test_that_needs_no_model(job):
         assert job.run("--plan", "plan.md", *model.options).statuses[:3] == ["pass"] * 3
     job.env["PYTHONIOENCODING"] = "ascii"
     exported = job.call("export", "pr-test-results")
+    del job.env["PYTHONIOENCODING"]
     assert fence(items[0], "browser clean") in exported.stdout and "missing.sh" in exported.stderr
 
     # The model's step once more, for a book that the list lacks: its guess is now held to.

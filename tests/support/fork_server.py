@@ -19,6 +19,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+_LATE_LIBRARIES = ("junitparser", "psutil", "playwright.async_api", "PIL.ImageDraw", "httpcore", "anyio.abc")
 _MODEL_LIBRARIES = {"anthropic": "pydantic_ai.models.anthropic", "openai": "pydantic_ai.models.openai"}
 
 
@@ -83,7 +84,7 @@ def _warm_up():
 
     modules = [module.name for module in pkgutil.walk_packages(runner.__path__, "runner.")]
     # The model's libraries are left until a test needs them.
-    for name in [*(name for name in modules if not name.startswith("runner.agent")), "junitparser", "psutil"]:
+    for name in [*(name for name in modules if not name.startswith("runner.agent")), *_LATE_LIBRARIES]:
         importlib.import_module(name)
     schemas = [Data]
     while schemas:
@@ -113,7 +114,8 @@ def _serve():
             importlib.import_module("github.MainClass")
         for provider, library in _MODEL_LIBRARIES.items():
             if any(argument.startswith((f"{provider}:", f"{provider}-chat:")) for argument in request["arguments"]):
-                importlib.import_module(library)
+                for name in (library, "runner.agent.wire", "genai_prices.data"):
+                    importlib.import_module(name)
         gc.freeze()  # Otherwise each fork's collector would touch, and so copy, every page.
         if (pid := os.fork()) == 0:
             _become_the_command(**request)
