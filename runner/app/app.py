@@ -63,6 +63,11 @@ class App:
         return tuple(service.name for service in self._services)
 
     @property
+    def notes(self) -> list[str]:
+        """For the report: what a start needed beyond the first try. The change under test may be why."""
+        return self._supervisor.notes
+
+    @property
     def started(self) -> dict[str, Service]:
         """The services that have started, each in the way that worked."""
         return self._supervisor.ways

@@ -157,9 +157,11 @@ class ServiceProcess:
         """A server that compiles listens long before it answers. Without `ready`, items see what it says at last."""
         route, timeouts = self.service.settings.ready, self._project.config.timeouts
         began, seen = time.monotonic(), "nothing"
+        # A front end compiles its first page before it answers, which is part of its start.
+        patience = max(timeouts.navigation, deadline - began if self.service.role == "front" else 0)
         while not self.has_ended:
             try:
-                answer = await probe(self.port, route or "/", timeouts.navigation if speaks_http else 1)
+                answer = await probe(self.port, route or "/", patience if speaks_http else 1)
             except TimeoutError:
                 answer = None
                 if not route and not self.is_delegated:

@@ -15,6 +15,7 @@ from runner.project.detect.files import join, upwards
 from runner.project.detect.stated_values import is_placeholder, stated_value
 from runner.project.error_lines import summary
 from runner.project.setup.environment import Environment
+from runner.system.git import listed
 
 log = logging.getLogger(__name__)
 
@@ -29,6 +30,8 @@ class Retries:
         self._project, self._environment, self._first = project, environment, service
         self._tried = [service]
         self._silent = 0
+        self.changes: list[str] = []
+        """What the latest try has that the first had not, each as the end of "It ran …"."""
 
     async def after(self, process: ServiceProcess, env: dict[str, str]) -> Service | None:
         """The service as it is to be started next. `process` and `env` are those of the last try."""
@@ -60,13 +63,13 @@ class Retries:
                 value = self._environment.variables.filled(name, stated_value(self._project, service.home, name))
                 values |= {name: value} if value else {}
         if values:
-            log.info("Trying again with %s", ", ".join(values))
+            self._change(f"with a value for {listed(list(values))}")
             return replace(service, env={**service.env, **values})
         refused = [
             name for name, value in examples.items() if is_placeholder(value) and (name in named or value in error)
         ]
         if refused := [name for name in refused if env.get(name) == examples[name] and name not in service.env]:
-            log.info("Trying again without the example's %s", ", ".join(refused))
+            self._change(f"without the example's {listed(refused)}")
             self._environment.variables.withheld |= set(refused)
             return service
         return None
@@ -78,6 +81,7 @@ class Retries:
             name = path.rpartition("/")[2]
             is_named = name in error or re.search(rf"module (named )?'[\w./]*\b{re.escape(name.split('.')[0])}'", error)
             if is_named and await scaffold.copy(sample, path):
+                self._change(f"with `{sample}` copied to `{path}`")
                 return True
         lines = "\n".join(line for line in error.splitlines() if _MISSING_PATH.search(line))
         paths = (
@@ -85,11 +89,18 @@ class Retries:
             for path in re.findall(r"[\"']([\w./-]+)[\"']", lines)
         )
         folders = (re.sub(r"(^|/)[\w-]+\.\w+$", "", path) for path in paths)
-        return await scaffold.make_folders(filter(self._is_ignored, folders))
+        ignored = list(dict.fromkeys(filter(self._is_ignored, folders)))
+        if made := await scaffold.make_folders(ignored):
+            self._change(f"with a new folder {listed(ignored)}")
+        return made
+
+    def _change(self, what: str) -> None:
+        log.info("Trying again %s", what)
+        self.changes.append(what)
 
     def _is_ignored(self, folder: str) -> bool:
-        listed = (self._project.text(place, ".gitignore").split() for place in upwards(folder))
-        names = [pattern.rstrip("/*").rpartition("/")[2] for patterns in listed for pattern in patterns]
+        lists = (self._project.text(place, ".gitignore").split() for place in upwards(folder))
+        names = [pattern.rstrip("/*").rpartition("/")[2] for patterns in lists for pattern in patterns]
         return any(fnmatchcase(part, name) for part in folder.split("/") if part for name in names)
 
     def _other_way(self, output: str) -> Service | None:
@@ -106,7 +117,8 @@ class Retries:
             env = {**env, **self._tried[-1].env}
             is_new = all(essence(project, each) != essence(project, other) or each.env != env for each in self._tried)
             if is_new and (may_differ or essence(project, other) == essence(project, first)):
-                log.info("That did not work, so the project's `%s` is tried", other.command)
+                log.info("That did not work, so `%s` is tried", other.command)
+                self.changes += [f"with a value for `{name}`" for name in env if name not in self._tried[-1].env]
                 own_port = next(iter(wiring.own_ports(project, other)), None)
                 return replace(first, command=other.command, folder=other.folder, own_port=own_port, env=env)
         return None

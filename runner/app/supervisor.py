@@ -45,6 +45,7 @@ class Supervisor:
         """Of the services that are ready."""
         self.ways: dict[str, Service] = {}
         """Each service that has started, with the command and the variables that worked."""
+        self.notes: list[str] = []
         self.began_at: dict[str, int] = {}
         """Where in the logs each service's last start began."""
         self._ports: dict[str, int] = {}
@@ -173,13 +174,18 @@ class Supervisor:
             raise EnvironmentFault(f"there is no folder `{service.folder}`", f"Correct `{service.key}.directory`.")
         await self._mail.start()
         claimed = self._ports[service.name]
-        way = await self._find_way(self.ways.get(service.name, service), is_wanted)
+        first = self.ways.get(service.name, service)
+        retries = Retries(self._project, self._environment, first)
+        way = await self._find_way(first, retries, is_wanted)
+        if changes := [*([f"as `{way.command}`"] if way.command != first.command else []), *retries.changes]:
+            self.notes.append(
+                f"The {self._title(service.name)} did not work at its first start. It ran {', '.join(changes)}."
+            )
         port = self._ports[service.name]
         self.ways[service.name] = way if port == claimed else replace(way, port=port, own_port=port)
 
-    async def _find_way(self, service: Service, is_wanted: bool) -> Service:
+    async def _find_way(self, service: Service, retries: Retries, is_wanted: bool) -> Service:
         """Starts it. A first page that fails is also worth another try, but the app may have others that work."""
-        retries = Retries(self._project, self._environment, service)
         faults: dict[str | None, EnvironmentFault] = {}
         way, answered = service, None
         while True:

@@ -31,7 +31,7 @@ async def run_on_working_tree(job: Job, config: Config, plan: Plan, due: Sequenc
         head_sha=commit,
         plan_digest=plan.digest,
         usage=runner.session.budget.usage,
-        notes=tuple(notes),
+        notes=(*notes, *runner.session.workspace.app.notes),
         items=tuple(runner.results_of(due, interruption)),
     )
     results = results.map_text(job.processes.redactor)

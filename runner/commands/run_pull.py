@@ -172,7 +172,7 @@ class PullRun:
             heading=self._heading,
             plan_digest=self._plan.digest,
             usage=runner.session.budget.usage,
-            notes=(*cut_short, *self._notes, *(left_out if may_be_missed else [])),
+            notes=(*cut_short, *self._notes, *runner.session.workspace.app.notes, *(left_out if may_be_missed else [])),
             items=items,
         )
         return results.map_text(self._job.processes.redactor)

@@ -9,6 +9,7 @@ from itertools import takewhile
 
 from runner.checks.actions import Probe, Request, Run
 from runner.checks.assertion import Assertion
+from runner.checks.assertions import ExpectFile
 from runner.checks.check import Step
 from runner.checks.observation import Observation
 from runner.checks.outcome import Outcome, StepFailed, StepOutcome, unproven
@@ -58,6 +59,8 @@ class Commands:
                 found = await self._judge(step, later)
             else:
                 found, output = await self._act(step)
+            if made := self._runner.environment.scaffold.named_in(_paths_in(step)):
+                found = unproven(f"the runner made `{made}` for the app, so that it is there shows nothing")
         except StepFailed as failed:
             found = StepOutcome(failed.outcome, failed.detail)
             if isinstance(step, Request) and failed.outcome != "unproven":
@@ -188,6 +191,13 @@ class Commands:
             await asyncio.sleep(_POLL)
             found = await judge_command(step, self._last, claimed, self._files)
         return found
+
+
+def _paths_in(step: Step) -> str:
+    """The text in which it may name files."""
+    if isinstance(step, Run | Probe):
+        return step.command if isinstance(step, Run) else step.script
+    return step.path if isinstance(step, ExpectFile) else ""
 
 
 def _ends(text: str, length: int) -> str:

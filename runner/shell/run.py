@@ -83,6 +83,9 @@ class CommandRunner:
         if step.serves:
             if self.app.running:
                 await self.app.stop()  # It would hold the port. A later step starts it again.
+            await self.environment.scaffold.take_away()
+            if left := self.environment.scaffold.present:
+                raise StepFailed("unproven", f"not run: the runner has made `{left[0]}` for the app, which may need it")
             done = await serve(script, cwd, env, self.processes, config)
         else:
             timeout = config.timeouts.command

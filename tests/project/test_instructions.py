@@ -17,6 +17,7 @@ from runner.project.detect.stated_values import stated_value
 from runner.project.detect.versions import wanted_version
 from runner.system import ports
 from tests.project.apps import get, server, text
+from tests.support.job import plan
 
 TORNADO = {"requirements.txt": "tornado", "shop/__main__.py": "", "web.py": "app.listen(8123)"}
 FLASK = {"requirements.txt": "flask", "app.py": "app = Flask('shop')"}
@@ -230,3 +231,17 @@ def test_vite_is_asked_for_the_first_pages_modules_before_it_counts_as_ready(wit
     files = {"vite": "#!/usr/bin/env python3\n" + server(f"return 200, {pages!r}.get(path, ASKED)"), "README.md": port}
     asked = with_app(files, lambda app: text(app, "/asked"), server={"command": "chmod +x vite && ./vite"})
     assert asked.endswith("'/', '/a.js', '/b.js', '/asked']")
+
+
+def test_what_the_runner_made_for_the_app_proves_nothing_and_is_reported(job, port):
+    files = {
+        "package.json": scripts(dev="python3 app.py"),
+        "app.py": server(start="open('config.toml')", port="int(os.getenv('PORT', 0))"),
+        "config.example.toml": "",
+        ".gitignore": "config.toml",
+        "README.md": port,
+    }
+    items = ["`GET /` contains `Home`", "`config.toml` exists", "`test -f config.toml` exits 0", "`npm run dev` starts"]
+    outcome = job.local(files | {"plan.md": plan(*items)}).run("--plan", "plan.md")
+    assert outcome.statuses == ["pass", "skip", "skip", "fail"]
+    assert outcome.stdout.count("It ran with `config.example.toml` copied to `config.toml`.") == 1

@@ -158,6 +158,7 @@ class Environment:
         folders = list(dict.fromkeys([folder, *(place for _, place in used)]))
         env = self.settings(folders, needs.runs_tests(calls)) | dict(own or {}) | self._tool_variables(calls, folder)
         if own is not None:
+            env = {name: value for name, value in env.items() if name not in self.variables.withheld}
             env = self.variables.for_development(folders) | env
         if own is not None or self.databases.postgres:
             env |= self.variables.for_django(calls, env, postgres=bool(self.databases.postgres))

@@ -26,7 +26,9 @@ _SQLITE_FILE = re.compile(r"""(?:^|["'`]|sqlite[\w+]*:///|file:)(/?(?:[\w.-]+/)+
 class Scaffold:
     def __init__(self, project: Project, processes: Processes) -> None:
         self._project, self._processes = project, processes
-        self._removals: list[Sequence[str | Path]] = []
+        self._placeholders: list[Path] = []
+        self._made: dict[str, str] = {}
+        """Each path, with the sample that it is a copy of. A folder has none."""
 
     async def satisfy_env_file(self, calls: Sequence[Call]) -> None:
         """`node --env-file=.env` refuses to start without the file."""
@@ -34,10 +36,12 @@ class Scaffold:
             named = _NAMES_ENV_FILE.search(" ".join(call.words))
             path = named and self._absent(join(call.folder, named[1]))
             if path and await self._run("touch", path):
-                self._removals.append(("find", path, "-type", "f", "-empty", "-delete"))
+                self._placeholders.append(path)
 
     async def as_instructed(self, folder: str, env: Mapping[str, str]) -> None:
         """What the project's instructions make or copy, and the folders in which it keeps SQLite files."""
+        for path, sample in list(self._made.items()):
+            await (self.copy(sample, path) if sample else self.make_folders([path]))
         code = "\n".join(self._project.sources(folder).values())
         for step in (*preparations(self._project), *other_instructions(self._project)):
             program, *words = step.call.words
@@ -64,7 +68,7 @@ class Scaffold:
         if not (source and source.is_file() and path and await self._run("cp", source, path)):
             return False
         log.info("Copied %s to %s, until the run ends", sample, target)
-        self._removals.append(("rm", "-f", path))
+        self._made[target] = sample
         return True
 
     async def make_folders(self, folders: Iterable[str]) -> bool:
@@ -75,14 +79,28 @@ class Scaffold:
                 continue
             for place in reversed(list(upwards(folder))):
                 if (path := self._absent(place)) and await self._run("mkdir", path):
-                    self._removals.append(("rmdir", path))
+                    self._made[place] = ""
                     made = True
         return made
 
+    def named_in(self, text: str) -> str | None:
+        """One of these that is there now and that the text mentions. It is no evidence of what the project does."""
+        words = {join("", word).rstrip("/*") for word in re.findall(r"[\w./*-]+", text)}
+        return next((path for path in self.present if words & {path, path.rpartition("/")[2]}), None)
+
+    @property
+    def present(self) -> list[str]:
+        return [path for path in self._made if (self._project.root / path).exists()]
+
+    async def take_away(self) -> None:
+        """Until the app is next started. A folder in which it has left something stays."""
+        for path in reversed(self.present):
+            await self._run(*(("rm", "-f") if self._made[path] else ("rmdir",)), self._project.root / path)
+
     async def close(self) -> None:
-        """A folder in which the app has left something stays."""
-        while self._removals:
-            await self._run(*self._removals.pop())
+        await self.take_away()
+        for path in self._placeholders:
+            await self._run("find", path, "-type", "f", "-empty", "-delete")
 
     def _absent(self, path: str) -> Path | None:
         """A tracked file that an item or a fix has deleted is not for the runner to put back."""

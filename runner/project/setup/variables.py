@@ -68,7 +68,7 @@ class Variables:
         self._signing_key = secrets.token_hex(32)
         self._settings: dict[tuple[str, bool], Path] = {}
         self.withheld: set[str] = set()
-        """Those whose example value the app has refused."""
+        """Those whose example value a service has refused. Other commands still get it."""
 
     def from_examples(self, folders: Sequence[str], for_tests: bool = False) -> dict[str, str]:
         """The job's own variables win, as they would over a `.env`."""
@@ -83,7 +83,7 @@ class Variables:
         return {
             name: self.filled(name, value)
             for name, value in values.items()
-            if name not in environ and name not in _NEVER_FROM_EXAMPLES and name not in self.withheld
+            if name not in environ and name not in _NEVER_FROM_EXAMPLES
         }
 
     def filled(self, name: str, value: str) -> str:
