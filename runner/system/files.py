@@ -22,7 +22,8 @@ def inside(root: Path, path: str | Path) -> Path | None:
 
 def read_inside(root: Path, path: str | Path) -> str | None:
     """The text of a file of the checkout; None if it is missing, outside, or too large to be source."""
-    real = inside(root, path)
+    # Detection asks for many files that are not there, and to resolve a path takes a call for each of its parts.
+    real = inside(root, path) if os.path.lexists(root / path) else None
     return read_real(real) if real else None
 
 
