@@ -8,6 +8,7 @@ from runner.checks.actions import Run
 from runner.project.detect.facts import Project
 from runner.project.detect.task_runners import FILES, needed
 from runner.rules import spans
+from runner.rules.programs import TOOLS
 
 _TITLE = re.compile(
     r"(?m)^[ \t]*(?:(?:pub )?(?:async )?(?:def|func|fn|fun|class|mod) |(?:RSpec\.|Deno\.|@)?(?:x?it|test|x?describe"
@@ -28,18 +29,20 @@ _NO_ACCOUNT = re.compile(r"(?im)(?:^|\s)(?:# |//).*(?:[({=]|\b(?:todo|fixme|not|
 
 
 def names_behind(run: Run, project: Project) -> list[str]:
-    """The packages that its script works in, and the titles in the test files that it names."""
+    """The packages that it names or that its script works in, and the titles in the test files that it names."""
     folders = {call.folder for call in project.scripts.calls(run.command, run.folder)}
     packages = [folder.rpartition("/")[2] for folder in sorted(folders) if project.first(folder, "package.json")]
+    packages += [project.packages[word] for word in run.command.split() if word in project.packages]
     files = [file for word in run.command.split()[:20] if spans.is_test_file(word) for file in project.find(word)[:1]]
     return packages + [title for file in files for title in _TITLE.findall(_sure_to_run(file, project, ""))]
 
 
 def steps_behind(run: Run, project: Project) -> list[str]:
-    """The programs that a script calls, and the targets that its recipes need."""
+    """The programs that a script calls, and the other scripts and targets that it needs."""
     names = []
     for call in project.scripts.calls(run.command, run.folder):
         path = project.nearest(call.folder, *FILES.get(call.program, ()))
+        names += [word for word in call.words[1:3] if call.program in TOOLS and not word.startswith("-")]
         names += [call.program, *needed(project.scripts.recipes(call.program, path), call.words[1:])]
     return names
 

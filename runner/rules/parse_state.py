@@ -71,6 +71,8 @@ class Topic:
     """It was named and not spelt out, so a command that follows may say what it is."""
     loose: bool = False
     """A tool was named rather than its command spelt out, so a command that follows may replace it too."""
+    tool: str = ""
+    """The tool, if its name was all that was said."""
     test: str = ""
     """The test or test file that it is."""
     about: str = ""
@@ -141,6 +143,8 @@ class ParseState:
     """How many brackets are open."""
     describing: int | None = None
     """The depth at which a list of what the last topic covers began, while it lasts."""
+    was_not_run: bool = False
+    """The author says that they could not run the last topic."""
     told_to_run: bool = False
     qualifiers: tuple[Qualifier, ...] = ()
     earlier_steps: tuple[Step, ...] = ()
@@ -172,7 +176,7 @@ class ParseState:
         """A label is answered by the topic that follows it."""
         answers = self.last.kind == "label" and topic.kind not in ("unread", "label")
         kept = self.topics[:-1] if answers else self.topics
-        return replace(self, topics=(*kept, topic.but(link=self.link)), again=None, describing=None)
+        return replace(self, topics=(*kept, topic.but(link=self.link)), again=None, describing=None, was_not_run=False)
 
     def amend(self, topic: Topic) -> Self:
         return replace(self, topics=(*self.topics[:-1], topic))

@@ -100,7 +100,9 @@ def _clause(
         begun = meant if phrasing.place in ("lead", "order", "link") else meant.but(link="")
         if read := _clause(tokens, end, begun, tried, (*chain, phrasing)):
             return read
-    is_a_remark_next = tokens[at].key in _BEGINS_A_REMARK or (tokens[at].key in ("to", "that") and state.last.test)
+    is_a_remark_next = tokens[at].key in _BEGINS_A_REMARK or (
+        tokens[at].key in ("to", "that", "for") and state.last.test
+    )
     return (at, state) if chain and is_a_remark_next and not state.link and state.last.kind == "command" else None
 
 

@@ -44,7 +44,8 @@ _UNCONDITIONAL = names("""a an the all both and of this these whole entire local
 """Even after "in", "on" or "with" these name no condition."""
 _FILLERS = _UNCONDITIONAL | names("""for to from via full complete existing locally automated targeted focused related
     relevant affected code source file files script scripts step steps target task job class classes variants fast
-    quick image etc other only testing checking checker yaml markdown css""")
+    quick image etc other only testing checking checker yaml markdown css wide sweep broader combined
+    consumer consumers binding bindings binary binaries site bundle wheel plugin pipeline prepush libs wrapper""")
 PLAIN = KINDS | AREAS | _FILLERS | set(LANGUAGES) | TOOLS
 """Words that say what a check is, rather than how it turned out."""
 _GROUPS = names("""plan plans checklist summary overview results result status details notes evidence proof commands
@@ -73,6 +74,7 @@ _JOINED = {
     "end-to-end": "e2e",
     "end to end": "e2e",
     "pre-commit": "precommit",
+    "pre-push": "prepush",
     "front-end": "frontend",
     "back-end": "backend",
     "node.js": "node",
@@ -145,6 +147,11 @@ def unshown(words: Sequence[str], topic: Topic, state: ParseState, also: str = "
     return [word for word in words if _stem(word) not in shown]
 
 
+def has_words(text: str, words: str) -> bool:
+    wanted = set(map(_stem, telling_words(words)))
+    return bool(wanted) and wanted <= _stems_in(text)
+
+
 def is_a_setting(word: str) -> bool:
     return _SHORT_FORMS.get(word.lower(), word.lower()) in _SETTINGS
 
@@ -184,16 +191,19 @@ def _is_a_name(word: str, topic: Topic, state: ParseState, place: Place, areas_a
     if place in ("heading", "label") and (word in _GROUPS or word in _project_name(state)):
         return True
     # A script also names what it does not use, such as a database that it could be given, so only tools count.
-    runs_hooks = "pre-commit" in topic.purposes and "pre-commit" in f"{topic.task} {topic.command}"
+    runs_hooks = topic.task == "pre-commit" or (not topic.task and re.search(r"pre-commit run|prek |lefthook ", script))
     if place in _OF_ONE_COMMAND and word in _steps_of(topic, state):
         return True
-    return (word in TOOLS or runs_hooks) and _stem(word) in map(_stem, _words(_LEFT_OUT.sub(" ", script)))
+    return (word in TOOLS or bool(runs_hooks and not is_a_setting(word))) and _stem(word) in map(
+        _stem, _words(_LEFT_OUT.sub(" ", script))
+    )
 
 
 def _steps_of(topic: Topic, state: ParseState) -> set[str]:
     """The linters and the like that a lint script calls, such as `./bin/lychee`."""
     steps = evidence.steps_behind(topic.run, state.project) if topic.run else []
-    is_static = bool(topic.purposes & _STATIC) and "test" not in topic.purposes
+    does = topic.purposes or purposes(state.script(topic))
+    is_static = bool(does & _STATIC) and "test" not in does
     return {word for step in steps if is_static for word in _words(step)} - _SETTINGS - UTILITIES
 
 

@@ -1,7 +1,7 @@
 """Terms whose value is worked out from the tokens: numbers, texts, names and labels."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import takewhile
 
 from runner.rules import spans, targets
@@ -30,6 +30,7 @@ _NOT_IN_A_NAME = names("""is are was were be been has have had do does did not n
     passed passing clean green ok verify confirm ensure need needs broken expected known all ci verified confirmed run
     ran succeeds succeed compiles compile builds the twice times each every again unchanged via including includes
     successfully validated checked locally now they also both already as like same matches matching mirrors what""")
+_VERSION = re.compile(r"v?(\d+(?:\.\d+)*)(?:\.x)?")
 _UNITS = {
     **dict.fromkeys(("ms", "millisecond", "milliseconds"), 0.001),
     **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1),
@@ -64,7 +65,7 @@ def _exact(tokens: Sequence[Token], at: int) -> Iterator[tuple[int, str]]:
 
 
 def _jargon(token: Token) -> str | None:
-    parts = (token.key or token.text).replace("+", "/").split("/")
+    parts = re.split("[+/]|-(?=wide)", (token.key or token.text).replace("pre-push", "prepush"))
     return token.text if token.kind in ("word", "code") and PLAIN.issuperset(parts) else None
 
 
@@ -122,6 +123,36 @@ def _size(tokens: Sequence[Token], at: int) -> Iterator[tuple[int, str]]:
             yield end, text
 
 
+def _listed(read: Callable[[Token], str | None], least: int = 1) -> Slot:
+    """Single tokens with a comma, a slash or "and" between them."""
+
+    def find(tokens: Sequence[Token], at: int) -> Iterator[tuple[int, tuple[str, ...]]]:
+        found: list[str] = []
+        while at < len(tokens) and len(found) < MAX_REPEATS and (text := read(tokens[at])):
+            found.append(text)
+            if len(found) >= least:
+                yield at + 1, tuple(found)
+            links = list(takewhile(lambda token: token.key in (",", "and", "+", "/", "or"), tokens[at + 1 : at + 3]))
+            at = at + 1 + len(links) if links else len(tokens)
+
+    return find
+
+
+def _fault_code(token: Token) -> str | None:
+    """What a tool calls one of its rules or errors, and so prints with each."""
+    shape = r"[A-Z]{1,4}\d{3,5}|[A-Z]\w+(?:Warning|Error)|[@\w/-]*no-\w[\w-]+|clippy::\w+"
+    return token.text if re.fullmatch(shape, token.text) else None
+
+
+def _versions(tokens: Sequence[Token], at: int) -> Iterator[tuple[int, tuple[str, ...]]]:
+    """A list of them, or a range such as 3.10–3.13."""
+    for end in (at + 1, at + 3):
+        ends = re.fullmatch(r"(\d+)\.(\d\d?)[-–]\1\.(\d\d?)", spelt(tokens[at:end]))
+        if ends and end <= len(tokens) and int(ends[2]) < int(ends[3]):
+            yield end, tuple(f"{ends[1]}.{minor}" for minor in range(int(ends[2]), int(ends[3]) + 1))
+    yield from _listed(lambda token: (found := _VERSION.fullmatch(token.text)) and found[1])(tokens, at)
+
+
 def _texts(tokens: Sequence[Token], at: int) -> Iterator[tuple[int, tuple[str, ...]]]:
     found: list[str] = []
     while at < len(tokens) and len(found) < MAX_REPEATS and (exact := next(_exact(tokens, at), None)):
@@ -136,10 +167,18 @@ def _texts(tokens: Sequence[Token], at: int) -> Iterator[tuple[int, tuple[str, .
 
 
 def _clause(tokens: Sequence[Token], at: int) -> Iterator[tuple[int, Sequence[Token]]]:
-    """The rest of a clause, whatever it says."""
-    clause = list(takewhile(lambda token: token.key not in LINKS, tokens[at : at + 40]))
-    if 0 < len(clause) < 40:
-        yield at + len(clause), clause
+    """The rest of a clause, whatever it says. It may go on over an arrow or a slash, but not into a result."""
+    for end in range(at + 1, min(at + 40, len(tokens) + 1)) if tokens[at].key not in LINKS else ():
+        if end == len(tokens) or tokens[end].key in LINKS:
+            yield end, tokens[at:end]
+            after = tokens[end + 1 : end + 2]
+            if (
+                not after
+                or tokens[end].key not in ("→", "+", "/")
+                or after[0].kind == "number"
+                or after[0].key.startswith("pass")
+            ):
+                return
 
 
 def _words(tokens: Sequence[Token], at: int) -> Iterator[tuple[int, str]]:
@@ -216,6 +255,8 @@ SLOTS: dict[str, Slot] = {
     "parts": _parts,
     "platform": single(_platforms),
     "assignment": _like(r"[A-Z][A-Z0-9_]*=[\w./:,@-]+", "code", "word"),
+    "any": single(lambda token: token.text),
+    "issue": _like(r"#\d+", "word"),
     "selector": _like(r"[.#\[][A-Za-z].*|li|tr|img|option|article|button|a", "code"),
     "percent": _like(r"\d{1,3}(\.\d+)?%", "word"),
     "label": lambda tokens, at: [*_label(tokens, at), *_neutral_label(tokens, at)],
@@ -223,7 +264,11 @@ SLOTS: dict[str, Slot] = {
     "size": _size,
     "language": single(lambda token: token.key if token.key in LANGUAGES else None),
     "only": _like(r"(?i)(docs?|comments?|tests?|lockfile|workflow|ci|config|markdown)-only", "word"),
+    "versions": _versions,
+    "names_in_code": single(lambda token: (token.text,) if token.kind == "code" else None),
     "texts": _texts,
+    "names": _listed(_topic),
+    "codes": _listed(_fault_code),
     "times": _like(r"\d+x", "word"),
     "flags": _like(r"--?[a-zA-Z][\w =.,-]*", "code"),
     "clause": _clause,

@@ -22,7 +22,7 @@ WORDS = {
     " | never | should no longer | should never | must never | mustn't | will not | won't",
     "none": "no | zero | 0",
     "tests": "test | tests | spec | specs | case | cases | test case | test cases | example | examples"
-    " | subtests | scenarios",
+    " | subtests | sub-tests | scenarios",
     "contains": "contains | contain | contained | containing | includes | include | included | has | have | mentions",
     "here": "locally | on this branch | on the branch | on this pr | on the pr | for this pr | in this pr | on head"
     " | on the pr branch | with this change | with these changes | with the change | with the changes | with this pr"
@@ -34,7 +34,8 @@ WORDS = {
     " | from this (change | pr) | as before | end-to-end | end to end | in full",
     "often": "consistently | reliably | repeatedly | runs | <times> | <n> (x | times)",
     "rework": "refactor | refactoring | rename | upgrade | bump | update | move | removal | edit | edits"
-    " | extraction | addition | regeneration | cleanup | rewrite | split | change | changes | fix | fixes | updates",
+    " | deletion | extraction | addition | regeneration | cleanup | rewrite | split | change | changes | fix"
+    " | fixes | updates",
     "mended": "updated | new | fixed | corrected | restored | renamed | regenerated | refactored | pinned | bumped",
     "source_part": "code | logic | implementation | config | configuration | settings | lockfile | dependency"
     " | dependencies | types | constant | constants | imports | expectations | assertions | signature | signatures"
@@ -47,11 +48,14 @@ WORDS = {
     " | pre-fix | (on | against | with) [the] (old | original | previous | unfixed) code",
     "old": "pre-existing | pre-exist | preexisting | pre existing | baseline | baseline-only | unrelated",
     "fault": "errors | error | warnings | warning | issues | failures | failure | failed | fail | failing | problems"
-    " | violations | offenses | offences | findings | regressions | regression | diagnostics | test failures | lints"
+    " | violations | offenses | offences | findings | regressions | regression | diagnostics | test failures"
+    " | lints | [data] races"
     " | vulnerabilities | conflicts",
     "fault_kind": "type | typescript | ts | tsc | typecheck | lint | linting | linter | build | compile | compiler"
-    " | compilation | syntax | eslint | clippy | ruff | mypy | pyright | formatting | format | test",
-    "faults": "[<fault_kind>] <fault> [(or | /) <fault>] [found | reported | detected]",
+    " | compilation | syntax | eslint | clippy | ruff | mypy | pyright | formatting | format | test"
+    " | whitespace",
+    "faults": "[[<other=fault_kind> (or | / | and)] <fault_kind> | other | remaining] <fault> [(or | /) <fault>]"
+    " [found | reported | detected]",
     "tally": "[<old> [<topics>]] (skipped | skip | skips | ignored | pending | todo) | deselected | excluded | xfailed"
     " | xfail | filtered out | total | [test | source] (files | file) | [test] (suites | suite) | assertions"
     " | doctests | properties | packages | crates | modules | pages | snapshots | tasks | expect calls"
@@ -65,7 +69,7 @@ WORDS = {
     "lasts": "for [at least]",
     "doing": "completes | complete | completed | runs | ran | finishes | builds | build | built | compiles | compile"
     " | compiled | works | validates | installs | resolves | type-checks | typechecks | lints | parses"
-    " | applies cleanly",
+    " | applies cleanly | (regenerates | generates) (cleanly | successfully)",
     "exiting": "exits (cleanly | successfully) | <be> valid | <be> <settled=formatted> | [<be>] <settled>",
     "settled": "in sync | up to date | up-to-date",
     "formatted": "formatted",
@@ -90,6 +94,8 @@ WORDS = {
     "a_task": "<task>",
     "any_task": "<task> | check | checks | validation | hooks | hook",
     "level": "unit | integration | e2e",
+    "verb": "<compiling> | <checks_out> | typecheck | type-check",
+    "checks_out": "type-checks | typechecks | lints",
     "compiling": "builds | compiles",
     "note": "(<jargon>)*",
     "topics": "<topic> [<topic>] [<topic>]",
@@ -141,7 +147,7 @@ TASKS = {
     "test": "[regression] <suite>",
     "lint": f"[code] (lint | linter | linters | linting | lints) {_STEP}",
     "typecheck": "([typescript | ts] (typecheck | type-check | typechecks | typechecking | type-checking | types"
-    f" | type (check | checks | checking | checker)) | (typescript | ts) [compilation | build]) {_STEP}",
+    f" | types check | type (check | checks | checking | checker)) | (typescript | ts) [compilation | build]) {_STEP}",
     "build": f"[production | prod | app | package] (build | builds | compilation) {_STEP}",
     "format": f"[code] (format | formatting | formatter | fmt) {_STEP}",
     "docs": "(docs | documentation) [site] build",

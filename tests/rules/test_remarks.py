@@ -54,7 +54,9 @@ def shop(tmp_path_factory):
         "go.mod": "module shop\n",
         "cart/cart_test.go": SUITE,
         "cart/flat_test.go": "func TestFlat(t *testing.T) {}\n",
-        "packages/shop-sdk/package.json": json.dumps({"name": "@shop/sdk", "scripts": {"test": "jest"}}),
+        "packages/shop-sdk/package.json": json.dumps(
+            {"name": "@shop/sdk", "scripts": dict.fromkeys(("test", "lint", "build"), "./a")}
+        ),
         ".github/workflows/ci.yml": "jobs:\n  test_old_kernel:\n    name: Old Kernel Boot\n",
     }
     return make_project(tmp_path_factory.mktemp("shop"), files)
@@ -88,6 +90,16 @@ CARTS = "`pytest tests/test_cart.py` passes"
         ("`pytest` passes with the updated rate constant", "`pytest` passes with the updated Postgres config"),
         ("`pytest` passes after the cache extraction", "`pytest` passes after the Python 3.14 upgrade"),
         ("CI passes with the fixed action", "CI passes with the new secret"),
+        ("`make check` passes (the exact CI command)", "`make check` passes (CI uses it)"),
+        ("`make check` passes (verified at commit time)", "`make check` passes (same output as previously)"),
+        ("CI passes (cannot run locally: needs a GPU)", "CI passes (cannot run locally; the header is set)"),
+        ("`pytest` (not run here, relying on CI)", "`./migrate.sh` (cannot run locally)"),
+        ("`tsc` passes without `TS2322` or TS7006 errors", "`tsc` passes without `legacy` errors"),
+        ("`go test -race ./...` — no data races", "`go test ./...` — no data races"),
+        ("`git diff --check` — no whitespace errors", "`pytest` — no whitespace errors"),
+        (f"{CARTS} (no regression in the guest cart)", f"{CARTS} (no regression in the admin cart)"),
+        ("CI passes (kernel boot)", "CI passes (kernel boot is faster)"),
+        ("The SDK lints and builds cleanly", "The SDK lints and deploys cleanly"),
         ("`tsc` is clean (no `TS2322`)", "`tsc` is clean (no `any`)"),
     ],
 )
@@ -123,6 +135,56 @@ def test_what_a_name_runs(text, commands, shop):
     assert (reading.check.commands if reading.complete else None) == commands
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"{CARTS[:-7]} — merge tests do not pass",
+        f"{CARTS} — covers all edge cases",
+        f"{CARTS} (full coverage)",
+        "`test_merges_guest_cart` — to do",
+        "`test_merges_guest_cart` — merges carts in under 1ms",
+        "`test_throttles_bursts` — throttling is broken",
+        "`pytest` passes (tests run on push)",
+        "`pytest` passes (was failing with a pre-existing error)",
+        "`pytest` passes (the known warning is suppressed)",
+        "`pytest` passes (the pre-existing error in the importer is no more)",
+        "`pytest` passes, and the app shows the known warning",
+        "`pytest` passes (errors are already logged)",
+        "CI workflow runs nightly and passes",
+    ],
+)
+def test_an_outcome_in_the_words_of_a_remark_is_still_a_claim(text, shop):
+    assert not read(text, shop).complete
+
+
 def test_an_excuse_asks_the_base(shop):
     assert read("`pytest` passes (just a pre-existing import issue)", shop).check.on_base == "no_new_failures"
     assert read("`pytest` passes (just a pre-existing import warning)", shop).check.on_base == ""
+
+
+def test_a_range_of_versions_is_each_of_them(shop):
+    (step,) = read("CI is green across Python 3.9–3.11 / Windows", shop).check.steps
+    assert step.platforms == ("3.9", "3.10", "3.11", "windows")
+
+
+def test_a_test_file_after_a_dash_is_no_output(shop):
+    reading = read("`go test ./...` — `cart/flat_test.go` passes", shop)
+    assert {step.do for step in reading.check.steps} == {"run", "expect_exit"}
+
+
+def test_a_go_test_is_run_in_its_package(shop):
+    assert read("`go test -run TestOther/empty` passes", shop).check.steps[0].folder == "cart"
+
+
+def test_hooks_on_changed_files_do_not_depend_on_what_is_staged(shop):
+    assert read("`pre-commit run` passes on touched files", shop).check.commands == ["pre-commit run --all-files"]
+
+
+def test_a_workspace_root_with_sources_is_type_checked_too(tmp_path):
+    package = {"devDependencies": {"typescript": "5"}}
+    files = dict.fromkeys(("tsconfig.json", "src/a.ts", "ui/tsconfig.json"), "") | {
+        "package.json": json.dumps(package | {"workspaces": ["ui"], "scripts": {"types": "./generate"}}),
+        "ui/package.json": json.dumps(package),
+    }
+    (step, _) = read("Type check passes", make_project(tmp_path, files)).check.steps
+    assert (step.folder, step.command) == ("", "tsc --noEmit")

@@ -33,7 +33,7 @@ _NAMES = {
     "integration": (*_spellings("test integration", "integration test", "integration tests"), "integration"),
     "e2e": (*_spellings("test e2e", "e2e test", "e2e tests"), "e2e"),
     "lint": (*_spellings("lint check"), "lint"),
-    "typecheck": (*_spellings("type check", "check types", "lint types", "test types"), "tsc", "mypy"),
+    "typecheck": (*_spellings("type check", "check types", "lint types", "test types"), "tsc", "mypy", "types"),
     "format": (
         *_spellings("format check", "fmt check", "check format", "check fmt", "prettier check"),
         "format",
@@ -125,10 +125,12 @@ class _Finder:
         return _DEFAULTS[language](self._tree, folder).get(self._name)
 
     def _only_checks(self, command: str, folder: str) -> bool:
-        """`format` often rewrites files, and `docs` often serves them."""
-        if self._name not in ("format", "docs"):
+        """`format` often rewrites files, `docs` often serves them, and `types` often generates them."""
+        if self._name not in ("format", "docs") and not command.endswith(" types"):
             return True
         text = "\n".join(" ".join(call.words) for call in self._scripts.calls(command, folder))
+        if self._name == "typecheck":
+            return re.search(r"\b(?:tsc|tsgo|mypy|pyright)\b", text) is not None
         if self._name == "docs":
             leads_nowhere = text.rpartition("\n")[2].startswith("turbo ")
             return not (leads_nowhere or re.search(r"\b(serve|dev|start|sphinx-autobuild)\b", text))
@@ -155,7 +157,12 @@ def _node(tree: Tree, folder: str) -> dict[str, str]:
     tasks = {task: package.execute(command) for task, program, command in offers if program in programs}
     if "typecheck" in tasks and (generate := _type_generator(package)):
         tasks["typecheck"] = f"{package.execute(generate)} && {tasks['typecheck']}"
-    if package.members or package.workspace != package:
+    is_an_app_too = (
+        package.members
+        and tree.first(folder, "src")
+        and not any(contains(join(folder, "src"), member.folder) for member in package.members)
+    )
+    if (package.members or package.workspace != package) and not is_an_app_too:
         # Tools shared by a workspace say nothing of which packages use them. Only the formatter spans them all.
         kept = {"format"} if package.members else {"typecheck"}
         tasks = {task: command for task, command in tasks.items() if task in kept}

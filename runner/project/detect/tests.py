@@ -102,6 +102,10 @@ def test_named(tree: Tree, name: str) -> Run | None:
     return _run(tree, [(file, file) for file in files], bare + case)
 
 
+def files_defining(tree: Tree, name: str) -> list[str]:
+    return _find(tree, name)[0]
+
+
 def test_source(tree: Tree, name: str) -> str:
     """The test's definition, from the comment above it to the next line that is indented no further."""
     files, _, bare, _ = _find(tree, name)

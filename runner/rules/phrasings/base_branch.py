@@ -6,7 +6,7 @@ from runner.rules.phrasings.outcomes import REPORTS, faultless, succeeds
 
 
 def _tolerates(state: ParseState, found: Captures) -> ParseState | None:
-    if "new" not in found and not (state.last.judged or state.aside):
+    if state.on_base == "fails" or ("new" not in found and not (state.last.judged or state.aside)):
         return None
     if "new" not in found and ("warning" in found.get("faults", "") or "skip" in found):
         return succeeds(state, found)  # These excuse no failure.

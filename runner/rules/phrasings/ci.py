@@ -1,7 +1,7 @@
 """The checks that CI reports on the tested commit."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import get_args
 
@@ -12,13 +12,14 @@ from runner.rules.parse_state import ParseState, Phrasing, SourcedStep, Table, T
 from runner.rules.patterns import Captures
 from runner.rules.phrasings.commands import add_command
 from runner.rules.programs import PLATFORMS, purposes
-from runner.rules.qualifiers import KINDS
+from runner.rules.qualifiers import KINDS, has_words, telling_words
 from runner.rules.terms import TASKS, VOCABULARY
 from runner.rules.tokens import tokenise
 
 _WORKFLOW = re.compile(r"\.github/workflows/[^/]+\.ya?ml")
 _OF_A_SERVICE = re.compile(r"(?:codecov|buildkite|netlify)/[\w-]+")
 """Statuses that another service reports, and so no workflow names."""
+_MOST_JOBS = 3
 
 
 def checks(*names: str) -> Topic:
@@ -30,13 +31,36 @@ def check_named(project: Project, *spellings: str) -> str | None:
     if status := next(filter(_OF_A_SERVICE.fullmatch, spellings), None):
         return status
     wanted = {_letters(spelling) for spelling in spellings}
+    return next((name for key, name, _ in _jobs(project) if wanted & {_letters(name), _letters(key)} - {""}), None)
+
+
+def _jobs(project: Project) -> Iterator[tuple[str, str, str]]:
+    """The key, name and steps of each job, and the name of each workflow."""
     for path in filter(_WORKFLOW.fullmatch, project.under(".github/workflows")):
-        jobs = {key: project.string(path, "jobs", key, "name") or key for key in project.table(path, "jobs")}
-        for key, name in (*jobs.items(), ("", project.string(path, "name"))):
+        for key in (*project.table(path, "jobs"), ""):
+            name = (project.string(path, "jobs", key, "name") or key) if key else project.string(path, "name")
             name = re.sub(r" *\(\$\{\{.*\)$", "", name)  # A check goes by its name without its matrix too.
-            if name and "${{" not in name and wanted & {_letters(name), _letters(key)} - {""}:
-                return name
-    return None
+            steps = project.value(path, "jobs", key, "steps")
+            sure = (
+                [step for step in steps if isinstance(step, dict) and "if" not in step]
+                if isinstance(steps, list)
+                else []
+            )
+            if name and "${{" not in name:
+                yield key, name, "\n".join(str(step.get(field, "")) for step in sure for field in ("name", "run"))
+
+
+def _jobs_about(project: Project, words: str, among: Sequence[str] = ()) -> list[str]:
+    """The few jobs that have all these words in their name, or else in one line of a step that always runs."""
+    jobs = [
+        job
+        for job in _jobs(project)
+        if job[0] and (not among or {_letters(job[0]), _letters(job[1])} & set(map(_letters, among)))
+    ]
+    by_name = [name for key, name, _ in jobs if has_words(f"{key} {name}", words)]
+    by_step = [name for _, name, steps in jobs if any(has_words(line, words) for line in steps.splitlines())]
+    found = list(dict.fromkeys(by_name or by_step))
+    return found if len(found) <= _MOST_JOBS else []
 
 
 def _letters(name: str) -> str:
@@ -105,6 +129,9 @@ def _after_ci(state: ParseState, found: Captures) -> ParseState | None:
     """After "CI", a name is a check's before it is a task's."""
     given = found.get("texts") or [found.get("text") or found["topic"]]
     known = [name if " (" in name else check_named(state.project, name) for name in given]
+    if not known[0] and len(telling_words(given[0])) > 1 and "topic" in found:  # It is a part of a job's name.
+        jobs = [name for _, name, _ in _jobs(state.project) if has_words(name, given[0])]
+        return state.add(checks(*jobs)) if 0 < len(jobs) <= _MOST_JOBS else None
     return state.add(checks(*filter(None, known))) if all(known) else None
 
 
@@ -163,16 +190,22 @@ def _on_every_leg(state: ParseState, _: Captures) -> ParseState:
 def _parts(state: ParseState, found: Captures) -> ParseState | None:
     """Each is a task that a check must have done, or must be in the name of a check."""
     read: ParseState | None = state
+    named = [name for entry in state.last.steps for name in getattr(entry.step, "names", ())]
     if len(found.get("parts", ())) < found.get("many", 0):
         return None
-    for part in (
-        found.get("parts") or found.get("texts") or [str(found["version"]).removeprefix("v").removesuffix(".x")]
-    ):
+    for part in found.get("parts") or found.get("texts") or found["versions"]:
         task = next((name for name, words in TASKS.items() if VOCABULARY.covers(words, tokenise(part))), None)
         if read and task:
             read = doing(read, task)
         elif read and (name := check_named(state.project, part)):
             read = read.amend(requiring(read.last, platforms=[name.lower()]))
+        elif (
+            read
+            and not re.search(r"\d", part)
+            and part.lower() not in PLATFORMS
+            and (jobs := _jobs_about(state.project, part, named))
+        ):
+            read = read if named else read.amend(requiring(read.last, platforms=[job.lower() for job in jobs]))
         elif not re.fullmatch(r"\S+(?: \S*\d\S*)?", part):
             return None  # A remark, rather than a value of the matrix.
         elif read and set(part.lower().split()) - {"all", "full"} - KINDS:
@@ -206,7 +239,12 @@ TABLE = Table(
         ),
         Phrasing("(green | passing) <ci>", _all, "Green CI", place="start"),
         Phrasing("[all] [the] [<of_ci>]* (checks | <of_ci=ci_parts>)", _unspecified, "All checks pass", place="start"),
-        Phrasing(f"[the] <platforms> <ci> {_PARTS}", _on_platform, "Windows CI passes", place="start"),
+        Phrasing(
+            f"[the] <platforms> (<ci> {_PARTS} | [matrix] (leg | legs | job | jobs))",
+            _on_platform,
+            "Windows CI passes",
+            place="start",
+        ),
         Phrasing(
             f"[all] [the] [new] [required] ([<ci> | ci's] <text> [and <second=text>] [<ci>] {_CHECK}"
             f" | <ci> [{_CHECK}] <text> | (job | workflow) <text> | <text> <ci> | <ci> <topics> {_CHECK}"
@@ -218,7 +256,7 @@ TABLE = Table(
         Phrasing("(in | on | via) [the] [pr] <ci>", _in_ci, "Tests pass in CI", after=("command",)),
         Phrasing(
             "[<adverb>]* [<be> | runs | run | completes | turns | goes | go | runs [<here>] and] [all | fully]"
-            " (<passes> | clean | successfully) [<well>]",
+            " (<passes> | clean | successfully) [<well>] | completes",
             _green,
             "GitHub Actions should pass",
             after=("ci",),
@@ -228,7 +266,7 @@ TABLE = Table(
             " | on ([this | the] (push | pr | pull request) | this pr itself | the latest commit | this (pr's"
             " | branch's) run)"
             " | (before | prior to) (merge | merging)"
-            " | (with no | without) (errors | failures)",
+            " | ([with] no | without) [new] (errors | failures | regressions)",
             unchanged,
             "CI passes before merging",
             after=("ci",),
@@ -241,9 +279,12 @@ TABLE = Table(
             "CI passes on all platforms",
             after=("ci",),
         ),
-        Phrasing("[on | across] [both] <platforms>", _on_platforms, "CI passes on Linux and Windows", after=("ci",)),
         Phrasing(
-            "<parts> | (on | across) <texts> | (on | with) <language> (<version> | <version=n>)"
+            "[on | across | for] [both] <platforms>", _on_platforms, "CI passes on Linux and Windows", after=("ci",)
+        ),
+        Phrasing(
+            "<parts> | (on | across) (<texts> | <texts=names_in_code>) | (on | with | across"
+            " | for) <language> <versions>"
             " | (on | for | across) [all | both] [<many=n>] [os] (platforms | targets | runners) '(' <parts> ')'",
             _parts,
             "CI passes (lint, e2e)",
@@ -269,9 +310,7 @@ BY_NAME = Table(
             "CI is green on the Bundle Size workflow",
             after=("ci",),
         ),
-        Phrasing(
-            "<ci> [:] [both] (<texts> | <text> | <topic=name_of_words>)", _after_ci, "CI msrv passes", place="start"
-        ),
+        Phrasing("<ci> [:] [both] (<texts> | <text> | <topic=subject>)", _after_ci, "CI msrv passes", place="start"),
         Phrasing(
             "[the] <text> [<adverb>]* [<be>] <passes> (in | on) <ci>",
             _passes_in_ci,

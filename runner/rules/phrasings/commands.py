@@ -5,12 +5,11 @@ import shlex
 
 from runner.checks.actions import Run
 from runner.project.detect.files import parent
-from runner.project.detect.tasks import java_tool
 from runner.rules import spans
 from runner.rules.parse_state import ASIDES, ParseState, Phrasing, SourcedStep, Table, Topic
 from runner.rules.patterns import Captures
-from runner.rules.phrasings.folders import folder_named, run_here
-from runner.rules.programs import ALONE, SEARCHES, TAKE_FILES, TOOLS, UTILITIES, languages_run_by, other_level, purposes
+from runner.rules.phrasings.folders import folder_named, run_here, tool_run
+from runner.rules.programs import ALONE, SEARCHES, TAKE_FILES, TOOLS, UTILITIES, other_level, purposes
 from runner.rules.qualifiers import PLAIN, unexplained
 from runner.rules.tokens import Token
 
@@ -25,12 +24,12 @@ _NEEDS_FILES = re.compile(
     r"|run))(?: -\w+)*"
 )
 _ENDS_WITH_ITS_SHELL = re.compile(r"(?:cd|export|source|\.|unset|alias|nvm use|conda activate) [^;&|\n]*")
-_GRADLE_TASKS = {"detekt": "detekt", "ktlint": "ktlintCheck"}
 _CAN_JUDGE = {"test", "[", "[[", "time", "timeout", "env"}
 
 
 def add_command(state: ParseState, command: str, *, loose: bool = False) -> ParseState | None:
     command = spans.as_command(command)
+    command += " install" * (command == "yarn" and not loose and state.link not in ASIDES)
     likelihood = spans.likelihood(command, state.project, state.folder)
     if not likelihood and not (loose and command in TAKE_FILES):
         return None
@@ -42,6 +41,7 @@ def add_command(state: ParseState, command: str, *, loose: bool = False) -> Pars
         likelihood == "surely" or state.told_to_run or (" " in command and not state.last.judged)
     )
     topic = Topic("command", (SourcedStep(run),), offered=offered, loose=loose or command in ALONE)
+    topic = topic.but(tool=command if command in ALONE else "")
     if not likelihood or _NEEDS_FILES.fullmatch(command):
         topic = topic.but(missing=f"the item does not say which files `{command}` is for")
     elif _ENDS_WITH_ITS_SHELL.fullmatch(command):
@@ -62,29 +62,12 @@ def _is_idle(command: str) -> bool:
     return (is_utility and not purposes(command.partition("&&")[2])) or starts or _ONLY_LOOKS.match(command) is not None
 
 
-def tool_run(state: ParseState, tool: str) -> Run:
-    """A tool's bare name means the project's own way of running it."""
-    for purpose in (*sorted(purposes(tool) - {"build"} or purposes(tool)), "e2e") if tool != "make" else ():
-        task = state.project.task(purpose, state.folder)
-        script = state.script(task)
-        if task and tool in script.split():
-            if len(languages_run_by(script)) < 2:
-                return task
-            # The task could fail for the sake of another language.
-            own = [state.project.task(purpose, state.folder, language) for language in languages_run_by(tool)]
-            if own and own[0] and tool in state.script(own[0]).split():
-                return own[0]
-    if tool in _GRADLE_TASKS and state.project.nearest(state.folder, "gradlew"):
-        return Run(command=f"{java_tool(state.project, state.folder)[0]} {_GRADLE_TASKS[tool]}", folder=state.folder)
-    return Run(command=ALONE[tool], folder=state.folder)
-
-
 def _spelling_out(state: ParseState, given: Topic) -> ParseState | None:
     """In "lint is clean (`make lint`)" the command is the task, and takes over what was said of it."""
     named = state.trailing(lambda topic: topic.named)
     if not named or state.link not in ASIDES or (given.loose and state.last.loose):
         return None
-    if not all(_is_about(task, given, state) for task in named):
+    if any(unexplained(task.about, [given], state, "subject") for task in named):
         return None
     if any(task.narrow for task in named) and not spans.selects_tests(given.command):
         return None
@@ -103,13 +86,6 @@ def _spelling_out(state: ParseState, given: Topic) -> ParseState | None:
     return rest.but(topics=(*rest.topics, *(task for task in named if task not in covered), merged))
 
 
-def _is_about(task: Topic, given: Topic, state: ParseState) -> bool:
-    """In "Python bindings compile (`cargo check -p py`)" the last word only says what sort of thing is built."""
-    about = task.about if "test" in task.purposes else re.sub(_SORTS_OF_THING, "", task.about)
-    return not unexplained(about, [given], state, "subject")
-
-
-_SORTS_OF_THING = r"(?i)\b(?:bindings?|site|binary|binaries|bundle|wheel|extension|plugin|examples?|declarations?)$"
 _MEANT_LOOSELY = ("build", "typecheck", "lint", "format", "docs")
 """People call a type check a build, and a formatter a linter. Nobody calls either of them the tests."""
 
@@ -188,6 +164,8 @@ def _on_changed_files(state: ParseState, _: Captures) -> ParseState | None:
     """All files are checked, and a fault is tolerated if the base has it too and its file was not changed."""
     if not state.last.purposes & {"lint", "format", "typecheck"}:
         return None
+    if state.last.run and state.last.command in ("pre-commit run", "prek run"):  # It would take the staged files.
+        state = state.amend(state.last.running(state.last.run.replace(command=f"{state.last.command} --all-files")))
     return state.but(on_base="other_files")
 
 

@@ -61,7 +61,7 @@ def _counted(topic: Topic, count: int, *, adds: bool) -> Topic:
 
 
 def _bare_count(state: ParseState, found: Captures) -> ParseState | None:
-    if VOCABULARY.covers("<tally>", tokenise(found.get("note", ""))):
+    if VOCABULARY.covers("<tally>", tokenise(found.get("note") or found.get("topics", ""))):
         return None  # "(63 files)" is another figure.
     if not (state.link or found.get("note") or "topics" in found):
         return None  # "(case 2)" is no count.
@@ -109,7 +109,11 @@ TABLE = Table(
         _row(
             f"[all] <n> {_KINDS} (<closing> | <plus> | <comma>)", _bare_count, "`cargo test` (286 unit + 4 doc tests)"
         ),
-        _row(f"all <n> <topics> [<tests>] {_PASS}", _bare_count, "`pytest -k login` — all 6 variants pass"),
+        _row(
+            f"[all] <n> [<new>] <topics> ([<tests>] {_PASS} | <plus>)",
+            _bare_count,
+            "`pytest -k login` — all 6 variants pass",
+        ),
         _row(f"{REPORTS} <text>", _summary, "`pytest -q` → `12 passed`"),
         _row(
             "[with | <including> | of which] [the | all] [+] <n> <added> [updated | <passes>]"

@@ -4,13 +4,16 @@ import re
 
 from runner.checks.actions import Run
 from runner.project.detect.facts import Project
-from runner.project.detect.files import contains
+from runner.project.detect.files import contains, parent
 from runner.project.detect.programs import MANIFESTS
+from runner.project.detect.tasks import java_tool
+from runner.project.detect.tests import files_defining
 from runner.rules.parse_state import ASIDES, ParseState, Phrasing, Table, Topic
 from runner.rules.patterns import MAX_REPEATS, Captures
-from runner.rules.programs import languages_run_by, purposes
+from runner.rules.programs import ALONE, LANGUAGES, languages_run_by, purposes
 
 _MANIFESTS = ("package.json", "pyproject.toml", "Cargo.toml", "go.mod", "Gemfile", "Makefile", "pom.xml", "mix.exs")
+_GRADLE_TASKS = {"detekt": "detekt", "ktlint": "ktlintCheck"}
 
 
 def run_here(state: ParseState, command: str) -> Run:
@@ -35,6 +38,9 @@ def _home(project: Project, command: str) -> str:
     paths = [path for path in paths if re.fullmatch(r"[\w.]+/[\w./-]*", path) and path != "./"]
     if any(project.first("", path) for path in paths):
         return ""
+    if by_name := re.fullmatch(r"go test(?: -[\w=]+)* -run[ =]['\"^]*(Test\w+)\S*(?: -[\w=]+)*", command):
+        packages = {parent(file) for file in files_defining(project, by_name[1])}
+        return packages.pop() if len(packages) == 1 else ""
     if not paths and (language == "python" or project.first("", *MANIFESTS[language], "go.work")):
         return ""
     folders = project.folders_with(*MANIFESTS[language])
@@ -47,6 +53,23 @@ def _run_in(command: str, folder: str) -> Run:
     """A command that names the folder is written to be run from outside it."""
     names_it = re.search(rf"(?<![\w-]){re.escape(folder)}(?![\w-])", command)
     return Run(command=command, folder="" if names_it else folder)
+
+
+def tool_run(state: ParseState, tool: str) -> Run:
+    """A tool's bare name means the project's own way of running it."""
+    for purpose in (*sorted(purposes(tool) - {"build"} or purposes(tool)), "e2e") if tool != "make" else ():
+        task = state.project.task(purpose, state.folder)
+        script = state.script(task)
+        if task and tool in script.split():
+            if len(languages_run_by(script)) < 2:
+                return task
+            # The task could fail for the sake of another language.
+            own = [state.project.task(purpose, state.folder, language) for language in languages_run_by(tool)]
+            if own and own[0] and tool in state.script(own[0]).split():
+                return own[0]
+    if tool in _GRADLE_TASKS and state.project.nearest(state.folder, "gradlew"):
+        return Run(command=f"{java_tool(state.project, state.folder)[0]} {_GRADLE_TASKS[tool]}", folder=state.folder)
+    return Run(command=ALONE[tool], folder=state.folder)
 
 
 def with_variables(run: Run, *assignments: str) -> Run:
@@ -113,7 +136,9 @@ def in_each(state: ParseState, found: Captures) -> ParseState | None:
 
 
 def _in_both(state: ParseState, found: Captures) -> ParseState | None:
-    names = (found["topic"], found["second"])
+    names = found["names"]
+    if len(names) == 1 and names[0].lower() in LANGUAGES:
+        return None
     return in_each(state, {"texts": names}) if all(project_named(state, name) for name in names) else None
 
 
@@ -127,6 +152,8 @@ def _in_every_module(state: ParseState, _: Captures) -> ParseState | None:
 def _works_in(state: ParseState, topic: Topic, folder: str) -> bool:
     """After "on" or "for", a folder may also be what the command is given, rather than where it runs."""
     project = state.project
+    if topic.tool:
+        return bool(project.first(folder, *_MANIFESTS))
     if topic.task or project.expand(topic.command.split(), topic.run.folder if topic.run else ""):
         return bool(project.task(topic.task, folder) if topic.task else project.expand(topic.command.split(), folder))
     if languages_run_by(topic.command) == {"go"}:
@@ -137,7 +164,7 @@ def _works_in(state: ParseState, topic: Topic, folder: str) -> bool:
 
 def _spread(state: ParseState, folders: list[str]) -> ParseState | None:
     group = state.sharing_a_verdict()
-    if any(topic.test or topic.count is not None for topic in group):
+    if any(topic.test or (topic.count is not None and len(folders) > 1) for topic in group):
         return None
     moved = (_moved(state, topic, folder).but(shared_by=0) for folder in folders for topic in group)
     return state.but(topics=(*state.dropping(len(group)).topics, *moved))
@@ -175,6 +202,8 @@ def _moved(state: ParseState, topic: Topic, folder: str) -> Topic:
         run = state.project.task(topic.task, folder)
         run = run or (state.project.tests_in([folder]) if topic.task in ("test", "unit") else None)
         return topic.running(run, f"no {topic.task} task was found in {folder or 'the project'}")
+    if topic.tool:
+        return topic.running(tool_run(state.but(folder=folder), topic.tool))
     return topic if topic.test or not topic.command else topic.running(_run_in(topic.command, folder))
 
 
@@ -198,8 +227,8 @@ TABLE = Table(
     "One folder, or variables, may also come before the command.",
     (
         Phrasing(
-            "[run] (in | from | inside | under | within) [the] "
-            "((<code> | <word>) [<called=folder_noun> | package | crate]"
+            "[run] (in | from | inside | under | within | at) [the] "
+            "((<code> | <word>) [<called=folder_noun> | package | crate | app | workspace]"
             " | [repo | repository | project | workspace] root)",
             _in_folder,
             "In `web/`, `npm test` passes",
@@ -212,7 +241,8 @@ TABLE = Table(
             after=("command",),
         ),
         Phrasing(
-            "(in | across | for) [both] [the] <topic> (and | +) <second=topic> [packages | crates | modules]",
+            "(in | across | for | on) [both] [the] <names> [packages | crates | modules | package | crate | app"
+            " | apps]",
             _in_both,
             "`npm test` passes for web and mobile",
             after=("command",),

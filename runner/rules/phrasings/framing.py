@@ -5,6 +5,7 @@ import re
 from runner.rules import spans
 from runner.rules.parse_state import ParseState, Phrasing, Table, unchanged
 from runner.rules.patterns import Captures
+from runner.rules.phrasings.outcomes import succeeds
 from runner.rules.programs import LANGUAGES
 from runner.rules.qualifiers import is_a_setting
 
@@ -28,7 +29,7 @@ def _as_the_diff_has_it(state: ParseState, found: Captures) -> ParseState | None
     """What the change did to the source is in every run. A system, a version or a flag would have to be set up."""
     words = re.split(r"[\s/-]", f"{found.get('subject', '')} {found.get('more', '')}".lower())
     is_a_condition = any(is_a_setting(word) or word in LANGUAGES or re.search(r"\d", word) for word in words)
-    is_a_check = state.last.kind == "ci" or state.last.purposes - {"install"}
+    is_a_check = state.last.kind == "ci" or state.last.purposes - {"install"} or state.last.exit == "no_match"
     return state if is_a_check and not is_a_condition else None
 
 
@@ -87,11 +88,24 @@ TABLE = Table(
             " | changes)"
             " [needed | required | expected | intended]"
             " | ([default] (behavior | behaviour) | existing tests) [<be>] (unchanged | unaffected)"
+            " | no (regression | regressions) from [the | this] [<subject>] <rework>"
             " | (with | against) [the] [existing | updated | regenerated] <test_data>"
             " | [with] [the] <test_data> (updated | regenerated) | (updated | regenerated) <test_data>",
             _as_they_are,
             "Existing tests pass unchanged",
             after=("command", "ci"),
+        ),
+        Phrasing(
+            "(on | at | during) (commit | push)",
+            lambda state, _: state if state.last.judged and "lint" in state.last.purposes else None,
+            "Pre-commit hooks passed on commit",
+            after=("command",),
+        ),
+        Phrasing(
+            "[<be>] (unaffected | not (broken | affected)) | <including> [the] new ones",
+            lambda state, found: succeeds(state, found) if "test" in state.last.purposes else None,
+            "Existing tests are unaffected",
+            after=("command",),
         ),
         Phrasing(
             "after [the | this] [<subject> [(/ | and | +) <more=subject>]] <rework>"

@@ -12,7 +12,7 @@ from runner.rules.phrasings.folders import in_each, project_named
 from runner.rules.phrasings.page_actions import open_route
 from runner.rules.phrasings.tasks import add_task
 from runner.rules.programs import ALONE, LANGUAGES, names
-from runner.rules.qualifiers import AREAS, is_neutral, unexplained
+from runner.rules.qualifiers import AREAS, KINDS, is_neutral, unexplained
 from runner.rules.terms import VOCABULARY
 from runner.rules.tokens import Token, spelt
 
@@ -69,7 +69,7 @@ def _label(state: ParseState, found: Captures) -> ParseState | None:
 def _leading_name(state: ParseState, found: Captures) -> ParseState | None:
     """In "Web `npm test` passes" the word is a label without its colon. "Delete `test_a.py`" is an order."""
     word = found["name"][0]
-    if not (project_named(state, word.text) or VOCABULARY.covers("<jargon>", [word])) or is_neutral(word.key):
+    if not (project_named(state, word.text) or VOCABULARY.covers("<jargon>", [word])) or word.key in KINDS:
         return None
     return _label(state, {"label": [word]})
 

@@ -15,6 +15,7 @@ _ERROR_TEXT = re.compile(
     r"(?i)(?<!\b0 )(?<!\bno )(?:error|fail)|invalid|unknown|usage|not found|cannot|must|required|missing|refus|denied"
 )
 _AUDITS = re.compile(r"audit|vuln|secur|deny|trivy|snyk|grype|osv|safety|brakeman|bandit|gosec|semgrep")
+_MARKS_OF_FAULTS = {"deprecation": "deprecat", "peer": "peer dep", "unused": "unused"}
 _VERBS = {"buil": "build", "lint": "lint", "type": "typecheck", "inst": "install", "compi": "build"}
 _FINDS = {
     **dict.fromkeys(("type", "typescript", "ts", "tsc", "typecheck", "mypy", "pyright"), "typecheck"),
@@ -60,6 +61,14 @@ def _clean(state: ParseState, found: Captures) -> ParseState | None:
 
 def faultless(state: ParseState, found: Captures) -> ParseState | None:
     """ "No type errors" is a task of its own, unless the command before it would show them."""
+    if "race" in found["faults"] and " -race" not in state.script(state.last):
+        return None
+    if "whitespace" in found["faults"] and " --check" not in state.last.command:
+        return None
+    if "other" in found:  # "No type or lint errors"
+        first = faultless(state, {"faults": found["faults"], "fault_kind": found["other"]})
+        rest = {name: value for name, value in found.items() if name != "other"}
+        return first and faultless(first.but(link="and"), rest)
     task = _FINDS.get(found.get("fault_kind", ""), "test" if "regression" in found["faults"] else "")
     does = state.last.purposes if state.last.kind == "command" else {"nothing"}
     if "regression" in found["faults"] and state.link == "(" and does and does <= {"lint", "typecheck"}:
@@ -156,6 +165,7 @@ def _prints(state: ParseState, found: Captures) -> ParseState | None:
 def _gives(state: ParseState, found: Captures) -> ParseState | None:
     text = found.get("exact", "")
     is_command = spans.likelihood(text, state.project, state.folder) == "surely"
+    is_command = is_command or ("test" in state.last.purposes and spans.is_test_file(text))
     if state.link not in ("→", "—") or is_command or spans.has_placeholder(text):
         return None
     return _prints(state, found)
@@ -174,6 +184,15 @@ def _no_complaint(state: ParseState, found: Captures) -> ParseState | None:
     is_a_complaint = re.match(r"(?i:warn|error)\w*:|[A-Z]{1,4}\d{3,5}$", found["exact"])
     runs = state.trailing(lambda topic: topic.command == state.last.command)  # One in each folder.
     return _omits(state, found) if is_a_complaint and len(runs) == 1 else None
+
+
+def _no_such_fault(state: ParseState, found: Captures) -> ParseState | None:
+    """A fault that goes by a code, or by a word that every tool's message for it has."""
+    marks = found.get("codes") or [_MARKS_OF_FAULTS.get(found["topic"].lower())]
+    read = succeeds(state, found) if all(marks) else None
+    for mark in marks:
+        read = read and _omits(read, {"exact": mark})
+    return read
 
 
 REPORTS = (
@@ -199,15 +218,15 @@ RESULTS = Table(
         ),
         _row("[it] [<adverb>]* [<be> | comes back | reports | exits] [all] clean", _clean, "`ruff check src` is clean"),
         Phrasing(
-            f"({REPORTS} <none> | without [any] | there [<adverb>] <be> no) <faults>",
+            f"({REPORTS} <none> | without [any] | there [<adverb>] <be> no) <faults> [introduced]",
             faultless,
             "`cargo clippy` reports no warnings",
         ),
         Phrasing("no <faults> (in | from) <code>", _faultless_run, "No regressions in `make test`", place="start"),
-        _row("(check | look | watch) for <faults>", faultless, "Run `tox` and check for failures"),
+        _row("[to] (check | look | watch) for [any] <faults>", faultless, "Run `tox` and check for failures"),
         _row(
-            f"{REPORTS} (no | zero) (diff | diffs | changes [needed | required] | [file | snapshot] drift)"
-            " | leaves [the] [working] tree clean",
+            f"{REPORTS} (no | zero) (diff | diffs | changes [needed | required] | [file | snapshot | lockfile] drift"
+            " | lockfile changes) | [all] files [left] unchanged | leaves [the] [working] tree clean",
             _clean,
             "`go mod tidy` produces no diff",
         ),
@@ -248,6 +267,11 @@ OUTPUT = Table(
             " [warning | warnings | line | lines]",
             _omits,
             "`acme build` no longer prints `deprecated`",
+        ),
+        _row(
+            f"({REPORTS} <none> [more] | without [any]) (<codes> | <topic>) (warning | warnings | errors | error)",
+            _no_such_fault,
+            "`npm test` passes with no deprecation warnings",
         ),
         _row("[with] <none> <exact>", _no_complaint, "`go test -race ./...` passes with no `WARNING: DATA RACE`"),
         _row(

@@ -3,19 +3,20 @@
 import re
 
 from runner.checks.actions import Run
-from runner.checks.assertions import ExpectTests
+from runner.checks.assertions import ExpectClean, ExpectTests
 from runner.rules import spans
 from runner.rules.parse_state import LISTING, Meaning, ParseState, Phrasing, SourcedStep, Table, Topic
 from runner.rules.patterns import Captures
 from runner.rules.phrasings import ci
-from runner.rules.phrasings.commands import add_command, tool_run
+from runner.rules.phrasings.commands import add_command
 from runner.rules.phrasings.figures import tally
-from runner.rules.phrasings.folders import folder_named, in_each, project_named
+from runner.rules.phrasings.folders import folder_named, in_each, project_named, tool_run
 from runner.rules.programs import ALONE, LANGUAGES, LEVELS, languages_run_by, other_level, purposes
 from runner.rules.qualifiers import unexplained
 from runner.rules.terms import TASKS
 
 _THE_PROJECT = ("project", "app", "application", "code", "package", "crate", "workspace", "everything", "production")
+_VERBS = {"build": "build", "compile": "build", "lint": "lint", "typecheck": "typecheck", "formatted": "format"}
 _ALIASES = {
     "type-check": "typecheck",
     "tests": "test",
@@ -96,8 +97,17 @@ def _doctests(state: ParseState, found: Captures) -> ParseState | None:
 
 
 def _as_verb(state: ParseState, found: Captures) -> ParseState | None:
-    is_first = all(topic.kind == "label" for topic in state.topics)
-    return add_task(state, "build" if "compiling" in found else "typecheck").expect() if is_first else None
+    """In "the server builds and lints cleanly" each verb is a task, of the same subject."""
+    task, last = _VERBS[found["verb"].replace("-", "").removesuffix("s")], state.last
+    about = found.get("about", "").lower()
+    if not about and last.task and state.link in LISTING:
+        about = last.about
+    elif not about and any(topic.kind != "label" for topic in state.topics):
+        return None
+    named = _narrowed(state, {"task": task, "about": "" if about in _THE_PROJECT else about, "noun": found["verb"]})
+    return named and (
+        named.expect(ExpectClean()) if task == "format" or found.get("well") == "clean" else named.expect()
+    )
 
 
 def _script(state: ParseState, found: Captures) -> ParseState | None:
@@ -190,12 +200,16 @@ def _run_of(state: ParseState, task: str, about: str) -> Run | None:
     project = state.project
     if not about or (task == "build" and about in _THE_PROJECT):
         return project.task(task, state.folder)
+    if task == "build" and about == "make" and project.first(state.folder, "Makefile"):
+        return Run(command="make", folder=state.folder)
     if task == "build" and about.removesuffix(" site") in ("docs", "documentation"):
         return project.task("docs", state.folder)
     hook = about.removesuffix(" pre-commit")
     is_a_hook = re.search(rf"(?m)^\s*- id: {re.escape(hook)}$", project.text("", ".pre-commit-config.yaml"))
     if is_a_hook and (hook != about or task == "pre-commit"):
         return Run(command=f"pre-commit run {hook} --all-files")
+    if f"{about}{task}" in ALONE:  # "Markdown lint"
+        return tool_run(state, f"{about}{task}")
     if about == "pre-commit":
         return project.task(about, state.folder) if task in ("lint", "topic") else None
     if about in ALONE and (task == "topic" or purposes(about) & purposes(task)):
@@ -212,7 +226,7 @@ def _run_of(state: ParseState, task: str, about: str) -> Run | None:
     if about in LANGUAGES:
         return _in_language(state, task, LANGUAGES[about])
     first, _, rest = about.partition(" ")
-    if rest in LANGUAGES and (place := project_named(state, first)):  # "UI TypeScript"
+    if (rest in LANGUAGES or rest in ALONE) and (place := project_named(state, first)):  # "UI TypeScript"
         return _run_of(state.but(folder=place), task, rest)
     folder = folder_named(state, about.replace(" ", "-"))
     if not folder or not project.find(folder):
@@ -234,6 +248,8 @@ def _subject_matter(state: ParseState, found: Captures) -> ParseState | None:
     last = state.last
     if not last.task or "test" not in last.purposes or state.link or state.awaiting() > 1:
         return None
+    if spans.is_test_name(name := found["topics"]) and not last.about and (run := state.project.test_named(name)):
+        return state.amend(last.running(run).but(task="", test=name))
     unknown = last.running(None, f"the item gives no command for the tests of “{found['topics']}”")
     return state.amend(unknown.but(about=f"{last.about} {found['topics']}".strip(), narrow=True))
 
@@ -266,7 +282,8 @@ TABLE = Table(
         ),
         _row(f"{_THE} (docs | documentation) [site] <building>", _as("docs"), "Docs build without errors"),
         _row(
-            "<compiling> (<well> | <qualified>) | all (packages | files) (typecheck | type-check) [<well>]",
+            "<verb> (<well> | <qualified>) | [all] (packages | files) <verb> [<well>]"
+            " | [the] <about=topics> [still] (<verb=checks_out> | <be> <verb=formatted>) [<well>]",
             _as_verb,
             "Compiles without errors",
         ),

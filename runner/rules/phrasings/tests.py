@@ -51,7 +51,10 @@ def _test(state: ParseState, found: Captures) -> ParseState | None:
         if run and unexplained(named.about, [topic], state, "subject"):
             return None
         topic = topic.but(steps=(*topic.steps, *(entry for entry in named.steps if entry.step.do != "run")))
-        state, topic = state.dropping(1), topic.but(judged=named.judged, offered=named.offered or named.narrow)
+        state, topic = (
+            state.dropping(1),
+            topic.but(judged=named.judged, offered=named.offered or named.narrow or is_labelled),
+        )
     topic = topic.then(ExpectTests(passed=found["n"])) if found.get("n") else topic
     return state.add(topic.but(counted_ahead=any(entry.step.do == "expect_tests" for entry in topic.steps)))
 
