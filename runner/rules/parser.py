@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from runner.rules.descriptions import DESCRIBING
 from runner.rules.parse_state import ASIDES, ParseState, Phrasing, Topic
 from runner.rules.phrasings import PHRASINGS
-from runner.rules.phrasings.remarks import DESCRIBING
 from runner.rules.terms import VOCABULARY
 from runner.rules.tokens import ABBREVIATIONS, LINKS, Token, tidy, tokenise, words_of
 
@@ -73,7 +73,8 @@ def _linked(state: ParseState, link: str) -> ParseState:
     if link in (".", ";") or state.depth < (state.describing or 0):
         state = state.but(describing=None)
     if link in (")", ".", ";"):
-        return state.but(link=link, aside=state.depth > 0, told_to_run=False)
+        goes_on = state.depth > 0
+        return state.but(link=link, aside=goes_on, told_to_run=False, was_not_run=state.was_not_run and goes_on)
     return state.but(link=state.link if state.link in ASIDES else link, aside=state.aside or link in ASIDES)
 
 

@@ -104,7 +104,7 @@ _OF_ANY_TESTS = names("""test tests case cases spec specs unit regression covera
     handled path paths happy edge correctly correct properly specific related various several multiple helper helpers
     function functions functionality feature fix change changes within without under over after before through across
     between per so does do has have can uses use using used gets set sets one two case no not non here end
-    minimal basic simple dedicated direct full wiring support""")
+    minimal basic simple dedicated direct wiring support""")
 """Words of grammar, and those that any description of tests may have."""
 _MOST_FILES_SEARCHED = 100
 _STATIC = {"lint", "format", "typecheck"}

@@ -81,7 +81,7 @@ def _runs_alone(program: str, project: Project, folder: str) -> bool:
 def unquoted_commands(tokens: Sequence[Token], at: int) -> Iterator[tuple[int, str]]:
     """Commands written without backticks: a known tool, then only what looks like its arguments."""
     chunks = list(_chunks(tokens, at))
-    if not chunks or not (chunks[0][1].lower() in TOOLS | set(ALONE) or chunks[0][1].startswith("./")):
+    if not chunks or not (chunks[0][1].lower() in TOOLS | set(ALONE) or re.match(r"\./|[\w/-]+\.sh$", chunks[0][1])):
         return
     words = [chunks[0][1] if "/" in chunks[0][1] else chunks[0][1].lower()]
     is_a_tool = words[0] not in ENGLISH or (words[0] == "black" and chunks[1:] and chunks[1][1] in _AFTER_A_TOOL)

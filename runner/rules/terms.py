@@ -41,8 +41,9 @@ WORDS = {
     " | dependencies | types | constant | constants | imports | expectations | assertions | signature | signatures"
     " | action | actions | workflow | workflows | references | name | names | paths | helper | helpers | script"
     " | scripts | tests | test | structure | layout | versions | pins | <test_data>",
-    "altered": "test | behavior | behaviour | behavioral | behavioural | functional | logic | runtime",
-    "test_data": "snapshot | snapshots | fixtures | golden files | mocks",
+    "altered": "test | signature | behavior | behaviour | behavioral | behavioural | functional | logic | runtime",
+    "generated": "file | snapshot | lockfile | golden | generated [code | file]",
+    "test_data": "snapshot | snapshots | fixtures | golden (files | output) | goldens | mocks",
     "base": "before [this | the] (change | fix | pr | patch) | before | without [this | the] (change | fix | pr"
     " | patch) | (on | against) [the] [clean | unmodified] (main | master | base | develop | <base_branch>) [branch]"
     " | pre-fix | (on | against | with) [the] (old | original | previous | unfixed) code",
@@ -81,6 +82,7 @@ WORDS = {
     "of_ci": "required | pr | status | matrix",
     "ci_parts": "jobs | workflows",
     "changed": "new/modified | new/changed | added/modified | changed | modified | touched | edited | updated | new",
+    "on": "on | for",
     "stream": "stdout | stderr",
     "folder_noun": "folder | directory | dir",
     "test_noun": "test | tests | spec | specs | suite | suites | cases | test suite | test file | unit test"

@@ -47,7 +47,9 @@ _TOKEN = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _LINK = re.compile(r"(?<!!)\[([^\[\]]{1,200})\]\(([^()\s]{1,500})\)")
-_MARKUP = re.compile(r"<(https?://[^<>\s]{1,500})>|<!--.{0,500}?-->|[\ufeff\u200b\ufe0f]")
+_MARKUP = re.compile(
+    r"<(https?://[^<>\s]{1,500})>|<!--.{0,500}?-->| :(?:pray|tada|rocket|\+1|crossed_fingers):$|[\ufeff\u200b\ufe0f]"
+)
 _TAG = re.compile(r"<(code|kbd)>([^<>`]{1,500})</\1>")
 _TASKS = names("lint format fmt test tests build type-check typecheck type types clippy vet unit integration e2e")
 _WITH_SLASHES = re.compile(r"(?<![^\s(])[\w-]{1,20}(?:/[\w-]{1,20}){1,6}(?![\w/.-])")
@@ -60,6 +62,7 @@ def tidy(text: str) -> str:
     """The text as it is rendered, where Markdown or a tool's escaping would hide its words."""
     if text.count("\\`") > 1:
         text = text.replace("\\`", "`").replace('\\"', '"')
+    text = re.sub(r":(?:white|heavy)_check_mark:", "✓", text)
     text = _MARKUP.sub(lambda found: found[1] or "", text.replace("\u00a0", " "))
     text = _TAG.sub(lambda found: f"`{html.unescape(found[2])}`", text)
     parts = text.split("`")

@@ -51,6 +51,8 @@ def shop(tmp_path_factory):
         "package.json": json.dumps({"scripts": {"unit": "./unit"}, "devDependencies": {"jest": "1"}}),
         "src/menu.test.js": 'it("sorts dishes", () => {});\ndescribe.skip("wine", () => {\n  it("pairs food");\n});\n'
         'it.each([1, 2])("scales recipes", () => {});\n',
+        ".pre-commit-config.yaml": "repos:\n  - hooks:\n      - id: secret-scan\n",
+        "scripts/validate.sh": "./a\n",
         "go.mod": "module shop\n",
         "cart/cart_test.go": SUITE,
         "cart/flat_test.go": "func TestFlat(t *testing.T) {}\n",
@@ -100,6 +102,12 @@ CARTS = "`pytest tests/test_cart.py` passes"
         (f"{CARTS} (no regression in the guest cart)", f"{CARTS} (no regression in the admin cart)"),
         ("CI passes (kernel boot)", "CI passes (kernel boot is faster)"),
         ("The SDK lints and builds cleanly", "The SDK lints and deploys cleanly"),
+        ("`pytest` — 2 passed (requires Docker)", "`pytest` passes (requires Docker)"),
+        ("Tests pass (purely a rename)", "Tests pass (only docs changed faster)"),
+        (f"{CARTS} (including the new test)", "`pytest` passes (including the new test)"),
+        ("`vitepress build` reports no dead links", "`vite build` reports no dead links"),
+        ("`pre-commit` passes, including the secret scan", "`pre-commit` passes, including the license scan"),
+        ("Unit tests pass for `rate_limiter.py`", "Unit tests pass for `rate_cache.py`"),
         ("`tsc` is clean (no `TS2322`)", "`tsc` is clean (no `any`)"),
     ],
 )
@@ -116,6 +124,7 @@ def test_a_remark_is_borne_out_or_leaves_the_item_unproven(true, false, shop):
         ("RateLimiter tests pass", ["python3 -m pytest tests/test_rate_limiter.py"]),
         ("`tests.test_cart` passes", ["python3 -m pytest tests/test_cart.py"]),
         ('New test: "scales recipes"', ["jest -t 'scales recipes' src/menu.test.js"]),
+        ("validate.sh passes", ["./scripts/validate.sh"]),
         ("SDK tests pass", ["npm test"]),
         ("`git status` is clean", ["git status --porcelain"]),
         ("`test_old_kernel` passes", []),
@@ -141,6 +150,8 @@ def test_what_a_name_runs(text, commands, shop):
         f"{CARTS[:-7]} — merge tests do not pass",
         f"{CARTS} — covers all edge cases",
         f"{CARTS} (full coverage)",
+        f"{CARTS} — the cart is correct",
+        "CI passes (cannot run locally) (without Redis)",
         "`test_merges_guest_cart` — to do",
         "`test_merges_guest_cart` — merges carts in under 1ms",
         "`test_throttles_bursts` — throttling is broken",
@@ -160,6 +171,10 @@ def test_an_outcome_in_the_words_of_a_remark_is_still_a_claim(text, shop):
 def test_an_excuse_asks_the_base(shop):
     assert read("`pytest` passes (just a pre-existing import issue)", shop).check.on_base == "no_new_failures"
     assert read("`pytest` passes (just a pre-existing import warning)", shop).check.on_base == ""
+
+
+def test_a_description_does_not_take_in_a_claim_about_ci(shop):
+    assert read("`test_merges_guest_cart` — CI green", shop).check.uses("ci")
 
 
 def test_a_range_of_versions_is_each_of_them(shop):

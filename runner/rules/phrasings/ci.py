@@ -1,70 +1,24 @@
 """The checks that CI reports on the tested commit."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import get_args
 
 from runner.checks.assertions import CiTask, ExpectCi
-from runner.project.detect.facts import Project
 from runner.rules import spans
+from runner.rules.jobs import check_named, jobs_about, jobs_called
 from runner.rules.parse_state import ParseState, Phrasing, SourcedStep, Table, Topic, unchanged
 from runner.rules.patterns import Captures
 from runner.rules.phrasings.commands import add_command
 from runner.rules.programs import PLATFORMS, purposes
-from runner.rules.qualifiers import KINDS, has_words, telling_words
+from runner.rules.qualifiers import KINDS, telling_words
 from runner.rules.terms import TASKS, VOCABULARY
 from runner.rules.tokens import tokenise
-
-_WORKFLOW = re.compile(r"\.github/workflows/[^/]+\.ya?ml")
-_OF_A_SERVICE = re.compile(r"(?:codecov|buildkite|netlify)/[\w-]+")
-"""Statuses that another service reports, and so no workflow names."""
-_MOST_JOBS = 3
 
 
 def checks(*names: str) -> Topic:
     return Topic("ci", (SourcedStep(ExpectCi(names=names)),))
-
-
-def check_named(project: Project, *spellings: str) -> str | None:
-    """The name under which a workflow or a job of the project's own is reported."""
-    if status := next(filter(_OF_A_SERVICE.fullmatch, spellings), None):
-        return status
-    wanted = {_letters(spelling) for spelling in spellings}
-    return next((name for key, name, _ in _jobs(project) if wanted & {_letters(name), _letters(key)} - {""}), None)
-
-
-def _jobs(project: Project) -> Iterator[tuple[str, str, str]]:
-    """The key, name and steps of each job, and the name of each workflow."""
-    for path in filter(_WORKFLOW.fullmatch, project.under(".github/workflows")):
-        for key in (*project.table(path, "jobs"), ""):
-            name = (project.string(path, "jobs", key, "name") or key) if key else project.string(path, "name")
-            name = re.sub(r" *\(\$\{\{.*\)$", "", name)  # A check goes by its name without its matrix too.
-            steps = project.value(path, "jobs", key, "steps")
-            sure = (
-                [step for step in steps if isinstance(step, dict) and "if" not in step]
-                if isinstance(steps, list)
-                else []
-            )
-            if name and "${{" not in name:
-                yield key, name, "\n".join(str(step.get(field, "")) for step in sure for field in ("name", "run"))
-
-
-def _jobs_about(project: Project, words: str, among: Sequence[str] = ()) -> list[str]:
-    """The few jobs that have all these words in their name, or else in one line of a step that always runs."""
-    jobs = [
-        job
-        for job in _jobs(project)
-        if job[0] and (not among or {_letters(job[0]), _letters(job[1])} & set(map(_letters, among)))
-    ]
-    by_name = [name for key, name, _ in jobs if has_words(f"{key} {name}", words)]
-    by_step = [name for _, name, steps in jobs if any(has_words(line, words) for line in steps.splitlines())]
-    found = list(dict.fromkeys(by_name or by_step))
-    return found if len(found) <= _MOST_JOBS else []
-
-
-def _letters(name: str) -> str:
-    return re.sub(r"[\W_]", "", name.lower())
 
 
 def requiring(topic: Topic, **more: Sequence[str]) -> Topic:
@@ -130,13 +84,14 @@ def _after_ci(state: ParseState, found: Captures) -> ParseState | None:
     given = found.get("texts") or [found.get("text") or found["topic"]]
     known = [name if " (" in name else check_named(state.project, name) for name in given]
     if not known[0] and len(telling_words(given[0])) > 1 and "topic" in found:  # It is a part of a job's name.
-        jobs = [name for _, name, _ in _jobs(state.project) if has_words(name, given[0])]
-        return state.add(checks(*jobs)) if 0 < len(jobs) <= _MOST_JOBS else None
+        jobs = jobs_called(state.project, given[0])
+        return state.add(checks(*jobs)) if jobs else None
     return state.add(checks(*filter(None, known))) if all(known) else None
 
 
 def _also_named(state: ParseState, found: Captures) -> ParseState | None:
-    name = check_named(state.project, found["name"]) if state.last.judged else None
+    is_listed = state.link in ("/", "+", ",") and " " in found["name"] and not state.aside
+    name = check_named(state.project, found["name"]) if state.last.judged and ("on" in found or is_listed) else None
     return state.add(checks(name).but(judged=True)) if name else None
 
 
@@ -203,7 +158,7 @@ def _parts(state: ParseState, found: Captures) -> ParseState | None:
             read
             and not re.search(r"\d", part)
             and part.lower() not in PLATFORMS
-            and (jobs := _jobs_about(state.project, part, named))
+            and (jobs := jobs_about(state.project, part, named))
         ):
             read = read if named else read.amend(requiring(read.last, platforms=[job.lower() for job in jobs]))
         elif not re.fullmatch(r"\S+(?: \S*\d\S*)?", part):
@@ -228,7 +183,8 @@ TABLE = Table(
     "name needs a check of that kind which ran.",
     (
         Phrasing(
-            "[wait for | watch] [all] [the] [normal | standard | regular | existing | other | full | required | pr"
+            "[wait for | watch | let] [all] [the] [normal | standard | regular | existing | other | full | required"
+            " | pr"
             " | github | remote"
             " | this pr's]* <ci>"
             f" [<task> [(and | + | /) <second=task>] | <topic> <task>]"
@@ -265,6 +221,7 @@ TABLE = Table(
             "(in | on) <ci> | (on | for | across) all (jobs | checks | workflows)"
             " | on ([this | the] (push | pr | pull request) | this pr itself | the latest commit | this (pr's"
             " | branch's) run)"
+            " | (on | for) this <topic> pr | with [all] [the] existing tests | on a fresh runner"
             " | (before | prior to) (merge | merging)"
             " | ([with] no | without) [new] (errors | failures | regressions)",
             unchanged,
@@ -274,7 +231,7 @@ TABLE = Table(
         Phrasing(
             "across platforms | (on | for | across) ((all | every | both) [supported] (platform | platforms | os | oses"
             " | targets | matrix (jobs | legs | entries)) | the [full | whole | entire] matrix"
-            " | (all [supported] | supported) <language> versions)",
+            " | (all [supported] | supported) <language> versions) | [the] full matrix",
             _on_every_leg,
             "CI passes on all platforms",
             after=("ci",),
@@ -305,12 +262,14 @@ BY_NAME = Table(
     (
         Phrasing("[the] <text>", _by_its_name, "`Bundle Size` is green", place="start"),
         Phrasing(
-            f"(on | for) [the] <name=name_of_words> [{_CHECK}]",
+            f"[<on>] [the] <name=name_of_words> [{_CHECK}]",
             _also_named,
             "CI is green on the Bundle Size workflow",
             after=("ci",),
         ),
-        Phrasing("<ci> [:] [both] (<texts> | <text> | <topic=subject>)", _after_ci, "CI msrv passes", place="start"),
+        Phrasing(
+            "<ci> [:] [both | new] (<texts> | <text> | <topic=subject>)", _after_ci, "CI msrv passes", place="start"
+        ),
         Phrasing(
             "[the] <text> [<adverb>]* [<be>] <passes> (in | on) <ci>",
             _passes_in_ci,

@@ -4,7 +4,7 @@ import re
 import shlex
 
 from runner.checks.actions import Run
-from runner.project.detect.files import parent
+from runner.project.detect.files import parent, relative
 from runner.rules import spans
 from runner.rules.parse_state import ASIDES, ParseState, Phrasing, SourcedStep, Table, Topic
 from runner.rules.patterns import Captures
@@ -30,6 +30,8 @@ _CAN_JUDGE = {"test", "[", "[[", "time", "timeout", "env"}
 def add_command(state: ParseState, command: str, *, loose: bool = False) -> ParseState | None:
     command = spans.as_command(command)
     command += " install" * (command == "yarn" and not loose and state.link not in ASIDES)
+    if re.fullmatch(r"[\w-]+\.sh", command) and len(scripts := state.project.find(command)) == 1:
+        command = f"./{relative(scripts[0], state.folder)}"
     likelihood = spans.likelihood(command, state.project, state.folder)
     if not likelihood and not (loose and command in TAKE_FILES):
         return None

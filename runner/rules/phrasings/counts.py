@@ -14,7 +14,7 @@ from runner.rules.terms import VOCABULARY
 from runner.rules.tokens import tokenise
 
 _SUMMARY = re.compile(
-    r"(\d+) (?:tests? )?pass(?:ed|ing)?((?:, (?:0 fail(?:ed)?|\d+ (?:skipped|warnings?|deselected)))*)"
+    r"(\d+) (?:tests? )?pass(?:ed|ing)?((?:, (?:0 fail(?:ed)?|\d+ (?:skipped|warnings?|deselected|xfailed)))*)"
     r"(?: in (\d+(?:\.\d+)?)s)?"
 )
 

@@ -195,6 +195,12 @@ def _no_such_fault(state: ParseState, found: Captures) -> ParseState | None:
     return read
 
 
+def _no_broken_links(state: ParseState, found: Captures) -> ParseState | None:
+    is_checked = re.search(r"docusaurus build|vitepress build|lychee|linkcheck", state.script(state.last))
+    judged = succeeds(state, found) if is_checked else None
+    return judged and _omits(judged, {"exact": "broken link"})
+
+
 REPORTS = (
     "[<adverb>]* [with | reports | reported | report | shows | show | has | produces | returns | finds | gives | emits"
     " | yields | introduces | adds]"
@@ -225,8 +231,9 @@ RESULTS = Table(
         Phrasing("no <faults> (in | from) <code>", _faultless_run, "No regressions in `make test`", place="start"),
         _row("[to] (check | look | watch) for [any] <faults>", faultless, "Run `tox` and check for failures"),
         _row(
-            f"{REPORTS} (no | zero) (diff | diffs | changes [needed | required] | [file | snapshot | lockfile] drift"
-            " | lockfile changes) | [all] files [left] unchanged | leaves [the] [working] tree clean",
+            f"{REPORTS} (no | zero) (diff | diffs | changes [needed | required] | [other | additional"
+            " | further] (drift | <generated> (drift | churn | changes | diff))"
+            ") | [all] files [left] unchanged | leaves [the] [working] tree clean",
             _clean,
             "`go mod tidy` produces no diff",
         ),
@@ -272,6 +279,11 @@ OUTPUT = Table(
             f"({REPORTS} <none> [more] | without [any]) (<codes> | <topic>) (warning | warnings | errors | error)",
             _no_such_fault,
             "`npm test` passes with no deprecation warnings",
+        ),
+        _row(
+            f"({REPORTS} <none> | without [any]) (broken | dead) (links | link warnings)",
+            _no_broken_links,
+            "`npx docusaurus build` succeeds with no broken links",
         ),
         _row("[with] <none> <exact>", _no_complaint, "`go test -race ./...` passes with no `WARNING: DATA RACE`"),
         _row(

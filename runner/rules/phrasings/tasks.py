@@ -1,10 +1,12 @@
 """Tasks that the item names without giving a command."""
 
 import re
+from collections.abc import Sequence
 
 from runner.checks.actions import Run
 from runner.checks.assertions import ExpectClean, ExpectTests
 from runner.rules import spans
+from runner.rules.jobs import check_named
 from runner.rules.parse_state import LISTING, Meaning, ParseState, Phrasing, SourcedStep, Table, Topic
 from runner.rules.patterns import Captures
 from runner.rules.phrasings import ci
@@ -119,7 +121,7 @@ def _script(state: ParseState, found: Captures) -> ParseState | None:
     if state.link in LISTING and (sibling := _sibling(state, found["code"])):
         return add_command(state, sibling)
     added = add_task(state, name)
-    if added.last.missing and name not in TASKS and ci.check_named(state.project, name):
+    if added.last.missing and name not in TASKS and check_named(state.project, name):
         return None  # It is that check.
     is_listed = state.link in LISTING and state.last.offered and not state.last.judged  # `npm run build` / `lint`
     return added.amend(added.last.but(offered=True)) if is_listed else added
@@ -150,7 +152,7 @@ def _narrowed(state: ParseState, found: Captures) -> ParseState | None:
     what = " ".join(filter(None, [found.get("new"), found.get("about"), found.get("noun")]))
     is_a_checks_name = what.endswith("check") or ("noun" not in found and re.search("[-_/]", about))
     may_be_in_ci = not run and "n" not in found and not state.told_to_run and is_a_checks_name
-    if may_be_in_ci and (name := ci.check_named(state.project, what, about)):
+    if may_be_in_ci and (name := check_named(state.project, what, about)):
         return state.add(ci.checks(name))
     named = _as_a_claim(_named(state, task, run, f"the item gives no command for “{what}”"), found)
     return _counted(named.amend(named.last.but(about=about, narrow="new" in found)), found)
@@ -248,10 +250,20 @@ def _subject_matter(state: ParseState, found: Captures) -> ParseState | None:
     last = state.last
     if not last.task or "test" not in last.purposes or state.link or state.awaiting() > 1:
         return None
-    if spans.is_test_name(name := found["topics"]) and not last.about and (run := state.project.test_named(name)):
-        return state.amend(last.running(run).but(task="", test=name))
+    if "names" in found:
+        run = _tests_of(state, found["names"]) if not last.about and last.task in ("test", "unit") else None
+        return state.amend(last.running(run).but(task="", test=" ".join(found["names"]))) if run else None
     unknown = last.running(None, f"the item gives no command for the tests of “{found['topics']}”")
     return state.amend(unknown.but(about=f"{last.about} {found['topics']}".strip(), narrow=True))
+
+
+def _tests_of(state: ParseState, names: Sequence[str]) -> Run | None:
+    """A test by its name, or the test files that are called after these classes or modules."""
+    if len(names) == 1 and spans.is_test_name(names[0]):
+        return state.project.test_named(names[0])
+    stems = [re.sub(r"\.(?:py|[jt]sx?|go|rb|ex)$", "", name) for name in names]
+    are_names = all(re.search(r"[a-z][A-Z]|\w[_.]\w", name) for name in names)
+    return state.project.tests_in(stems) if are_names and not any(map(state.project.find, stems)) else None
 
 
 def _row(pattern: str, meaning: Meaning, example: str) -> Phrasing:
@@ -297,6 +309,12 @@ TABLE = Table(
             f"{ALL} <about=topic> <plus> (and | +) <second=topic> <task>",
             _sharing_its_noun,
             "Python and web tests pass",
+        ),
+        Phrasing(
+            "for [the] <names> [module | class | component]",
+            _subject_matter,
+            "Unit tests pass for `prices.py`",
+            after=("command",),
         ),
         Phrasing("for [the] <topics>", _subject_matter, "Tests for rounding pass (`test_rounds`)", after=("command",)),
         _row(

@@ -5,6 +5,7 @@ import re
 from runner.checks.actions import Run
 from runner.checks.assertions import ExpectScenario, ExpectTests
 from runner.rules import spans
+from runner.rules.jobs import check_named
 from runner.rules.parse_state import LISTING, ParseState, Phrasing, SourcedStep, Table, Topic
 from runner.rules.patterns import Captures
 from runner.rules.phrasings import ci
@@ -34,7 +35,7 @@ def _test(state: ParseState, found: Captures) -> ParseState | None:
     run = run or (state.project.tests_in([name]) if (is_a_stem and is_a_name) or is_a_test else None)
     if not (run or is_a_test) or found.get("n") != found.get("total", found.get("n")):
         return None
-    if not run and "n" not in found and (job := ci.check_named(state.project, name)):
+    if not run and "n" not in found and (job := check_named(state.project, name)):
         return state.add(ci.checks(job))
     topic = Topic("command", (SourcedStep(run),) if run else (), test=name, offered=True)
     topic = topic.but(missing="" if run else f"the test {name} was not found")
