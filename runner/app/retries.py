@@ -45,6 +45,7 @@ class Retries:
         found = (
             self._with_variables(last, output, env)
             or (last if await self._provide_files(last, summary(output)) else None)
+            or (last if self._environment.databases.learn_from(output) else None)
             or self._other_way(output)
         )
         if found:

@@ -11,13 +11,15 @@ _AT_ONCE = 6
 
 
 async def compile_modules(origin: str, patience: float) -> None:
-    """Whatever fails here is left for the browser to find."""
+    """Goes on for as long as answers come within `patience`. Whatever fails is left for the browser to find."""
     seen, turn = {"/"}, asyncio.Semaphore(_AT_ONCE)
 
     async def fetch(client: httpx.AsyncClient, tasks: asyncio.TaskGroup, path: str) -> None:
         with contextlib.suppress(httpx.HTTPError, httpx.InvalidURL):
             async with turn:
                 answer = await client.get(origin + path, headers={"Accept": "text/html" if path == "/" else "*/*"})
+            if not limit.expired():
+                limit.reschedule(asyncio.get_running_loop().time() + patience)
             # The dependencies are bundled all at once.
             for imported in set() if "/node_modules/" in path else set(_IMPORTS.findall(answer.text)) - seen:
                 seen.add(imported)
@@ -25,7 +27,7 @@ async def compile_modules(origin: str, patience: float) -> None:
 
     with contextlib.suppress(TimeoutError):
         async with (
-            asyncio.timeout(patience),
+            asyncio.timeout(patience) as limit,
             httpx.AsyncClient(verify=False, trust_env=False, timeout=None) as client,
             asyncio.TaskGroup() as tasks,
         ):

@@ -245,3 +245,14 @@ def test_what_the_runner_made_for_the_app_proves_nothing_and_is_reported(job, po
     outcome = job.local(files | {"plan.md": plan(*items)}).run("--plan", "plan.md")
     assert outcome.statuses == ["pass", "skip", "skip", "fail"]
     assert outcome.stdout.count("It ran with `config.example.toml` copied to `config.toml`.") == 1
+
+
+def test_a_database_that_the_apps_error_shows_to_be_a_new_file_gets_the_guides_step(with_app, port):
+    reads = "import sqlite3; ALSO = 'mysql://'; sqlite3.connect('a.db').execute('SELECT * FROM teas')"
+    files = {
+        "requirements.txt": "",
+        "app.py": server(start=reads),
+        "init_db.py": "import sqlite3; sqlite3.connect('a.db').execute('CREATE TABLE teas (name)')",
+        "README.md": guide("python init_db.py", "python app.py") + port,
+    }
+    assert with_app(files, text) == "Home"

@@ -52,7 +52,7 @@ class Databases:
         self._sqlite_urls: dict[str, str] = {}
         self._unseeded: list[Migrator] = []
         self._given: list[DatabaseNeed] = []
-        self._has_started = self._is_saved = self._is_seeded = False
+        self._has_started = self._is_saved = self._is_seeded = self._is_known_as_own = False
         self._migrated: dict[Migrator, float] = {}
         self._failed: list[Migrator] = []
         self._failed_steps: list[EnvironmentFault] = []
@@ -150,6 +150,12 @@ class Databases:
         self.problems = [problem for problem in self.problems if problem not in self._failed_steps]
         self._failed, self._failed_steps, self.unmigrated = [], [], []
 
+    def learn_from(self, error: str) -> bool:
+        """Whether the app's error shows that a database which was left alone is a SQLite file of the runner's."""
+        is_news = bool(self.unmigrated) and not self._is_known_as_own and "no such table" in error
+        self._is_known_as_own |= is_news and bool(self.sqlite.own()) and not self.sqlite.foreign
+        return is_news and self._is_known_as_own
+
     def _note_failure(self, command: str, done: Completed) -> None:
         if not done.ok:
             self._failed_steps.append(_failure(command, done))
@@ -221,9 +227,8 @@ class Databases:
             return None
         if not migrator.status:
             if postgres is None:
-                return (
-                    bool(self._sqlite_urls) or uses_sqlite(self._project, migrator.folder, self._processes.env) or None
-                )
+                is_own = self._is_known_as_own or bool(self._sqlite_urls)
+                return is_own or uses_sqlite(self._project, migrator.folder, self._processes.env) or None
             is_reached = bool(postgres.need.locators) or postgres.address.port == postgres.need.address.port
             return (is_reached and not postgres.need.names_remote_host) or None
         # Settings can be computed in any way, so the framework is asked, and watched for where it goes to answer.
