@@ -16,8 +16,11 @@ def folder(tmp_path):
     return tmp_path.resolve()
 
 
-def test_a_regular_file_is_read_up_to_the_limit(folder):
-    assert read_unlinked(folder / "real/file", 4) == b"cont"
+@pytest.mark.parametrize("limit", [4, 65_536, 100_000, 1_000_000])
+def test_a_regular_file_is_read_up_to_the_limit(folder, limit):
+    content = os.urandom(200_000)
+    write(folder, {"real/file": content})
+    assert read_unlinked(folder / "real/file", limit) == content[:limit]
 
 
 def test_a_regular_file_is_rewritten(folder):
