@@ -34,6 +34,11 @@ _PLAIN = (
 )
 _EXPANSION = re.compile(r"\$\{?([A-Za-z_]\w*)(?:\}?$|[%#/^,]|(:?-(?:\"\"|'')?\}$))")
 
+_OPERAND = r"""\$\{?([A-Za-z_]\w*)(?::?-)?\}?"""
+_COMPARISON = re.compile(rf"""(?:\[\[?|test) (?:! )?"?{_OPERAND}"? (?:[=!]?=|-eq|-ne) "?{_OPERAND}"?(?: \]\]?)?""")
+# Unquoted and empty, the operand vanishes, and the operator alone is a string that is true.
+_BARE_OPERAND = re.compile(rf"(?:\[|test) -[a-yA-Z] {_OPERAND}(?: \])?")
+
 
 @dataclass(frozen=True)
 class Use:
@@ -64,6 +69,13 @@ def needed_by(command: Command, declared: Collection[str], is_cleanup: bool) -> 
         return []
     uses = _uses(command)
     return uses if is_cleanup or is_destructive(command) else [Use(u.name, False) for u in uses if u.name in declared]
+
+
+def operands_of(command: Command) -> tuple[str, ...]:
+    """The variables of a test that says nothing if all of them are empty."""
+    text = " ".join(command.text.split())
+    found = _COMPARISON.fullmatch(text) or _BARE_OPERAND.fullmatch(text)
+    return found.groups() if found and command.place.fate != "handled" else ()
 
 
 def assigned_by(command: Command) -> dict[str, list[Use]]:

@@ -14,6 +14,7 @@ from runner.scenario.expectations import Expected
 from runner.scenario.hidden_failures import doubt_about_branches, judge_statuses, speaks_of_an_error
 from runner.scenario.samples import compare_sample
 from runner.scenario.shell import BlockRun
+from runner.scenario.tracing import shortened
 from runner.shell.crashes import crash_in
 from runner.shell.files import Files
 from runner.shell.judge.command import judge_command
@@ -67,6 +68,8 @@ async def judge_blocks(
             judged += [Judged(found)] if is_test or found.outcome == "false" else []
         if not (run.trace.is_whole or is_examined) and run.role == "test":
             judged.append(Judged(unproven("The block could not be parsed, so a failure in it may have gone unseen")))
+        if run.role == "test":
+            judged += map(Judged, _untested(run))
         later = run.role == "test" and (is_examined or _ends_in_a_test(run.result))
         judged += map(Judged, judge_statuses(run.trace, failure_expected=failure_expected, is_decided_later=later))
         if run.role == "test" and not (is_examined or failure_expected or speaks_of_an_error(words)):
@@ -106,6 +109,13 @@ def _ending(run: BlockRun, words: str, samples: Sequence[Sample], may_fail: bool
     if done.code == 0 and run.signals.overflowed:
         return unproven("The output shows too many errors to tell that all are expected")
     return None
+
+
+def _untested(run: BlockRun) -> list[StepOutcome]:
+    doubts = [f"`{shortened(each.text)}` was given only empty variables" for each in run.trace.without_operands]
+    if run.trace.left_early and not run.result.code:
+        doubts.append("The block exited with 0 before its last commands, which were not run")
+    return [unproven(doubt) for doubt in doubts]
 
 
 def _doubts_about_output(ran: CommandResult, is_decided_later: bool) -> list[StepOutcome]:

@@ -15,6 +15,7 @@ _NEVER_FAILS = re.compile(
 )
 _PASS_TEXT_ON = names("tee cat tail head sed awk sort uniq cut tr column ts less wc")
 _AWAITS_A_SERVER = re.compile(r"\b(?:sleep|wait-on|wait-for|wait-port|curl|kill)|\$!")
+_ONLY_A_STATUS = re.compile(r"(?:test|\[|cmp) |[ef]?grep (?:.* )?-\w*q")
 _STOPS_ON_ERROR = re.compile(r"errexit|(?<!\S)-[a-z]*e[a-z]*(?!\S)")
 
 
@@ -40,7 +41,9 @@ def hidden_failure(invocations: Sequence[Invocation]) -> str | None:
 def lost_statuses(invocations: Sequence[Invocation], project: Project) -> Iterator[tuple[Invocation, str]]:
     """Each program whose status a task drops, and how. The runner sees those that the item's own shell drops."""
     for parent in flattened(invocations):
-        if parent.origin == "script" or tools.is_chore(parent):
+        # Before another action of `find`, a test only selects the files.
+        is_last_test = parent.layers[0][-1:] == (";",) and _ONLY_A_STATUS.match(parent.line)
+        if parent.origin == "script" or (tools.is_chore(parent) and not is_last_test):
             continue
         if program_of(parent.layers[0]) == "find" and ";" in parent.layers[0]:
             yield parent, "`find -exec … ;` ignores its status. End it with `+`"

@@ -106,8 +106,26 @@ __ptr_built() {
   return "$__ptr_code"
 } 2>/dev/null
 
+# Before a statement that the block must not end without. It keeps `$?`.
+__ptr_reach() {
+  builtin local __ptr_code=$?
+  __ptr_record - reached-last
+  return "$__ptr_code"
+} 2>/dev/null
+
+# Before a test: its number, and the variables that are its operands. It keeps `$?`.
+__ptr_operands() {
+  builtin local __ptr_code=$? "__ptr_number=$1" __ptr_name
+  shift
+  for __ptr_name; do
+    [ -z "${!__ptr_name-}" ] || return "$__ptr_code"
+  done
+  __ptr_record "$__ptr_number" no-operand
+  return "$__ptr_code"
+} 2>/dev/null
+
 # A function that is exported takes these with it.
-__ptr_export() { export -f __ptr_record __ptr_seen __ptr_is_empty __ptr_need __ptr_built __ptr_filled; }
+__ptr_export() { export -f __ptr_record __ptr_seen __ptr_is_empty __ptr_need __ptr_built __ptr_operands __ptr_filled; }
 
 # A part of a path that a command was to print.
 __ptr_filled() { builtin printf %s "${1:-/nothing-was-printed}"; }

@@ -37,6 +37,8 @@ def told_failure(ran: CommandResult) -> str | None:
         return None
     if complaint := _unhandled_complaint(ran):
         return f"it went on after an error: {complaint[:200]}"
+    if "SyntaxWarning: assertion is always true" in ran.done.stderr.text:
+        return "Python warns that an assertion in it is always true"
     if ran.summaries:
         return None
     if failure := failure_in_json(answer):
