@@ -114,6 +114,8 @@ def project(shared_checkout):
         ("bin/acme --version", prints(contains=" "), "unproven", "is empty"),
         ("bin/acme", prints(lacks="deprecated"), "unproven", "does not say that it should fail"),
         ("bin/json", prints(json_subset={"ok": True}), "ok", ""),
+        ("printf 'Sent\\rLost\\n'", prints(contains="Sent"), "unproven", "wrote over it"),
+        ("printf '10 of 20\\r\\033[KSent\\r\\n'", prints(contains="Sent"), "ok", ""),
         ("make greet", prints(contains="hello"), "false", ""),
         ("make long", prints(contains="hello"), "false", ""),
         ("sh -xc 'test -n hello'", prints(contains="hello"), "false", ""),

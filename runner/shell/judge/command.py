@@ -99,7 +99,8 @@ def _doubt_about_text(step: Assertion, last: Last) -> StepOutcome | None:
         return None
     if isinstance(step, expect.ExpectOutput) and isinstance(last, CommandResult):
         answer = last.done.stdout.text if step.stream == "output" else ""
-        return outputs.doubt_about_text(step.text.contains, getattr(last.done, step.stream).text, answer)
+        doubt = outputs.doubt_about_text(step.text.contains, getattr(last.done, step.stream).text, answer)
+        return doubt or outputs.doubt_about_overwriting(step.text.contains, last)
     response = None if getattr(step, "header", "") else response_of(last)
     return outputs.doubt_about_text(step.text.contains, response.body or "") if response else None
 

@@ -9,6 +9,7 @@ from runner.checks.outcome import StepOutcome, refuted, unproven
 from runner.shell import tools
 from runner.shell.invocations import Invocation
 from runner.shell.result import CommandResult
+from runner.system.capture import plain
 from runner.system.git import listed
 from runner.system.worktree import Change
 
@@ -68,6 +69,16 @@ def doubt_about_text(wanted: str, text: str, answer: str = "") -> StepOutcome | 
     if answer and not wanted.isdigit() and wanted not in answer and (rival := re.search(form, answer)):
         return unproven(f'it has "{wanted}" only on stderr, and answers "{rival[0]}"')
     return None
+
+
+def doubt_about_overwriting(wanted: str, ran: CommandResult) -> StepOutcome | None:
+    """After a carriage return, a terminal shows the new words in the place of the old."""
+    streams = [each.data.decode(errors="replace") for each in (ran.done.stdout, ran.done.stderr)]
+    if not any("\r" in text and has_phrase(plain(text), wanted) for text in streams):
+        return None
+    lines = (plain(line).strip("\n").split("\n") for text in streams for line in text.split("\n"))
+    left = "\n".join(next((part for part in reversed(parts) if part.strip()), "") for parts in lines)
+    return None if has_phrase(left, wanted) else unproven(f'it printed "{wanted}", and then wrote over it')
 
 
 def judge_warnings(ran: CommandResult, allowed: int = 0) -> StepOutcome | None:
