@@ -38,6 +38,8 @@ _ALTERNATIVES = re.compile(
 _UNCOMPARED = re.compile(
     r"(?![\w.]*(?:assert|expect|verify|check|isclose))(?:not )?[\w.]+\([^=]*\)|assert(?:\.ok)?\([^=]*\)"
 )
+# They look at a part of the value, and only at the literals that they are given.
+_PARTIAL = re.compile(r"\.to(?:HaveProperty|MatchObject|Contain\w*|Match)\((?:[0{}\[\], ]|\w+:)*\)$")
 # The value that is expected stands in for one that is missing, as in `cart.tax ?? 3`.
 _DEFAULT = re.compile(rf"(?:\?\?|\|\||\bor|\.get\([^(),]+,|\bgetattr\([^()]+,[^(),]+,) *({_LITERAL})\)")
 _SYNONYMS = {"True": "true", "False": "false", "None": "null"}
@@ -99,7 +101,8 @@ def admits_other_values(stated: str, assertion: str) -> bool:
     is_named = any(value in _values_in(assertion) or has_phrase(assertion, value) for value in values)
     is_loose = _LOOSE.search(code) or (_UNCOMPARED.fullmatch(code) and not is_named)
     has_alternatives = len(values) == 1 and _ALTERNATIVES.search(code)
-    return bool(values & defaults or has_alternatives or (values and is_loose and not _EXACT.search(code)))
+    is_weaker = (is_loose and not _EXACT.search(code)) or (_PARTIAL.search(code) and not is_named)
+    return bool(values & defaults or has_alternatives or (values and is_weaker))
 
 
 def _stated(stated: str) -> tuple[str, list[str]]:

@@ -38,6 +38,7 @@ _COUNTS = re.compile(
 _NOT_EMPTY = r"(?:[1-9]|[\[{]\s*[^\s\]}.])"
 _CALLS_BACK_LATER = re.compile(r"\b(?:setTimeout|setInterval|setImmediate|addEventListener|subscribe|on|once)\s*\(")
 _AWAITS_CALLBACK = re.compile(r"\bnew Promise\b|\.(?:hasA|a)ssertions\(|Timers|\bwaitFor")
+_SHORT_CIRCUITED = re.compile(r"(?:&&|\|\|)[\s(]*(?:await\s+)?(?:expect|assert)\b")
 _FAILS = re.compile(r"\b(?:throw|expect|assert)\b")
 
 
@@ -77,6 +78,8 @@ class JsTests:
     def calls_in(self, body: Span) -> Iterator[Call]:
         """Only those that surely run, and whose failure is not caught."""
         doubtful = [*self._doubtful(body), *self._loops_that_may_not_run(body), *self._callbacks(body)]
+        doubtful += [found.span() for found in _SHORT_CIRCUITED.finditer(self._code, *body)]
+        doubtful += self._meant_to_throw(body)
         for found in _CALL.finditer(self._code, *body):
             name, start, after = found[1], found.start(), self._end(found.end() - 1) + 1
             line = bisect.bisect_left(self._breaks, start) + 1
@@ -95,15 +98,37 @@ class JsTests:
             if not (matcher := _MATCHER.match(self._code, after)):
                 return ""
             end = self._end(matcher.start(1)) + 1 if matcher[1] else self._line_end(after)
-            is_same = matcher[1] and "(" not in subject and subject == self._source[matcher.end() : end - 1].strip()
-            if _LITERAL.fullmatch(subject) or is_same or re.search(r"\|\|\s*true$", subject):
+            wanted = self._source[matcher.end() : end - 1].strip() if matcher[1] else ""
+            is_same = ("(" not in subject and subject == wanted) or self._was_just_bound(wanted, subject, start)
+            if self._is_constant(subject, start) or is_same or re.search(r"\|\|\s*true$", subject):
                 return ""
         elif name.partition(".")[0] in ("assert", "expect"):
-            if all(map(_LITERAL.fullmatch, subject.split(","))):
+            if all(self._is_constant(part.strip(), start) for part in subject.split(",")):
                 return ""
         elif not _WAITS.fullmatch(name):
             return ""
         return "" if re.match(r"\s*\.catch\(", self._code[end : end + 80]) else self._source[start:end]
+
+    def _is_constant(self, code: str, at: int) -> bool:
+        """A literal, or a `const` that holds one which cannot be changed."""
+        declared = rf"\b(const|let|var)\s+{re.escape(code)}\b(?::[^=\n]+)?\s*=([^;\n]*)"
+        test = max((each.body[0] for each in self.tests if each.body[0] <= at < each.body[1]), default=at)
+        kind, value = (re.findall(declared, self._source[test:at]) or [("", "")])[-1]
+        is_bound = kind == "const" and _LITERAL.fullmatch(value) and value.strip()[0] not in "[{"
+        return bool(_LITERAL.fullmatch(code) or is_bound)
+
+    def _was_just_bound(self, name: str, code: str, at: int) -> bool:
+        """To this code, with nothing in between that could change what the code gives."""
+        bound = rf"\b(?:const|let)\s+{re.escape(name)}\s*=\s*{re.escape(code)}[;\s]*\Z"
+        return name.isidentifier() and re.search(bound, self._source[max(0, at - 500) : at]) is not None
+
+    def _meant_to_throw(self, body: Span) -> Iterator[Span]:
+        """An assertion in `expect(() => …).toThrow()` passes the test by failing."""
+        for found in re.compile(r"\bexpect\s*\(").finditer(self._code, *body):
+            end = self._end(found.end() - 1) + 1
+            is_caught = re.match(r"\s*\.\s*(?:toThrow|rejects)", self._code[end : end + 40])
+            if is_caught and re.search(r"\b(?:expect|assert)[.(]", self._code[found.end() : end]):
+                yield found.start(), end
 
     def _doubtful(self, body: Span) -> Iterator[Span]:
         """Branches with no alternative that asserts, `try` blocks that swallow, and all after an early `return`."""

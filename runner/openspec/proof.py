@@ -107,8 +107,12 @@ class Proof:
             yield _Asserted(step, code, f"{code}\n{place.code if place else ''}{values[stack]}")
 
     def _reached_in_python(self, outcome: Outcome) -> Iterator[tuple[Sequence[Frame], str]]:
+        def code_at(stack: Sequence[Frame]) -> str:
+            return self._python(stack[0].file).assertions.get(stack[0].line, "")
+
+        vacuous = {code for stack in outcome.empty if stack and (code := code_at(stack)).startswith("all(")}
         for stack in outcome.stacks:
-            code = self._python(stack[0].file).assertions.get(stack[0].line)
+            code = "" if code_at(stack) in vacuous else code_at(stack)
             if code and not any(frame.line in self._python(frame.file).swallowed for frame in stack):
                 yield stack, code
 

@@ -2,13 +2,17 @@
 
 import ast
 import re
+from collections import Counter
 from dataclasses import dataclass, field
+from typing import Any
 
 from runner.openspec.reports import pytest_case
 
 _ASSERTING = re.compile(
     r"(?i)_?(?:assert|verify|check_|expect_)\w*|raises|warns|(?:not_)?to_(?:be|have|contain|match)\w*"
 )
+# Without `assert_` before them, a mock makes these up, and what they give is true.
+_MOCKED = re.compile(r"called_(?:once|with|once_with)|not_called|any_call|has_calls")
 _CATCH_ALL = {"AssertionError", "Exception", "BaseException"}
 
 
@@ -32,6 +36,7 @@ def read_python(source: str) -> PythonTests:
         found.assertions = {n: line for n, line in lines if re.match(r"\s*assert (?!True\b)", line)}
         return found
     found.tests = _tests_in(module.body, [])
+    _fill_in_constants(module)
     own_functions = {node.name for node in ast.walk(module) if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)}
     for node in ast.walk(module):
         if _swallows(node) and isinstance(node, ast.Try | ast.With):
@@ -54,6 +59,33 @@ def _tests_in(body: list[ast.stmt], classes: list[str]) -> list[tuple[str, str]]
         elif isinstance(node, ast.If):
             tests += dict.fromkeys([*_tests_in(node.body, classes), *_tests_in(node.orelse, classes)])
     return tests
+
+
+def _fill_in_constants(module: ast.Module) -> None:
+    """Where a function asserts on a name that it binds just once, to a constant, the constant takes its place."""
+    for function in ast.walk(module):
+        if not isinstance(function, ast.FunctionDef | ast.AsyncFunctionDef):
+            continue
+        nodes = list(ast.walk(function))
+        bound = Counter(node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store))
+        bound.update(node.arg for node in nodes if isinstance(node, ast.arg))
+        bound.update(name for node in nodes if isinstance(node, ast.Global | ast.Nonlocal) for name in node.names)
+        constants = {}
+        for statement in function.body:
+            match statement:
+                case ast.Assign(targets=[ast.Name(id=name)], value=ast.Constant(value=value)) if bound[name] == 1:
+                    constants[name] = value
+        for node in nodes if constants else ():
+            if isinstance(node, ast.Assert) or (isinstance(node, ast.Expr) and "assert" in ast.unparse(node)):
+                _Constants(constants).visit(node)
+
+
+@dataclass
+class _Constants(ast.NodeTransformer):
+    values: dict[str, Any]
+
+    def visit_Name(self, node: ast.Name) -> ast.expr:
+        return ast.copy_location(ast.Constant(self.values[node.id]), node) if node.id in self.values else node
 
 
 def _asserted(node: ast.AST, own_functions: set[str]) -> ast.expr | None:
@@ -85,6 +117,8 @@ def _is_fixed(test: ast.expr) -> bool:
             return True
         case ast.GeneratorExp():
             return True
+        case ast.Call(func=ast.Attribute(attr=name)):
+            return _MOCKED.fullmatch(name) is not None
         case ast.UnaryOp(operand=operand):
             return _is_fixed(operand)
         case ast.BoolOp(op=operator, values=values):

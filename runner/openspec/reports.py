@@ -55,6 +55,8 @@ class Outcome:
     finds: tuple[Find, ...] = ()
     equal: tuple[tuple[tuple[Frame, ...], str], ...] = ()
     """From pytest: where it found two plain values equal, and that value as a literal."""
+    empty: tuple[tuple[Frame, ...], ...] = ()
+    """From pytest: where `all` never had an item."""
     in_fixture: bool = False
     passed_on_retry: bool = False
     page: str = ""
@@ -163,7 +165,8 @@ def read_pytest(report: str, root: Path) -> Iterator[Outcome]:
         stacks = tuple(map(_frames, json.loads(properties.get("stacks", "[]"))))
         finds = tuple(Find(_frames(stack), *texts) for stack, *texts in json.loads(properties.get("finds", "[]")))
         equal = tuple((_frames(stack), value) for stack, value in json.loads(properties.get("equal", "[]")))
-        passed = Outcome(name, path, "passed", task, stacks=stacks, finds=finds, equal=equal)
+        empty = tuple(map(_frames, json.loads(properties.get("empty", "[]"))))
+        passed = Outcome(name, path, "passed", task, stacks=stacks, finds=finds, equal=equal, empty=empty)
         problem = next((child for child in test if child.tag in ("failure", "error")), None)
         if problem is None:
             yield passed if test.find("skipped") is None else replace(passed, status="skipped")
