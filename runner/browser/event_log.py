@@ -51,7 +51,9 @@ class EventLog:
         self.early_clicks: list[Line] = []
         """Those that the page did not answer while this script was on its way."""
         self.idle_click_at = 0.0
-        """Of the last that the page did not answer, although it answered the leaving of a field."""
+        """Of the last on a button that the page did not answer."""
+        self.idle_click_left_field = False
+        """The page did answer the leaving of a field by that click."""
         self.lacks_script = False
         """One that a page's own markup counts on did not run."""
         self.crashed = False
@@ -81,7 +83,7 @@ class EventLog:
             case {"kind": "early click", "url": str(url)}:
                 self.early_clicks.append(Line("click", url))
             case {"kind": "idle click"}:
-                self.idle_click_at = time.monotonic()
+                self.idle_click_at, self.idle_click_left_field = time.monotonic(), bool(report.get("left"))
             case {"kind": "lost script"}:
                 self.lacks_script = True
             case {"kind": "stream", "url": str(url)}:

@@ -78,7 +78,10 @@ async def _enter(context: PageContext, control: Control, step: act.Fill) -> None
     elif control.type in ("range", "color", "week") or not control.takes_keys:
         await control.locator.fill(step.value)
     else:
+        known = len(context.traffic.exchanges)
         await control.locator.focus()
+        if any(not one.writes for one in context.traffic.exchanges[known:]):
+            await settle(context)  # A field may load its code or its suggestions only now, and would lose the keys.
         await _type_over(context, step, is_empty=control.is_empty)
 
 

@@ -9,7 +9,8 @@ from runner.browser.addresses import route_of
 from runner.browser.assertions import Evaluation, is_about_sight, look
 from runner.browser.catch_all import require_own_page
 from runner.browser.context import PageContext
-from runner.browser.leaving import require_answered_click, require_same_on_leaving
+from runner.browser.idle_click import require_answered_click
+from runner.browser.leaving import require_same_on_leaving
 from runner.browser.locators import POLL_SECONDS
 from runner.browser.lookahead import Lookahead
 from runner.browser.page_reader import PageReader
@@ -98,7 +99,7 @@ class Flow:
                 await require_same_on_leaving(self.reader, [step], "false")
             raise
         if ahead.check.kind_of(step) == "change":
-            require_answered_click(self.reader, step)
+            await require_answered_click(context, self.actions, step)
         self._held.append(step)
         if ahead.next_assertions or ahead.acts_again:
             return found

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from runner.browser.assertions import is_about_sight, look
+from runner.browser.assertions import look
 from runner.browser.page_reader import PageReader
 from runner.browser.settling import settle
 from runner.checks import actions as act
@@ -29,10 +29,3 @@ async def require_same_on_leaving(
             field = next(typing.targets(), "the field")
             raise StepFailed("unproven", f"{step}, but {when} {field} is left: say whether to press Tab")
     await context.call("returnToField")
-
-
-def require_answered_click(reader: PageReader, step: Assertion) -> None:
-    """For a change that came after a click. The press has left a field too, which the page may have answered alone."""
-    action = reader.action
-    if action.typed and is_about_sight(step) and reader.context.events.idle_click_at >= action.events_since:
-        raise StepFailed("unproven", f"{step}, but that came of leaving the field: the click itself did nothing")

@@ -36,6 +36,8 @@ class Matches:
     """The fact that was asked for, of each visible match."""
     sketches: list[dict[str, str]] = field(default_factory=list)
     """The `role` and `name` of the first few, and the text `beside` them."""
+    choice: dict[str, Any] = field(default_factory=dict)
+    """If one of several was chosen: the role of the dialog that it is `within`, and which `nth` it is there."""
     concealed: bool = False
     """A match is in the page, but cannot be seen."""
     loose: bool = False
@@ -50,8 +52,12 @@ class Matches:
         """The role and the whole name of the match, if there is just one."""
         if len(self.facts) != 1:
             return None
+        sketch, dialog = self.sketches[0], self.choice.get("within")
         return Target(
-            role=self.sketches[0]["role"] if self.sketches[0]["hasRole"] else "", name=self.sketches[0]["name"]
+            role=sketch["role"] if sketch["hasRole"] else "",
+            name=sketch["name"],
+            within=Target(role=dialog) if dialog else None,
+            nth=self.choice.get("nth"),
         )
 
 

@@ -83,9 +83,12 @@ class Traffic:
         self.exchanges: list[Exchange] = []
         self.sockets = Sockets()
         self.is_offline = self.was_offline = False
+        self.code_came_at = 0.0
+        """When the app last sent a script or a style. A dev server that compiles them answers one after another."""
         self._addresses = addresses
         self._timeouts = timeouts
         self._long_polls = long_polls
+        self._code_routes: set[str] = set()
         self._open: dict[Request, Exchange] = {}
         self._changed = asyncio.Event()
 
@@ -188,7 +191,7 @@ class Traffic:
         if self._addresses.is_third_party(exchange.url):
             return expect if kind in ("fetch", "xhr") else min(expect, _THIRD_PARTY_SECONDS)
         if kind in _PAGE_KINDS:
-            return self._timeouts.navigation
+            return self._timeouts.navigation + max(0, self.code_came_at - exchange.began)
         if kind == "fetch" and exchange.status:
             # A body that the page does not read never ends. The page itself waits for one that it reads whole.
             return 0
@@ -203,6 +206,13 @@ class Traffic:
             _MAYBE_POLLS.search(route_of(exchange.url)) and not exchange.writes
         )
         return bool(named) and exchange.request.resource_type not in _PAGE_KINDS
+
+    def _is_first_own(self, exchange: Exchange) -> bool:
+        """A script that is asked for again and again is a poll, and no progress."""
+        route = exchange.url.partition("?")[0]
+        is_new = route not in self._code_routes and not self._addresses.is_third_party(exchange.url)
+        self._code_routes.add(route)
+        return is_new
 
     def _begin(self, request: Request) -> None:
         self._open[request] = Exchange(request)
@@ -229,4 +239,6 @@ class Traffic:
         if exchange := self._open.pop(request, None):
             exchange.has_ended, exchange.failure = True, request.failure or ""
             exchange.is_injected |= self.is_offline and bool(exchange.failure)
+            if request.resource_type in ("script", "stylesheet") and self._is_first_own(exchange):
+                self.code_came_at = time.monotonic()
         self._changed.set()

@@ -169,7 +169,17 @@ def early_click(context: PageContext, last: ActionRecord) -> str:
     if not (late := [one.text for one in context.events.early_clicks if one.at >= last.events_since]):
         return ""
     script = context.quote(context.addresses.short(late[0]))
-    return f"the script {script} was still loading at the click, which did nothing: say to hover first"
+    return f"{script} was still loading at the click, which did nothing: say to hover or focus first"
+
+
+def unanswered_code(context: PageContext) -> str:
+    """The doubt, if the app has yet to send a part of the page, as a dev server that is still compiling has."""
+    late = [one for one in context.traffic.unanswered() if one.request.resource_type in ("script", "stylesheet")]
+    if not late:
+        return ""
+    seconds, what = context.timeouts.navigation, context.quote(context.addresses.short(late[0].url))
+    advice = f"If it is only slow to compile, set `timeouts: {{navigation: {max(120, 2 * seconds):g}}}`"
+    return f"the app did not send {what} in {seconds:g} s. {advice}"
 
 
 def summary(context: PageContext, problems: Sequence[str]) -> str:

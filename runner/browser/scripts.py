@@ -20,7 +20,7 @@ _EXPORTS = {
     "marks": "legibleBoxes, markedBoxes",
     "describe": "describe, pathTo",
     "watch": "watch, inspectNow, isOnlyInNavigation",
-    "press": "",
+    "press": "hasEarlierTimerFired",
     "scroll": "awaitsScrolling, startScrolling, scrollOn, scrollBack",
     "login": "loginForm, loginPart, besideLogin, complaints, signInLinks, offersSignIn",
 }

@@ -13,7 +13,14 @@ from runner.browser.inspection import Inspector
 from runner.browser.login.accounts import Accounts
 from runner.browser.login.wrapper import WithLogin
 from runner.browser.lookahead import Lookahead
-from runner.browser.page_errors import PageErrors, early_click, expects_status, summary, unreachable_script
+from runner.browser.page_errors import (
+    PageErrors,
+    early_click,
+    expects_status,
+    summary,
+    unanswered_code,
+    unreachable_script,
+)
 from runner.browser.profile import Profile
 from runner.browser.refs import Refs
 from runner.browser.settling import settle
@@ -199,7 +206,9 @@ class BrowserSession:
         return errors.since(flow.last.check_began)
 
     def _missing_code(self) -> str:
-        return unreachable_script(self.context, self._problems()) or early_click(self.context, self._flow.last)
+        context = self.context
+        doubt = unreachable_script(context, self._problems()) or unanswered_code(context)
+        return doubt or early_click(context, self._flow.last)
 
     def _unused_fault(self) -> str:
         """A condition that never came into play was not tested, unless the claim is about those very requests."""

@@ -44,7 +44,7 @@ async def until_idle(context: PageContext, *, thorough: bool = False) -> AsyncIt
     while not await is_idle(context, thorough=thorough):
         now = time.monotonic()
         if context.traffic.is_loading(thorough):
-            deadline = min(now, began + context.timeouts.navigation) + allowed
+            deadline = min(now, max(began, context.traffic.code_came_at) + context.timeouts.navigation) + allowed
         if now > deadline:
             return
         yield

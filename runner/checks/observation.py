@@ -34,7 +34,10 @@ class Observation(Data):
     """Of a command that ran to its end: redacted, and without the checkout's path. For the base; never stored."""
     evidence: tuple[str, ...] = ()
     matched: Target | None = None
-    """The `role` and accessible `name` of the element that the step's `target` came to, if that was just one."""
+    """The `role` and accessible `name` of the element that the step's `target` came to, if that was just one.
+
+    Where it was chosen from several, `within` is its dialog, and `nth` its place among the visible matches there.
+    """
     signed_in: bool = False
     """The runner signed in during this step, or began it with a session that it had kept."""
 

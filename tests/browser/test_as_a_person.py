@@ -281,6 +281,27 @@ def test_what_came_of_leaving_a_field_is_not_the_doing_of_a_button_that_is_dead(
     )
 
 
+def test_what_the_pointer_or_an_earlier_timer_shows_is_not_the_doing_of_a_click(rig):
+    def page(expected, script, *first, then=None):
+        html = f"<input aria-label=Title><h2 id=tip>Tip</h2>{on_load(script)}"
+        return Case(expected, html, *first, click("Save"), then or shows("Saved"), kind="change")
+
+    rig.configure(timeouts={"expect": 2})
+    typing, doubt = fill("Title", "Tea"), "skip: … the click itself did nothing"
+    # It is set as the pointer arrives, so that no load of the machine lets it fire before the click.
+    timer = "save.onpointerenter = () => setInterval(say('Saved'), 1200)"
+    flag = "let on; save.onclick = () => on = true; setInterval(() => on && say('Saved')(), 100)"
+    unwatched = "save.onclick = () => new Blob(['a']).text().then(() => new Blob([]).text()).then(say('Saved'))"
+    assert not rig.misjudged(
+        hover=page(doubt, "save.onmouseenter = say('Saved')", typing),
+        hover_hides=page(doubt, "save.onmouseenter = () => tip.remove()", then=state("Tip", "hidden")),
+        timer=page(doubt, timer),
+        timer_after_typing=page(doubt, timer, typing),
+        flag_for_a_timer=page("pass", flag),
+        unwatched=page("pass", unwatched, typing),
+    )
+
+
 def test_a_click_that_came_before_its_code_fails_nothing(rig):
     def module(request):
         time.sleep(0.3)
@@ -296,6 +317,8 @@ def test_a_click_that_came_before_its_code_fails_nothing(rig):
     assert not rig.misjudged(
         imported=lazy(doubt, on_hover),
         added=lazy(doubt, f"save.onmouseover = () => {tag}"),
+        on_focus=lazy(doubt, "save.onfocus = () => fetch('/save.js').then((one) => one.text()).then(eval)"),
+        after_a_rest=lazy("pass", "save.onmouseenter = () => setTimeout(() => save.onclick = say('Saved'), 100)"),
         hovered=lazy("pass", on_hover, click("Save", "hover")),
         loaded_by_the_click=lazy("fail", "save.onclick = () => import('/save.js')"),
     )
@@ -303,9 +326,24 @@ def test_a_click_that_came_before_its_code_fails_nothing(rig):
 
 def test_a_control_need_not_be_at_rest_nor_ready_before_it_is_touched(rig):
     bounces = "<style>@keyframes up { to { translate: 0 -4px } } #save { animation: up 0.3s infinite }</style>"
+    late = """<input aria-label=Name onfocus="fetch('/api/200?wait=0.3').then(() => this.oninput = typed)">
+        <p id=out></p><script>const typed = () => out.append('Typed')</script>"""
     field = "<input aria-label=Name readonly %s oninput=out.append('Typed')><p id=out></p>"
     assert not rig.misjudged(
         bounces=Case("pass", bounces + button("say('Saved')()"), click("Save"), shows("Saved")),
         until_focus=Case("pass", field % "onfocus=this.readOnly=false", fill("Name", "A"), shows("Typed")),
+        loads_on_focus=Case("pass", late, fill("Name", "A"), shows("Typed")),
         for_good=Case("fail: … is read-only", field % "", fill("Name", "A"), shows("Typed")),
     )
+
+
+def test_a_choice_among_matches_is_told(rig):
+    html = """<a href=#top>Top</a><a href=/page>Home</a><a href=/page>Home</a><button>Delete</button>
+        <div role=alertdialog><button>Delete</button></div>"""
+    with rig.tab(html) as tab:
+        chosen = [rig.wait(tab.perform(click(name))).matched for name in ("Top", "Delete", "Home")]
+    assert chosen == [
+        the("Top", role="link"),
+        the("Delete", role="button", within=the(role="alertdialog")),
+        the("Home", role="link", nth=0),
+    ]

@@ -20,6 +20,13 @@ def test_what_comes_late_or_leaves_by_itself_was_still_shown(rig):
         after_a_timer=Case(shown, on_load("setTimeout(say('Sync failed'), 900)"), gone),
         for_a_moment=Case(shown, button("say('Sync failed')(); setTimeout(say(''), 300)"), SAVE, gone),
         in_an_alert_box=Case(shown, button("alert('Sync failed')"), SAVE, gone),
+        from_a_new_worker=Case(
+            shown,
+            button("""new Worker(URL.createObjectURL(new Blob(['setTimeout(() => postMessage(1), 700)'])))
+                .onmessage = say('Sync failed')"""),
+            SAVE,
+            gone,
+        ),
         from_a_worker=Case(
             shown,
             button("""const worker = new Worker(URL.createObjectURL(new Blob(
@@ -194,4 +201,20 @@ def test_what_was_added_must_not_go_with_the_next_poll(rig):
         interval=adding("skip: … did not stay", "setInterval(load, 4000, '')"),
         timer=adding("skip: … did not stay", "setTimeout(async function poll() { await load('') }, 4000)"),
         stored=adding("pass", "setInterval(load, 4000, 'Milk 2')"),
+    )
+
+
+def test_a_page_is_waited_for_as_long_as_its_modules_keep_coming(rig):
+    def module(code):
+        return lambda request: request.send(200, code, Content_Type="text/javascript")
+
+    def page(address):
+        return f"<p id=out></p><script type=module src='{address}'></script>"
+
+    rig.configure(timeouts={"expect": 0.7, "navigation": 3})
+    rig.app.pages |= {f"/{n}.js": module(f"import '/{n + 1}.js?wait=1'") for n in range(5)}
+    rig.app.pages["/5.js"] = module("out.append('Ready')")
+    assert not rig.misjudged(
+        coming=Case("pass", page("/0.js"), shows("Ready")),
+        stuck=Case("skip: … did not send … `timeouts: {navigation: 120}`", page("/5.js?wait=30"), shows("Ready")),
     )

@@ -21,6 +21,7 @@ const callbacks = new Map();
 let lastFired = { at: -Infinity };
 let bodiesBeingRead = 0;
 let leftAt = -Infinity;
+let wasUsed = false;
 
 for (const name of ["setTimeout", "setInterval"]) {
   window[name] = new Proxy(window[name], {
@@ -32,6 +33,7 @@ for (const name of ["setTimeout", "setInterval"]) {
       if (!callbacks.has(source)) callbacks.set(source, { born: native.now(), asks: false });
       function tracked(...given) {
         lastFired = { source, at: native.now() };
+        noteFiring(since);
         if (timers.delete(id)) spent.set(key, (spent.get(key) ?? 0) + Math.max(delay, LEAST_COST_MS));
         if (intervals.has(id)) intervals.set(id, { delay, source, since: native.now(), hasFired: true });
         return callback.apply(this, given);
@@ -74,14 +76,30 @@ for (const name of ["json", "text", "blob", "arrayBuffer", "formData"]) {
     return original.call(this).finally(() => (bodiesBeingRead -= 1));
   };
 }
-const { postMessage } = Worker.prototype;
+// A worker is at work from its start, and from each message to it, until it answers.
+function awaitWorker(worker) {
+  busyWorkers.set(worker, native.now());
+  worker.addEventListener("message", () => busyWorkers.delete(worker), { once: true });
+  return worker;
+}
+const { postMessage, terminate } = Worker.prototype;
 Worker.prototype.postMessage = function (...given) {
-  busyWorkers.set(this, native.now());
-  this.addEventListener("message", () => busyWorkers.delete(this), { once: true });
-  return postMessage.apply(this, given);
+  return postMessage.apply(awaitWorker(this), given);
 };
+Worker.prototype.terminate = function () {
+  busyWorkers.delete(this);
+  return terminate.call(this);
+};
+// One that starts with the page usually waits to be asked.
+window.Worker = new Proxy(Worker, {
+  construct(...call) {
+    const worker = Reflect.construct(...call);
+    return wasUsed ? awaitWorker(worker) : worker;
+  },
+});
 for (const type of ["pointerdown", "keydown", "input"]) {
   addEventListener(type, forgetEndedTimers, true);
+  addEventListener(type, () => (wasUsed = true), true);
 }
 window.navigation?.addEventListener("navigate", (event) => {
   if (!event.destination.sameDocument) leftAt = native.now();

@@ -127,6 +127,7 @@ function read(target, purpose, fact, options) {
   return {
     facts: elements.map((element) => FACTS[fact](element, options)),
     sketches: elements.slice(0, 5).map((element) => ({ ...sketch(element), beside: besideText(element) })),
+    choice: found.length > 1 && elements.length === 1 ? basisOfChoice(elements[0], found) : {},
     concealed: concealed.length > 0,
     loose,
     reworded: Boolean(reworded),

@@ -286,6 +286,16 @@ function choose(target, purpose) {
   return new Set(found.map(address)).size === 1 ? found.slice(0, 1) : found;
 }
 
+// What `choose` went by, for a Playwright locator: the role of the dialog, and the place among the matches still left.
+function basisOfChoice(chosen, found) {
+  const dialogRole = (element) => lineage(element).map(roleOf).find((role) => /dialog$/.test(role));
+  const dialog = dialogRole(chosen);
+  const rivals = found.filter((one) => one === chosen || !one.closest("[aria-hidden=true]"));
+  const left = dialog ? rivals.filter((one) => dialogRole(one) === dialog) : rivals;
+  const isScoped = dialog && found.some((one) => dialogRole(one) !== dialog);
+  return { within: isScoped ? dialog : "", nth: left.length > 1 ? left.indexOf(chosen) : null };
+}
+
 // Where to point. A styled checkbox is hidden, or lies under what draws it, so its label is used instead.
 function handles(target, purpose) {
   return choose(target, purpose).map((element) => {

@@ -47,20 +47,31 @@ async function answersClick(element) {
   return state() !== before || (control.matches(":read-write") && !control.matches("[role=combobox]"));
 }
 
+// Lets the timers run out that were set by such events, for at most so many ms. Says whether there were any.
+function outlast(events, longest) {
+  const over = [...timers].filter(([, { delay, cause }]) => events.test(cause) && delay <= longest);
+  for (const [id, { fire }] of over) {
+    if (timers.has(id)) fire();
+    clearTimeout(id);
+  }
+  return over.length > 0;
+}
+
+// A person's pointer rests on a control before it presses, and Playwright's does not. A page may wait for that.
+const REST_MS = 100;
+addEventListener(
+  "pointerdown",
+  ({ pointerType }) => pointerType === "mouse" && outlast(/^(mouse|pointer)(enter|over)$/, REST_MS),
+  true,
+);
+
 // A person holds the button down for a while, and Playwright lets go at once. So the timers that a field set as it lost
 // the focus would be over by then, and a suggestion that they hide is not there to be clicked.
-const PRESS_MS = 50;
+const PRESS_MS = 49;
 let outlastedTimers = false;
 addEventListener(
   "pointerup",
-  ({ pointerType }) => {
-    const over = [...timers].filter(([, { delay, cause }]) => /^(blur|focusout)$/.test(cause) && delay < PRESS_MS);
-    outlastedTimers = pointerType === "mouse" && over.length > 0;
-    for (const [id, { fire }] of outlastedTimers ? over : []) {
-      fire();
-      clearTimeout(id);
-    }
-  },
+  ({ pointerType }) => (outlastedTimers = pointerType === "mouse" && outlast(/^(blur|focusout)$/, PRESS_MS)),
   true,
 );
 addEventListener(

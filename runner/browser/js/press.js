@@ -1,10 +1,16 @@
 // A click on a button that the page did not answer. What came after it may then have another cause: the press also left
-// a field, or came before the button's code.
+// a field, the pointer's arrival or an earlier timer did it, or the press came before the button's code.
 
 let press = null;
 
 function noteAnswer() {
   if (press && !press.isOver) press[press.isLeaving ? "leavingWasAnswered" : "wasAnswered"] = true;
+}
+
+// What a button asks for on getting the focus may be its code, and is no answer to the click.
+function noteRequest() {
+  if (press && /^focus(in)?$/.test(window.event?.type)) press.hasAskedOnFocus = true;
+  else noteAnswer();
 }
 
 const pressWatcher = new MutationObserver((records) => {
@@ -14,7 +20,8 @@ const pressWatcher = new MutationObserver((records) => {
 });
 const scriptWatcher = new PerformanceObserver((list) => {
   const isLate = (one) => one.startTime < press.releasedAt && press.releasedAt < one.responseEnd;
-  const late = list.getEntries().find((one) => one.initiatorType === "script" && isLate(one));
+  const isCode = ({ initiatorType: type }) => type === "script" || (press.hasAskedOnFocus && /fetch|xml/.test(type));
+  const late = list.getEntries().find((one) => isCode(one) && isLate(one));
   if (late && !press.wasAnswered) report("early click", { url: late.name });
 });
 
@@ -25,6 +32,7 @@ function beginPress(event) {
   scriptWatcher.disconnect();
   press = button && !button.matches("[popovertarget], [commandfor]") ? { button } : null;
   if (!press) return;
+  if (watched.size) inspectNow(); // What the pointer's arrival has shown is told before the click.
   for (const root of [document, ...shadowRoots]) pressWatcher.observe(root, CHANGES);
   scriptWatcher.observe({ type: "resource" });
 }
@@ -42,7 +50,7 @@ function endPress(event) {
   native.setTimeout(() => {
     if (press !== ending) return;
     pressWatcher.disconnect();
-    if (press.leavingWasAnswered && !press.wasAnswered) report("idle click");
+    if (!press.wasAnswered) report("idle click", { left: Boolean(press.leavingWasAnswered) });
     press.isOver = true;
   });
 }
@@ -58,10 +66,24 @@ for (const [owner, name] of [
   [MessagePort.prototype, "postMessage"],
   [Worker.prototype, "postMessage"],
   [IDBDatabase.prototype, "transaction"],
-  [XMLHttpRequest.prototype, "send"],
   ...(window.Clipboard ? ["write", "writeText", "readText"] : []).map((name) => [Clipboard.prototype, name]),
-  ...["fetch", "open", "alert", "confirm", "prompt"].map((name) => [window, name]),
+  ...["open", "alert", "confirm", "prompt"].map((name) => [window, name]),
   ...["setTimeout", "setInterval", "requestAnimationFrame"].map((name) => [window, name]),
 ]) {
   owner[name] = new Proxy(owner[name], { apply: (...call) => (noteAnswer(), Reflect.apply(...call)) });
+}
+for (const [owner, name] of [
+  [window, "fetch"],
+  [XMLHttpRequest.prototype, "send"],
+]) {
+  owner[name] = new Proxy(owner[name], { apply: (...call) => (noteRequest(), Reflect.apply(...call)) });
+}
+
+// Whether a timer that was set before the last press has fired since.
+function hasEarlierTimerFired() {
+  return Boolean(press?.hasEarlierTimerFired);
+}
+
+function noteFiring(setAt) {
+  if (press?.releasedAt > setAt) press.hasEarlierTimerFired = true;
 }
