@@ -71,6 +71,8 @@ class Topic:
     """It was named and not spelt out, so a command that follows may say what it is."""
     loose: bool = False
     """A tool was named rather than its command spelt out, so a command that follows may replace it too."""
+    is_spelt_out: bool = False
+    """It was such a task, until a command said what it is."""
     tool: str = ""
     """The tool, if its name was all that was said."""
     test: str = ""

@@ -12,7 +12,7 @@ from runner.rules.tokens import ABBREVIATIONS, LINKS, Token, tidy, tokenise, wor
 MAX_TOKENS = 400
 MAX_PHRASINGS_IN_A_CLAUSE = 7
 MAX_REMARKS = 60
-_BEGINS_A_REMARK = DESCRIBING | {"due", "because"}
+_BEGINS_A_REMARK = DESCRIBING | {"due", "because", "except", "modulo"}
 
 
 def parse(text: str, state: ParseState) -> ParseState:

@@ -55,7 +55,8 @@ WORDS = {
     "fault_kind": "type | typescript | ts | tsc | typecheck | lint | linting | linter | build | compile | compiler"
     " | compilation | syntax | eslint | clippy | ruff | mypy | pyright | formatting | format | test"
     " | whitespace",
-    "faults": "[[<other=fault_kind> (or | / | and)] <fault_kind> | other | remaining] <fault> [(or | /) <fault>]"
+    "faults": "[[<other=fault_kind> (or | / | and)] <fault_kind> | other | remaining | neighbor | neighbour"
+    " | adjacent] <fault> [(or | /) <fault>]"
     " [found | reported | detected]",
     "tally": "[<old> [<topics>]] (skipped | skip | skips | ignored | pending | todo) | deselected | excluded | xfailed"
     " | xfail | filtered out | total | [test | source] (files | file) | [test] (suites | suite) | assertions"

@@ -110,7 +110,8 @@ def _mise(tree: Tree, path: str) -> dict[str, Recipe]:
     recipes = {}
     for tasks in (join(mise_folder(path), name) for name in _MISE_FOLDERS):
         for file in tree.under(tasks) if tree.first("", tasks) else ():
-            recipes[relative(file, tasks).replace("/", ":")] = Recipe(lines=[tree.read(file) or ""])
+            name, recipe = relative(file, tasks).replace("/", ":"), Recipe(lines=[tree.read(file) or ""])
+            recipes |= {name: recipe, re.sub(r"(?::_default)?(?:\.\w+)?$", "", name): recipe}
     for name, task in tree.table(path, "tasks").items():
         given = task if isinstance(task, dict) else {"run": task}
         needs = strings(given.get("depends")) + strings(given.get("depends_post"))

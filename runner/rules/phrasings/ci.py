@@ -212,7 +212,7 @@ TABLE = Table(
         Phrasing("(in | on | via) [the] [pr] <ci>", _in_ci, "Tests pass in CI", after=("command",)),
         Phrasing(
             "[<adverb>]* [<be> | runs | run | completes | turns | goes | go | runs [<here>] and] [all | fully]"
-            " (<passes> | clean | successfully) [<well>] | completes",
+            " (<passes> | clean | successfully | happy) [<well>] | completes",
             _green,
             "GitHub Actions should pass",
             after=("ci",),

@@ -6,7 +6,7 @@ import shlex
 from runner.checks.actions import Run
 from runner.project.detect.files import parent, relative
 from runner.rules import spans
-from runner.rules.parse_state import ASIDES, ParseState, Phrasing, SourcedStep, Table, Topic
+from runner.rules.parse_state import ASIDES, LISTING, ParseState, Phrasing, SourcedStep, Table, Topic
 from runner.rules.patterns import Captures
 from runner.rules.phrasings.folders import folder_named, run_here, tool_run
 from runner.rules.programs import ALONE, SEARCHES, TAKE_FILES, TOOLS, UTILITIES, other_level, purposes
@@ -66,6 +66,11 @@ def _is_idle(command: str) -> bool:
 
 def _spelling_out(state: ParseState, given: Topic) -> ParseState | None:
     """In "lint is clean (`make lint`)" the command is the task, and takes over what was said of it."""
+    if state.aside and state.link in LISTING and state.last.is_spelt_out and not given.loose:
+        # In "lint and build pass (`a`, `b`)" the task that is left stands before the first command.
+        spelt = state.trailing(lambda topic: topic.is_spelt_out)
+        read = _spelling_out(state.dropping(len(spelt)).but(link="("), given)
+        return read and read.but(topics=(*read.topics[:-1], *spelt, read.last))
     named = state.trailing(lambda topic: topic.named)
     if not named or state.link not in ASIDES or (given.loose and state.last.loose):
         return None
@@ -83,6 +88,7 @@ def _spelling_out(state: ParseState, given: Topic) -> ParseState | None:
     merged = given.but(
         steps=given.steps + claims, words=covered[-1].words, judged=covered[-1].judged, link=covered[-1].link
     )
+    merged = merged.but(is_spelt_out=True)
     rest = state.dropping(len(named))
     rest = rest.dropping(rest.last.kind == "label" and bool(rest.topics))
     return rest.but(topics=(*rest.topics, *(task for task in named if task not in covered), merged))

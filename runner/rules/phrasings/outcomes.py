@@ -213,6 +213,7 @@ RESULTS = Table(
     (
         _row(
             "[it | they | everything | all] [<adverb>]* [<be>] [all | fully | completely] <passes> [<well>]"
+            " | [it] (runs | ran) (without [any] | with no) (errors | error | crashing | crashes)"
             " | [it] <not> (fails | fail | errors | error) | successfully | <passes> [the] (syntax check | validation)",
             succeeds,
             "`make unit` passes",

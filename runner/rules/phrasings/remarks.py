@@ -16,17 +16,16 @@ from runner.rules.terms import VOCABULARY
 from runner.rules.tokens import Token
 
 _OLD = "(<old> | known | flaky)"
-_FAULTY = "(<fault> | issue | flake | flakes | xfail | xfails | noise | skip | skips)"
+_FAULTY = "(<fault> | issue | flake | flakes | flaky (test | tests) | xfail | xfails | noise | skip | skips)"
 _OPENS_AN_EXCUSE = (
-    "[with | modulo | except | for | apart from | aside from | minus | only | just | the | a | an | <n> | all"
-    " | same | remaining | other | some]*"
+    "[with | modulo | except | for | apart from | aside from | minus | only | just | the | a | an | <n> | all | same"
+    " | remaining | other | some | (repo | project | main) has | there <be> | <code> <be>]*"
 )
-_WHERE = (
-    "[(in | on | from | for | of | about | under | unrelated | remain | remains | reproduce | reproduces) [<any>]*]"
-)
+_WHERE = "[(in | on | from | for | of | about | under | unrelated | remain | remains | elsewhere) [<any>]*]"
 _AN_OLD_FAULT = (
-    f"{_OPENS_AN_EXCUSE} ({_OLD} [<topic>]* {_FAULTY} [<code> | <issue>] {_WHERE}"
-    f" | [<topics>] {_FAULTY} {_WHERE} (<be> [all] {_OLD} {_WHERE} | [also] (fail | fails) [identically] <base>))"
+    f"{_OPENS_AN_EXCUSE} ({_OLD} [<topic>]* {_FAULTY} [<code> | <issue>] {_WHERE} [reproduce <base>]"
+    f" | [<topics>] {_FAULTY} {_WHERE} (<be> [all] {_OLD} {_WHERE}"
+    " | [also] (fail | fails | occur | occurs | exist | exists | reproduce | reproduces) [identically] <base>))"
 )
 _HARMLESS = "warning | warnings | skip | skips | skipped | ignored | xfail | xfails"
 _SAYS_MORE = (
