@@ -103,13 +103,17 @@ def _is_covered(state: ParseState, clause: Sequence[Token], is_announced: bool) 
     lead = list(takewhile(lambda token: token.key not in (*DESCRIBING, "for", "verify", "that"), clause))
     if not goes_on and not VOCABULARY.matches(_OPENS, clause[:3]) and VOCABULARY.occurs(_NEGATION, lead):
         return False  # "(no network)" is a condition, and "the tests do not pass" a verdict.
+    if not is_announced and VOCABULARY.matches("with | after | only | when | if | under | on | in | as | at", clause):
+        return False
+    text = re.sub(r"(?i)^no regressions?\b", "", text)
     words, is_narrow = telling_words(text), spans.selects_tests(last.command)
     if not words:
         return goes_on or clause[-1].key in DESCRIBING or (is_narrow and VOCABULARY.covers(_THE_NEW_ONES, clause))
     if is_announced and is_narrow and set(words) - LEVELS:
         words = [word for word in words if word not in LEVELS]  # It is what the author calls the chosen tests.
     if left := unshown(words, last, state):
-        return is_tested(left, last, state, "subject" if is_announced else "note")
+        parts = ([word for word in telling_words(part) if word in left] for part in text.split("/"))
+        return all(is_tested(part, last, state, "subject" if is_announced else "note") for part in parts if part)
     return is_announced or not VOCABULARY.occurs("<be> | correct | correctly", clause)  # "The cart is correct"
 
 

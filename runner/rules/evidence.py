@@ -12,7 +12,7 @@ from runner.rules.programs import TOOLS
 
 _TITLE = re.compile(
     r"(?m)^[ \t]*(?:(?:pub )?(?:async )?(?:def|func|fn|fun|class|mod) |(?:RSpec\.|Deno\.|@)?(?:x?it|test|x?describe"
-    r"|context)\b(?! =)|[ts]\.Run\(|name: ).*"
+    r"|context)\b(?! =)|[ts]\.Run\(|name: )(?:(?!\) \{).)*"
 )
 _A_TEST = re.compile(r"(?i)test|^\s*(?:RSpec\.)?(?:x?it|x?describe|context)\b|\.Run\(")
 _MAY_NOT_RUN = re.compile(

@@ -84,6 +84,7 @@ _JOINED = {
 _WORD = re.compile(r"e2e|E2E|a11y|i18n|[A-Z]?[a-z]+(?:'[a-z]+)?|[A-Z]+(?![a-z])|\d+(?:\.\d+)*|[^\W\d_]+|[❌✗✘⚠🚫⛔]|~~")
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|er|i?ed|i?e|l?y|(?<=[ts])ion|ment)$")
 _SHORT_FORMS = {"pg": "postgres", "postgresql": "postgres", "db": "database", "cov": "coverage", "prod": "production"}
+_SHORT_FORMS |= dict.fromkeys(("no", "non", "never", "doesn't", "don't", "isn't", "can't", "cannot"), "not")
 _SHORT_FORMS |= {"authentication": "auth", "configuration": "config", "a11y": "accessibility", "py": "python"}
 _LEFT_OUT = re.compile(
     r"(?i)\bnot \([^)]*\)|(?:(?<![a-z])(?:not|no|non|skip|without|disable|exclude|ignore|deselect|invert)[-_= ]+|!)\S+"
@@ -102,11 +103,11 @@ _OF_ANY_TESTS = names("""test tests case cases spec specs unit regression covera
     a an the this that these those which it its they their of for to from in on at by with into via as is are be was
     when where whether if or also still now only than e g i etc vs behavior behaviour behaviors logic handling handles
     handled path paths happy edge correctly correct properly specific related various several multiple helper helpers
-    function functions functionality feature fix change changes within without under over after before through across
-    between per so does do has have can uses use using used gets set sets one two case no not non here end
+    function functions functionality feature fix change changes within without under over after through across
+    between per so does do has have can uses use using used gets set sets one two here end
     minimal basic simple dedicated direct wiring support""")
 """Words of grammar, and those that any description of tests may have."""
-_MOST_FILES_SEARCHED = 100
+_FEW_FILES, _MOST_FILES_SEARCHED = 10, 100
 _STATIC = {"lint", "format", "typecheck"}
 
 
@@ -243,16 +244,17 @@ def _shown_by(topic: Topic, state: ParseState, place: Place) -> set[str]:
 
 
 def is_tested(words: Sequence[str], topic: Topic, state: ParseState, place: Place) -> bool:
-    """Whether one file of the command's tests has all the words. Outside a subject, one word is too easy to find."""
+    """Whether one file of the command's tests has all the words. In a large suite, one word is too easy to find."""
     is_a_condition = any(is_a_setting(word) or word in LEVELS or "." in word for word in words)
     if not topic.run or topic.task or is_a_condition or place not in _OF_ONE_COMMAND:
         return False
     wanted = set(map(_stem, words))
     # In the code of a whole suite, any few words can be found.
-    is_broad = len(state.project.tests_run_by(topic.run)) > _MOST_FILES_SEARCHED
-    texts = evidence.subjects(topic.run, state.project, with_code=place == "subject" and not is_broad)
-    likely = (text for text in texts if all(stem[:3] in text.lower() for stem in wanted))
-    return (place == "subject" or len(words) > 1) and any(wanted <= _stems_in(text) for text in likely)
+    files = len(state.project.tests_run_by(topic.run))
+    texts = evidence.subjects(topic.run, state.project, with_code=place == "subject" and files <= _MOST_FILES_SEARCHED)
+    is_telling = place == "subject" or len(words) > 1 or (files <= _FEW_FILES and spans.selects_tests(topic.command))
+    likely = (text for text in texts if all(stem[:3] in text.lower() for stem in wanted - {"not"}))
+    return is_telling and any(wanted <= _stems_in(text) for text in likely)
 
 
 @lru_cache(maxsize=64)

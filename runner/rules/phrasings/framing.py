@@ -29,6 +29,8 @@ def _as_the_diff_has_it(state: ParseState, found: Captures) -> ParseState | None
     """What the change did to the source is in every run. A system, a version or a flag would have to be set up."""
     words = re.split(r"[\s/-]", f"{found.get('subject', '')} {found.get('more', '')}".lower())
     is_a_condition = any(is_a_setting(word) or word in LANGUAGES or re.search(r"\d", word) for word in words)
+    if "subject" in found and re.match("change|update|edit", found.get("rework", "")):
+        return None  # "After the password change" may be something that is done to the running app.
     is_a_check = state.last.kind == "ci" or state.last.purposes - {"install"} or state.last.exit == "no_match"
     return state if is_a_check and not is_a_condition else None
 

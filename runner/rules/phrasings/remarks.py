@@ -11,7 +11,8 @@ from runner.rules.descriptions import description
 from runner.rules.parse_state import Kind, Meaning, ParseState, Phrasing, Table
 from runner.rules.patterns import Captures
 from runner.rules.phrasings.outcomes import succeeds
-from runner.rules.programs import names
+from runner.rules.programs import LANGUAGES, TOOLS, names
+from runner.rules.qualifiers import is_a_setting
 from runner.rules.terms import VOCABULARY
 from runner.rules.tokens import Token
 
@@ -104,11 +105,16 @@ def _kind_of_change(state: ParseState, found: Captures) -> ParseState | None:
     return state if state.aside and is_a_sort and words <= _OF_THE_DIFF and "changed" not in words else None
 
 
+_NEEDED = TOOLS | set(LANGUAGES) | names("database network internet credentials key token secrets")
+
+
 def _requirement(state: ParseState, found: Captures) -> ParseState | None:
     """Tests that lack what they need may be skipped, which only a count would show."""
     last = state.last
     is_safe = last.kind == "ci" or last.count is not None or (last.purposes and not last.purposes & {"test", "install"})
-    return state if state.link == "(" and is_safe else None
+    words = found["subject"].split()
+    is_a_thing = any(is_a_setting(word) or word.lower() in _NEEDED or word.isupper() for word in words)
+    return state if state.link == "(" and is_safe and is_a_thing else None
 
 
 _NOT_RUN = (
