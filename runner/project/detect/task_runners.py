@@ -107,7 +107,7 @@ def _just(text: str) -> dict[str, Recipe]:
 
 
 def _mise(tree: Tree, path: str) -> dict[str, Recipe]:
-    recipes = {}
+    recipes: dict[str, Recipe] = {}
     for tasks in (join(mise_folder(path), name) for name in _MISE_FOLDERS):
         for file in tree.under(tasks) if tree.first("", tasks) else ():
             name, recipe = relative(file, tasks).replace("/", ":"), Recipe(lines=[tree.read(file) or ""])
