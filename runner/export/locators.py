@@ -19,6 +19,12 @@ def locator(page: Code, target: Target, purpose: Purpose = "any", matched: Targe
     """`matched` is the element that the run found, whose real role and name beat the item's words for them."""
     if target.ref or not (target.name or target.role or target.css or target.containing or target.near):
         raise Inexpressible("it does not say which element it means")
+    # Of several matches, the run chose the one in a dialog, or the first link to one address.
+    dialog = matched.within if matched else None
+    if matched and matched.nth is not None:
+        target = target.replace(nth=matched.nth)
+    if dialog and not (target.within or target.near):
+        target, dialog = target.replace(within=dialog), None
     root = page.call("frame_locator", target.frame) if target.frame else page
     scope = locator(root, target.within, "container") if target.within else root
     if not (matched and matched.role and target.name) or purpose == "container":
@@ -32,6 +38,8 @@ def locator(page: Code, target: Target, purpose: Purpose = "any", matched: Targe
         found = call("beside", scope, target.near, found)
     elif is_relative and scope != page:
         found = scope.call("locator", found)
+    if dialog:
+        found = found.call("and_", root.call("get_by_role", dialog.role).call("locator", "*"))
     if target.nth is None:
         return found
     found = visible(found)

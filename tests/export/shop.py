@@ -4,7 +4,7 @@ PAGE = """
 <meta name=viewport content="width=device-width"><title>Shop</title>
 <h1>Shop</h1><p id=offers>3 offers</p><p hidden>Sold out</p>
 <p>Ann's "Top 10" >> more <span hidden>Ann's "Top 10" >> more</span></p>
-<a href="/?tab=help">Help</a>
+<a href="/?tab=help">Help</a> <a href="/?tab=help">Help</a>
 <style>.needed::after { content: " *" }</style><label class=needed>Name <input id=who></label>
 <label>Shelf <select id=shelf><option>Prose<option value=7>Poetry</select></label>
 <label><input type=checkbox> Gift</label>
@@ -17,7 +17,8 @@ PAGE = """
 <button onclick="fetch('/api/404')">Sync</button>
 <button title="Put it on the wish list" aria-label=wish onclick="say('Wished')">♡</button>
 <ol hidden id=shelves><li>Verse<ol><li>Odes<button>Open</button><li>Sonnets <i>new</i></ol></ol>
-<button onclick="shelves.hidden = false">Browse</button>
+<button onclick="ask.showModal()">Browse</button>
+<dialog id=ask><button onclick="shelves.hidden = false; ask.close()">Browse</button></dialog>
 <script>
 const say = text => said.textContent = text;
 const books = JSON.parse(localStorage.books ?? '["Dune"]');
@@ -157,6 +158,7 @@ CASES = {
         ("Open</button><li>Sonnets <i>new</i>", "Open</button> <i>new</i><li>Sonnets"),
         """
         - {do: open}
+        - {do: click, target: {name: Browse}}
         - {do: click, target: {name: Browse}}
         - {do: expect_text, text: Odes}
         - {do: expect_text, text: Ann's "Top 10" >> more}
