@@ -28,7 +28,8 @@ WORDS = {
     " | on the pr branch | with this change | with these changes | with the change | with the changes | with this pr"
     " | with my changes | with [the] (updated | new) <path> | on (the | this) draft pr | in [the] pr"
     " | on [the] feature branch"
-    " | on pr | on this pr branch | on current head | with the fix | with this fix | after this change"
+    " | on pr | on this pr branch | (on | at) [the] (current | final | latest) head | with the fix | with this fix"
+    " | after this change"
     " | after the change | after the changes | after changes | after the fix | on my machine | here | as expected"
     " | after (rebase | rebasing) | with fix | after fix | with [the] (fix | change | changes) (applied | in place)"
     " | from this (change | pr) | as before | end-to-end | end to end | in full",

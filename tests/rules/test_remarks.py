@@ -55,6 +55,7 @@ def shop(tmp_path_factory):
         "scripts/validate.sh": "./a\n",
         "mise.toml": "",
         ".mise-tasks/lint/server.sh": "golangci-lint run\n",
+        **dict.fromkeys(("cart/NOTES.md", "src/NOTES.md"), ""),
         "go.mod": "module shop\n",
         "cart/cart_test.go": SUITE,
         "cart/flat_test.go": "func TestFlat(t *testing.T) {}\n",
@@ -115,6 +116,8 @@ CARTS = "`pytest tests/test_cart.py` passes"
         ("`acme list` runs without crashing", "`acme list` runs without a network"),
         ("`pytest tests/test_cart.py` passes (merging, rates)", "`pytest` passes (merging, rates)"),
         ("`pytest tests/` passes (covers merge/throttle)", "`pytest tests/` passes (covers merge/split)"),
+        ("`eslint` is clean on the modified menu.test.js", "`eslint` is clean on the modified NOTES.md"),
+        ("CI passes with the `go.mod` change", "CI passes with the password change"),
         ("`tsc` is clean (no `TS2322`)", "`tsc` is clean (no `any`)"),
     ],
 )

@@ -175,7 +175,7 @@ def _on_jobs(state: ParseState, found: Captures) -> ParseState | None:
 _PARTS = (
     "[checks | check | pipeline | pipelines | workflow | workflows | job | jobs | run | runs | suite | matrix | status]"
 )
-_CHECK = "(job | jobs | check | checks | workflow | workflows | status check | matrix)"
+_CHECK = "(job | jobs | check | checks | workflow | workflows | status check | matrix [job | jobs])"
 
 TABLE = Table(
     "CI",

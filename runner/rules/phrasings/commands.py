@@ -164,6 +164,9 @@ def _on_file(state: ParseState, found: Captures) -> ParseState | None:
         if not spans.path_in(Token("code", name, 0, 0)):
             return None
         known = state.project.find(name.rstrip("/"))
+        is_there = len(known) == 1 or state.project.first(state.last.run.folder if state.last.run else "", name)
+        if not is_there and (known or "changed" in found):
+            return None  # Some linters succeed on a name that matches no file.
         paths.append(known[0] if len(known) == 1 else name)
     return _rewritten(state, shlex.join([*words, *paths]))
 

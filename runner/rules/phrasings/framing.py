@@ -111,7 +111,8 @@ TABLE = Table(
         ),
         Phrasing(
             "after [the | this] [<subject> [(/ | and | +) <more=subject>]] <rework>"
-            " | (with | using | on) [the] (<mended> | repo | repo's | project | project's) [<subject>] <source_part>",
+            " | (with | using | on) [the] (<mended> | repo | repo's | project | project's) [<subject>] <source_part>"
+            " | with the <path> (change | changes)",
             _as_the_diff_has_it,
             "Lint passes after the refactor",
             after=("command", "ci"),
