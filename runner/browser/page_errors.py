@@ -1,5 +1,6 @@
 """Which errors of a page count against the item."""
 
+import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from runner.browser.network import Exchange
 from runner.browser.record import ActionRecord
 from runner.checks.assertions import ExpectEvent
 from runner.checks.comparing import satisfies
+from runner.system.redaction import MASK
 
 Period = tuple[float, float]
 
@@ -41,6 +43,8 @@ _NOTICES = re.compile("|".join(NOTICES))
 _MISSING_CODE = re.compile(
     r"is not defined|is not a (function|constructor)|properties of undefined|dynamically imported module"
 )
+# How `fetch` and the libraries around XMLHttpRequest say that no answer came.
+_NO_ANSWER = re.compile(r"Failed to fetch|Network ?Error|Network request failed")
 _ECHO_SECONDS = 1.0
 
 
@@ -149,19 +153,29 @@ def expects_status(ahead: Lookahead, status: int, request: str) -> bool:
     )
 
 
-def unreachable_script(context: PageContext, problems: Sequence[str]) -> str:
-    """The doubt, if all that went wrong may be for want of a script whose host is out of this machine's reach."""
+def out_of_reach(context: PageContext, problems: Sequence[str]) -> str:
+    """The doubt, if all that went wrong may be for want of a script or an API that this machine cannot reach."""
     lost = [
-        one.url
+        one
         for one in context.traffic.exchanges
-        if one.request.resource_type == "script" and context.addresses.is_third_party(one.url) and not one.is_injected
+        if context.addresses.is_third_party(one.url) and not one.is_injected
         if one.status in _GATEWAY or (one.failure and "ERR_ABORTED" not in one.failure and one.status is None)
     ]
-    is_missed = problems or context.events.lacks_script
-    if not (lost and is_missed and all(_MISSING_CODE.search(problem) for problem in problems)):
+    scripts = [one for one in lost if one.request.resource_type == "script"]
+    apis = [one for one in lost if one.is_data and any(map(_NO_ANSWER.search, problems))]
+    is_missed = problems or (scripts and context.events.lacks_script)
+    is_all = all((scripts and _MISSING_CODE.search(one)) or (apis and _NO_ANSWER.search(one)) for one in problems)
+    if not (is_missed and is_all):
         return ""
     then = f", and then: {summary(context, problems)}" if problems else ""
-    return f"the script {context.quote(lost[0])} cannot be reached from here{then}"
+    return f"{context.quote((apis or scripts)[0].url)} cannot be reached from here{then}"
+
+
+def how_to_ignore(context: PageContext, problems: Sequence[str]) -> str:
+    """Each by its beginning, since the end of a message often has a port or an id."""
+    starts = (context.redact(problem).partition(MASK)[0].partition("\n")[0][:60] for problem in problems)
+    listed = json.dumps([*dict.fromkeys(starts)][:5], ensure_ascii=False)
+    return f"Every step held. If the app did this before the change too, add `ignore_console: {listed}` to the config."
 
 
 def early_click(context: PageContext, last: ActionRecord) -> str:

@@ -17,9 +17,10 @@ from runner.browser.page_errors import (
     PageErrors,
     early_click,
     expects_status,
+    how_to_ignore,
+    out_of_reach,
     summary,
     unanswered_code,
-    unreachable_script,
 )
 from runner.browser.profile import Profile
 from runner.browser.refs import Refs
@@ -134,8 +135,10 @@ class BrowserSession:
         if fatal := [
             problem for problem in problems if not any(part.strip() and part in problem for part in unrelated)
         ]:
-            doubt = unreachable_script(self.context, fatal)
-            return unproven(doubt) if doubt else refuted(summary(self.context, fatal))
+            if doubt := out_of_reach(self.context, fatal):
+                return unproven(doubt)
+            advice = f"\n{how_to_ignore(self.context, fatal)}" if all_held else ""
+            return refuted(summary(self.context, fatal) + advice)
         if doubt := self._unused_fault():
             return unproven(doubt)
         return StepOutcome(note=f"unrelated errors: {summary(self.context, problems)}" if problems else "")
@@ -207,7 +210,7 @@ class BrowserSession:
 
     def _missing_code(self) -> str:
         context = self.context
-        doubt = unreachable_script(context, self._problems()) or unanswered_code(context)
+        doubt = out_of_reach(context, self._problems()) or unanswered_code(context)
         return doubt or early_click(context, self._flow.last)
 
     def _unused_fault(self) -> str:

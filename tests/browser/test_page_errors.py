@@ -1,5 +1,7 @@
 """Errors count however late they come, and a page must be the one that was asked for."""
 
+import yaml
+
 from runner.browser.addresses import Addresses
 from runner.browser.catch_all import sibling_of
 from runner.checks import assertions as expect
@@ -34,8 +36,18 @@ def test_which_errors_fail_an_item(rig):
     )
 
 
+def test_errors_that_alone_fail_an_item_come_with_the_config_that_lets_it_pass(rig):
+    page = """Sales<script>console.error('Warning: "old" props\\n at ' + Math.random()); throw Error('late')</script>"""
+    assert "ignore_console" not in rig.on(page, shows("Costs")).reason
+    failed = rig.on(page, shows("Sales"))
+    rig.configure(**yaml.safe_load(failed.reason.split("`")[-2]))
+    assert (failed.status, verdict(rig.on(page, shows("Sales")))) == ("fail", "pass")
+
+
 def test_a_script_that_is_out_of_reach_is_not_held_against_the_app(rig, monkeypatch):
     monkeypatch.setattr(Addresses, "is_third_party", lambda self, url: "cdn" in url)
+    rig.app.pages |= dict.fromkeys(["/dropped/cdn", "/dropped/own"], lambda request: None)
+    asks = "<h1>Sales</h1><script>fetch('%s')</script>"
     page, doubt = "<h1>Sales</h1><script src=/api/%s/cdn.js></script><script>%s</script>", "skip: … cannot be reached"
     assert not rig.misjudged(
         needed=Case(doubt, page % (502, "new Chart(); document.write('Drawn')"), shows("Drawn")),
@@ -45,6 +57,8 @@ def test_a_script_that_is_out_of_reach_is_not_held_against_the_app(rig, monkeypa
         works_on_markup=Case(doubt, page % (502, ""), shows("Drawn")),
         optional=Case("fail", "<h1>Sales</h1><script async src=/api/502/cdn.js></script>", shows("Drawn")),
         wrong_address=Case("fail: … answered 404", page % (404, "new Chart()"), shows("Sales")),
+        api=Case(doubt, asks % "/dropped/cdn", shows("Sales")),
+        own_api=Case("fail", asks % "/dropped/own", shows("Sales")),
     )
 
 
