@@ -8,18 +8,11 @@ RUN npm install --global --prefix /out --ignore-scripts \
     npm@11.19.1 corepack@0.36.0 "@jdxcode/mise-linux-$(node --print process.arch)@2026.9.15" \
  && strip /out/lib/node_modules/@jdxcode/*/bin/mise \
  && rm -r /out/lib/node_modules/npm/docs /out/lib/node_modules/npm/man
-COPY scripts/run-packed /usr/local/libexec/
-RUN apt-get install --yes --no-install-recommends zstd \
- && mise=$(realpath /out/bin/mise) \
- && zstd -15 --rm --quiet "$mise" \
- && cp /usr/local/libexec/run-packed "$mise"
 
 FROM ${BASE_IMAGE}
 
 # To stay small: no GPU drivers or desktop browser files, sanitizers, profiler, link-time optimiser, git servers,
 # crash reporter, static C library, or Perl's manual and its tables for East Asian encodings and collation.
-# The compilers, mise and uv are kept compressed until they are used.
-COPY scripts/run-packed /usr/local/libexec/
 RUN printf 'path-exclude=/usr/%s\n' \
     'lib/*/libLLVM*' 'lib/*/libgallium*' 'lib/*/libz3*' 'lib/chromium/libVkLayer*' 'lib/chromium/resources.pak' \
     'share/X11/*' 'share/javascript/*' \
@@ -32,18 +25,11 @@ RUN printf 'path-exclude=/usr/%s\n' \
  && apt-get update \
  && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends \
     build-essential ca-certificates chromium-headless-shell curl fonts-liberation git jq pkg-config procps \
-    python-is-python3 python3-dev python3-pip python3-venv tini unzip xz-utils zstd \
+    python-is-python3 python3-dev python3-pip python3-venv tini unzip xz-utils \
  && ln --force /usr/bin/git /usr/lib/git-core/git \
- && for compiler in /usr/libexec/gcc/*/*/cc1*; do \
-      zstd -15 --rm --quiet "$compiler" && cp /usr/local/libexec/run-packed "$compiler" || exit; \
-    done \
- && install --directory --mode 1777 /var/cache/unpacked \
- && mkdir /var/cache/unpacked/0 \
  && rm -rf /var/lib/apt/lists/* /var/cache/debconf/*-old /var/lib/dpkg/*-old /var/lib/dpkg/info/*.symbols \
     /var/lib/dpkg/info/*.md5sums /etc/dpkg/dpkg.cfg.d/pr-test-runner
-RUN pip install --no-cache-dir --break-system-packages --root-user-action=ignore uv==0.13.15 \
- && zstd -15 --rm --quiet /usr/local/bin/uv \
- && cp /usr/local/libexec/run-packed /usr/local/bin/uv
+RUN pip install --no-cache-dir --break-system-packages --root-user-action=ignore uv==0.13.15
 
 # Playwright's wheel holds a current build of Node, which serves the project under test too.
 # Pictures need no AVIF codec, and Playwright needs neither its typings, its viewers nor its blocking API.
@@ -53,7 +39,6 @@ WORKDIR /opt/pr-test-runner
 COPY pyproject.toml uv.lock ./
 RUN uv sync --quiet --frozen --no-dev --no-install-project --no-cache --compile-bytecode --python python3 \
     --no-install-package cryptography --no-install-package tiktoken \
- && rm /var/cache/unpacked/0/uv \
  && ln .venv/lib/python3*/site-packages/playwright/driver/node /usr/local/bin/node \
  && strip /usr/local/bin/node \
  && cd .venv/lib/python3*/site-packages \
@@ -65,13 +50,12 @@ COPY --from=npm-packages /out /usr/local
 # The id is one that no host uses, since the host's files are hidden from this user by their modes.
 RUN corepack enable \
  && useradd --uid 59417 --user-group --create-home --no-log-init --shell /bin/bash tester \
- && install --directory --owner tester --group tester /home/tester/temp /var/cache/unpacked/59417
+ && install --directory --owner tester --group tester /home/tester/temp
 
 COPY README.md entrypoint.py ./
 COPY runner runner
 COPY templates templates
 RUN uv pip install --quiet --no-deps --no-cache --python .venv . \
- && rm /var/cache/unpacked/0/uv \
  && .venv/bin/python -m compileall -q .venv/lib/python3*/site-packages/runner \
  && .venv/bin/python -I -c 'from runner.report.templates import compile_all; compile_all()' \
  && ln --symbolic "$PWD/.venv/bin/pr-test-runner" /usr/local/bin/

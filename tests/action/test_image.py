@@ -5,7 +5,7 @@ import subprocess
 from tests.action.step import IMAGE
 from tests.support.job import plan
 
-LIMIT = 980_000_000
+LIMIT = 1_130_000_000
 
 
 def test_the_image_stays_small():
@@ -21,7 +21,6 @@ def test_the_tools_work_for_the_unprivileged_user(job, step):
         for name in a b c; do echo "int $name() { return 0; }" > $name.c; done && make --jobs a.o b.o c.o
         python -m venv by-python && by-python/bin/pip --version
         uv venv by-uv && uvx --version
-        [ ! -w /var/cache/unpacked/0 ]
         mkdir tool && echo '{"name": "greet", "version": "1.0.0", "bin": "greet.js"}' > tool/package.json
         printf '#!/usr/bin/env node\\nconsole.log("hello")\\n' > tool/greet.js
         npm install --global --offline ./tool && [ "$(greet)" = hello ]
