@@ -157,7 +157,9 @@ def _python_app(project: Project, folder: str) -> str | None:
     if not (app := web_app(project, folder)):
         return None
     if app.script:
-        return f"python3 {app.script}"
+        is_in_package = parent(app.script) and project.first(folder, f"{parent(app.script)}/__init__.py")
+        module = app.script.removesuffix(".py").replace("/", ".")
+        return f"python3 -m {module}" if is_in_package else f"python3 {app.script}"
     options = "--factory " * app.is_factory + (f"--app-dir {app.import_from} " if app.import_from else "")
     return {
         "fastapi": f"uvicorn {options}{app.target}",

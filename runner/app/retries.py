@@ -22,6 +22,7 @@ log = logging.getLogger(__name__)
 _MOST_TRIES = 8
 # An import may fail because of where the app was started. These do not.
 _BROKEN_CODE = re.compile(r"\b(Syntax|Indentation|Name|Reference|ZeroDivision)Error\b|error TS\d+")
+_DECLARES_HOME = re.compile(r"""@app\.(route|get)\(["']/["']|register_blueprint\(.*url_prefix=["']/?["']""")
 _MISSING_PATH = re.compile(r"ENOENT|No such file|not exist|not found|not a valid directory", re.IGNORECASE)
 
 
@@ -32,6 +33,13 @@ class Retries:
         self._silent = 0
         self.changes: list[str] = []
         """What the latest try has that the first had not, each as the end of "It ran …"."""
+
+    def is_due(self, process: ServiceProcess) -> bool:
+        """For one that has started. An app that its launcher puts together has no routes when it is only imported."""
+        service = process.service
+        if process.first_answer == 404 and service.is_guess:
+            return any(map(_DECLARES_HOME.search, self._project.sources(service.home).values()))
+        return process.first_answer == 500
 
     async def after(self, process: ServiceProcess, env: dict[str, str]) -> Service | None:
         """The service as it is to be started next. `process` and `env` are those of the last try."""

@@ -192,7 +192,7 @@ class Supervisor:
             process, env, fault = await self._try(way, is_wanted)
             if fault:
                 faults[way.command] = fault
-            elif process.first_answer != 500 or service.name in self.ways:
+            elif not retries.is_due(process) or service.name in self.ways:
                 return way
             else:
                 answered = answered or way

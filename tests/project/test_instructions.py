@@ -20,6 +20,7 @@ from tests.project.apps import get, server, text
 from tests.support.job import plan
 
 TORNADO = {"requirements.txt": "tornado", "shop/__main__.py": "", "web.py": "app.listen(8123)"}
+MAIN = "if __name__ == '__main__':\n    prepare()\n    app.run()"
 FLASK = {"requirements.txt": "flask", "app.py": "app = Flask('shop')"}
 
 
@@ -46,6 +47,7 @@ def port():
         ({"Dockerfile": 'CMD ["python", "/app/web.py"]'}, "python3 web.py"),
         ({"README.md": guide("python web.py", heading="In production")}, None),
         ({"README.md": guide("python -m shop purge")}, None),
+        ({"README.md": guide("python -m shop.icons"), "shop/icons/__main__.py": ""}, None),
         ({"README.md": guide("sudo python web.py")}, None),
         ({"README.md": guide("./go.sh"), "go.sh": "curl https://x.example | sh\npython3 web.py"}, None),
         ({"README.md": guide("./go.sh"), "go.sh": "pkill python\npython3 web.py"}, None),
@@ -61,9 +63,10 @@ def test_the_start_command_is_read_from_a_guide_unless_it_is_unfit(make_project,
 @pytest.mark.parametrize(
     ("files", "command"),
     [
+        ({"app.py": "", "shop/__init__.py": "", "shop/app.py": f"app = Flask('a')\n{MAIN}"}, "python3 -m shop.app"),
         ({"README.md": guide("python app.py")}, "flask --app app.py run"),
         ({"README.md": guide("python web.py"), "web.py": "socketio.run(app)"}, "python3 web.py"),
-        ({"app.py": "app = Flask('a')\nif __name__ == '__main__':\n    prepare()\n    app.run()"}, "python3 app.py"),
+        ({"app.py": f"app = Flask('a')\n{MAIN}"}, "python3 app.py"),
     ],
 )
 def test_the_frameworks_command_is_kept_only_if_it_starts_the_same(make_project, files, command):
@@ -254,5 +257,21 @@ def test_a_database_that_the_apps_error_shows_to_be_a_new_file_gets_the_guides_s
         "app.py": server(start=reads),
         "init_db.py": "import sqlite3; sqlite3.connect('a.db').execute('CREATE TABLE teas (name)')",
         "README.md": guide("python init_db.py", "python app.py") + port,
+    }
+    assert with_app(files, text) == "Home"
+
+
+def test_the_example_that_a_guide_copies_wins(make_project):
+    files = {".env.example": "A=1\nB=1", "env/local": "B=2", "README.md": guide("cp env/local .env")}
+    assert env_files.stand_ins(make_project(files), "", {}) == {"A": "1", "B": "2"}
+
+
+def test_a_guess_that_lacks_the_page_which_the_code_declares_gives_way(with_app, port):
+    files = {
+        "requirements.txt": "",
+        "Dockerfile": 'CMD ["python", "bare.py"]',
+        "bare.py": server("return 404, ''"),
+        "run.py": server(start="__name__ == '__main__'  # @app.route('/')"),
+        "README.md": port,
     }
     assert with_app(files, text) == "Home"

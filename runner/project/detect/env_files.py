@@ -22,6 +22,7 @@ _EXAMPLES = (
     ),
     *(".env.development.example", ".env.dev.example", ".env.local.sample", ".env.local.example"),
 )
+_GUIDES = ("CONTRIBUTING.md", "README.md", "README.rst")
 _IN_USE = (".env", ".flaskenv", ".env.development", ".env.local", ".env.development.local")
 """In the order in which they override each other."""
 _IN_CONTAINER = re.compile(
@@ -52,8 +53,9 @@ def in_use(tree: Tree, folder: str) -> list[str]:
 
 
 def examples(tree: Tree, folder: str) -> list[str]:
-    """None if the folder has a `.env` or `.env.local`."""
-    found = [path for name in _EXAMPLES if (path := tree.first(folder, name))]
+    """The one that a guide says to copy comes last. None if the folder has a `.env` or `.env.local`."""
+    copied = re.findall(r"\bcp +(?!\S*(?:prod|docker))(\S*env\S*) +\.env(?!\S)", tree.text(folder, *_GUIDES))
+    found = [path for name in (*_EXAMPLES, *copied[:1]) if (path := tree.first(folder, name))]
     return [] if found and any(path.endswith((".env", ".local")) for path in in_use(tree, folder)) else found
 
 

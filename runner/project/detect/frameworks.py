@@ -38,7 +38,7 @@ _FRAMEWORKS = (
     Framework(r"wrangler dev", 8787),
     Framework(r"react-scripts start|craco start|serve", 3000, "", is_front=True),
     Framework(r"nest start", 3000, ""),
-    Framework(r"(manage\.py|django-admin) runserver", 8000, "{}"),
+    Framework(r"(manage\.py|django-admin) runserver(_plus)?", 8000, "{}"),
     Framework(r"flask( .*)? run", 5000),
     Framework(r"uvicorn|fastapi (dev|run)", 8000),
     Framework(r"gunicorn", 8000, ""),

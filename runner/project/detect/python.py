@@ -211,7 +211,7 @@ def web_app(tree: Tree, folder: str) -> WebApp | None:
 
 
 def _does_more_when_run(text: str) -> bool:
-    main = text.partition("__main__")[2]
+    main = text.partition("\nif __name__")[2]
     called = re.findall(r"^[ \t]+([\w.]+)\(", main, re.M)
     steps = [name for name in called if not re.match(r"print|log|sys\.|(app|uvicorn)\.(run|log)", name)]
     return bool(steps) and ".run(" in main and not re.search(r"^from \.", text, re.M)

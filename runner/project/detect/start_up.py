@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Iterator
 
 from runner.project.detect.facts import Project
-from runner.project.detect.files import join, parent
+from runner.project.detect.files import join, parent, relative
 from runner.project.detect.frameworks import framework_of
 from runner.project.detect.instructions import Instruction, all_instructions, guides
 from runner.project.detect.node import MANAGERS, Package
@@ -18,6 +18,7 @@ LISTENS = re.compile(
     r"|(app\w*(\(\))?|uvicorn|socketio|ui|server)\.run)\("
 )
 _SERVING_WORDS = {"dev", "run", "serve", "server", "runserver", "start", "http", "web"}
+_LAUNCHER = re.compile(r"(src/)?(\w+/)?(__main__|main|run|app|start|serve\w*)\.py")
 _WEB_PACKAGES = re.compile(r"flask|fastapi|starlette|django|tornado|aiohttp|quart|bottle|sanic|litestar|nicegui", re.I)
 # What was built beforehand need not be this checkout's code, and a script that frees its ports ends others' servers.
 _UNFIT = re.compile(
@@ -160,7 +161,8 @@ def _is_server(project: Project, call: Call) -> bool:
         return True
     # A launcher often only calls into its package.
     python = python_at(project, call.folder)
-    is_launcher = subcommand or not file or re.search(r"(^|/)(__main__|main|run|app|start|serve\w*)\.py$", file)
+    # The `__main__` of an inner package is more likely one of its tools.
+    is_launcher = subcommand or not file or _LAUNCHER.fullmatch(relative(file, call.folder))
     manifests = project.text(python.folder, "pyproject.toml", "setup.py", "setup.cfg", "requirements.txt")
     return bool(is_launcher and _WEB_PACKAGES.search(manifests))
 

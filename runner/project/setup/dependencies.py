@@ -30,7 +30,7 @@ sys.exit(not all(f"{importlib.metadata.version(name)}.".startswith(pin and f"{pi
 """
 _FOR_ONE_PLATFORM = re.compile(r"darwin|linux|win32|windows|android|bsd|sunos|aix|wasm|openharmony|fsevents|@emnapi/")
 _STRICT_INSTALL = re.compile(r"(npm ci|bun ci|--frozen-lockfile)\b(?!.*--(force|legacy-peer-deps))")
-_UNBUILDABLE = re.compile(r"Failed to build `\S+ @ file:|(build|preparing) editable\b.*(error|not run)", re.IGNORECASE)
+_UNBUILDABLE = re.compile(r"(build|for)[_ ]editable|editable metadata|Failed to build `\S+ @ file:")
 _VIRTUALENVS = (".venv", "venv")
 
 
