@@ -20,6 +20,7 @@ from runner.project.detect.programs import MANIFESTS
 from runner.project.detect.python import python_at
 from runner.project.detect.scripts import Call, folder_of
 from runner.project.detect.start_up import asset_builds
+from runner.project.error_lines import summary
 from runner.project.setup import needs
 from runner.project.setup.dependencies import Dependencies
 from runner.project.setup.diagnosis import InstallFailed, find_fault
@@ -91,8 +92,7 @@ class Environment:
             if not config.setup and any(
                 name in ("python", "ruby") for name, _ in needs.languages(self._project, calls)
             ):
-                await self._build(asset_builds(self._project, folder), own)
-                await self._provide_tools(calls)
+                await self._build_assets(folder, own)
             # Where the project's own commands seed, a second seed would add every record twice, or fail.
             configured = [config.setup, config.login and config.login.seed, *(each.reset for each in config.servers)]
             words = (word for call in calls for word in call.words)
@@ -180,20 +180,24 @@ class Environment:
 
         packages = [folder for language, folder in used if language == "node"]
         builds = [*find_generators(project), *unbuilt_libraries(project, packages)] if packages else []
-        await self._build([each for each in builds if not project.config.setup and is_related(*each)], own)
+        for command, folder in [] if project.config.setup else builds:
+            if (command, folder) not in self._built and is_related(command, folder):
+                self._built.add((command, folder))
+                log.info("Setting up%s: %s", f" {folder}" if folder else "", command)
+                if not (done := await run(command, folder)).ok:
+                    self.databases.note(EnvironmentFault(f"`{command}` failed:\n{summary(done.output.text)}"))
         if migrates:
             migrators = [each for each in self._migrators if is_related(each.apply or each.seed, each.folder)]
             with self.databases.sqlite.made_for_app():
                 await self.databases.migrate(migrators, run, may_seed)
 
-    async def _build(self, builds: list[tuple[str, str]], own: Mapping[str, str]) -> None:
-        """Each once. The app is left to show whether it can do without one that fails."""
-        for command, folder in (each for each in builds if each not in self._built):
+    async def _build_assets(self, served_from: str, own: Mapping[str, str]) -> None:
+        """Once, and changing no tracked file. The app is left to show whether it can do without."""
+        for command, folder in (each for each in asset_builds(self._project, served_from) if each not in self._built):
             self._built.add((command, folder))
             try:
-                await self._install(
-                    command, folder, await self._prepare(self._project.scripts.calls(command, folder), folder, own)
-                )
+                env = await self._prepare(self._project.scripts.calls(command, folder), folder, own)
+                await self._install(command, folder, env)
             except EnvironmentFault as fault:
                 self.databases.note(EnvironmentFault(fault.reason.removeprefix("set-up failed: ")))
 
