@@ -12,7 +12,7 @@ RUN npm install --global --prefix /out --ignore-scripts \
 FROM ${BASE_IMAGE}
 
 # To stay small: no GPU drivers or desktop browser files, sanitizers, profiler, link-time optimiser, git servers,
-# crash reporter, static C library, or Perl's manual and its tables for East Asian encodings and collation.
+# crash reporter, or Perl's manual and its tables for East Asian encodings and collation.
 RUN printf 'path-exclude=/usr/%s\n' \
     'lib/*/libLLVM*' 'lib/*/libgallium*' 'lib/*/libz3*' 'lib/chromium/libVkLayer*' 'lib/chromium/resources.pak' \
     'share/X11/*' 'share/javascript/*' \
@@ -20,7 +20,7 @@ RUN printf 'path-exclude=/usr/%s\n' \
     'lib/*/libpython3*.a' 'lib/*/perl/*/CORE/*' '*/auto/Encode/[CJKT][NPRW]/*' '*/Unicode/Collate*' \
     '*/git-daemon' '*/git-shell' '*/git-http-push' '*/git-http-backend' '*/git-http-fetch' \
     '*/git-imap-send' '*/scalar' 'lib/chromium/chrome_crashpad_handler' 'lib/chromium/*mock_icd*' \
-    'lib/*/libc.a' 'lib/*/libm-*.a' 'lib/*/libmvec.a' 'bin/tini-static' '*.pod' \
+    'bin/tini-static' '*.pod' \
     > /etc/dpkg/dpkg.cfg.d/pr-test-runner \
  && apt-get update \
  && DEBIAN_FRONTEND=noninteractive apt-get install --yes --no-install-recommends \
