@@ -262,4 +262,4 @@ async def _hover_near(context: PageContext, target: Target, purpose: Purpose, fr
     with contextlib.suppress(playwright_error()):
         async with context.responsive():
             if await row.count():
-                await row.hover(timeout=1000)
+                await row.hover()
