@@ -12,6 +12,7 @@ from runner.app.process import ServiceProcess
 from runner.app.service import Service
 from runner.project.detect.facts import Project
 from runner.project.detect.files import join, upwards
+from runner.project.detect.node import package_at
 from runner.project.detect.stated_values import is_placeholder, stated_value
 from runner.project.error_lines import summary
 from runner.project.setup.environment import Environment
@@ -23,6 +24,7 @@ _MOST_TRIES = 8
 # An import may fail because of where the app was started. These do not.
 _BROKEN_CODE = re.compile(r"\b(Syntax|Indentation|Name|Reference|ZeroDivision)Error\b|error TS\d+")
 _DECLARES_HOME = re.compile(r"""@app\.(route|get)\(["']/["']|register_blueprint\(.*url_prefix=["']/?["']""")
+_BUILT_FILE = re.compile(r"(^|/)(dist|build)/.*\.\w+$")
 _MISSING_PATH = re.compile(r"ENOENT|No such file|not exist|not found|not a valid directory", re.IGNORECASE)
 
 
@@ -84,7 +86,7 @@ class Retries:
         return None
 
     async def _provide_files(self, service: Service, error: str) -> bool:
-        """A file of settings from its sample, or a folder that git ignores, and which no checkout therefore has."""
+        """A file of settings from its sample, a front end's output, or a folder that git ignores."""
         scaffold = self._environment.scaffold
         for path, sample in scaffold.samples().items():
             name = path.rpartition("/")[2]
@@ -93,10 +95,19 @@ class Retries:
                 self._change(f"with `{sample}` copied to `{path}`")
                 return True
         lines = "\n".join(line for line in error.splitlines() if _MISSING_PATH.search(line))
-        paths = (
+        paths = [
             path.removeprefix(f"{self._project.root}/") if path.startswith("/") else join(service.folder, path)
             for path in re.findall(r"[\"']([\w./-]+)[\"']", lines)
-        )
+        ]
+        for path in (path for path in paths if _BUILT_FILE.search(path)):
+            package = package_at(self._project, path)
+            if (
+                package
+                and "build" in package.scripts
+                and await self._environment.build(package.run("build"), package.folder)
+            ):
+                self._change(f"after `{package.run('build')}`")
+                return True
         folders = (re.sub(r"(^|/)[\w-]+\.\w+$", "", path) for path in paths)
         ignored = list(dict.fromkeys(filter(self._is_ignored, folders)))
         if made := await scaffold.make_folders(ignored):

@@ -275,3 +275,12 @@ def test_a_guess_that_lacks_the_page_which_the_code_declares_gives_way(with_app,
         "README.md": port,
     }
     assert with_app(files, text) == "Home"
+
+
+def test_a_front_end_is_built_for_a_server_that_cannot_start_without_its_output(with_app, port):
+    files = {
+        "app.py": server("return 200, PAGE", start="PAGE = open('ui/dist/index.html').read()"),
+        "ui/package.json": scripts(build="mkdir dist && echo Built > dist/index.html"),
+        "README.md": port,
+    }
+    assert with_app(files, text, server={"command": "python3 app.py"}) == "Built"

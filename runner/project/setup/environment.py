@@ -92,13 +92,20 @@ class Environment:
             if not config.setup and any(
                 name in ("python", "ruby") for name, _ in needs.languages(self._project, calls)
             ):
-                await self._build_assets(folder, own)
+                await self._build_assets(asset_builds(self._project, folder), own)
             # Where the project's own commands seed, a second seed would add every record twice, or fail.
             configured = [config.setup, config.login and config.login.seed, *(each.reset for each in config.servers)]
             words = (word for call in calls for word in call.words)
             seeds_itself = any("seed" in text for text in (*filter(None, configured), *words))
             await self._prepare_data(calls, own, migrates=True, may_seed=not seeds_itself)
             return env
+
+    async def build(self, command: str, folder: str) -> bool:
+        """A front end whose output a service has turned out to need. False if it has been built before."""
+        async with self._lock:
+            is_new = (command, folder) not in self._built
+            await self._build_assets([(command, folder)], {})
+            return is_new
 
     async def close(self) -> None:
         await self.databases.close()
@@ -191,9 +198,9 @@ class Environment:
             with self.databases.sqlite.made_for_app():
                 await self.databases.migrate(migrators, run, may_seed)
 
-    async def _build_assets(self, served_from: str, own: Mapping[str, str]) -> None:
+    async def _build_assets(self, builds: list[tuple[str, str]], own: Mapping[str, str]) -> None:
         """Once, and changing no tracked file. The app is left to show whether it can do without."""
-        for command, folder in (each for each in asset_builds(self._project, served_from) if each not in self._built):
+        for command, folder in (each for each in builds if each not in self._built):
             self._built.add((command, folder))
             try:
                 env = await self._prepare(self._project.scripts.calls(command, folder), folder, own)
