@@ -77,10 +77,13 @@ async def shoot(
     with contextlib.suppress(TimeoutError, StepFailed, playwright_error()):
         async with asyncio.timeout(_SECONDS * (3 if whole_page else 1)):
             frames = await context.frames()
-            marks = [box for step in steps for box in await _marks(context, frames, step, reveal)]
+            for step in steps if reveal else ():
+                await _marks(context, frames, step, reveal=True)
             # Texts are read on both sides of the capture, since the page goes on running.
             width, earlier = await _texts(context, frames, whole_page)
-            raw = await (_capture_whole(context) if whole_page else _capture(context))
+            raw, marks = await asyncio.gather(
+                _capture_whole(context) if whole_page else _capture(context), _all_marks(context, frames, steps)
+            )
             _, later = await _texts(context, await context.frames(), whole_page)
             height = context.profile.viewport["height"] * width / context.profile.viewport["width"]
             is_out_of_view = bool(marks) and not any(box[3] > 0 and box[1] < height for box in marks)
@@ -99,6 +102,10 @@ async def _capture_whole(context: PageContext) -> bytes:
     return await context.page.screenshot(
         full_page=True, clip={"x": 0, "y": 0, "width": _TALLEST, "height": _TALLEST}, animations="disabled", scale="css"
     )
+
+
+async def _all_marks(context: PageContext, frames: Sequence[Frame], steps: Sequence[Step]) -> list[Box]:
+    return [box for step in steps for box in await _marks(context, frames, step, reveal=False)]
 
 
 async def _marks(context: PageContext, frames: Sequence[Frame], step: Step, reveal: bool) -> list[Box]:

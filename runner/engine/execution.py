@@ -142,6 +142,7 @@ class Execution:
                 await self._take_turn(step)
             if isinstance(step, Action):
                 await self._take_samples(step, later)
+                await self._film.caught_up()
                 self._app_reader.begin_action()
                 return await self._perform(step, later)
             if isinstance(step, Read):

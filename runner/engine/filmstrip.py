@@ -49,9 +49,10 @@ class Filmstrip:
     async def before(self, step: Step, position: int, session: BrowserSession | None) -> None:
         await self.caught_up()
         if isinstance(step, _MATTERS) and not (self._shows_result_of(position - 1) or self._only_failures):
-            await self._take(session, position, f"About to {step}", _BLUE, [step])
+            self._taking = asyncio.create_task(self._take(session, position, f"About to {step}", _BLUE, [step]))
 
     async def after(self, seen: Sequence[Observation], later: Sequence[Step], session: BrowserSession | None) -> None:
+        await self.caught_up()
         last, position = seen[-1], len(seen) - 1
         if not last.ok:
             is_false = last.outcome in ("false", "missing")
@@ -64,7 +65,7 @@ class Filmstrip:
                 self._taking = asyncio.create_task(self._take(session, position, caption, _GREEN, held))
 
     async def caught_up(self) -> None:
-        """The picture of what held is taken while the caller goes on. Until this returns, it must only read."""
+        """A picture is taken while the caller goes on. Until this returns, the caller must only read the page."""
         if taking := self._taking:
             self._taking = None
             await taking

@@ -19,9 +19,10 @@ _COLOUR = "#e5006d"
 
 def used_height(picture: Image.Image) -> int:
     """Without most of the blank rows at the bottom."""
-    corner = picture.getpixel((0, picture.height - 1))
-    used = ImageChops.difference(picture, Image.new(picture.mode, picture.size, corner)).getbbox(alpha_only=False)
-    return min(picture.height, max(_LEAST_HEIGHT, (used[3] if used else 0) + 40))
+    pixels = picture.tobytes()
+    blank = picture.crop((0, picture.height - 1, 1, picture.height)).tobytes() * picture.width
+    used = next((row for row in range(picture.height, 0, -1) if not pixels.endswith(blank, 0, row * len(blank))), 0)
+    return min(picture.height, max(_LEAST_HEIGHT, used + 40))
 
 
 def mark_changes(base: bytes, head: bytes) -> tuple[bytes, bytes, int]:
