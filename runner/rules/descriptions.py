@@ -6,7 +6,7 @@ from itertools import takewhile
 
 from runner.checks.assertions import ExpectClean, ExpectTests
 from runner.rules import evidence, spans
-from runner.rules.parse_state import ASIDES, LISTING, ParseState
+from runner.rules.parse_state import LISTING, ParseState
 from runner.rules.patterns import Captures
 from runner.rules.programs import LEVELS, names, other_level, purposes
 from runner.rules.qualifiers import is_a_setting, is_tested, telling_words, unshown
@@ -37,9 +37,11 @@ _HOW_IT_RAN = (
 _OF_THE_TEST_ITSELF = names("skipped flaky manual disabled removed deleted renamed")
 """These describe a test only where it has the word itself."""
 _DENIES = re.compile(r"(?i)\b(?:(?:not?|never|non)\b|reject|refus|skip|ignor|omit|exclud|prevent|fail|broken)|n't\b")
+_DENIES_TWICE = re.compile(r"(?i)(?:\bnot|\bnever|n't|no longer) (?:be )?(?:reject|refus|skip|ignor|omit|exclud|fail)")
 _ASSERTS_A_NEGATIVE = re.compile(
     r"(?i)\b(?:not|false|none|nil|null|undefined|empty|raises|throws?|refute|err\w*|fail\w*)\b|\w(?-i:Not|Throw)|!"
 )
+_FIGURE = re.compile(r"(?<![#\d])\d+(?!\d| (?:sub)?(?:tests?|cases?)\b)")
 _ANY_CHANGE = set(spans.stems("fix bug change regression new behavior works normal expected"))
 
 
@@ -92,7 +94,7 @@ def _within_the_count(state: ParseState, clause: Sequence[Token]) -> tuple[Parse
 
 
 def _is_covered(state: ParseState, clause: Sequence[Token], is_announced: bool) -> bool:
-    """Each telling word is in the command, or in one file of the tests that it runs."""
+    """Each telling word is in the command, or in one of the tests that it runs."""
     last, text, goes_on = state.last, spelt(clause), state.describing is not None
     if not last.run or last.task or other_level(text, last.command):
         return False
@@ -105,6 +107,8 @@ def _is_covered(state: ParseState, clause: Sequence[Token], is_announced: bool) 
         return False  # "(no network)" is a condition, and "the tests do not pass" a verdict.
     if not is_announced and VOCABULARY.matches("with | after | only | when | if | under | on | in | as | at", clause):
         return False
+    if VOCABULARY.occurs("(all | every | each | only) <topic>", clause) and "pass" not in clause[-1].key:
+        return False  # No test shows that it is the only one, or that it leaves nothing out.
     text = re.sub(r"(?i)^no regressions?\b", "", text)
     words, is_narrow = telling_words(text), spans.selects_tests(last.command)
     if not words:
@@ -145,7 +149,10 @@ def _glosses(state: ParseState, clause: Sequence[Token]) -> bool:
     # "On Windows" is a condition, unless the test is about Windows.
     needed = re.findall(r"\b(?:on|in|under|against|with|using|for) (?:the )?([A-Z]\w+)", prose)
     needed += [token.key for token in clause if token.key in _OF_THE_TEST_ITSELF or is_a_setting(token.key or "?")]
-    is_denied = _DENIES.search(re.sub(r"_|(?=[A-Z])", " ", name)) or _ASSERTS_A_NEGATIVE.search(source)
+    if not set(_FIGURE.findall(prose)) <= set(_FIGURE.findall(source)):
+        return False
+    title = re.sub(r"_|(?=[A-Z])", " ", name)
+    is_denied = _DENIES.search(title) or _ASSERTS_A_NEGATIVE.search(source)
     if not known.issuperset(spans.stems(" ".join(needed))) or (_DENIES.search(prose) and not is_denied):
         return False
     conditions = (set(spans.stems(words)) for words in re.findall(r"\b(?:on|in|under|against) (.+)", prose))
@@ -155,10 +162,19 @@ def _glosses(state: ParseState, clause: Sequence[Token]) -> bool:
         short = [word for word in telling_words(prose) if not (spans.stems(word) or word.isdecimal())]
         is_in_the_source = all(re.search(rf"(?i)(?<![a-z]){re.escape(word)}(?![a-z])", source) for word in short)
         return (is_begun or bool(opening or spans.stems(prose))) and is_in_the_source and not last.judged
-    shared = len(stems & known)
-    if opening or (is_begun and not last.judged):  # Saying that it verifies something does not make it so.
-        return shared > 0 and (not is_begun or 4 * shared >= len(stems))
-    in_the_name = len(stems & set(spans.stems(name)))
-    if last.judged:  # After a verdict, words are as often a second claim, so they need more in common with the test.
-        return (state.aside or is_begun) and (in_the_name > 1 or 3 * shared >= 2 * len(stems))
-    return state.link not in LISTING and ((state.link in ASIDES and in_the_name > 0) or 3 * shared >= len(stems))
+    if _is_the_opposite(prose, title, source, is_begun):
+        return False
+    if last.judged:  # After a verdict, words are as often a second claim.
+        return (state.aside or is_begun) and stems <= known
+    return (bool(opening) or is_begun or state.link not in LISTING) and 2 * len(stems & known) >= len(stems)
+
+
+def _is_the_opposite(prose: str, title: str, source: str, is_begun: bool) -> bool:
+    """Opposites share most of their words: "invalid" for "valid", and "accepted" or "not rejected" for "rejects"."""
+    known = set(spans.stems(source))
+    for word, root in re.findall(r"(?i)\b((?:un|in|dis|non-?)(\w{4,}))", prose):
+        if word.lower()[:6] not in source.lower() and known.intersection(spans.stems(root)):
+            return True
+    if _DENIES_TWICE.search(prose) and not _DENIES_TWICE.search(title):
+        return bool(_DENIES.search(title))
+    return bool(_DENIES.search(title)) and not (is_begun or _DENIES.search(prose) or _ASSERTS_A_NEGATIVE.search(prose))

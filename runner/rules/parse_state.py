@@ -1,5 +1,6 @@
 """What has been understood of an item so far, and the phrasings that add to it."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import takewhile
@@ -212,7 +213,9 @@ class ParseState:
             return ""
         calls = self.project.scripts.calls(run.command, run.folder)
         hooks = [self.project.text(call.folder, *_HOOK_FILES.get(call.program, ())) for call in calls]
-        return " ".join([run.command, *(" ".join(call.words) for call in calls), *filter(None, hooks)])
+        return " ".join(
+            [run.command, *(" ".join(call.words) for call in calls), *map(_hooks_that_run, filter(None, hooks))]
+        )
 
     def trailing(self, wanted: Callable[[Topic], object]) -> tuple[Topic, ...]:
         """The last topics, as far back as they are wanted."""
@@ -225,6 +228,15 @@ class ParseState:
         count, shared_by = self.awaiting(), len(self.sharing_a_verdict())
         changed = replace(self, topics=(*self.topics[:-count], *map(change, self.topics[-count:])))
         return changed.amend(changed.last.but(shared_by=shared_by))
+
+
+def _hooks_that_run(settings: str) -> str:
+    """A hook of another stage than the commit's is not run."""
+    hooks = re.split(r"(?m)^(?=[ \t]*- (?:id|repo): )", settings)
+    stages = (re.search(r"(?m)^ +stages:(.*(?:\n +- [\w-]+$)*)", hook) for hook in hooks)
+    return "".join(
+        hook for hook, given in zip(hooks, stages, strict=True) if not given or re.search(r"commit(?!-)", given[1])
+    )
 
 
 Meaning = Callable[[ParseState, Captures], ParseState | None]

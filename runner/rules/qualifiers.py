@@ -84,7 +84,7 @@ _JOINED = {
 _WORD = re.compile(r"e2e|E2E|a11y|i18n|[A-Z]?[a-z]+(?:'[a-z]+)?|[A-Z]+(?![a-z])|\d+(?:\.\d+)*|[^\W\d_]+|[❌✗✘⚠🚫⛔]|~~")
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|er|i?ed|i?e|l?y|(?<=[ts])ion|ment)$")
 _SHORT_FORMS = {"pg": "postgres", "postgresql": "postgres", "db": "database", "cov": "coverage", "prod": "production"}
-_SHORT_FORMS |= dict.fromkeys(("no", "non", "never", "doesn't", "don't", "isn't", "can't", "cannot"), "not")
+_SHORT_FORMS |= dict.fromkeys(("no", "non", "never", "without", "doesn't", "don't", "isn't", "can't", "cannot"), "not")
 _SHORT_FORMS |= {"authentication": "auth", "configuration": "config", "a11y": "accessibility", "py": "python"}
 _LEFT_OUT = re.compile(
     r"(?i)\bnot \([^)]*\)|(?:(?<![a-z])(?:not|no|non|skip|without|disable|exclude|ignore|deselect|invert)[-_= ]+|!)\S+"
@@ -103,7 +103,7 @@ _OF_ANY_TESTS = names("""test tests case cases spec specs unit regression covera
     a an the this that these those which it its they their of for to from in on at by with into via as is are be was
     when where whether if or also still now only than e g i etc vs behavior behaviour behaviors logic handling handles
     handled path paths happy edge correctly correct properly specific related various several multiple helper helpers
-    function functions functionality feature fix change changes within without under over after through across
+    function functions functionality feature fix change changes within under over after through across
     between per so does do has have can uses use using used gets set sets one two here end
     minimal basic simple dedicated direct wiring support""")
 """Words of grammar, and those that any description of tests may have."""
@@ -230,8 +230,7 @@ def _shown_by(topic: Topic, state: ParseState, place: Place) -> set[str]:
             # In "Invalid: `acme load invalid.json`" the label is the only hint of how the command should end.
             case Run() if topic.judged or topic.purposes or place in (*_OF_ONE_COMMAND, "condition"):
                 texts += [step.folder, _LEFT_OUT.sub(" ", step.command), *state.variables]
-                behind = evidence.names_behind(step, state.project) if place in _OF_ONE_COMMAND else []
-                texts += [" ".join(word for word in _words(name) if not is_a_setting(word)) for name in behind]
+                texts += evidence.packages_behind(step, state.project) if place in _OF_ONE_COMMAND else []
             case Run():
                 texts += [step.folder, spans.program_of(step.command)]
             case Open() | Request():
@@ -244,7 +243,7 @@ def _shown_by(topic: Topic, state: ParseState, place: Place) -> set[str]:
 
 
 def is_tested(words: Sequence[str], topic: Topic, state: ParseState, place: Place) -> bool:
-    """Whether one file of the command's tests has all the words. In a large suite, one word is too easy to find."""
+    """Whether one of the command's tests has all the words. In a large suite, one word is too easy to find."""
     is_a_condition = any(is_a_setting(word) or word in LEVELS or "." in word for word in words)
     if not topic.run or topic.task or is_a_condition or place not in _OF_ONE_COMMAND:
         return False

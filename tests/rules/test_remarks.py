@@ -7,12 +7,12 @@ import pytest
 from tests.rules.sample import make_project, read
 
 CART = """import pytest
+from shop import invoice_export
 needs_gpu = pytest.mark.skipif(True, reason="")
 
 def test_merges_guest_cart():
-    # A voucher survives the merge.
-    # TODO: gift cards
-    assert merge(Cart(coupon_code="a")).total == 3
+    # Gift cards are merged elsewhere.
+    assert merge(Cart(coupon_code="a"), voucher).total == 3
 
 @pytest.mark.skip
 def test_splits_orders():
@@ -32,6 +32,8 @@ class TestTax:
 SUITE = """func TestCartSuite(t *testing.T) {
 \tsuite.Run(t, new(cartSuite))
 }
+func TestPlain(t *testing.T) {
+}
 func TestOther(t *testing.T) {
 \tt.Run("empty", nil)
 }
@@ -46,12 +48,14 @@ def shop(tmp_path_factory):
         "pytest.ini": "",
         "Makefile": "check: tidy links\ntidy:\n\t./a\nlinks:\n\t./b\nspelling:\n\t./c\n",
         "tests/test_cart.py": CART,
-        "tests/test_rate_limiter.py": "def test_throttles_bursts():\n    pass\n",
+        "tests/test_rate_limiter.py": "def test_throttles_bursts():\n    pass\n"
+        "\n\ndef test_rejects_blank_key():\n    pass\n\n\ndef test_accepts_valid_token():\n    assert status == 200\n",
         "tests/e2e/test_pay.py": "def test_declined_card():\n    pass\n",
         "package.json": json.dumps({"scripts": {"unit": "./unit"}, "devDependencies": {"jest": "1"}}),
         "src/menu.test.js": 'it("sorts dishes", () => {});\ndescribe.skip("wine", () => {\n  it("pairs food");\n});\n'
-        'it.each([1, 2])("scales recipes", () => {});\n',
-        ".pre-commit-config.yaml": "repos:\n  - hooks:\n      - id: secret-scan\n",
+        'it.each([1, 2])("scales recipes", () => {});\n/*\nit("chills beer");\n*/\n',
+        ".pre-commit-config.yaml": "repos:\n  - hooks:\n      - id: secret-scan\n"
+        "      - id: license-scan\n        stages: [manual]\n",
         "scripts/validate.sh": "./a\n",
         "mise.toml": "",
         ".mise-tasks/lint/server.sh": "golangci-lint run\n",
@@ -62,12 +66,18 @@ def shop(tmp_path_factory):
         "packages/shop-sdk/package.json": json.dumps(
             {"name": "@shop/sdk", "scripts": dict.fromkeys(("test", "lint", "build"), "./a")}
         ),
-        ".github/workflows/ci.yml": "jobs:\n  test_old_kernel:\n    name: Old Kernel Boot\n",
+        ".github/workflows/ci.yml": "on: pull_request\njobs:\n  test_old_kernel:\n    name: Old Kernel Boot\n"
+        "    steps:\n      - run: ./license-scan || true\n",
+        ".github/workflows/nightly.yml": "on: schedule\njobs:\n  fuzz:\n    name: Nightly Parser Fuzz\n",
+        "src/bill.test.js": 'it.only("adds tips", () => {});\nit("splits bills", () => {});\n',
     }
     return make_project(tmp_path_factory.mktemp("shop"), files)
 
 
 CARTS = "`pytest tests/test_cart.py` passes"
+LIMITS = "`pytest tests/test_rate_limiter.py` passes"
+TOKEN = "`test_accepts_valid_token` —"
+KEY = "`test_rejects_blank_key` —"
 
 
 @pytest.mark.parametrize(
@@ -82,7 +92,8 @@ CARTS = "`pytest tests/test_cart.py` passes"
         (f"{CARTS} (tests for merging)", f"{CARTS} (no tests for merging)"),
         (f"{CARTS} (covers merging and vouchers)", f"{CARTS} (covers merging) and vouchers survive"),
         (f"{CARTS} — 2 passed, incl. 1 new voucher test", f"{CARTS} — 2 passed, incl. 5 new voucher tests"),
-        ("`pytest` passes (covers burst throttling)", "`pytest` passes (covers declined cards)"),
+        ("`pytest tests/` passes (covers burst throttling)", "`pytest` passes (covers burst throttling)"),
+        ("`pytest tests/` passes (covers throttling)", "`pytest tests/` passes (covers declined cards)"),
         ("`pytest -k merges` passes (covers vouchers)", "`pytest -k rates` passes (covers vouchers)"),
         ("`yarn jest menu` — tests for dish sorting", "`yarn jest menu` — tests for food pairing"),
         ("`npm run unit -- menu.test.js` (covers recipes)", "`npm run unit` (covers recipes)"),
@@ -105,10 +116,8 @@ CARTS = "`pytest tests/test_cart.py` passes"
         (f"{CARTS} (no regression in the guest cart)", f"{CARTS} (no regression in the admin cart)"),
         ("CI passes (kernel boot)", "CI passes (kernel boot is faster)"),
         ("The SDK lints and builds cleanly", "The SDK lints and deploys cleanly"),
-        ("`pytest` — 2 passed (requires Docker)", "`pytest` passes (requires Docker)"),
         ("Tests pass (purely a rename)", "Tests pass (only docs changed faster)"),
         (f"{CARTS} (including the new test)", "`pytest` passes (including the new test)"),
-        ("`vitepress build` reports no dead links", "`vite build` reports no dead links"),
         ("`pre-commit` passes, including the secret scan", "`pre-commit` passes, including the license scan"),
         ("Unit tests pass for `rate_limiter.py`", "Unit tests pass for `rate_cache.py`"),
         ("`pytest` passes except for a pre-existing flaky test", "`pytest` passes except for a new flaky test"),
@@ -119,6 +128,32 @@ CARTS = "`pytest tests/test_cart.py` passes"
         ("`eslint` is clean on the modified menu.test.js", "`eslint` is clean on the modified NOTES.md"),
         ("CI passes with the `go.mod` change", "CI passes with the password change"),
         ("`tsc` is clean (no `TS2322`)", "`tsc` is clean (no `any`)"),
+        (f"{LIMITS} (covers valid tokens)", f"{LIMITS} (covers blank tokens)"),
+        (f"{LIMITS} (verifies blank keys are rejected)", f"{LIMITS} (verifies blank keys are accepted)"),
+        (f"{LIMITS} (covers a token)", f"{LIMITS} (covers status without a token)"),
+        (f"{CARTS} (covers coupon codes)", f"{CARTS} (covers every coupon code)"),
+        (f"{CARTS} (covers the guest cart)", f"{CARTS} (covers only guest carts)"),
+        (f"{CARTS} (covers the total)", f"{CARTS} (covers invoice export)"),
+        ("`jest src/menu.test.js` (covers dish sorting)", "`jest src/menu.test.js` (covers chilling beer)"),
+        ("`jest src/menu.test.js` (covers recipes)", "`jest src/bill.test.js` (covers splitting bills)"),
+        ("`make test FILE=test_cart.py` (covers guest carts)", "`make test test_cart.py` (covers guest carts)"),
+        (f"{TOKEN} a valid token has status 200", f"{TOKEN} a valid token has status 403"),
+        (f"{TOKEN} accepts a valid token", f"{TOKEN} accepts an invalid token"),
+        (f"{TOKEN} a valid token is let in", f"{TOKEN} the token is rotated hourly by admins"),
+        (f"{TOKEN} passes (valid token accepted)", f"{TOKEN} passes (valid token accepted across replicas)"),
+        (f"{KEY} blank keys are refused", f"{KEY} blank keys are accepted"),
+        (f"{KEY} rejects a blank key", f"{KEY} does not reject a blank key"),
+        ("`pytest` passes (known warning about the cache)", "`pytest` passes (known warning about keys is logged)"),
+        ("`pytest` passes (pre-existing failures in cart)", "`pytest` passes (pre-existing failures in cart mended)"),
+        ("CI passes (cannot run locally, no Docker)", "CI passes (cannot run locally, no downtime)"),
+        ("`pytest` (not run locally due to no GPU)", "`pytest` (not run locally but staging returns 200)"),
+        ("`pytest` passes after the cache refactor", "`pytest` passes after the database cleanup"),
+        ("`pytest` passes with the new retry logic", "`pytest` passes with the new strict config"),
+        ("CI passes (old kernel)", "CI passes (license scan)"),
+        ("CI kernel boot passes", "CI parser fuzz passes"),
+        ("`ruff check` passes with no F841 warnings", "`ruff check` passes with no unused warnings"),
+        ("`ruff check` passes on the 2 changed files", "`ruff check` passes on the 2 files"),
+        ("Pre-commit hooks passed on commit", "`ruff check` passes on commit"),
     ],
 )
 def test_a_remark_is_borne_out_or_leaves_the_item_unproven(true, false, shop):
@@ -131,6 +166,10 @@ def test_a_remark_is_borne_out_or_leaves_the_item_unproven(true, false, shop):
         ("`TestMerges` passes", ["go test -v -run '^(TestCartSuite)$/^TestMerges$' ./cart"]),
         ("`TestOther/empty` passes", ["go test -v -run '^(TestOther)$/^empty$' ./cart"]),
         ("`TestFlat/empty` passes", None),
+        ("`TestPlain/empty` passes", None),
+        ("`npm run test:unit` — jest passes (12/12)", None),
+        ("`npm run lint:all` — eslint clean", None),
+        ("Markdown lint passes", None),
         ("RateLimiter tests pass", ["python3 -m pytest tests/test_rate_limiter.py"]),
         ("`tests.test_cart` passes", ["python3 -m pytest tests/test_cart.py"]),
         ('New test: "scales recipes"', ["jest -t 'scales recipes' src/menu.test.js"]),

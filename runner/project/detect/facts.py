@@ -10,7 +10,7 @@ from pathlib import Path
 
 from runner.checks.actions import Run
 from runner.config import Config
-from runner.project.detect import tests
+from runner.project.detect import definitions, tests
 from runner.project.detect.files import Tree, join, parent, upwards
 from runner.project.detect.frameworks import is_server
 from runner.project.detect.node import Package, package_at
@@ -64,7 +64,7 @@ class Project(Tree):
         return tests.test_named(self, name)
 
     def test_source(self, name: str) -> str:
-        return tests.test_source(self, name)
+        return definitions.test_source(self, name)
 
     def tests_run_by(self, run: Run) -> dict[str, str]:
         """The test files that a command picks out, each with its filter on names. Empty where that cannot be told."""

@@ -4,10 +4,10 @@ import re
 from collections.abc import Mapping, Sequence
 from itertools import islice, pairwise
 
+from runner.project.detect.definitions import language_of_test
 from runner.project.detect.files import Tree, join, parent
 from runner.project.detect.programs import MANIFESTS
 from runner.project.detect.scripts import Call, folder_of
-from runner.project.detect.tests import language_of_test
 
 _RUNNERS = {
     "python": re.compile(r"(?:python3? -m )?pytest\b"),
@@ -36,7 +36,7 @@ _MOST_FILES = 1000
 def selected_tests(tree: Tree, calls: Sequence[Call], packages: Mapping[str, str]) -> dict[str, str]:
     """Each file, with what a test's name must contain for it to run.
 
-    None where tests are left out in another way. Of a whole suite, not the kinds that projects keep out of one.
+    None where tests are left out in another way, nor for a whole suite that its settings may narrow.
     """
     files = _named_files(tree, calls[0]) if calls else {}
     for call in () if files else calls:
@@ -51,6 +51,8 @@ def selected_tests(tree: Tree, calls: Sequence[Call], packages: Mapping[str, str
             places, wanted = _crates(rest.split(), call.folder, packages)
         else:
             places = _paths(tree, rest.split(), folder_of(call), is_a_filter=language == "node")
+            if language != "go" and places == [folder_of(call)] and not wanted:
+                continue
         is_deep = language != "go" or "..." in rest  # To Go, a folder is one package, without those within it.
         spans_projects = "--workspace" in rest or language not in ("go", "rust")
         inside = (
@@ -70,7 +72,8 @@ def selected_tests(tree: Tree, calls: Sequence[Call], packages: Mapping[str, str
 
 def _named_files(tree: Tree, call: Call) -> dict[str, str]:
     """A script that is given test files passes them on to its runner."""
-    given = [word.rpartition("=")[2] for word in call.words[1:]]
+    takes_arguments = call.program not in ("make", "task")  # To these, a bare file is another target.
+    given = [word.rpartition("=")[2] for word in call.words[1:] if takes_arguments or "=" in word]
     if any(word.startswith("-") and word != "--" for word in call.words[2:]) or call.program not in _SCRIPT_RUNNERS:
         return {}
     found = [tree.find(word) for word in given if language_of_test(word)]

@@ -8,32 +8,13 @@ from fnmatch import fnmatchcase
 from itertools import groupby
 
 from runner.checks.actions import Run
+from runner.project.detect.definitions import definition, files_called, language_of_test, locate, test_source
 from runner.project.detect.files import Tree, join, parent, relative
 from runner.project.detect.node import package_at
 from runner.project.detect.programs import MANIFESTS
 from runner.project.detect.python import python_at
 from runner.project.detect.tasks import combined, java_tool
 
-_TEST_FILES = {
-    "python": re.compile(r"(^|/)(test_[^/]*|[^/]*_test|tests)\.py$"),
-    "node": re.compile(r"([._-](test|spec|cy)|(^|/)(__tests__|tests?)/.*)\.[cm]?[jt]sx?$"),
-    "go": re.compile(r"_test\.go$"),
-    "rust": re.compile(r"\.rs$"),
-    "ruby": re.compile(r"_(spec|test)\.rb$"),
-    "java": re.compile(r"(^|/)src/test/.*\.(java|kt)$"),
-    "bats": re.compile(r"\.bats$"),
-    "elixir": re.compile(r"_test\.exs$"),
-}
-_DEFINITIONS = {
-    "python": r"^[ \t]*(?:(?:async )?def (?=test)|class (?=\w*Test)){name}\b",
-    "node": r"""\b(?:it|test(?:[A-Z]\w*)?|describe)(?:\.\w+)*(?:\([^;]{0,2000}?\))?\(\s*(["'`]){name}\1""",
-    "go": r"^func (?:\(\w+ \*?(?P<suite>\w+)\) )?(?=Test|Example|Fuzz){name}\(",
-    "rust": r"#\[[\w:]*test(?:_case)?\b(?:(?!\bfn |^\s*(?:pub )?mod )[\s\S]){0,2000}\bfn {name}[(<]",
-    "ruby": r"""^[ \t]*(?:(?:it|test|scenario|context|(?:RSpec\.)?describe)[ (](["']){name}\1|def (?=test_){name}\b)""",
-    "bats": r"""^@test (["']){name}\1""",
-    "java": r"\b(?:(?:void |fun |class (?=\w*(?:Test|IT))){name}\b|fun `{name}`)",
-    "elixir": r'^[ \t]*(?:test|describe) "{name}"',
-}
 # How each runner is called, and its option that selects tests by a pattern.
 _NODE_RUNNERS = {
     "playwright": ("playwright test", "-g"),
@@ -45,7 +26,6 @@ _NODE_RUNNERS = {
     "node": ("node --test", "--test-name-pattern"),
     "tsx": ("tsx --test", "--test-name-pattern"),
 }
-_AFFIX = re.compile(r"^test_|(?:[._-](?:test|spec)|Test)(?:\.\w+)?$|(?<=\w)\.py$")
 _IMPORTS = {"@playwright/test": "playwright", "vitest": "vitest", "bun:test": "bun", "node:test": "node"}
 
 
@@ -63,7 +43,7 @@ class _Selection:
 def tests_in(tree: Tree, paths: Sequence[str]) -> Run | None:
     found = []
     for path in paths:
-        matches = [tree.first("", path) or ""] if tree.first("", path) else tree.find(path) or _by_stem(tree, path)
+        matches = [tree.first("", path) or ""] if tree.first("", path) else tree.find(path) or files_called(tree, path)
         files = (
             [(matches[0], file) for file in tree.under(matches[0]) if language_of_test(file)]
             if len(matches) == 1
@@ -75,79 +55,17 @@ def tests_in(tree: Tree, paths: Sequence[str]) -> Run | None:
     return _run(tree, found, "")
 
 
-def _by_stem(tree: Tree, name: str) -> list[str]:
-    """People leave out the ending of a test file, and Cargo knows one by its stem alone."""
-    folder, _, stem = (name if "/" in name else re.sub(r"\.(?=tests?[._])", "/", name)).rpartition("/")
-    rust = [path for path in tree.find(f"{name}.rs") if "/tests/" in f"/{path}"]
-    files = (file for file in tree.files if ("test" in file or "Test" in file or "spec" in file) and file[-3:] != ".rs")
-    others = [file for file in files if f"/{parent(file)}".endswith(folder) and _subject(file) == _subject(stem)]
-    return rust + [file for file in others if language_of_test(file) and _AFFIX.search(file.rpartition("/")[2])]
-
-
-def _subject(file: str) -> str:
-    """The same for `RateLimiter`, `test_rate_limiter.py` and `rate-limiter.spec.ts`."""
-    return re.sub(r"[\W_]", "", _AFFIX.sub("", file.rpartition("/")[2])).lower()
-
-
 def test_named(tree: Tree, name: str) -> Run | None:
     """`name` may be qualified: `tests/test_a.py::TestB::test_c`, `TestB.test_c`, `BTest#c` or `parser::tests::c`.
 
     The name of a function may end in `*`.
     """
-    files, scopes, bare, case = _find(tree, name)
+    files, scopes, bare, case = locate(tree, name)
     if files and all(language_of_test(file) == "python" for file in files):
         return _python_nodes(tree, files, scopes, bare, case)
-    if case and not all("Run(" in (tree.read(file) or "") for file in files):
+    if case and "Run(" not in test_source(tree, name).partition(f"{bare}(")[2]:
         return None  # Go passes a test that has no subtests, whichever one is asked for.
     return _run(tree, [(file, file) for file in files], bare + case)
-
-
-def files_defining(tree: Tree, name: str) -> list[str]:
-    return _find(tree, name)[0]
-
-
-def test_source(tree: Tree, name: str) -> str:
-    """The test's definition, from the comment above it to the next line that is indented no further."""
-    files, _, bare, _ = _find(tree, name)
-    sources = []
-    for file in files:
-        text = tree.read(file) or ""
-        found = _definition(text, language_of_test(file), bare)
-        start = text.rfind("\n", 0, found.end() if found else 0) + 1
-        first, *rest = text[start:].splitlines()
-        depth = len(first) - len(first.lstrip())
-        end = next((at for at, line in enumerate(rest) if line[: depth + 1].strip() not in ("", ")")), len(rest))
-        body = rest[:end]
-        sources.append("\n".join([text[:start].rpartition("\n\n")[2], first, *body]))
-    return "\n".join(sources)
-
-
-def _find(tree: Tree, name: str) -> tuple[list[str], list[str], str, str]:
-    """The files that define the test; and its scopes, its own name, and its case or subtest."""
-    *scopes, last = re.split(r"::|#|\.(?=test)", name.removesuffix("()")) if " " not in name else [name]
-    within = tree.find(scopes.pop(0)) if scopes and language_of_test(scopes[0]) else tree.files
-    opener = "[" if last.startswith("test_") else "/" if re.fullmatch(r"Test\w+/[\w/-]+", last) else "\n"
-    bare, bracket, case = last.partition(opener)
-    within = [file for file in within if opener != "/" or file.endswith(".go")]
-    return [file for file in within if bare and _defines(tree, file, bare, scopes)], scopes, bare, bracket + case
-
-
-def language_of_test(path: str) -> str:
-    return next((language for language, pattern in _TEST_FILES.items() if pattern.search(path)), "")
-
-
-def _defines(tree: Tree, file: str, name: str, scopes: list[str]) -> bool:
-    language = language_of_test(file)
-    text = (tree.read(file) or "") if language else ""
-    if name.removesuffix("*") not in text or not all(scope in text or scope in file for scope in scopes):
-        return False
-    return _definition(text, language, name) is not None
-
-
-def _definition(text: str, language: str, name: str) -> re.Match[str] | None:
-    is_a_prefix = name.endswith("*") and language in ("python", "go", "rust")
-    pattern = re.escape(name[:-1]) + r"\w*" if is_a_prefix else re.escape(name)
-    return re.search(_DEFINITIONS[language].replace("{name}", pattern), text, re.M)
 
 
 def _home(tree: Tree, file: str) -> tuple[str, str]:
@@ -254,7 +172,7 @@ def _go(chosen: _Selection) -> str | None:
     packages = sorted({f"./{relative(parent(file), chosen.folder)}".removesuffix("/.") for file in chosen.files})
     name, *subtests = chosen.name.replace("*", ".*").split("/")
     text, names = chosen.tree.text("", *chosen.files), [name] if name else []
-    if name and (found := _definition(text, "go", chosen.name.partition("/")[0])) and found["suite"]:
+    if name and (found := definition(text, "go", chosen.name.partition("/")[0])) and found["suite"]:
         names, subtests = _go_suites(chosen, found["suite"]), [name, *subtests]
     elif not name and any(path.endswith(".go") for path in chosen.paths):
         names = re.findall(r"^func (Test\w*)\(", text, re.M)
@@ -310,7 +228,7 @@ def _elixir(chosen: _Selection) -> str | None:
     if not chosen.name:
         return shlex.join(["mix", "test", *chosen.paths])
     texts = {relative(file, chosen.folder): chosen.tree.read(file) or "" for file in chosen.files}
-    found = {path: _definition(text, "elixir", chosen.name) for path, text in texts.items()}
+    found = {path: definition(text, "elixir", chosen.name) for path, text in texts.items()}
     lines = {path: texts[path].count("\n", 0, at.end()) + 1 for path, at in found.items() if at}
     return shlex.join(["mix", "test", *(f"{path}:{line}" for path, line in lines.items())])
 

@@ -1,11 +1,20 @@
 """What an item says of how a command ends without the change."""
 
+import re
+
 from runner.rules.parse_state import Meaning, ParseState, Phrasing, Table
 from runner.rules.patterns import Captures
 from runner.rules.phrasings.outcomes import REPORTS, faultless, succeeds
 
 
+def says_what_was_done(words: str) -> bool:
+    """In "old failures in checkout addressed" the last word is no part of the place, and excuses nothing."""
+    return re.search(r"\b(?!un|skipped|ignored|failed|shared|generated)[a-z]{3,}ed$", words) is not None
+
+
 def _tolerates(state: ParseState, found: Captures) -> ParseState | None:
+    if says_what_was_done(found.get("topics", "")):
+        return None
     if state.on_base == "fails" or ("new" not in found and not (state.last.judged or state.aside)):
         return None
     if "new" not in found and ("warning" in found.get("faults", "") or "skip" in found):

@@ -7,7 +7,7 @@ from typing import get_args
 
 from runner.checks.assertions import CiTask, ExpectCi
 from runner.rules import spans
-from runner.rules.jobs import check_named, jobs_about, jobs_called
+from runner.rules.jobs import check_named, jobs_called
 from runner.rules.parse_state import ParseState, Phrasing, SourcedStep, Table, Topic, unchanged
 from runner.rules.patterns import Captures
 from runner.rules.phrasings.commands import add_command
@@ -145,7 +145,6 @@ def _on_every_leg(state: ParseState, _: Captures) -> ParseState:
 def _parts(state: ParseState, found: Captures) -> ParseState | None:
     """Each is a task that a check must have done, or must be in the name of a check."""
     read: ParseState | None = state
-    named = [name for entry in state.last.steps for name in getattr(entry.step, "names", ())]
     if len(found.get("parts", ())) < found.get("many", 0):
         return None
     for part in found.get("parts") or found.get("texts") or found["versions"]:
@@ -158,9 +157,9 @@ def _parts(state: ParseState, found: Captures) -> ParseState | None:
             read
             and not re.search(r"\d", part)
             and part.lower() not in PLATFORMS
-            and (jobs := jobs_about(state.project, part, named))
+            and (jobs := jobs_called(state.project, part))
         ):
-            read = read if named else read.amend(requiring(read.last, platforms=[job.lower() for job in jobs]))
+            read = read.amend(requiring(read.last, platforms=[job.lower() for job in jobs]))
         elif not re.fullmatch(r"\S+(?: \S*\d\S*)?", part):
             return None  # A remark, rather than a value of the matrix.
         elif read and set(part.lower().split()) - {"all", "full"} - KINDS:

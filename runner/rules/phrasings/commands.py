@@ -111,8 +111,11 @@ def _command(state: ParseState, found: Captures) -> ParseState | None:
     if is_doubtful and state.aside and "test" in purposes(last.task) and state.project.test_named(command):
         return None  # It is a test's title.
     is_bare = "called" not in found and "strict" not in found
-    if is_bare and command in ALONE and state.aside and not last.named and command in state.script(last).split()[1:]:
-        return state  # "`npm run check` — oxlint clean" says what that command does.
+    if is_bare and command in ALONE and state.aside and not last.named:
+        if command in state.script(last).split()[1:]:
+            return state  # "`npm run check` — oxlint clean" says what that command does.
+        if state.link in ASIDES and not last.judged and purposes(command) & last.purposes:
+            return state.add(Topic("unread", missing=f"nothing shows that `{last.command}` runs {command}"))
     first, _, second = command.partition(" / ")
     if second and first.split()[0] == second.split()[0] in TOOLS:
         begun = add_command(state, first)
@@ -244,7 +247,7 @@ TABLE = Table(
             "(on | for | across | in | over | from) ([all | both | every | each] [of] [the] [<n>]"
             " ((<changed> | affected) [(/ | and | or) <changed>] [<topics>] (files | file | code | docs | markdown"
             " | workflow | workflows | script | scripts | sources | source | tests | paths | lines)"
-            " | (files | file) <changed>) | (both | all <n> | the <n>) files)",
+            " | (files | file) <changed>))",
             _on_changed_files,
             "ESLint passes on all changed files",
             after=("command",),

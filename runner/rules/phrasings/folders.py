@@ -3,11 +3,11 @@
 import re
 
 from runner.checks.actions import Run
+from runner.project.detect.definitions import files_defining
 from runner.project.detect.facts import Project
 from runner.project.detect.files import contains, parent
 from runner.project.detect.programs import MANIFESTS
 from runner.project.detect.tasks import java_tool
-from runner.project.detect.tests import files_defining
 from runner.rules.parse_state import ASIDES, ParseState, Phrasing, Table, Topic
 from runner.rules.patterns import MAX_REPEATS, Captures
 from runner.rules.programs import ALONE, LANGUAGES, languages_run_by, purposes

@@ -9,6 +9,8 @@ from runner.rules.phrasings.outcomes import succeeds
 from runner.rules.programs import LANGUAGES
 from runner.rules.qualifiers import is_a_setting
 
+_OF_CODE = re.compile("refactor|rename|extraction|rewrite|split|fix|code|logic|constant|helper|signature|import|type")
+
 
 def _remark(state: ParseState, _: Captures) -> ParseState | None:
     return state if state.aside or (state.link and state.last.judged) else None
@@ -29,8 +31,8 @@ def _as_the_diff_has_it(state: ParseState, found: Captures) -> ParseState | None
     """What the change did to the source is in every run. A system, a version or a flag would have to be set up."""
     words = re.split(r"[\s/-]", f"{found.get('subject', '')} {found.get('more', '')}".lower())
     is_a_condition = any(is_a_setting(word) or word in LANGUAGES or re.search(r"\d", word) for word in words)
-    if "subject" in found and re.match("change|update|edit", found.get("rework", "")):
-        return None  # "After the password change" may be something that is done to the running app.
+    if "subject" in found and not _OF_CODE.match(found.get("rework") or found["source_part"]):
+        return None  # "After the database cleanup" and "with the new strict config" may be steps to take first.
     is_a_check = state.last.kind == "ci" or state.last.purposes - {"install"} or state.last.exit == "no_match"
     return state if is_a_check and not is_a_condition else None
 
@@ -99,7 +101,9 @@ TABLE = Table(
         ),
         Phrasing(
             "(on | at | during) (commit | push)",
-            lambda state, _: state if state.last.judged and "lint" in state.last.purposes else None,
+            lambda state, _: (
+                state if state.last.judged and "pre-commit" in f"{state.last.task} {state.last.command}" else None
+            ),
             "Pre-commit hooks passed on commit",
             after=("command",),
         ),

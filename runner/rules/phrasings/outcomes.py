@@ -15,7 +15,6 @@ _ERROR_TEXT = re.compile(
     r"(?i)(?<!\b0 )(?<!\bno )(?:error|fail)|invalid|unknown|usage|not found|cannot|must|required|missing|refus|denied"
 )
 _AUDITS = re.compile(r"audit|vuln|secur|deny|trivy|snyk|grype|osv|safety|brakeman|bandit|gosec|semgrep")
-_MARKS_OF_FAULTS = {"deprecation": "deprecat", "peer": "peer dep", "unused": "unused"}
 _VERBS = {"buil": "build", "lint": "lint", "type": "typecheck", "inst": "install", "compi": "build"}
 _FINDS = {
     **dict.fromkeys(("type", "typescript", "ts", "tsc", "typecheck", "mypy", "pyright"), "typecheck"),
@@ -187,18 +186,11 @@ def _no_complaint(state: ParseState, found: Captures) -> ParseState | None:
 
 
 def _no_such_fault(state: ParseState, found: Captures) -> ParseState | None:
-    """A fault that goes by a code, or by a word that every tool's message for it has."""
-    marks = found.get("codes") or [_MARKS_OF_FAULTS.get(found["topic"].lower())]
-    read = succeeds(state, found) if all(marks) else None
-    for mark in marks:
-        read = read and _omits(read, {"exact": mark})
+    """A fault that goes by a code, which the tool prints with it."""
+    read = succeeds(state, found)
+    for code in found["codes"]:
+        read = read and _omits(read, {"exact": code})
     return read
-
-
-def _no_broken_links(state: ParseState, found: Captures) -> ParseState | None:
-    is_checked = re.search(r"docusaurus build|vitepress build|lychee|linkcheck", state.script(state.last))
-    judged = succeeds(state, found) if is_checked else None
-    return judged and _omits(judged, {"exact": "broken link"})
 
 
 REPORTS = (
@@ -277,14 +269,9 @@ OUTPUT = Table(
             "`acme build` no longer prints `deprecated`",
         ),
         _row(
-            f"({REPORTS} <none> [more] | without [any]) (<codes> | <topic>) (warning | warnings | errors | error)",
+            f"({REPORTS} <none> [more] | without [any]) <codes> (warning | warnings | errors | error)",
             _no_such_fault,
-            "`npm test` passes with no deprecation warnings",
-        ),
-        _row(
-            f"({REPORTS} <none> | without [any]) (broken | dead) (links | link warnings)",
-            _no_broken_links,
-            "`npx docusaurus build` succeeds with no broken links",
+            "`tsc` passes with no TS2322 errors",
         ),
         _row("[with] <none> <exact>", _no_complaint, "`go test -race ./...` passes with no `WARNING: DATA RACE`"),
         _row(

@@ -10,6 +10,7 @@ from runner.checks.assertions import ExpectTests
 from runner.rules.descriptions import description
 from runner.rules.parse_state import Kind, Meaning, ParseState, Phrasing, Table
 from runner.rules.patterns import Captures
+from runner.rules.phrasings.base_branch import says_what_was_done
 from runner.rules.phrasings.outcomes import succeeds
 from runner.rules.programs import LANGUAGES, TOOLS, names
 from runner.rules.qualifiers import is_a_setting
@@ -22,7 +23,11 @@ _OPENS_AN_EXCUSE = (
     "[with | modulo | except | for | apart from | aside from | minus | only | just | the | a | an | <n> | all | same"
     " | remaining | other | some | (repo | project | main) has | there <be> | <code> <be>]*"
 )
-_WHERE = "[(in | on | from | for | of | about | under | unrelated | remain | remains | elsewhere) [<any>]*]"
+_PLACE = "[the | a | an | other | this | <old> | untouched]* (<topics> | <code> | <path>) [files | tests | code]"
+_WHERE = (
+    f"[remain | remains] [elsewhere | unrelated [to {_PLACE}] | <base>"
+    f" | (in | on | from | for | of | about | under) {_PLACE}]"
+)
 _AN_OLD_FAULT = (
     f"{_OPENS_AN_EXCUSE} ({_OLD} [<topic>]* {_FAULTY} [<code> | <issue>] {_WHERE} [reproduce <base>]"
     f" | [<topics>] {_FAULTY} {_WHERE} (<be> [all] {_OLD} {_WHERE}"
@@ -50,15 +55,17 @@ def _excuse(state: ParseState, found: Captures) -> ParseState | None:
     if state.on_base == "no_new_failures" and VOCABULARY.covers(_STILL_EXCUSING, clause):
         return state
     is_old = VOCABULARY.covers(_AN_OLD_FAULT, clause) and not VOCABULARY.occurs(_SAYS_MORE, clause)
-    judged = succeeds(state, found) if is_old else None
+    judged = succeeds(state, found) if is_old and not says_what_was_done(clause[-1].key) else None
     if not judged or state.on_base == "fails":
         return None
     return judged if VOCABULARY.occurs(_HARMLESS, clause) else judged.but(on_base="no_new_failures")
 
 
 _WHY = (
-    "due to | because | since | requires | require | requiring | needs | need | no | missing | unavailable"
-    " | gated | known | only | expected | as usual | <old> | not (set | installed | available)"
+    "[it | they | which] (due to | because [of] | requires | require | requiring | needs | need | gated (on | by)"
+    " | no | missing) [no | missing] [a | an | the] [running | known] <subject> [set | installed | available | running]"
+    " [here | locally] | <subject> [<be>] (unavailable | not (set | installed | available)) [here | locally]"
+    " | known | expected | as usual | <old>"
 )
 
 
@@ -105,18 +112,7 @@ def _kind_of_change(state: ParseState, found: Captures) -> ParseState | None:
     return state if state.aside and is_a_sort and words <= _OF_THE_DIFF and "changed" not in words else None
 
 
-_NEEDED = TOOLS | set(LANGUAGES) | names("database network internet credentials key token secrets")
-
-
-def _requirement(state: ParseState, found: Captures) -> ParseState | None:
-    """Tests that lack what they need may be skipped, which only a count would show."""
-    last = state.last
-    is_safe = last.kind == "ci" or last.count is not None or (last.purposes and not last.purposes & {"test", "install"})
-    words = found["subject"].split()
-    is_a_thing = any(is_a_setting(word) or word.lower() in _NEEDED or word.isupper() for word in words)
-    return state if state.link == "(" and is_safe and is_a_thing else None
-
-
+_NEEDED = TOOLS | set(LANGUAGES) | names("database network internet credentials key token toolchain gpu")
 _NOT_RUN = (
     "(cannot | can't | could not | couldn't | unable to | did not | didn't | not) [be] (run | ran | tested | verified)"
     " | blocked"
@@ -137,16 +133,18 @@ def _not_run_by_the_author(state: ParseState, found: Captures) -> ParseState | N
         return None
     if VOCABULARY.covers(_LEFT_TO_CI, clause) and (state.was_not_run or last.kind == "ci"):
         return state
-    opens = VOCABULARY.matches(f"[currently | i | we | was] ({_NOT_RUN})", clause) and VOCABULARY.occurs(_THERE, clause)
-    is_the_reason = state.was_not_run and (
-        _is_a_reason(clause) or (state.link == "/" and VOCABULARY.covers("<subject>", clause))
-    )
+    opening = f"[currently | i | we | was] ({_NOT_RUN}) [it | this | them] [in | on | from] ({_THERE})"
+    opens = any(not clause[end:] or _is_a_reason(clause[end:]) for end, _ in VOCABULARY.matches(opening, clause))
+    is_the_reason = state.was_not_run and _is_a_reason(clause)
     return state.but(was_not_run=True) if opens or is_the_reason else None
 
 
 def _is_a_reason(clause: Sequence[Token]) -> bool:
-    claims = "<fault> | <passes> | new | <contains> | <prints> | <be> not"
-    return VOCABULARY.occurs(_WHY, clause) and not VOCABULARY.occurs(claims, clause)
+    """A tool that is lacking is a reason, but "no downtime" is a claim."""
+    is_a_tool = (
+        is_a_setting(thing := clause[-1].text) or thing.lower() in _NEEDED or clause[-1].kind == "code" or "_" in thing
+    )
+    return VOCABULARY.covers(_WHY, clause) and (clause[0].key != "no" or is_a_tool)
 
 
 def _row(meaning: Meaning, example: str, after: tuple[Kind, ...] = ("command",)) -> Phrasing:
@@ -155,21 +153,14 @@ def _row(meaning: Meaning, example: str, after: tuple[Kind, ...] = ("command",))
 
 TABLE = Table(
     "Remarks",
-    "What a command is said to cover must show in the tests that it runs, or in the steps of its recipe. Words after a "
-    "test's name must have enough in common with its source: `test_rounds` — prices are rounded to the cent.",
+    "What a command is said to cover must show in one test that it picks out, or in the steps of its recipe. Half "
+    "the words after a test's name, and every figure, must be in its source: `test_rounds` — rounds the total.",
     (
         _row(_why_skipped, "`pytest` — 2 passed, 1 skipped (needs a GPU)"),
         _row(_excuse, "`make lint` passes (only a pre-existing `E501` issue in the old importer)"),
         _row(_not_run_by_the_author, "CI passes (could not run it locally: it needs a GPU)", ("command", "ci")),
         _row(_origin, "`make lint` passes (already run by the pre-push hook)", ("command", "ci")),
         _row(_kind_of_change, "Tests pass (just a code move)", ("command", "ci")),
-        Phrasing(
-            "(requires | needs) [a | an | the] [running] <subject> [for <more=subject>] [installed | running]",
-            _requirement,
-            "`pytest` — 2 passed (requires Docker)",
-            after=("command", "ci"),
-            place="remark",
-        ),
         _row(description, "`pytest tests/test_prices.py` passes (new cases for rounding and for blank titles)"),
     ),
 )

@@ -1,7 +1,6 @@
 """Tasks that the item names without giving a command."""
 
 import re
-from collections.abc import Sequence
 
 from runner.checks.actions import Run
 from runner.checks.assertions import ExpectClean, ExpectTests
@@ -12,12 +11,12 @@ from runner.rules.patterns import Captures
 from runner.rules.phrasings import ci
 from runner.rules.phrasings.commands import add_command
 from runner.rules.phrasings.figures import tally
-from runner.rules.phrasings.folders import folder_named, in_each, project_named, tool_run
-from runner.rules.programs import ALONE, LANGUAGES, LEVELS, languages_run_by, other_level, purposes
+from runner.rules.phrasings.folders import in_each
+from runner.rules.phrasings.task_commands import THE_PROJECT, run_of, tests_of
+from runner.rules.programs import LEVELS, other_level, purposes
 from runner.rules.qualifiers import unexplained
 from runner.rules.terms import TASKS
 
-_THE_PROJECT = ("project", "app", "application", "code", "package", "crate", "workspace", "everything", "production")
 _VERBS = {"build": "build", "compile": "build", "lint": "lint", "typecheck": "typecheck", "formatted": "format"}
 _ALIASES = {
     "type-check": "typecheck",
@@ -106,7 +105,7 @@ def _as_verb(state: ParseState, found: Captures) -> ParseState | None:
         about = last.about
     elif not about and any(topic.kind != "label" for topic in state.topics):
         return None
-    named = _narrowed(state, {"task": task, "about": "" if about in _THE_PROJECT else about, "noun": found["verb"]})
+    named = _narrowed(state, {"task": task, "about": "" if about in THE_PROJECT else about, "noun": found["verb"]})
     return named and (
         named.expect(ExpectClean()) if task == "format" or found.get("well") == "clean" else named.expect()
     )
@@ -148,7 +147,7 @@ def _narrowed(state: ParseState, found: Captures) -> ParseState | None:
         return None if "n" in found or "new" in found else ci.doing(state, task, about)
     if last.kind == "command" and not last.task and (state.aside or (not last.judged and state.told_to_run)):
         return _counted(state, found) if _describes(state, found, f"{about} {task.replace('topic', '')}") else None
-    run = _run_of(state, task, about) if "new" not in found else None
+    run = run_of(state, task, about) if "new" not in found else None
     what = " ".join(filter(None, [found.get("new"), found.get("about"), found.get("noun")]))
     is_a_checks_name = what.endswith("check") or ("noun" not in found and re.search("[-_/]", about))
     may_be_in_ci = not run and "n" not in found and not state.told_to_run and is_a_checks_name
@@ -197,73 +196,16 @@ def _sharing_its_noun(state: ParseState, found: Captures) -> ParseState | None:
     return _narrowed(first.but(link="and"), {**found, "about": found["second"]})
 
 
-def _run_of(state: ParseState, task: str, about: str) -> Run | None:
-    """The project's command for a task that is narrowed by a language, a tool, a script's name or a folder."""
-    project = state.project
-    if not about or (task == "build" and about in _THE_PROJECT):
-        return project.task(task, state.folder)
-    if task == "build" and about == "make" and project.first(state.folder, "Makefile"):
-        return Run(command="make", folder=state.folder)
-    if task == "build" and about.removesuffix(" site") in ("docs", "documentation"):
-        return project.task("docs", state.folder)
-    hook = about.removesuffix(" pre-commit")
-    is_a_hook = re.search(rf"(?m)^\s*- id: {re.escape(hook)}$", project.text("", ".pre-commit-config.yaml"))
-    if is_a_hook and (hook != about or task == "pre-commit"):
-        return Run(command=f"pre-commit run {hook} --all-files")
-    if f"{about}{task}" in ALONE:  # "Markdown lint"
-        return tool_run(state, f"{about}{task}")
-    if about == "pre-commit":
-        return project.task(about, state.folder) if task in ("lint", "topic") else None
-    if about in ALONE and (task == "topic" or purposes(about) & purposes(task)):
-        return tool_run(state, about)
-    if task == "topic":
-        return project.task(about, state.folder) if "-" in about and purposes(about) else None
-    spellings = [joint.join(pair) for pair in ((task, about), (about, task)) for joint in ":-_"]
-    spellings += [f"test{joint}{about}" for joint in ":-_"] if task in LEVELS else []
-    for spelling in [about] if re.match(rf"{task}s?[:_-]", about) else spellings:
-        if run := project.task(spelling, state.folder):
-            return run
-    if task == "test" and about in ("lib", "doc") and project.first(state.folder, "Cargo.toml"):
-        return Run(command=f"cargo test --workspace --{about}", folder=state.folder)
-    if about in LANGUAGES:
-        return _in_language(state, task, LANGUAGES[about])
-    first, _, rest = about.partition(" ")
-    if (rest in LANGUAGES or rest in ALONE) and (place := project_named(state, first)):  # "UI TypeScript"
-        return _run_of(state.but(folder=place), task, rest)
-    folder = folder_named(state, about.replace(" ", "-"))
-    if not folder or not project.find(folder):
-        return None
-    return project.task(task, folder) or (project.tests_in([folder]) if task == "test" and "/" in about else None)
-
-
-def _in_language(state: ParseState, task: str, language: str) -> Run | None:
-    """The project's own task has its flags, but may fail for the sake of another language."""
-    whole = state.project.task(task, state.folder)
-    runs = languages_run_by(state.script(whole))
-    if runs == {language}:
-        return whole
-    return state.project.task(task, state.folder, language) or (whole if language in runs else None)
-
-
 def _subject_matter(state: ParseState, found: Captures) -> ParseState | None:
     """ "Tests for the parser" are "the parser tests", and only a command or a name can say which those are."""
     last = state.last
     if not last.task or "test" not in last.purposes or state.link or state.awaiting() > 1:
         return None
     if "names" in found:
-        run = _tests_of(state, found["names"]) if not last.about and last.task in ("test", "unit") else None
+        run = tests_of(state, found["names"]) if not last.about and last.task in ("test", "unit") else None
         return state.amend(last.running(run).but(task="", test=" ".join(found["names"]))) if run else None
     unknown = last.running(None, f"the item gives no command for the tests of “{found['topics']}”")
     return state.amend(unknown.but(about=f"{last.about} {found['topics']}".strip(), narrow=True))
-
-
-def _tests_of(state: ParseState, names: Sequence[str]) -> Run | None:
-    """A test by its name, or the test files that are called after these classes or modules."""
-    if len(names) == 1 and spans.is_test_name(names[0]):
-        return state.project.test_named(names[0])
-    stems = [re.sub(r"\.(?:py|[jt]sx?|go|rb|ex)$", "", name) for name in names]
-    are_names = all(re.search(r"[a-z][A-Z]|\w[_.]\w", name) for name in names)
-    return state.project.tests_in(stems) if are_names and not any(map(state.project.find, stems)) else None
 
 
 def _row(pattern: str, meaning: Meaning, example: str) -> Phrasing:
