@@ -98,4 +98,5 @@ async def await_redraw(context: PageContext, changed_at: float | None) -> None:
     has_fetched = any(not one.writes for one in data) or len(data) > 1
     if left_ms := await context.call("nextRedraw", 1000 * context.timeouts.expect, age_ms, has_fetched):
         await asyncio.sleep(left_ms / 1000 + _SLICE_SECONDS)
+    if left_ms or not await context.traffic.ends(True, 0):  # A round may have begun since the page was idle.
         await settle(context, thorough=True)

@@ -182,9 +182,12 @@ def test_what_has_gone_must_not_come_back_with_a_poll_or_after_a_skeleton(rig):
 
     rig.configure(timeouts={"expect": 3})
     poll = "setInterval(() => fetch('/api/200').then(() => %s), 1600)"
+    clickable_after_a_round = """save.style.pointerEvents = 'none';
+        setInterval(() => fetch('/api/200').then(say('Milk')).then(() => save.style.pointerEvents = ''), 2900)"""
     pulse = "note.style.height = '9px'; note.animate({opacity: 0.5}, {duration: 900, iterations: Infinity})"
     assert not rig.misjudged(
         polled_back=removing('fail: … shows "Milk"', poll % "say('Milk')()"),
+        polled_just_before_the_click=removing('fail: … shows "Milk"', clickable_after_a_round),
         stays_away=removing("pass", poll % "null"),
         after_a_skeleton=removing('fail: … shows "Milk"', "", f"{pulse}; setTimeout(say('Milk'), 2900)"),
     )

@@ -21,7 +21,7 @@ const callbacks = new Map();
 let lastFired = { at: -Infinity };
 let bodiesBeingRead = 0;
 let leftAt = -Infinity;
-let wasUsed = false;
+let usedAt = 0;
 
 for (const name of ["setTimeout", "setInterval"]) {
   window[name] = new Proxy(window[name], {
@@ -94,12 +94,14 @@ Worker.prototype.terminate = function () {
 window.Worker = new Proxy(Worker, {
   construct(...call) {
     const worker = Reflect.construct(...call);
-    return wasUsed ? awaitWorker(worker) : worker;
+    return usedAt ? awaitWorker(worker) : worker;
   },
 });
 for (const type of ["pointerdown", "keydown", "input"]) {
   addEventListener(type, forgetEndedTimers, true);
-  addEventListener(type, () => (wasUsed = true), true);
+}
+for (const type of ["pointerdown", "click", "keydown", "input"]) {
+  addEventListener(type, () => (usedAt = native.now()), true);
 }
 window.navigation?.addEventListener("navigate", (event) => {
   if (!event.destination.sameDocument) leftAt = native.now();
@@ -133,7 +135,9 @@ function nextRedraw(horizon, age, hasFetched) {
   const now = native.now();
   const left = ({ delay, since }) => since + delay - now;
   const chained = [...timers.values()].filter(({ key }) => spent.has(key)).map((one) => ({ ...one, hasFired: true }));
-  const isOwed = ({ since, hasFired }) => age !== null && (!hasFired || (hasFetched && since < now - age));
+  // The input reaches the page some time after the action began, and a round in between knew nothing of it.
+  const changedAt = Math.max(now - age, usedAt);
+  const isOwed = ({ since, hasFired }) => age !== null && (!hasFired || (hasFetched && since < changedAt));
   const polls = [...intervals.values(), ...chained].filter((one) => one.delay <= horizon && isOwed(one));
   const late = [...timers.values()].filter((one) => one.delay <= horizon && !spent.has(one.key));
   // A poll by `setTimeout` that has yet to fire is known only by this, that it was set unasked and before the change.
