@@ -12,6 +12,7 @@ from typing import Annotated, Any, Literal, get_args
 import yaml
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, StringConstraints, ValidationError, model_validator
 
+from runner.docstrings import field_docstring
 from runner.errors import RunnerError
 
 MAX_CONFIG_BYTES = 256_000
@@ -37,12 +38,18 @@ def _as_text(value: object) -> object:
 Variables = dict[Name, Annotated[str, BeforeValidator(_as_text, json_schema_input_type=str | float | bool | None)]]
 
 
+def _add_descriptions(schema: dict[str, Any], section: type[BaseModel]) -> None:
+    for name, field in section.model_fields.items():
+        if description := field_docstring(section, name):
+            schema["properties"][field.alias or name]["description"] = description
+
+
 class _Section(BaseModel):
     model_config = ConfigDict(
         frozen=True,
         extra="forbid",
         defer_build=True,
-        use_attribute_docstrings=True,
+        json_schema_extra=_add_descriptions,
         coerce_numbers_to_str=True,
         str_strip_whitespace=True,
     )

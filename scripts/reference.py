@@ -12,6 +12,7 @@ from pydantic import BaseModel
 from runner.checks.vocabulary import vocabulary
 from runner.cli import cli
 from runner.config import Config, Server, config_schema
+from runner.docstrings import field_docstring
 from runner.report.markdown import as_code
 from runner.rules.phrasings import TABLES
 
@@ -63,13 +64,14 @@ def _option(option: click.Option) -> tuple[str, str, str]:
 
 def _keys(section: type[BaseModel], prefix: str = "") -> Iterator[tuple[str, str, str]]:
     for name, field in section.model_fields.items():
-        if field.description and not (prefix.startswith("services") and name in Server.model_fields):
+        description = field_docstring(section, name)
+        if description and not (prefix.startswith("services") and name in Server.model_fields):
             default = f"`{field.default}`" if isinstance(field.default, str | int | float) else ""
-            yield prefix + name, default, field.description
+            yield prefix + name, default, description
         for inner in (field.annotation, *get_args(field.annotation)):
             if isinstance(inner, type) and issubclass(inner, BaseModel) and name != "users":
                 yield from _keys(
-                    inner, f"{prefix}{name}{'.NAME' if name == 'services' else '[]' if field.description else ''}."
+                    inner, f"{prefix}{name}{'.NAME' if name == 'services' else '[]' if description else ''}."
                 )
 
 

@@ -1,13 +1,8 @@
 """What a Check can say, taken from the classes that define it: for the model's prompt, and for the manual."""
 
-import ast
-import inspect
 import json
-import sys
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from functools import cache
-from itertools import pairwise
 from typing import Any, Literal, get_args, get_origin
 
 from runner.checks.actions import Action
@@ -20,6 +15,7 @@ from runner.checks.source import Source
 from runner.checks.sources import SOURCES
 from runner.checks.step import BaseStep
 from runner.checks.target import Target
+from runner.docstrings import field_docstring
 
 _SHAPES: dict[type, str] = {Target: "TARGET", Comparison: "TEXT", Actor: "ACTOR", Claim: "CLAIM", Source: "SOURCE"}
 _PLAIN: dict[type, str] = {bool: "true|false", int: "number", float: "number"}
@@ -84,9 +80,7 @@ def _fields(kind: type[Data], base: type[Data]) -> list[Field]:
     for name, info in kind.model_fields.items():
         is_tag = name in ("do", "of") and len(get_args(info.annotation)) == 1
         if name not in base.model_fields and not is_tag:
-            owners = (owner for owner in kind.__mro__ if issubclass(owner, Data))
-            owner = next(owner for owner in owners if name in vars(owner).get("__annotations__", {}))
-            description = _field_docstrings(owner).get(name, "")
+            description = field_docstring(kind, name)
             fields.append(Field(name, _type(info.annotation, info.default), info.is_required(), description))
     return fields
 
@@ -110,24 +104,6 @@ def _type(annotation: Any, default: object = None) -> str:
     if issubclass(annotation, BaseStep):
         return "STEP"
     return next((name for kind, name in (_SHAPES | _PLAIN).items() if issubclass(annotation, kind)), "")
-
-
-@cache
-def _field_docstrings(kind: type) -> dict[str, str]:
-    """Python drops the string under a field, and pydantic would read it at each start."""
-    found = {}
-    for pair in pairwise(_classes_in(kind.__module__)[kind.__name__].body):
-        match pair:
-            case ast.AnnAssign(target=ast.Name(id=name)), ast.Expr(value=ast.Constant(value=str(text))):
-                found[name] = _one_line(text)
-    return found
-
-
-@cache
-def _classes_in(module: str) -> dict[str, ast.ClassDef]:
-    """To ask `inspect` for a class would parse the whole module each time."""
-    statements = ast.parse(inspect.getsource(sys.modules[module])).body
-    return {statement.name: statement for statement in statements if isinstance(statement, ast.ClassDef)}
 
 
 def _one_line(text: str | None) -> str:
