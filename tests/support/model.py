@@ -1,6 +1,5 @@
 """A scripted model on loopback. It speaks Anthropic's Messages and OpenAI's Responses and Chat Completions."""
 
-import itertools
 import json
 import re
 import threading
@@ -41,7 +40,8 @@ class ScriptedModel:
     def __init__(self, *replies, provider="openai-chat"):
         self.requests, self.headers = [], []
         self.name = f"{provider}:{'claude-sonnet-5-6' if provider == 'anthropic' else 'scripted'}"
-        self._replies = itertools.chain(replies, itertools.repeat(replies[-1] if replies else 500))
+        self._replies, self._last = list(replies), replies[-1] if replies else 500
+        self._turn = threading.Lock()
         self._closing = threading.Event()
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.model = self
@@ -69,12 +69,21 @@ class ScriptedModel:
         return ["\n".join(_strings(request)) for request in self.requests]
 
     def reply_to(self, request, headers):
-        self.requests.append(request)
-        self.headers.append({name.lower(): value for name, value in headers.items()})
-        reply = next(self._replies)
+        with self._turn:
+            self.requests.append(request)
+            self.headers.append({name.lower(): value for name, value in headers.items()})
+            text = self.texts[-1]
+            reply = self._next_for(text)
         if reply is HANG:
             self._closing.wait()
-        return reply(self.texts[-1]) if callable(reply) else reply
+        return reply(text) if callable(reply) else reply
+
+    def _next_for(self, text):
+        """A review runs beside explorations, so either may be asked for first."""
+        left = self._replies
+        is_overtaking = left[1:] and left[0] is approve and "Perform steps in your live browser" in text
+        at = next((at for at, reply in enumerate(left) if reply is not approve), 0) if is_overtaking else 0
+        return left.pop(at) if left else self._last
 
 
 class _Handler(BaseHTTPRequestHandler):
