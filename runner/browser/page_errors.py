@@ -161,7 +161,9 @@ def out_of_reach(context: PageContext, problems: Sequence[str]) -> str:
         if context.addresses.is_third_party(one.url) and not one.is_injected
         if one.status in _GATEWAY or (one.failure and "ERR_ABORTED" not in one.failure and one.status is None)
     ]
-    scripts = [one for one in lost if one.request.resource_type == "script"]
+    # Pages often fall back on a copy of their own.
+    loaded = {_library(one) for one in context.traffic.exchanges if one.status in (200, 304)}
+    scripts = [one for one in lost if one.request.resource_type == "script" and _library(one) not in loaded]
     apis = [one for one in lost if one.is_data and any(map(_NO_ANSWER.search, problems))]
     is_missed = problems or (scripts and context.events.lacks_script)
     is_all = all((scripts and _MISSING_CODE.search(one)) or (apis and _NO_ANSWER.search(one)) for one in problems)
@@ -169,6 +171,12 @@ def out_of_reach(context: PageContext, problems: Sequence[str]) -> str:
         return ""
     then = f", and then: {summary(context, problems)}" if problems else ""
     return f"{context.quote((apis or scripts)[0].url)} cannot be reached from here{then}"
+
+
+def _library(exchange: Exchange) -> str:
+    """A script's file name, less its version and `.min`. Any other URL stays whole."""
+    found = re.search(r"/([a-z][\w-]*?)(?:[-.@][\d.]+)?(?:\.min)?\.js(?:\?|$)", exchange.url, re.IGNORECASE)
+    return found[1].lower() if found else exchange.url
 
 
 def how_to_ignore(context: PageContext, problems: Sequence[str]) -> str:

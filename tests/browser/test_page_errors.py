@@ -47,6 +47,8 @@ def test_errors_that_alone_fail_an_item_come_with_the_config_that_lets_it_pass(r
 def test_a_script_that_is_out_of_reach_is_not_held_against_the_app(rig, monkeypatch):
     monkeypatch.setattr(Addresses, "is_third_party", lambda self, url: "cdn" in url)
     rig.app.pages |= dict.fromkeys(["/dropped/cdn", "/dropped/own"], lambda request: None)
+    rig.app.pages["/static/chart-4.1.min.js"] = lambda request: request.send(200, Content_Type="text/javascript")
+    falls_back = "Sales<script src=/api/502/cdn/chart.js></script><script src=/static/chart-4.1.min.js></script>"
     asks = "<h1>Sales</h1><script>fetch('%s')</script>"
     page, doubt = "<h1>Sales</h1><script src=/api/%s/cdn.js></script><script>%s</script>", "skip: … cannot be reached"
     assert not rig.misjudged(
@@ -55,6 +57,7 @@ def test_a_script_that_is_out_of_reach_is_not_held_against_the_app(rig, monkeypa
         another_error=Case("fail: uncaught Error: lost", page % (502, "throw Error('lost')"), shows("Sales")),
         imported=Case(doubt, "<h1>Sales</h1><script type=module>import '/api/502/cdn.js'</script>", shows("Drawn")),
         works_on_markup=Case(doubt, page % (502, ""), shows("Drawn")),
+        fallback=Case("fail", falls_back, shows("Drawn")),
         optional=Case("fail", "<h1>Sales</h1><script async src=/api/502/cdn.js></script>", shows("Drawn")),
         wrong_address=Case("fail: … answered 404", page % (404, "new Chart()"), shows("Sales")),
         api=Case(doubt, asks % "/dropped/cdn", shows("Sales")),
