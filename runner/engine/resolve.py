@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 import logging
 import time
-from collections.abc import AsyncIterator, Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from runner.agent.answers import Declined, Proposal, Task
@@ -24,6 +24,7 @@ from runner.engine.kept import login_emails
 from runner.engine.replay import Replays
 from runner.engine.scratch import Scratch
 from runner.engine.session import Session
+from runner.engine.task_group import side_by_side
 from runner.errors import EnvironmentFault
 from runner.plan.item import Item
 
@@ -92,7 +93,7 @@ class Resolver:
             others = [one for one in attempts if one not in reviewed]
             await conclude(others, may_explore=may_explore)
             # A review needs no app, so the others are explored meanwhile.
-            async with _side_by_side() as group:
+            async with side_by_side() as group:
                 review = group.create_task(self._review(reviewed))
                 explored = [one for one in others if may_explore and one.is_open]
                 explored = [one for one in explored if one.has_run or not one.proposal.check]
@@ -123,7 +124,7 @@ class Resolver:
                 attempts.append(Attempt(task, cached, "cache"))
             else:
                 missed.append(task)
-        async with _side_by_side() as group:
+        async with side_by_side() as group:
             firsts = range(0, len(missed) if self._planner else 0, _ITEMS_IN_A_DRAFT)
             drafts = [group.create_task(self._draft(missed[at : at + _ITEMS_IN_A_DRAFT], plan)) for at in firsts]
         attempts += [attempt for draft in drafts for attempt in draft.result()]
@@ -270,13 +271,3 @@ class Resolver:
                 check=Check(steps=declined.steps) if declined.steps else None,
             )
         )
-
-
-@contextlib.asynccontextmanager
-async def _side_by_side() -> AsyncIterator[asyncio.TaskGroup]:
-    """A task group that raises its first error as it is."""
-    try:
-        async with asyncio.TaskGroup() as group:
-            yield group
-    except ExceptionGroup as errors:
-        raise errors.exceptions[0] from None

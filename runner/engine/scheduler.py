@@ -14,6 +14,7 @@ from runner.checks.results import PlannedBy, Result
 from runner.checks.verdict import Skip, Verdict
 from runner.engine.cache import CheckCache
 from runner.engine.session import Session
+from runner.engine.task_group import side_by_side
 from runner.plan.item import Item
 from runner.rules.reading import ParsedItem, read_plan
 
@@ -124,18 +125,15 @@ class PlanRunner:
         checks = (self._readings[item.index].check for item in items)
         self.session.browser.expect(one for one in checks if one and one.uses("browser") and one.builds_on is None)
         running = None
-        try:
-            async with asyncio.TaskGroup() as group:
-                for item, then in itertools.zip_longest(items, items[1:]):
-                    self.progress.started(item.text)
-                    at_rest = asyncio.get_running_loop().create_future()
-                    may_overlap = then and item.index not in self.session.pages.built_on and self._opens_a_page(then)
-                    running = group.create_task(
-                        run(item, running, partial(at_rest.set_result, None) if may_overlap else None)
-                    )
-                    await asyncio.wait([running, at_rest], return_when=asyncio.FIRST_COMPLETED)
-        except ExceptionGroup as errors:
-            raise errors.exceptions[0] from None
+        async with side_by_side() as group:
+            for item, then in itertools.zip_longest(items, items[1:]):
+                self.progress.started(item.text)
+                at_rest = asyncio.get_running_loop().create_future()
+                may_overlap = then and item.index not in self.session.pages.built_on and self._opens_a_page(then)
+                running = group.create_task(
+                    run(item, running, partial(at_rest.set_result, None) if may_overlap else None)
+                )
+                await asyncio.wait([running, at_rest], return_when=asyncio.FIRST_COMPLETED)
 
     def _opens_a_page(self, item: Item) -> bool:
         check = self._readings[item.index].check
