@@ -68,12 +68,14 @@ class Server(_Section):
     """Starts the app. Default: `mise run dev` if that task exists, else from the manifests."""
     directory: Text | None = None
     """The folder in which `command` runs, within the project's."""
+    setup: Text | None = None
+    """Runs once before `command`, in its folder. It follows the detected install and migrations, which may fail."""
     port: Annotated[int, Field(gt=0, lt=65536)] | None = None
     """The port that it listens on, exported as `PORT`. Default: detected."""
     ready: Route | None = None
     """A route that answers below 400 once the app is ready. Default: `/`, with any status but 502, 503 and 504."""
     env: Variables = {}
-    """Variables for `command` and for its migrations."""
+    """Variables for `command`, its `setup` and its migrations."""
     on_busy_port: Literal["reclaim", "move"] | None = None
     """`reclaim` kills what holds the port, and is the default under Actions. Elsewhere `move` takes a free one."""
     reset: Text | None = None
@@ -240,7 +242,7 @@ def parse_config(text: str, name: str) -> Config:
             for found in error.errors()
         )
         raise RunnerError("\n".join(problems)) from error
-    for path, problem in _contradictions(config):
+    for path, problem in contradictions(config):
         raise RunnerError(f"{name}, line {_line_of(tree, path)}: {problem}")
     return config
 
@@ -266,7 +268,7 @@ def _refuse_excess(text: str, name: str) -> None:
             raise RunnerError(f"{where}: the config holds more than {MAX_CONFIG_VALUES:,} values, which is the limit.")
 
 
-def _contradictions(config: Config) -> Iterator[tuple[tuple[str, ...], str]]:
+def contradictions(config: Config) -> Iterator[tuple[tuple[str, ...], str]]:
     """What no single key shows, each with the path of the key to mend."""
     services = config.services
     if services and config.server.model_fields_set:

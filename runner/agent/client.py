@@ -30,10 +30,6 @@ class ModelClient:
         self._connection: Connection | None = None
         self._connecting = asyncio.Lock()
 
-    @property
-    def usage(self) -> Usage:
-        return self.budget.usage
-
     async def ask(
         self, instructions: str, prompt: str, output: type[Output], tools: Sequence[Tool] = (), max_calls: int = 4
     ) -> Output:

@@ -2,13 +2,15 @@
 
 import asyncio
 import logging
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import partial
 from urllib.parse import urlsplit
 
 from runner.app import hosts
 from runner.app.detect import find_services
 from runner.app.diagnosis import advice_for
+from runner.app.first_page import first_page_problem
 from runner.app.logs import LOG_DELAY, Logs, ServiceLogs
 from runner.app.mail import Mail, MailSink
 from runner.app.service import Service, owner
@@ -22,6 +24,8 @@ from runner.system import ports
 from runner.system.processes import Processes
 
 log = logging.getLogger(__name__)
+
+_LOG_CHARACTERS = 4000
 
 
 @dataclass(frozen=True)
@@ -46,16 +50,24 @@ class App:
         self._project, self._environment, self._processes = project, environment, processes
         self.base_url = (settings.base_url or "").rstrip("/")
         self._logs, self._mail = ServiceLogs(processes.redactor), MailSink(project, processes.env)
-        self._supervisor = Supervisor(project, environment, processes, self._logs, self._mail, settings.in_actions)
+        self._new_supervisor = partial(
+            Supervisor, project, environment, processes, self._logs, self._mail, settings.in_actions
+        )
+        self._supervisor = self._new_supervisor()
+        self.find_other_way: Callable[[str], Awaitable[None]] | None = None
+        """Is told, once, why the app as it was detected does not work. It may call `try_instead`."""
+        self._examined: set[str] = set()
+        self._notes: list[str] = []
+        self._lock = asyncio.Lock()
         named = {header: name for server in project.config.servers for header, name in server.headers_env.items()}
         values = {header: processes.env.get(name, "").strip() for header, name in named.items()}
         self.headers = {header: value for header, value in values.items() if value}
         for value in self.headers.values():
             processes.redactor.add(value)
 
-    @cached_property
-    def _services(self) -> list[Service]:
-        return find_services(self._project)
+    @property
+    def _services(self) -> Sequence[Service]:
+        return self._supervisor.services
 
     @property
     def services(self) -> tuple[str, ...]:
@@ -65,12 +77,20 @@ class App:
     @property
     def notes(self) -> list[str]:
         """For the report: what a start needed beyond the first try. The change under test may be why."""
-        return self._supervisor.notes
+        return [*self._notes, *self._supervisor.notes]
 
     @property
-    def started(self) -> dict[str, Service]:
-        """The services that have started, each in the way that worked."""
-        return self._supervisor.ways
+    def is_replaced(self) -> bool:
+        """Whether `try_instead` has succeeded."""
+        return self._supervisor.services is not find_services(self._project)
+
+    def note(self, text: str) -> None:
+        self._notes.append(text)
+
+    @property
+    def as_started(self) -> list[Service]:
+        """Every service. Those that have started are given in the way that worked."""
+        return [self._supervisor.ways.get(service.name, service) for service in self._services]
 
     @property
     def port(self) -> int:
@@ -85,10 +105,7 @@ class App:
         """The origin of a service, by default the main one. A start that failed is not tried again until `stop`."""
         if self.base_url:
             return self.base_url
-        if service and service not in self.services:
-            known = ", ".join(self.services)
-            raise EnvironmentFault(f"the app has no service `{service}`", f"Name one of its services: {known}.")
-        return await self._supervisor.start(self._services[self.services.index(service) if service else 0])
+        return await self._start(lambda: self._named(service))
 
     async def url_for(self, route: str, is_page: bool = False) -> str:
         """The origin of the service that owns a route, such as `/api/orders`, or that a URL names by its port."""
@@ -96,8 +113,9 @@ class App:
             return self.base_url
         if port := next(iter(hosts.local_ports(route.partition("?")[0])), None):
             known = (each for each in self._services if port in {*each.known_ports, urlsplit(self._origin(each)).port})
-            return await self.url(next(known, self._services[0]).name)
-        return await self.url(owner(self._services, route, is_page).name)
+            name = next(known, self._services[0]).name
+            return await self._start(lambda: self._named(name if name in self.services else ""))
+        return await self._start(lambda: owner(self._services, route, is_page))
 
     async def url_for_command(self, command: str) -> str:
         """The main service's origin, once it runs, and so does each service whose port the command names."""
@@ -167,6 +185,19 @@ class App:
         quotes += self._environment.databases.first_problem
         return Diagnosis("\n".join(quotes), advice)
 
+    async def try_instead(self, services: Sequence[Service]) -> str:
+        """What is wrong with these, with their logs. If nothing is, they run, and are the app from now on."""
+        earlier, problem = self._supervisor, "it was interrupted"
+        await earlier.end_all()
+        self._supervisor = self._new_supervisor(services)
+        try:
+            problem = await self._problem_with(services[0])
+        finally:
+            if problem:
+                await self._supervisor.end_all()
+                self._supervisor = earlier
+        return problem
+
     async def stop(self) -> None:
         """A later `url` starts it afresh, on the same databases."""
         await self._supervisor.stop()
@@ -191,6 +222,41 @@ class App:
                 key = f"{service.key}.reset"
                 raise EnvironmentFault(f"{key} failed: {done.output.last_lines()}", f"Check `{key}` in the config.")
         return True
+
+    def _named(self, name: str) -> Service:
+        if name and name not in self.services:
+            known = ", ".join(self.services)
+            raise EnvironmentFault(f"the app has no service `{name}`", f"Name one of its services: {known}.")
+        return self._services[self.services.index(name) if name else 0]
+
+    async def _start(self, wanted: Callable[[], Service]) -> str:
+        """`wanted` is asked twice, since the services may be others afterwards."""
+        async with self._lock:
+            if self.find_other_way and (service := wanted()).name not in self._examined:
+                if problem := await self._problem_with(service):
+                    await self.find_other_way(problem)
+                    self.find_other_way = None
+                self._examined.add(service.name)
+        return await self._supervisor.start(wanted())
+
+    async def _problem_with(self, service: Service) -> str:
+        mark = self.mark()
+        try:
+            origin = await self._supervisor.start(service)
+        except EnvironmentFault as fault:
+            problem = fault.reason
+        else:
+            is_own = service is self._services[0] and not self._supervisor.hides_log("")
+            problem = await first_page_problem(self._project, service, origin) if is_own else ""
+        if not problem:
+            return ""
+        await asyncio.sleep(LOG_DELAY)
+        logs = (
+            (name, self._logs.since(max(mark.log, at), name).text) for name, at in self._supervisor.began_at.items()
+        )
+        failed_steps = (f"During set-up, {each.reason}" for each in self._environment.databases.problems)
+        ends = (f"The end of the log of `{name}`:\n{text[-_LOG_CHARACTERS:]}" for name, text in logs if text.strip())
+        return "\n\n".join([problem, *failed_steps, *ends])
 
     def _origin(self, service: Service) -> str:
         return self.base_url or self._supervisor.origin_of(service)

@@ -1,7 +1,7 @@
 """What was detected, written as the config that would say the same."""
 
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import yaml
@@ -14,14 +14,18 @@ from runner.project.detect.facts import Project
 from runner.project.detect.migrations import find_migrators
 
 
-def as_config(project: Project, started: Mapping[str, Service] | None = None) -> str:
-    """The `server` or `services` block; empty if no way to start the app is known. `started` are as they did start."""
-    services = [(started or {}).get(service.name, service) for service in find_services(project)]
+def as_config(project: Project, services: Sequence[Service]) -> str:
+    """Empty if no way to start the app is known."""
     if not services[0].command:
         return ""
-    keys = {service.name: _keys(project, service) for service in services}
-    block = {"services": keys} if len(services) > 1 or project.config.services else {"server": keys[services[0].name]}
+    block = as_block(project, services)
     return yaml.dump(block, Dumper=_Dumper, sort_keys=False, width=10_000, allow_unicode=True) + _database(project)
+
+
+def as_block(project: Project, services: Sequence[Service]) -> dict[str, Any]:
+    """The config's `server` or `services`."""
+    keys = {service.name: _keys(project, service) for service in services}
+    return {"services": keys} if len(services) > 1 or project.config.services else {"server": keys[services[0].name]}
 
 
 def to_paste(project: Project, service: Service, **changes: Any) -> str:

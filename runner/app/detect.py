@@ -1,6 +1,7 @@
 """The services that make up the app: those of the config, or else those that the project's files suggest."""
 
 import functools
+from collections.abc import Mapping
 from dataclasses import replace
 
 from runner import config
@@ -20,12 +21,7 @@ def find_services(project: Project) -> list[Service]:
     """The main service comes first, and is always there. Its command is None if no way to start it is known."""
     given = project.config
     if given.services:
-        needed = {name for service in given.services.values() for name in service.needs}
-        names = sorted(
-            given.services, key=lambda n: (bool(given.services[n].routes), n in needed, n not in FRONT_NAMES)
-        )
-        main, *others = (_configured(project, name, given.services[name]) for name in names)
-        return [_as_main(project, main, others), *(_with_own_port(project, other, []) for other in others)]
+        return as_configured(project, given.services)
     if given.server.command or given.server.directory:
         return [_as_main(project, _configured(project, "web", given.server), [])]
     found = _named_apart(find_commands(project)) or [Service("web", None)]
@@ -33,6 +29,13 @@ def find_services(project: Project) -> list[Service]:
     others = [each for each in found if each is not main and (each.role != "unknown" or each.folder == main.folder)]
     main = replace(main, settings=given.server, env={**main.env, **given.server.env})
     return _wired(project, _as_main(project, main, others), others)
+
+
+def as_configured(project: Project, given: Mapping[str, config.Service]) -> list[Service]:
+    needed = {name for service in given.values() for name in service.needs}
+    names = sorted(given, key=lambda name: (bool(given[name].routes), name in needed, name not in FRONT_NAMES))
+    main, *others = (_configured(project, name, given[name]) for name in names)
+    return [_as_main(project, main, others), *(_with_own_port(project, other, []) for other in others)]
 
 
 def command_on(project: Project, service: Service, port: int) -> str:

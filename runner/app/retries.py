@@ -8,6 +8,7 @@ from fnmatch import fnmatchcase
 from runner.app import wiring
 from runner.app.commands import essence, other_ways
 from runner.app.diagnosis import unset_variables
+from runner.app.first_page import declares_home
 from runner.app.process import ServiceProcess
 from runner.app.service import Service
 from runner.project.detect.facts import Project
@@ -22,8 +23,7 @@ log = logging.getLogger(__name__)
 
 _MOST_TRIES = 8
 # An import may fail because of where the app was started. These do not.
-_BROKEN_CODE = re.compile(r"\b(Syntax|Indentation|Name|Reference|ZeroDivision)Error\b|error TS\d+")
-_DECLARES_HOME = re.compile(r"""@app\.(route|get)\(["']/["']|register_blueprint\(.*url_prefix=["']/?["']""")
+BROKEN_CODE = re.compile(r"\b(Syntax|Indentation|Name|Reference|ZeroDivision)Error\b|error TS\d+")
 _BUILT_FILE = re.compile(r"(^|/)(dist|build)/.*\.\w+$")
 _MISSING_PATH = re.compile(r"ENOENT|No such file|not exist|not found|not a valid directory", re.IGNORECASE)
 
@@ -40,13 +40,13 @@ class Retries:
         """For one that has started. An app that its launcher puts together has no routes when it is only imported."""
         service = process.service
         if process.first_answer == 404 and service.is_guess:
-            return any(map(_DECLARES_HOME.search, self._project.sources(service.home).values()))
+            return declares_home(self._project, service)
         return process.first_answer == 500
 
     async def after(self, process: ServiceProcess, env: dict[str, str]) -> Service | None:
         """The service as it is to be started next. `process` and `env` are those of the last try."""
         last, output = process.service, process.output
-        if len(self._tried) >= _MOST_TRIES or last.is_optional or _BROKEN_CODE.search(output):
+        if len(self._tried) >= _MOST_TRIES or last.is_optional or BROKEN_CODE.search(output):
             return None
         # Each try of a command that never answers takes the whole time limit.
         self._silent += process.status is None and not process.first_answer

@@ -1,6 +1,6 @@
 """One process of the app, as configured or detected."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -44,7 +44,7 @@ class Service:
         return self.role == "worker" and not self.settings.command
 
 
-def owner(services: list[Service], route: str, is_page: bool) -> Service:
+def owner(services: Sequence[Service], route: str, is_page: bool) -> Service:
     """The one with the longest prefix of the route, or else the main one, which is the first."""
     path = "/" + route.lstrip("/").partition("?")[0].partition("#")[0]
     claims = [

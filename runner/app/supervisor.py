@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import logging
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 import psutil
@@ -38,7 +39,10 @@ class Supervisor:
         logs: ServiceLogs,
         mail: MailSink,
         in_actions: bool,
+        services: Sequence[Service] = (),
     ) -> None:
+        """Without `services`, they are the project's. Any others take no port from another program."""
+        self._given = services
         self._project, self._environment, self._processes = project, environment, processes
         self._logs, self._mail, self._in_actions = logs, mail, in_actions
         self.origins: dict[str, str] = {}
@@ -53,8 +57,13 @@ class Supervisor:
         self._adopted: dict[str, list[psutil.Process]] = {}
         self._failures: dict[str, EnvironmentFault] = {}
         self._have_run: set[str] = set()
-        self._may_adopt = True
+        self._may_adopt = not services
         self._lock = asyncio.Lock()
+
+    @property
+    def services(self) -> Sequence[Service]:
+        """The main one comes first."""
+        return self._given or find_services(self._project)
 
     def origin_of(self, service: Service) -> str:
         return self.origins.get(service.name) or f"http://localhost:{self._ports.get(service.name, service.port)}"
@@ -109,17 +118,22 @@ class Supervisor:
             return self.origins[wanted.name]
 
     async def stop(self) -> None:
-        self._failures, self._may_adopt = {}, False
+        self._failures = {}
+        await self.end_all()
+
+    async def end_all(self) -> None:
+        """A start that has failed is still not tried again."""
+        self._may_adopt = False
         for name in reversed([*self._adopted, *self._started]):
             await self._end(name)
 
     def _in_order(self, service: Service, seen: set[str]) -> list[Service]:
         seen.add(service.name)
-        needs = (each for each in find_services(self._project) if each.name in service.needs and each.name not in seen)
+        needs = (each for each in self.services if each.name in service.needs and each.name not in seen)
         return [*(each for need in needs for each in self._in_order(need, seen)), service]
 
     def _title(self, name: str) -> str:
-        return "dev server" if len(find_services(self._project)) == 1 else f"service `{name}`"
+        return "dev server" if len(self.services) == 1 else f"service `{name}`"
 
     def _ending(self, name: str) -> str | None:
         if not all(process.is_running() for process in self._adopted.get(name, ())):
@@ -156,7 +170,7 @@ class Supervisor:
         if (
             (policy or ("reclaim" if self._in_actions else "move")) == "reclaim"
             and not service.settings.stop
-            and not is_ours
+            and not (is_ours or self._given)
         ):
             log.info("Reclaiming port %d from %s", port, holder)
             if await ports.reclaim(port):
@@ -216,7 +230,10 @@ class Supervisor:
         self, service: Service, is_wanted: bool
     ) -> tuple[ServiceProcess, dict[str, str], EnvironmentFault | None]:
         assert service.command
-        env = await self._environment.ready_to_serve(service.command, service.folder, service.env)
+        # A set-up that nobody has read must not install into the machine's own Python.
+        own = {"PIP_REQUIRE_VIRTUALENV": "true"} if service.is_guess and service.settings.setup else {}
+        own |= service.env
+        env = await self._environment.ready_to_serve(service.command, service.folder, own, service.settings.setup)
         env = self._with_moved_ports(service, env | self._mail.variables(service, env))
         process = self._started[service.name] = ServiceProcess(
             self._project, service, self._ports[service.name], self._processes
@@ -235,7 +252,7 @@ class Supervisor:
 
     def _with_moved_ports(self, service: Service, env: dict[str, str]) -> dict[str, str]:
         """Tells a service where the others are now. One that cannot be told would call whatever holds the old port."""
-        for other in find_services(self._project):
+        for other in self.services:
             port = self._ports.get(other.name)
             if other.port is None or port in (None, other.port):
                 continue

@@ -6,7 +6,6 @@ import re
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING
 
-from runner.checks.results import Usage
 from runner.commands.checkout import on_head
 from runner.commands.commenting import COMMENT_LIMIT, comment, optional_pull
 from runner.commands.documents import Documents
@@ -24,6 +23,7 @@ from runner.system.evidence import Evidence
 from runner.system.results_folder import clear_earlier_results
 
 if TYPE_CHECKING:
+    from runner.agent.budget import Budget
     from runner.config import Config
     from runner.openspec.running import ChangeRun
 
@@ -99,9 +99,8 @@ async def _test(job: Job, change: Change, config: "Config", evidence: Evidence) 
     async with open_session(job.root, job.settings, config, job.processes, evidence) as session:
         change_run = ChangeRun(change, session.workspace, job.out, job.settings.base_url)
         interruption = await job.within_limits(change_run.perform())
-        usage = Usage()
         if job.settings.model and change_run.failures and not interruption:
-            usage, interruption = await _ask_model(job, change_run)
+            interruption = await _ask_model(job, change_run, session.budget)
     tester = change_run.tester
     notes = [f"Cut short: {interruption}."] if interruption else []
     if not change_run.suites:
@@ -111,9 +110,9 @@ async def _test(job: Job, change: Change, config: "Config", evidence: Evidence) 
         cases=tuple(change_run.results(interruption)),
         applied=tuple(change_run.applied),
         findings=tuple(tester.findings.values()),
-        notes=(*notes, *tester.notes),
+        notes=(*notes, *tester.notes, *map(job.processes.redactor, session.workspace.app.notes)),
         evidence=tuple(tester.evidence),
-        usage=usage,
+        usage=session.budget.usage,
     ).map_text(job.processes.redactor)
     change.edit(change.knowledge, lambda text: with_lessons(text, results.cases))
     change.edit(EXPERIENCE, lambda text: with_findings(text, results.findings))
@@ -122,13 +121,12 @@ async def _test(job: Job, change: Change, config: "Config", evidence: Evidence) 
     return _Tested(results.replace(updated=updated), files, interruption, tester.env)
 
 
-async def _ask_model(job: Job, change_run: "ChangeRun") -> tuple[Usage, str]:
+async def _ask_model(job: Job, change_run: "ChangeRun", budget: "Budget") -> str:
     from runner.agent.client import ModelClient
     from runner.openspec.refining import refine
 
-    client = ModelClient(job.settings, change_run.workspace.config.timeouts.model, job.processes.redactor)
-    interruption = await job.within_limits(refine(change_run, client))
-    return client.usage, interruption
+    client = ModelClient(job.settings, change_run.workspace.config.timeouts.model, job.processes.redactor, budget)
+    return await job.within_limits(refine(change_run, client))
 
 
 def _conclude(job: Job, results: ChangeResults, tested: _Tested, evidence: Evidence) -> int:

@@ -4,7 +4,6 @@ import time
 from collections.abc import Awaitable
 
 from runner.app.describe import as_config
-from runner.app.detect import find_services
 from runner.app.probe import probe
 from runner.checks.actions import Open
 from runner.checks.assertions import ExpectLoaded
@@ -23,11 +22,11 @@ async def doctor(job: Job) -> int:
         stages = _Stages(job)
         if interruption := await job.within_limits(_examine(session, config, stages)):
             stages.fail("Finish", EnvironmentFault(interruption))
-        worked_out = (
-            "" if job.settings.base_url else as_config(session.workspace.project, session.workspace.app.started)
-        )
+        app = session.workspace.app
+        worked_out = "" if app.base_url else as_config(session.workspace.project, app.as_started)
     if worked_out:
-        job.console.print(f"\nHow it starts the app, as config (`pr-test-runner init` writes this):\n\n{worked_out}")
+        how = "detection did not find it, so keep it" if app.is_replaced else "`pr-test-runner init` writes this"
+        job.console.print(f"\nHow it starts the app, as config ({how}):\n\n{worked_out}")
     job.console.print(
         "Mend what is marked ✗, and run `pr-test-runner doctor` again." if stages.failed else "All is well."
     )
@@ -57,12 +56,15 @@ class _Stages:
 
 async def _examine(session: Session, config: Config, stages: _Stages) -> None:
     workspace = session.workspace
-    app, services = workspace.app, find_services(workspace.project)
+    app = workspace.app
     if not app.base_url:
+        services = app.as_started
         # Services that the main one does not need start only for an item that names them, but they should work too.
         for service in sorted(services, key=lambda each: (each.name not in services[0].needs, bool(each.needs))):
             if service.role != "worker" and not await stages.run(f"Start {service.name}", app.url(service.name)):
                 return
+            if app.is_replaced:
+                break
         for problem in workspace.environment.databases.problems:
             advice = problem.advice or "Mend that command, or replace it under `database` in the config."
             stages.fail("Prepare the data", EnvironmentFault(problem.reason, advice))

@@ -105,7 +105,7 @@ def _examine(project: Project) -> _Findings:
     return _Findings(
         tasks={name: from_root(run.command, run.folder) for name, run in runs.items()},
         services=app,
-        app_config=as_config(project),
+        app_config=as_config(project, find_services(project)),
         compose_port=next(iter(published_ports(project)), None) if is_composed else None,
         compose_services=[] if is_composed else [name for name in services if name not in built],
         machine_need=" and ".join(needs),

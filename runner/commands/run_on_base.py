@@ -5,10 +5,12 @@ import logging
 from collections.abc import AsyncIterator, Iterable
 from dataclasses import replace
 
+from runner.app.describe import as_block
 from runner.checks.base_comparison import judged_against_base, needs_base
 from runner.checks.paths import is_test_path
 from runner.commands.job import Job
 from runner.commands.pull import Head
+from runner.config import Config
 from runner.engine.scheduler import PlanRunner
 from runner.engine.session import Session, open_session
 from runner.errors import RunnerError
@@ -67,7 +69,11 @@ async def base_session(job: Job, head: Head, session: Session) -> AsyncIterator[
         root = top / job.root.relative_to(head.git.root)
         if not root.is_dir():
             raise RunnerError(f"It has no folder {root.relative_to(top)}.")
-        config = session.workspace.config
+        config, app = session.workspace.config, session.workspace.app
+        if app.is_replaced:
+            config = Config.model_validate(
+                config.model_dump(exclude_unset=True) | as_block(session.workspace.project, app.as_started)
+            )
         config = config.with_ports_moved()
         settings = replace(job.settings, working_directory=root)
         async with open_session(root, settings, config, job.processes, Evidence(job.processes), undo=True) as base:

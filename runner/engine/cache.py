@@ -71,15 +71,18 @@ class CheckCache:
         if not (self._folder and self._changed):
             return
         newest = dict(list(self._entries.items())[-_MAX_ENTRIES:])
-        try:
-            is_new = not self._folder.exists() or not any(self._folder.iterdir())
-            write_atomically(
-                self._folder / _FILE.format(SCHEMA), self._redact(json.dumps({"schema": SCHEMA, "entries": newest}))
-            )
-            if is_new:
-                write_atomically(self._folder / ".gitignore", "*\n")
-        except OSError as error:
-            log.warning("Cannot write the cache to %s: %s", self._folder, error.strerror)
+        text = self._redact(json.dumps({"schema": SCHEMA, "entries": newest}))
+        write_to_cache(self._folder, _FILE.format(SCHEMA), text)
+
+
+def write_to_cache(folder: Path, name: str, text: str) -> None:
+    try:
+        is_new = not folder.exists() or not any(folder.iterdir())
+        write_atomically(folder / name, text)
+        if is_new:
+            write_atomically(folder / ".gitignore", "*\n")
+    except OSError as error:
+        log.warning("Cannot write the cache to %s: %s", folder, error.strerror)
 
 
 def _migrated(stored: object, schema: int) -> object:

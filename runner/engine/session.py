@@ -165,6 +165,10 @@ async def open_session(
     )
     session = Session(workspace, settings, budget or Budget(settings.max_model_tokens), chromium or Chromium(processes))
     try:
+        if settings.model or settings.cache_dir:
+            from runner.engine.starting import offer_help
+
+            await offer_help(workspace, settings, session.budget)
         yield session
     finally:
         await session.close()

@@ -26,7 +26,7 @@ class ScenarioRun:
 
     def __init__(self, session: Session, scenario: Scenario, cache: CheckCache) -> None:
         self._scenario, self._redact = scenario, session.workspace.processes.redactor
-        self._runner = StepRunner(session, scenario, cache)
+        self._runner, self._app = StepRunner(session, scenario, cache), session.workspace.app
         self._started_at, self._started = now(), time.monotonic()
         self._steps: list[StepRecord] = []
         self._sections: dict[str, StepRecord] = {}
@@ -78,7 +78,7 @@ class ScenarioRun:
             duration_ms=round(1000 * (time.monotonic() - self._started)),
             missing_tools=tuple(MissingTool(tool=tool, install=install_hint(tool)) for tool in missing),
             unmet=(*(tool for tool in missing if tool not in header.optional), *self._absent_variables),
-            warnings=tuple(self._runner.warnings),
+            warnings=(*self._runner.warnings, *self._app.notes),
             not_run=tuple(not_run),
             setup=self._sections.get("Setup"),
             cleanup=self._sections.get("Cleanup"),

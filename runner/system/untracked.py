@@ -14,9 +14,9 @@ from runner.system.git import Git, listed
 log = logging.getLogger(__name__)
 
 _DEPENDENCIES = "node_modules .venv venv vendor .bundle .yarn .pnp.* .pnpm-store .tox .husky .terraform *.egg-info"
-# Settings, caches, and what editors keep.
-_INCIDENTAL = """.env .env.* *.env .envrc .dev.vars .flaskenv .secrets .npmrc *.local.toml gha-creds-*.json
-    __pycache__ .*cache *.log *.swp .DS_Store .idea .vscode .claude .cursor .direnv .wicked-testing pr-test-results"""
+_SETTINGS = ".env .env.* *.env .envrc .dev.vars .flaskenv .secrets .npmrc *.local.toml gha-creds-*.json"
+_OF_TOOLS = "__pycache__ .*cache *.log *.swp .DS_Store .idea .vscode .claude .cursor .direnv .wicked-testing"
+_INCIDENTAL = f"{_SETTINGS} {_OF_TOOLS} pr-test-results"
 _ASIDE = "pr-test-runner-aside"
 
 
@@ -39,6 +39,11 @@ def is_content(path: Path) -> bool:
     """Whether it may be a source file or a build, and so could pass for a part of the commit."""
     is_incidental = _is_named(path, _INCIDENTAL) and not _is_named(path, "*.example *.sample *.template")
     return not (is_incidental or is_dependency(path))
+
+
+def may_be_apps(path: Path) -> bool:
+    """Whether it may be the app's settings, data or build, and not what a package manager, cache or editor keeps."""
+    return not (_is_named(path, _OF_TOOLS) or is_dependency(path))
 
 
 def is_dependency(path: Path) -> bool:

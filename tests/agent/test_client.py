@@ -50,7 +50,7 @@ def test_a_tool_is_served_and_the_history_only_grows(provider, tmp_path):
     assert first["tools"] == second["tools"] and first["tool_choice"] in ("auto", {"type": "auto"})
     assert not first.get("stream") and "temperature" not in first
     assert "the-key" in model.headers[0].get("x-api-key", "") + model.headers[0].get("authorization", "")
-    assert client.usage == Usage(
+    assert client.budget.usage == Usage(
         calls=2, input_tokens=2 * TOKENS_IN, output_tokens=2 * TOKENS_OUT, cached_tokens=2 * TOKENS_CACHED
     )
 

@@ -190,7 +190,7 @@ def test_a_guess_gives_way_to_another_command_and_the_config_says_which(with_app
     }
 
     async def story(app):
-        return await text(app), as_config(make_project(files), app.started)
+        return await text(app), as_config(make_project(files), app.as_started)
 
     shown, config = with_app(files, story)
     assert shown == "Home" and "command: python3 run.py" in config

@@ -33,6 +33,7 @@ Run = Callable[[str, str], Awaitable[Completed]]
 """Runs a command of the project in a folder, with the app's variables."""
 
 _SERVERS: dict[str, type[Postgres | Redis]] = {"postgres": Postgres, "redis": Redis}
+_USUAL_PORTS = {3306, 5432, 6379, 27017}
 
 
 class Databases:
@@ -70,6 +71,12 @@ class Databases:
         """As a line to quote under a failure that it may explain, if there is one."""
         beginnings = (" ".join(problem.reason.splitlines()[:2]) for problem in self.problems[:1])
         return [f"During set-up, {beginning}" for beginning in beginnings]
+
+    @property
+    def are_all_own(self) -> bool:
+        """No command of the project would meet a database that the runner did not make, as far as can be seen."""
+        own = {server.address.port for server in self.servers}
+        return not (self._given or self.sqlite.foreign or any(map(ports.is_busy, _USUAL_PORTS - own)))
 
     async def start(self) -> None:
         if self._has_started:

@@ -23,10 +23,14 @@ def is_placeholder(value: str) -> bool:
     return bool(_PLACEHOLDER.search(value))
 
 
+def instruction_files(project: Project) -> list[str]:
+    """Those that say how the project is run: guides, recipes, samples, images and workflows."""
+    return [*guide_paths(project), *(path for each in _SOURCES for path in project.files if re.search(each, path))]
+
+
 def stated_value(project: Project, folder: str, name: str) -> str:
     """Empty if there is none, or only one for production or one that leads to a server the runner did not start."""
-    files = [path for pattern in _SOURCES for path in project.files if re.search(pattern, path)]
-    paths = sorted([*guide_paths(project), *files], key=lambda path: not contains(parent(path), folder))
+    paths = sorted(instruction_files(project), key=lambda path: not contains(parent(path), folder))
     key = re.escape(name)
     assigned = re.compile(rf"""(?<![\w{{$]){key}"?(?: ?[?:]?= ?|: |(?<=ENV {key}) )("[^"\n]*"|'[^'\n]*'|[^\s`]+)""")
     for path in paths[:_MOST_FILES]:

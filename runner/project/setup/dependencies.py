@@ -177,6 +177,7 @@ class Dependencies:
         wanted += [*sorted(more), *options]
         extras = list(dict.fromkeys([*python.extras, *extras]))
         itself = ["-e", f".[{','.join(extras)}]" if extras else "."] if python.is_package else []
+        self._virtualenvs[python.folder] = place  # Even if the install fails, since a service's `setup` may finish it.
         try:
             await self._pip(python.folder, place, [*wanted, *itself])
         except InstallFailed as failure:
@@ -185,7 +186,6 @@ class Dependencies:
                 raise
             log.warning("The project could not be installed as a package, so only its dependencies are")
             await self._pip(python.folder, place, wanted)
-        self._virtualenvs[python.folder] = place
 
     async def _pip(self, folder: str, place: Path, wanted: list[str]) -> None:
         has_uv, path = self._path.has("uv"), shlex.quote(str(place))

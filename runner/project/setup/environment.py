@@ -53,7 +53,7 @@ _DATABASE_CLIENTS = ("psql", "pg_dump", "pg_isready", "redis-cli")
 class Environment:
     def __init__(self, project: Project, processes: Processes, tree: WorkTree | None = None) -> None:
         """With `tree`, tracked files that set-up changes are put back."""
-        self._project, self._processes, self._tree = project, processes, tree
+        self._project, self._processes, self.tree = project, processes, tree
         self._path = ToolPath(project.root, processes, project.config.timeouts.command)
         self._toolchains = Toolchains(project, self._path)
         self._dependencies = Dependencies(project, self._path, self._toolchains, self._install)
@@ -63,7 +63,7 @@ class Environment:
         self._built: set[tuple[str, str]] = set()
         self._outcomes: dict[Need, EnvironmentFault | None] = {}
         self._fresh: set[tuple[str, str]] = set()
-        self._seeded = False
+        self._seeded = self._goes_on_after_faults = False
         self._folder = ""
         self._lock = asyncio.Lock()
         self.set_up_at = 0.0
@@ -82,23 +82,17 @@ class Environment:
                 self.databases.used_by_tests = True
             return env
 
-    async def ready_to_serve(self, command: str, folder: str, own: Mapping[str, str]) -> dict[str, str]:
-        """As `ready`, for a service with variables of its own. Its database is then migrated and seeded."""
+    async def ready_to_serve(
+        self, command: str, folder: str, own: Mapping[str, str], setup: str | None = None
+    ) -> dict[str, str]:
+        """As `ready`, for a service with variables and a `setup` of its own. Its database is migrated and seeded."""
         async with self._lock:
-            calls = self._project.scripts.calls(command, folder)
-            env = await self._prepare(calls, folder, own)
-            config = self._project.config
-            await self.scaffold.as_instructed(folder, self.settings([folder]) | dict(own))
-            if not config.setup and any(
-                name in ("python", "ruby") for name, _ in needs.languages(self._project, calls)
-            ):
-                await self._build_assets(asset_builds(self._project, folder), own)
-            # Where the project's own commands seed, a second seed would add every record twice, or fail.
-            configured = [config.setup, config.login and config.login.seed, *(each.reset for each in config.servers)]
-            words = (word for call in calls for word in call.words)
-            seeds_itself = any("seed" in text for text in (*filter(None, configured), *words))
-            await self._prepare_data(calls, own, migrates=True, may_seed=not seeds_itself)
-            return env
+            # Its `setup` may be there to do what the detected install cannot.
+            self._goes_on_after_faults = bool(setup) and not self._project.config.setup
+            try:
+                return await self._prepare_service(command, folder, own, setup)
+            finally:
+                self._goes_on_after_faults = False
 
     async def build(self, command: str, folder: str) -> bool:
         """A front end whose output a service has turned out to need. False if it has been built before."""
@@ -139,6 +133,30 @@ class Environment:
             except EnvironmentFault as fault:
                 log.warning("%s", fault.reason)
         return " and ".join(done) or None
+
+    async def _prepare_service(
+        self, command: str, folder: str, own: Mapping[str, str], setup: str | None
+    ) -> dict[str, str]:
+        project, config = self._project, self._project.config
+        calls = project.scripts.calls(command, folder)
+        setup_calls = project.scripts.calls(setup, folder) if setup else []
+        env = await self._prepare(calls, folder, own)
+        await self.scaffold.as_instructed(folder, self.settings([folder]) | dict(own))
+        if not config.setup and any(name in ("python", "ruby") for name, _ in needs.languages(project, calls)):
+            await self._build_assets(asset_builds(project, folder), own)
+        # Where the project's own commands seed, a second seed would add every record twice, or fail.
+        configured = [config.setup, config.login and config.login.seed, *(each.reset for each in config.servers)]
+        words = (word for call in (*calls, *setup_calls) for word in call.words)
+        may_seed = not any("seed" in text for text in (*filter(None, configured), *words))
+        await self._prepare_data(calls, own, migrates=True, may_seed=may_seed)
+        if setup and (setup, folder) not in self._built:
+            with self.databases.sqlite.made_for_app():
+                await self._install(setup, folder, await self._prepare([*setup_calls, *calls], folder, own))
+            self._built.add((setup, folder))
+            self.databases.forget_failures()
+            await self._prepare_data(calls, own, migrates=True, may_seed=may_seed)
+            env = await self._prepare(calls, folder, own)  # It may have made a virtualenv.
+        return env
 
     async def _prepare(self, calls: list[Call], folder: str, own: Mapping[str, str] | None = None) -> dict[str, str]:
         """`own` is given for a service, which counts as the project's code whatever it is written in."""
@@ -237,7 +255,7 @@ class Environment:
         return installed
 
     def _is_due(self, need: Need) -> bool:
-        if fault := self._outcomes.get(need):
+        if (fault := self._outcomes.get(need)) and not self._goes_on_after_faults:
             raise fault
         return need not in self._outcomes
 
@@ -247,13 +265,16 @@ class Environment:
             yield
         except EnvironmentFault as fault:
             self._outcomes[need] = fault
-            raise
-        self._outcomes[need] = None
+            if not self._goes_on_after_faults:
+                raise
+            log.warning("%s", fault.reason)
+        else:
+            self._outcomes[need] = None
 
     async def _install(self, command: str, folder: str, env: Mapping[str, str]) -> None:
         log.info("Setting up%s: %s", f" {folder}" if folder else "", command)
         variables = self.settings([folder]) | self._path.env(self._programs(folder))
-        async with self._tree.tracked_files_restored("set-up") if self._tree else contextlib.nullcontext():
+        async with self.tree.tracked_files_restored("set-up") if self.tree else contextlib.nullcontext():
             done = await self._path.run(command, folder, variables | dict(env))
         self.set_up_at = time.time()
         await learn_secrets(self._processes, self._project.root)  # It may have written a `.env` file.

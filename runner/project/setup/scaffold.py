@@ -29,6 +29,7 @@ class Scaffold:
         self._placeholders: list[Path] = []
         self._made: dict[str, str] = {}
         """Each path, with the sample that it is a copy of. A folder has none."""
+        self._left: list[str] = []
 
     async def satisfy_env_file(self, calls: Sequence[Call]) -> None:
         """`node --env-file=.env` refuses to start without the file."""
@@ -86,15 +87,22 @@ class Scaffold:
     def named_in(self, text: str) -> str | None:
         """One of these that is there now and that the text mentions. It is no evidence of what the project does."""
         words = {join("", word).rstrip("/*") for word in re.findall(r"[\w./*-]+", text)}
-        return next((path for path in self.present if words & {path, path.rpartition("/")[2]}), None)
+        within = (path for path in self._left if any(word.startswith(f"{path}/") for word in words))
+        return next((path for path in self.present if words & {path, path.rpartition("/")[2]}), next(within, None))
 
     @property
     def present(self) -> list[str]:
-        return [path for path in self._made if (self._project.root / path).exists()]
+        return [path for path in (*self._made, *self._left) if (self._project.root / path).exists()]
+
+    def note_left(self, paths: Iterable[Path]) -> None:
+        """Files and whole folders that a model's set-up has made. They stay, and prove as little as the others."""
+        root = self._project.root.resolve()
+        names = (path.relative_to(root).as_posix() for path in paths if path.is_relative_to(root))
+        self._left += [name for name in names if name not in self._made]
 
     async def take_away(self) -> None:
         """Until the app is next started. A folder in which it has left something stays."""
-        for path in reversed(self.present):
+        for path in (path for path in reversed(self.present) if path in self._made):
             await self._run(*(("rm", "-f") if self._made[path] else ("rmdir",)), self._project.root / path)
 
     async def close(self) -> None:
