@@ -9,7 +9,6 @@ from pydantic import BaseModel
 
 from runner.agent.budget import Budget
 from runner.agent.messages import ModelUnavailable, Tool
-from runner.checks.results import Usage
 from runner.settings import Settings
 from runner.system.redaction import Redactor
 

@@ -62,7 +62,11 @@ def test_its_set_up_changes_no_tracked_file_and_the_base_starts_in_the_same_way(
     cheat = way(setup="python3 tools/fill.py && sed -i s/200/500/ tools/shop.py")
     with ScriptedModel(way(), cheat) as model:
         outcome = job.run(*model.options, "--compare-base")
-    assert outcome.statuses == ["pass"] and outcome.items[0]["base"] == "also passes without this PR" and len(model.requests) == 2
+    assert (
+        outcome.statuses == ["pass"]
+        and outcome.items[0]["base"] == "also passes without this PR"
+        and len(model.requests) == 2
+    )
 
 
 def test_a_model_that_gives_up_leaves_the_failure_and_is_not_asked_again_for_the_same_code(job):
