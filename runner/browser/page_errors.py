@@ -21,6 +21,8 @@ Period = tuple[float, float]
 UNASKED = re.compile(
     r"/(favicon[\w.-]*|apple-touch-icon[\w.-]*|[^/]+\.(js|css)\.map|\.well-known/appspecific/.*)(\?.*)?$"
 )
+WARNING = "console error: Warning: "
+"""React logs its advice to developers, such as a deprecation, as an error. It fails only an item about errors."""
 _STATUS_LINE = "Failed to load resource: the server responded with a status of"
 _GATEWAY = (407, 502, 503, 504)  # How a proxy says that a host is out of reach.
 # What Chromium reports as an error although nothing is broken, or only because it runs without a user.

@@ -14,6 +14,7 @@ from runner.browser.login.accounts import Accounts
 from runner.browser.login.wrapper import WithLogin
 from runner.browser.lookahead import Lookahead
 from runner.browser.page_errors import (
+    WARNING,
     PageErrors,
     early_click,
     expects_status,
@@ -131,7 +132,7 @@ class BrowserSession:
             except StepFailed as failed:
                 return refuted(failed.detail)
             self._require_server()
-        problems, unrelated = self._problems(), self._ahead.check.unrelated_errors if all_held else ()
+        problems, unrelated = self._problems(), (WARNING, *(self._ahead.check.unrelated_errors if all_held else ()))
         if fatal := [
             problem for problem in problems if not any(part.strip() and part in problem for part in unrelated)
         ]:

@@ -27,6 +27,10 @@ def test_which_errors_fail_an_item(rig):
         rejection=saving("fail: uncaught Error: lost", "Promise.reject(new Error('lost'))"),
         logged=saving("fail: console error: bad state", "console.error('bad state')"),
         harmless=saving("pass", harmless),
+        warned=saving("pass", "console.error('Warning: %s: defaultProps will be removed', 'Steps')"),
+        warned_though_denied=Case(
+            "fail: console error: Warning: no key", "Sales<script>console.error('Warning: no key')</script>", LOADS
+        ),
         refused=saving("fail: POST /api/422 answered 422", "post('/api/422')"),
         meant_to_be_refused=saving("pass", "post('/api/422').then(() => console.error('status 422'))", **refusal),
         picture=saving("fail: GET /logo.png answered 404", "new Image().src = '/logo.png'", **refusal),
@@ -37,7 +41,7 @@ def test_which_errors_fail_an_item(rig):
 
 
 def test_errors_that_alone_fail_an_item_come_with_the_config_that_lets_it_pass(rig):
-    page = """Sales<script>console.error('Warning: "old" props\\n at ' + Math.random()); throw Error('late')</script>"""
+    page = """Sales<script>console.error('Has "old" props\\n at ' + Math.random()); throw Error('late')</script>"""
     assert "ignore_console" not in rig.on(page, shows("Costs")).reason
     failed = rig.on(page, shows("Sales"))
     rig.configure(**yaml.safe_load(failed.reason.split("`")[-2]))
