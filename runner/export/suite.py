@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 from typing import Literal
 
-from runner.browser.page_errors import NOTICES, UNASKED
+from runner.browser.page_errors import NOTICES, UNASKED, WARNING
 from runner.browser.profile import DEVICES, Profile
 from runner.checks import actions as act
 from runner.checks import assertions as expect
@@ -100,6 +100,7 @@ def as_file(results: RunResults, tests: Sequence[Test], config: Config, language
             for constant, source in {"BOX": BOX, "CONTRAST": LOWEST_RATIO, "FOCUSED": FOCUSED}.items()
             if f".evaluate({constant})" in code
         },
+        warning=WARNING,
         notices=[regex(notice) for notice in NOTICES],
         unasked=regex(UNASKED.pattern),
         resets=[service.reset for service in (config.server, *config.services.values()) if service.reset],
@@ -198,7 +199,9 @@ def _open_pages(script: Script, steps: Sequence[Step]) -> None:
             page = script.declare(actor_name or device or "visitor", opened, changes=True)
         statuses = {*check.allow_status, *check.error_pages, *[401, 403] * (check.signed_out or actor.signed_out)}
         unrelated = [part for part in check.unrelated_errors if part.strip()]
-        watching = call("watch", page, allowed_statuses=sorted(statuses) or None, unrelated=unrelated or None)
+        is_about_errors = any(isinstance(step, expect.ExpectLoaded) for step in own)
+        given = {"allowed_statuses": sorted(statuses), "unrelated": unrelated, "warnings_fail": is_about_errors}
+        watching = call("watch", page, **{key: value or None for key, value in given.items()})
         script.tabs[actor_name] = (
             page,
             script.declare(f"{actor_name}_app" if len(check.actors) > 1 else "app", watching),

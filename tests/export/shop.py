@@ -14,7 +14,7 @@ PAGE = """
 <button>I’m sure</button>
 <a download=books.csv href="data:text/csv,title%0ATides">Export</a>
 <ul id=list></ul><p><output id=said style="color: #c00"></output></p><b id=total></b>
-<button onclick="fetch('/api/404')">Sync</button>
+<button onclick="fetch('/api/404'); console.error('Warning: old props')">Sync</button>
 <button title="Put it on the wish list" aria-label=wish onclick="say('Wished')">♡</button>
 <ol hidden id=shelves><li>Verse<ol><li>Odes<button>Open</button><li>Sonnets <i>new</i></ol></ol>
 <button onclick="ask.showModal()">Browse</button>
