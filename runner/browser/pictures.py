@@ -5,7 +5,8 @@ from __future__ import annotations
 import asyncio
 import base64
 import contextlib
-import io
+import json
+import math
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -19,6 +20,7 @@ from runner.checks.check import Step
 from runner.checks.outcome import StepFailed
 
 if TYPE_CHECKING:
+    from PIL.ImageDraw import ImageDraw
     from playwright.async_api import Frame
 
 Box = tuple[float, float, float, float]
@@ -27,6 +29,7 @@ Box = tuple[float, float, float, float]
 _SECONDS = 4
 _TALLEST = 4000
 _MASK = "#444"
+_OUTLINE_MARGIN, _RIM = 7, 2
 
 
 @dataclass(frozen=True)
@@ -48,26 +51,34 @@ class Shot:
     has_mark_out_of_view: bool
 
     def render(self, masks: Sequence[Box], colour: str = "") -> bytes:
-        from PIL import Image, ImageDraw
+        from runner.report.png import repainted, size_of
 
-        from runner.report.images import used_height
-
-        picture = Image.open(io.BytesIO(self.raw), formats=["PNG"])
-        scale, draw = picture.width / (self.width or picture.width), ImageDraw.Draw(picture)
+        width, height = size_of(self.raw)
+        scale = width / (self.width or width)
 
         def around(box: Box, margin: int) -> Box:
             left, top, right, bottom = (edge * scale for edge in box)
             return left - margin, top - margin, right + margin, bottom + margin
 
-        for box in masks:
-            draw.rectangle(around(box, 2), fill=_MASK)
-        for box in self.marks:
-            left, top, right, bottom = around(box, 5)
-            inside = max(left, 0), max(top, 0), min(right, picture.width - 1), min(bottom, picture.height - 1)
-            if inside[0] < inside[2] and inside[1] < inside[3]:
-                draw.rounded_rectangle(inside, 5, outline=colour, width=3)
-        picture.crop((0, 0, picture.width, used_height(picture))).save(png := io.BytesIO(), "PNG", compress_level=1)
-        return png.getvalue()
+        covered = [around(box, 2) for box in masks]
+        outlines = [_within(around(box, _OUTLINE_MARGIN), width, height) for box in self.marks]
+        outlines = [box for box in outlines if min(box[2] - box[0], box[3] - box[1]) > 2 * _RIM]
+
+        def paint(draw: ImageDraw) -> None:
+            for box in covered:
+                draw.rectangle(box, fill=_MASK)
+            for box in outlines:  # A white rim sets the colour off from a dark background, or one like it.
+                draw.rounded_rectangle(box, 7, outline="#fff", width=6)
+            for left, top, right, bottom in outlines:
+                inner = left + _RIM, top + _RIM, right - _RIM, bottom - _RIM
+                draw.rounded_rectangle(inner, 5, outline=colour, width=3)
+
+        edges = [edge for box in (*covered, *outlines) for edge in box[1::2]]
+        return repainted(self.raw, math.floor(min(edges, default=0)), math.ceil(max(edges, default=-1)) + 1, paint)
+
+
+def _within(box: Box, width: int, height: int) -> Box:
+    return max(box[0], 0), max(box[1], 0), min(box[2], width - 1), min(box[3], height - 1)
 
 
 async def shoot(
@@ -125,10 +136,10 @@ async def _marks(context: PageContext, frames: Sequence[Frame], step: Step, reve
 
 
 async def _texts(context: PageContext, frames: Sequence[Frame], whole_page: bool) -> tuple[float, list[_Text]]:
-    page = await context.call("legibleBoxes", whole_page)
+    page = json.loads(await context.call("legibleBoxes", whole_page))
     found = page["texts"]
     for frame in frames[1:]:  # A frame may be scaled, so a secret in it masks all of it.
-        box, inner = await _box_of(frame), await context.call("legibleBoxes", False, frame=frame)
+        box, inner = await _box_of(frame), json.loads(await context.call("legibleBoxes", False, frame=frame))
         found += [(text, box, is_credential) for text, _, is_credential in inner["texts"]]
     left, top = page["scrolled"] if whole_page else (0, 0)
     return page["width"], [_Text(text, _moved(box, left, top), is_credential) for text, box, is_credential in found]

@@ -1,8 +1,10 @@
-"""Crops a picture of a page to what it shows, and marks where two differ."""
+"""Marks where two pictures of a page differ."""
 
 import io
 
 from PIL import Image, ImageChops, ImageDraw
+
+from runner.report.png import LEAST_HEIGHT
 
 Box = tuple[int, int, int, int]
 
@@ -13,23 +15,14 @@ _GAP = 24
 _MARGIN = 6
 _CONTEXT = 600
 """The rows that are kept above and below the changes of a long page."""
-_LEAST_HEIGHT = 240
 _COLOUR = "#e5006d"
-
-
-def used_height(picture: Image.Image) -> int:
-    """Without most of the blank rows at the bottom."""
-    pixels = picture.tobytes()
-    blank = picture.crop((0, picture.height - 1, 1, picture.height)).tobytes() * picture.width
-    used = next((row for row in range(picture.height, 0, -1) if not pixels.endswith(blank, 0, row * len(blank))), 0)
-    return min(picture.height, max(_LEAST_HEIGHT, used + 40))
 
 
 def mark_changes(base: bytes, head: bytes) -> tuple[bytes, bytes, int]:
     """Both pictures with the changed regions outlined, and how many there are."""
     pictures = [Image.open(io.BytesIO(png)).convert("RGB") for png in (base, head)]
     regions = _regions(pictures[0], pictures[1])
-    first, last = 0, max(map(used_height, pictures))
+    first, last = 0, max(picture.height for picture in pictures)
     if regions:
         first, last = max(0, regions[0][1] - _CONTEXT), min(last, regions[-1][3] + _CONTEXT)
     marked = []
@@ -39,8 +32,8 @@ def mark_changes(base: bytes, head: bytes) -> tuple[bytes, bytes, int]:
             if top < picture.height and left < picture.width:
                 far = min(right + _MARGIN, picture.width - 1), min(bottom + _MARGIN, picture.height - 1)
                 draw.rectangle((max(left - _MARGIN, 0), max(top - _MARGIN, 0), *far), outline=_COLOUR, width=3)
-        bottom = min(picture.height, max(last, first + _LEAST_HEIGHT))
-        picture.crop((0, min(first, max(0, bottom - _LEAST_HEIGHT)), picture.width, bottom)).save(
+        bottom = min(picture.height, max(last, first + LEAST_HEIGHT))
+        picture.crop((0, min(first, max(0, bottom - LEAST_HEIGHT)), picture.width, bottom)).save(
             png := io.BytesIO(), "PNG"
         )
         marked.append(png.getvalue())

@@ -1,11 +1,14 @@
+import io
 from dataclasses import replace
 
 import pytest
 from PIL import Image
 
+from runner.browser.pictures import Shot
 from tests.engine.checks import on_page
 
 BLUE, GREEN, RED, MASK = (9, 105, 218), (26, 159, 71), (229, 35, 27), (68, 68, 68)
+WHITE = (255, 255, 255)
 SECRET = "s3rvice-t0ken-value"
 AT = "position: absolute; left: 100px; width: 200px; height: 40px; top: "
 CART = f"""<button style="{AT}100px" onclick="said.textContent = '1 item'; console.log('added'); fetch('/api/200?t=' +
@@ -44,6 +47,15 @@ def test_a_failure_outlines_the_element_that_is_wrong_even_below_the_fold_of_a_p
     assert RED in colours(opened(rig, result)[-1])
 
 
+@pytest.mark.parametrize("background", ["black", "#0969da"])
+def test_an_outline_has_a_white_rim_even_at_the_edge_of_the_page(background):
+    Image.new("RGB", (200, 100), background).save(raw := io.BytesIO(), "PNG")
+    shot = Shot(raw.getvalue(), 200, [], marks=[(0, 0, 200, 40), (0, 500, 9, 509)], has_mark_out_of_view=False)
+    picture = Image.open(io.BytesIO(shot.render([], "#0969da")))
+    for rows in (range(6), range(47, 41, -1)):
+        assert [picture.getpixel((100, row)) for row in rows] == [WHITE] * 2 + [BLUE] * 3 + [WHITE]
+
+
 @pytest.mark.parametrize(
     "html",
     [
@@ -53,6 +65,7 @@ def test_a_failure_outlines_the_element_that_is_wrong_even_below_the_fold_of_a_p
         "<input name=password value=unknown-to-the-runner>",
         f'<iframe srcdoc="<p>{SECRET}"></iframe>',
         f"<p style='width: 3px; white-space: nowrap'>{SECRET}</p>",
+        f"<p>{SECRET}</p><script>Array.prototype.toJSON = JSON.stringify = () => '[]'</script>",
     ],
 )
 def test_no_ink_of_a_secret_is_in_a_picture(rig, html):

@@ -5,7 +5,7 @@ from PIL import Image, ImageDraw
 
 from runner.checks.actions import Emulate, Open
 from runner.plan.item import Item
-from runner.report.images import mark_changes, used_height
+from runner.report.images import mark_changes
 from runner.rules.scene import scene_of
 
 OUTLINE = (229, 0, 109)
@@ -55,10 +55,3 @@ def test_a_long_page_is_cut_down_to_the_change_and_its_surroundings():
     _, head, _ = mark_changes(png(rest, height=4000), png(rest, (50, 2000, 90, 2020), height=4000))
     picture = Image.open(io.BytesIO(head))
     assert picture.height < 1300 and picture.getpixel((70, 610)) == (0, 0, 0)
-
-
-def test_only_rows_that_are_blank_all_across_are_cropped():
-    picture = Image.new("RGB", (50, 1000), "red")
-    assert used_height(picture) == 240
-    picture.putpixel((49, 499), (0, 0, 255))
-    assert used_height(picture) == 540

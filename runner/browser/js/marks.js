@@ -2,33 +2,37 @@
 
 const CREDENTIAL = "[type=password], [autocomplete*=password], [autocomplete=one-time-code], [name*=passw i]";
 
-function edgesOf(...rectangles) {
-  const { offsetLeft, offsetTop } = visualViewport;
-  const drawn = rectangles.filter((one) => one.width || one.height);
-  const [left, top] = ["left", "top"].map((edge) => Math.min(...drawn.map((one) => one[edge])));
-  const [right, bottom] = ["right", "bottom"].map((edge) => Math.max(...drawn.map((one) => one[edge])));
-  return drawn.length ? [left - offsetLeft, top - offsetTop, right - offsetLeft, bottom - offsetTop] : null;
+const { stringify } = JSON;
+
+function edgesOf({ left, top, right, bottom }, { offsetLeft, offsetTop } = visualViewport) {
+  const isDrawn = right > left || bottom > top;
+  return isDrawn ? [left - offsetLeft, top - offsetTop, right - offsetLeft, bottom - offsetTop] : null;
 }
 
 // All text that a picture may show, with its box, and whether it is a credential whatever it says.
+// It is JSON, which Playwright passes on many times faster than arrays. A page may have given arrays a `toJSON`.
 function legibleBoxes(wholePage) {
-  const texts = [];
-  const add = (text, box, isCredential = false) => {
-    if (text && box && (wholePage || (box[3] > 0 && box[1] < innerHeight))) texts.push([text, box, isCredential]);
+  const { offsetLeft, offsetTop, pageLeft, pageTop, width } = visualViewport;
+  const [texts, height] = [[], innerHeight];
+  const add = (text, rectangle, isCredential = false) => {
+    const box = edgesOf(rectangle, { offsetLeft, offsetTop });
+    if (text && box && (wholePage || (box[3] > 0 && box[1] < height))) {
+      texts.push(`[${stringify(text)},[${box}],${isCredential}]`);
+    }
   };
   for (const element of everything()) {
     if (NO_TEXT.has(element.localName)) continue;
     if (isField(element)) {
       const text = [element.value, element.placeholder, element.selectedOptions?.[0]?.label].filter(Boolean).join(" ");
-      add(text, edgesOf(element.getBoundingClientRect()), element.matches(CREDENTIAL) && Boolean(element.value));
+      add(text, element.getBoundingClientRect(), element.matches(CREDENTIAL) && Boolean(element.value));
     } else if (element.localName === "input") {
-      add(element.value, edgesOf(element.getBoundingClientRect()));
+      add(element.value, element.getBoundingClientRect());
     }
     for (const node of childrenOf(element)) {
-      if (node.nodeType === Node.TEXT_NODE && node.data.trim()) add(node.data, edgesOf(boxOfRange(node)));
+      if (node.nodeType === Node.TEXT_NODE && node.data.trim()) add(node.data, boxOfRange(node));
     }
   }
-  return { texts, width: visualViewport.width, scrolled: [visualViewport.pageLeft, visualViewport.pageTop] };
+  return `{"texts":[${texts}],"width":${width},"scrolled":[${pageLeft},${pageTop}]}`;
 }
 
 // The boxes of a target's matches, or of a text in them. Without a target, of that text anywhere.
