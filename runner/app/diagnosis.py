@@ -1,6 +1,7 @@
 """Tells from a service's log whether the set-up is at fault, and what mends it. In doubt, it is the code."""
 
 import re
+from collections.abc import Sequence
 
 from runner.app.commands import other_ways
 from runner.app.describe import as_line, from_root, to_paste
@@ -42,22 +43,20 @@ _STAND_INS = {
 _UNREACHABLE_HOST = re.compile(r"(?:ENOTFOUND|EAI_AGAIN|could not translate host name) \"?([\w-]+)(?![\w.-])")
 
 
-def unset_variables(output: str) -> list[str]:
-    """Those that the output says are missing."""
+def unset_variables(output: str, blank: Sequence[str] = ()) -> list[str]:
+    """Those that the output says are missing, and those of `blank` that it names at all."""
     if re.search(r"ReferenceError|NameError", output):
         return []
-    return list(dict.fromkeys(name.upper() for pattern in _UNSET for name in re.findall(pattern, output, re.MULTILINE)))
+    said = (name.upper() for pattern in _UNSET for name in re.findall(pattern, output, re.MULTILINE))
+    return list(dict.fromkeys([*said, *(name for name in blank if re.search(rf"\b{name}\b", output))]))
 
 
 def advice_for(project: Project, environment: Environment, service: Service, output: str) -> str:
     """Empty unless the output shows that the set-up is at fault."""
     databases, declared = environment.databases, env_files.declared(project, service.home)
-    unset = [name for name in unset_variables(output) if not declared.get(name)]
     settings = environment.settings([service.home]) | dict(service.env)
     blank = [name for name, value in settings.items() if not value and "_" in name]
-    if not re.search(r"ReferenceError|NameError", output):
-        unset += [name for name in blank if re.search(rf"\b{name}\b", output)]
-    if unset:
+    if unset := [name for name in unset_variables(output, blank) if name in blank or not declared.get(name)]:
         values = {name: stated_value(project, service.home, name) or _stand_in(name) for name in unset}
         return (
             f"Add `{as_line({'env': values})}` to the config. If it needs a real secret, pass that from the workflow."

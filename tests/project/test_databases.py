@@ -128,6 +128,15 @@ def test_a_configured_migration_that_fails_stops_the_start(with_app):
     assert not caught.value.advice
 
 
+def test_rails_is_asked_where_its_database_is_in_a_way_that_leaves_it_empty_enough_to_seed(make_project, processes):
+    rails = """#!/bin/sh
+        [ "$1" = db:prepare ] && [ ! -s db/dev.sqlite3 ] && touch db/seeded
+        [ "$1" = db:version ] && touch db/dev.sqlite3 || echo schema_migrations > db/dev.sqlite3"""
+    project = make_project({"Gemfile": "", "bin/rails": rails, "config/database.yml": "", "db/seeds.rb": ""}, setup=":")
+    asyncio.run(Environment(project, processes).ready_to_serve("bin/rails server", "", {}))
+    assert (project.root / "db/seeded").exists()
+
+
 def test_a_blank_database_url_is_filled_with_a_file_outside_the_checkout(make_project, processes):
     project = make_project({"requirements.txt": "SQLAlchemy", ".env.example": "DATABASE_URL="})
     env = asyncio.run(Environment(project, processes).ready("python3 --version"))

@@ -245,7 +245,7 @@ class Databases:
         went_to_file = self.sqlite.provided in self.sqlite.own() if self.sqlite.foreign else bool(self.sqlite.own())
         if not (went_to_postgres or went_to_file):
             return None
-        return not done.ok or migrator.is_current not in done.output.raw
+        return not done.ok or migrator.is_current is None or migrator.is_current not in done.output.raw
 
     def note(self, fault: EnvironmentFault) -> None:
         log.warning("%s", f"{fault.reason[0].upper()}{fault.reason[1:]}\n{fault.advice}".strip())

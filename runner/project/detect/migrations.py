@@ -32,9 +32,9 @@ class Migrator:
     apply: str
     """Empty if there is only a seed, since the app or that seed makes the tables."""
     status: str = ""
-    """Asks the framework, and changes nothing. It fails, or prints `due`, if migrations are due."""
-    is_current: str = ""
-    """What `status` prints when none is due, if its exit status does not tell."""
+    """Asks the framework, and changes nothing. It fails if migrations are due."""
+    is_current: str | None = ""
+    """What `status` prints when none is due, if its exit status does not tell. None if it only connects."""
     seed: str = ""
     is_from_guide: bool = False
     """No framework's command was found, so the tables may as well be made by the steps in `seed`."""
@@ -108,7 +108,8 @@ def _rails(project: Project, folder: str) -> Migrator | None:
     if not (project.first(folder, "bin/rails") and project.first(folder, "config/database.yml")):
         return None
     # `db:prepare` loads the schema and the seeds into an empty database, and migrates any other.
-    return Migrator(folder, "bin/rails db:prepare", "bin/rails db:abort_if_pending_migrations")
+    # To ask for pending migrations would make Rails' own tables, after which the database is no longer empty.
+    return Migrator(folder, "bin/rails db:prepare", "bin/rails db:version", is_current=None)
 
 
 def _node(project: Project, folder: str) -> Migrator | None:
