@@ -47,6 +47,8 @@ class Filmstrip:
         self._taking: asyncio.Task[None] | None = None
 
     async def before(self, step: Step, position: int, session: BrowserSession | None) -> None:
+        if self._taking and session and isinstance(step, act.Action):
+            return  # The picture of what was just seen serves, and need only be done when the action begins.
         await self.caught_up()
         if isinstance(step, _MATTERS) and not (self._shows_result_of(position - 1) or self._only_failures):
             self._taking = asyncio.create_task(self._take(session, position, f"About to {step}", _BLUE, [step]))

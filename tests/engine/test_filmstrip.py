@@ -39,6 +39,13 @@ def test_a_pass_shows_what_was_used_and_what_was_seen_with_its_logs(rig):
     assert "log: added" in result.logs["Console"] and "GET /api/200?t=*** → 200" in result.logs["Network"]
 
 
+def test_what_was_seen_is_pictured_once_and_before_the_next_action(rig):
+    html = """<body bgcolor=lime><button onclick="document.bgColor = 'aqua'">Paint</button>"""
+    steps = "- {do: expect_text, text: Paint}\n- {do: click, target: {name: Paint}}\n- {do: expect_text, text: Paint}"
+    pictures = opened(rig, on_page(rig, html, steps))
+    assert [picture.getpixel((600, 200)) for picture in pictures] == [(0, 255, 0), (0, 255, 255)]
+
+
 def test_a_failure_outlines_the_element_that_is_wrong_even_below_the_fold_of_a_phone(rig):
     html = f'<p style="{AT}5000px">2 items</p><div style="height: 9000px">Cart</div>'
     steps = "- {do: emulate, device: phone}\n- {do: expect_property, target: {css: p}, of: text, text: {equals: None}}"
