@@ -12,10 +12,10 @@ _LEAST_CHANGE = 24
 """Of 255, in any channel. Smoothing of edges differs by less."""
 _GAP = 24
 """Changes that are fewer rows of pixels apart are one region."""
-_MARGIN = 6
 _CONTEXT = 600
 """The rows that are kept above and below the changes of a long page."""
-_COLOUR = "#e5006d"
+_RINGS = ((8, 6, "#fff"), (6, 3, "#e5006d"))
+"""The margin, width and colour of each part of an outline. The white rim sets it off from any background."""
 
 
 def mark_changes(base: bytes, head: bytes) -> tuple[bytes, bytes, int]:
@@ -30,8 +30,9 @@ def mark_changes(base: bytes, head: bytes) -> tuple[bytes, bytes, int]:
         draw = ImageDraw.Draw(picture)
         for left, top, right, bottom in regions:
             if top < picture.height and left < picture.width:
-                far = min(right + _MARGIN, picture.width - 1), min(bottom + _MARGIN, picture.height - 1)
-                draw.rectangle((max(left - _MARGIN, 0), max(top - _MARGIN, 0), *far), outline=_COLOUR, width=3)
+                for margin, width, colour in _RINGS:
+                    far = min(right + margin, picture.width - 1), min(bottom + margin, picture.height - 1)
+                    draw.rectangle((max(left - margin, 0), max(top - margin, 0), *far), outline=colour, width=width)
         bottom = min(picture.height, max(last, first + LEAST_HEIGHT))
         picture.crop((0, min(first, max(0, bottom - LEAST_HEIGHT)), picture.width, bottom)).save(
             png := io.BytesIO(), "PNG"

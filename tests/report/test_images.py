@@ -28,6 +28,13 @@ def test_each_changed_region_is_outlined_on_both_sides_and_nothing_else():
         assert [side.getpixel(point) == OUTLINE for point in [(15, 30), (15, 130), (95, 255)]] == [True, False, True]
 
 
+def test_an_outline_has_a_white_rim_on_a_background_of_its_own_colour():
+    all_over = (0, 0, 200, 300)
+    _, head, _ = mark_changes(png(all_over, colour=OUTLINE), png((0, 0, 200, 99), (0, 110, 200, 300), colour=OUTLINE))
+    picture = Image.open(io.BytesIO(head))
+    assert [picture.getpixel((100, row)) == OUTLINE for row in (91, 93, 95, 97, 98)] == [True, False, True, False, True]
+
+
 def test_a_faint_difference_is_none_and_a_longer_page_is_one():
     assert mark_changes(png(), png((0, 0, 50, 50), colour="#fafafa"))[2] == 0
     assert mark_changes(png(), png(height=400))[2] == 1
