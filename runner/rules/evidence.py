@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from runner.checks.actions import Run
+from runner.project.detect.definitions import block
 from runner.project.detect.facts import Project
 from runner.project.detect.task_runners import FILES, needed
 from runner.rules.programs import TOOLS
@@ -22,7 +23,6 @@ _MAY_NOT_RUN = re.compile(
 )
 _MAY_NOT_RUN_IN_RUST = re.compile(r"#\[ignore|#!?\[cfg(?:_attr)?\((?!test\))")
 _DECORATES = re.compile(r"\s*(?:@(?!test|moduletag|describetag)|#\[)")
-_GOES_ON = re.compile(r"\s*(?:[)}\]]|end\b|$)")
 _COMMENT = re.compile(r"(?m)(?:^|[ \t])(?:# |//).*|^[ \t]*/\*[\s\S]*?\*/")
 _RUNS_ALONE = re.compile(r"\b(?:it|test|describe)\.only\b|^\s*f(?:it|describe)\b", re.M)
 
@@ -59,10 +59,10 @@ def _tests(lines: Sequence[str], *, with_code: bool) -> Iterator[str]:
     around: list[tuple[range, str]] = []
     titles = {at: found[0] for at, line in enumerate(lines) if (found := _TITLE.match(line))}
     for at, title in titles.items():
-        block = _block(lines, at)
-        around = [*(outer for outer in around if at in outer[0]), (block, title)]
+        span = block(lines, at)
+        around = [*(outer for outer in around if at in outer[0]), (span, title)]
         if any(_A_TEST.search(text) for _, text in around) or (at and "test" in lines[at - 1]):
-            end = next((inner for inner in block[1:] if inner in titles and _A_TEST.search(titles[inner])), block.stop)
+            end = next((inner for inner in span[1:] if inner in titles and _A_TEST.search(titles[inner])), span.stop)
             yield "\n".join([*(text for _, text in around), *(lines[at:end] if with_code else ())])
 
 
@@ -90,20 +90,14 @@ def _sure_to_run(file: str, project: Project, wanted: str) -> str:
 
 def _with_its_attribute(lines: Sequence[str], title: int) -> range:
     """In Rust, only the line above shows that a function is a test."""
-    return range(title - bool(title and _DECORATES.match(lines[title - 1])), _block(lines, title).stop)
+    return range(title - bool(title and _DECORATES.match(lines[title - 1])), block(lines, title).stop)
 
 
 def _governed(lines: Sequence[str], at: int) -> range:
     """The lines that a skip takes out of the run. Outside a test, it may reach any of them."""
-    around = (up for up in range(at, -1, -1) if _TITLE.match(lines[up]) and at in _block(lines, up))
+    around = (up for up in range(at, -1, -1) if _TITLE.match(lines[up]) and at in block(lines, up))
     start = next(around, None)
     head = next((lines[up] for up in range(at, -1, -1) if lines[up][:1].strip()), "")
     if _DECORATES.match(lines[at]) or (start is None and _DECORATES.match(head)):
-        return _block(lines, next((below for below in range(at, len(lines)) if _TITLE.match(lines[below])), at))
-    return _block(lines, start) if start is not None and _A_TEST.search(lines[start]) else range(len(lines))
-
-
-def _block(lines: Sequence[str], start: int) -> range:
-    depth = len(lines[start]) - len(lines[start].lstrip())
-    outer = (at for at in range(start + 1, len(lines)) if lines[at][: depth + 1].strip())
-    return range(start, next((at for at in outer if not _GOES_ON.match(lines[at])), len(lines)))
+        return block(lines, next((below for below in range(at, len(lines)) if _TITLE.match(lines[below])), at))
+    return block(lines, start) if start is not None and _A_TEST.search(lines[start]) else range(len(lines))

@@ -1,6 +1,7 @@
 """Which files hold tests, and where a test of some name is defined."""
 
 import re
+from collections.abc import Sequence
 
 from runner.project.detect.files import Tree, parent
 
@@ -24,6 +25,7 @@ _DEFINITIONS = {
     "java": r"\b(?:(?:void |fun |class (?=\w*(?:Test|IT))){name}\b|fun `{name}`)",
     "elixir": r'^[ \t]*(?:test|describe) "{name}"',
 }
+_GOES_ON = re.compile(r"\s*(?:[)}\]]|end\b|$)")
 _AFFIX = re.compile(r"^test_|(?:[._-](?:test|spec)|Test)(?:\.\w+)?$|(?<=\w)\.py$")
 
 
@@ -47,19 +49,23 @@ def files_defining(tree: Tree, name: str) -> list[str]:
 
 
 def test_source(tree: Tree, name: str) -> str:
-    """The test's definition, from the comment above it to the next line that is indented no further."""
+    """The test's definition, with the comment above it."""
     files, _, bare, _ = locate(tree, name)
     sources = []
     for file in files:
         text = tree.read(file) or ""
         found = definition(text, language_of_test(file), bare)
         start = text.rfind("\n", 0, found.end() if found else 0) + 1
-        first, *rest = text[start:].splitlines()
-        depth = len(first) - len(first.lstrip())
-        end = next((at for at, line in enumerate(rest) if line[: depth + 1].strip() not in ("", ")")), len(rest))
-        body = rest[:end]
-        sources.append("\n".join([text[:start].rpartition("\n\n")[2], first, *body]))
+        lines = text[start:].splitlines()
+        sources.append("\n".join([text[:start].rpartition("\n\n")[2], *lines[: block(lines, 0).stop]]))
     return "\n".join(sources)
+
+
+def block(lines: Sequence[str], start: int) -> range:
+    """The line, those below it that are indented further, and those that close it."""
+    depth = len(lines[start]) - len(lines[start].lstrip())
+    outer = (at for at in range(start + 1, len(lines)) if lines[at][: depth + 1].strip())
+    return range(start, next((at for at in outer if not _GOES_ON.match(lines[at])), len(lines)))
 
 
 def locate(tree: Tree, name: str) -> tuple[list[str], list[str], str, str]:
