@@ -136,8 +136,8 @@ def _aliases(check: CommitCheck) -> list[str]:
     """A job goes by its name, with or without its matrix values and its caller, and by its workflow's."""
     bare = _bare(check.name)
     workflow = [check.workflow, check.workflow_file, check.workflow_file.rpartition(".")[0]]
-    qualified = [f"{check.workflow}/{name}" for name in (check.name, bare)]
-    return [check.name, bare, *re.split(r"/|: ", bare), *workflow, *qualified]
+    own = [check.name, bare, *re.split(r"/|: ", bare), *([check.job.key] if check.job else [])]
+    return [*own, *workflow, *(f"{check.workflow}/{name}" for name in own)]
 
 
 def _names(checks: Sequence[CommitCheck]) -> str:
