@@ -34,15 +34,15 @@ _HOW_IT_RAN = (
     " | (no | not | never | without | except | excluding) [the | any] [<topic>] (<tests> | coverage)"
 )
 """Words that say something of the run, or of what is left out of it."""
-_OF_THE_TEST_ITSELF = names("skipped flaky manual disabled removed deleted renamed")
-"""These describe a test only where it has the word itself."""
 _DENIES = re.compile(r"(?i)\b(?:(?:not?|never|non)\b|reject|refus|skip|ignor|omit|exclud|prevent|fail|broken)|n't\b")
 _DENIES_TWICE = re.compile(r"(?i)(?:\bnot|\bnever|n't|no longer) (?:be )?(?:reject|refus|skip|ignor|omit|exclud|fail)")
 _ASSERTS_A_NEGATIVE = re.compile(
     r"(?i)\b(?:not|false|none|nil|null|undefined|empty|raises|throws?|refute|err\w*|fail\w*)\b|\w(?-i:Not|Throw)|!"
 )
 _FIGURE = re.compile(r"(?<![#\d])\d+(?!\d| (?:sub)?(?:tests?|cases?)\b)")
-_ANY_CHANGE = set(spans.stems("fix bug change regression new behavior works normal expected"))
+_EXPECTS_AN_ERROR = re.compile(r"(?i)reject|refus|raise|throw|(?<!no)(?<!no_)error\w*\(|is_err|\b40[0-9]\b")
+_OF_ANY_TEST = set(spans.stems("bug regression works normal expected returns produces yields calls instead"))
+_REFUSING, _ACCEPTING = set(spans.stems("rejects refuses raises error")), set(spans.stems("accepts allows allowed"))
 
 
 def description(state: ParseState, found: Captures) -> ParseState | None:
@@ -68,6 +68,8 @@ def description(state: ParseState, found: Captures) -> ParseState | None:
         return None
     if is_clean or any(VOCABULARY.covers("<passes>", clause[at:]) for at in range(len(clause))):
         state = state.expect(*[ExpectClean()] * bool(is_clean))
+    if last.test and VOCABULARY.occurs("(the | this) (fix | bug)", clause):
+        state = state.but(on_base="fails")  # Only a test that fails without the fix verifies it.
     return state.but(describing=state.depth) if not goes_on and (is_announced or last.test) else state
 
 
@@ -137,44 +139,35 @@ def _names_its_steps(state: ParseState, clause: Sequence[Token]) -> bool:
 
 
 def _glosses(state: ParseState, clause: Sequence[Token]) -> bool:
-    """Words after a test's name describe that test, as far as its name and its source bear them out."""
+    """Words after a test's name describe that test, if its name and its source bear out each of them."""
     last, prose = state.last, spelt(clause)
     name = last.test.rpartition("::")[2]
     if not name or spans.is_test_file(name):
         return False
-    source = f"{last.test}\n{state.project.test_source(last.test)}"
-    is_begun = state.describing is not None
-    opening = next(iter(VOCABULARY.matches(_OPENS, clause)), (0, {}))[0]
-    known, stems = set(spans.stems(source)), set(spans.stems(" ".join(telling_words(prose)))) - _ANY_CHANGE
-    # "On Windows" is a condition, unless the test is about Windows.
-    needed = re.findall(r"\b(?:on|in|under|against|with|using|for) (?:the )?([A-Z]\w+)", prose)
-    needed += [token.key for token in clause if token.key in _OF_THE_TEST_ITSELF or is_a_setting(token.key or "?")]
-    if not set(_FIGURE.findall(prose)) <= set(_FIGURE.findall(source)):
-        return False
-    title = re.sub(r"_|(?=[A-Z])", " ", name)
+    source, title = f"{last.test}\n{state.project.test_source(last.test)}", re.sub(r"_|(?=[A-Z])", " ", name)
+    is_begun, opens = state.describing is not None, bool(VOCABULARY.matches(_OPENS, clause))
     is_denied = _DENIES.search(title) or _ASSERTS_A_NEGATIVE.search(source)
-    if not known.issuperset(spans.stems(" ".join(needed))) or (_DENIES.search(prose) and not is_denied):
+    if not set(_FIGURE.findall(prose)) <= set(_FIGURE.findall(source)) or (_DENIES.search(prose) and not is_denied):
         return False
-    conditions = (set(spans.stems(words)) for words in re.findall(r"\b(?:on|in|under|against) (.+)", prose))
-    if not opening and any(words and not words & known for words in conditions):
+    known = set(spans.stems(source)) | _OF_ANY_TEST | (_REFUSING if _EXPECTS_AN_ERROR.search(source) else _ACCEPTING)
+    words = [word for word in telling_words(prose) if not word.isdecimal() and word not in ("no", "not")]
+    if not all(_is_in(word, known, source) for word in words):
         return False
-    if not stems:
-        short = [word for word in telling_words(prose) if not (spans.stems(word) or word.isdecimal())]
-        is_in_the_source = all(re.search(rf"(?i)(?<![a-z]){re.escape(word)}(?![a-z])", source) for word in short)
-        return (is_begun or bool(opening or spans.stems(prose))) and is_in_the_source and not last.judged
-    if _is_the_opposite(prose, title, source, is_begun):
+    if not set(spans.stems(" ".join(words))) - _OF_ANY_TEST:
+        return (is_begun or opens or bool(spans.stems(prose))) and not last.judged
+    if _is_the_opposite(prose, title, is_begun):
         return False
-    if last.judged:  # After a verdict, words are as often a second claim.
-        return (state.aside or is_begun) and stems <= known
-    return (bool(opening) or is_begun or state.link not in LISTING) and 2 * len(stems & known) >= len(stems)
+    # After a verdict, words are as often a second claim.
+    return is_begun or (state.aside if last.judged else opens or state.link not in LISTING)
 
 
-def _is_the_opposite(prose: str, title: str, source: str, is_begun: bool) -> bool:
-    """Opposites share most of their words: "invalid" for "valid", and "accepted" or "not rejected" for "rejects"."""
-    known = set(spans.stems(source))
-    for word, root in re.findall(r"(?i)\b((?:un|in|dis|non-?)(\w{4,}))", prose):
-        if word.lower()[:6] not in source.lower() and known.intersection(spans.stems(root)):
-            return True
+def _is_in(word: str, stems: set[str], source: str) -> bool:
+    own = spans.stems(word)
+    return stems.issuperset(own) if own else bool(re.search(rf"(?i)(?<![a-z]){re.escape(word)}(?![a-z])", source))
+
+
+def _is_the_opposite(prose: str, title: str, is_begun: bool) -> bool:
+    """Opposites share most of their words: "accepted" or "not rejected" for "rejects"."""
     if _DENIES_TWICE.search(prose) and not _DENIES_TWICE.search(title):
         return bool(_DENIES.search(title))
     return bool(_DENIES.search(title)) and not (is_begun or _DENIES.search(prose) or _ASSERTS_A_NEGATIVE.search(prose))

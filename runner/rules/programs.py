@@ -175,13 +175,13 @@ def other_level(words: str, command: str) -> bool:
     return bool(runs and _parts(words) & LEVELS - runs)
 
 
-def purposes(command: str) -> set[str]:
-    """What a command is for, going by its words. A check-all has every purpose."""
+def purposes(command: str, *, surely: bool = False) -> set[str]:
+    """What a command is for, going by its words. Unless `surely`, a check-all has every purpose."""
     spoken = [word for word in command.lower().split() if not word.startswith("-")]
     parts = {*spoken, *(part for word in spoken for part in re.split(r"[/:._-]", word))}
     found = {purpose for purpose, words in PURPOSES.items() if words & parts}
     if "cargo" in parts and "check" in parts:
         found |= {"build", "typecheck"}
-    if "pre-commit" in found or (not found and UMBRELLAS & parts):
+    if not surely and ("pre-commit" in found or (not found and UMBRELLAS & parts)):
         return set(PURPOSES)
     return found

@@ -14,7 +14,7 @@ from typing import Literal
 from runner.checks.actions import Open, Request, Run
 from runner.checks.assertions import ExpectCi, ExpectFile, ExpectResponse, ExpectScenario
 from runner.rules import evidence, spans
-from runner.rules.parse_state import ParseState, Topic
+from runner.rules.parse_state import LISTING, ParseState, Topic
 from runner.rules.programs import (
     LANGUAGES,
     LEVELS,
@@ -109,6 +109,8 @@ _OF_ANY_TESTS = names("""test tests case cases spec specs unit regression covera
 """Words of grammar, and those that any description of tests may have."""
 _FEW_FILES, _MOST_FILES_SEARCHED = 10, 100
 _STATIC = {"lint", "format", "typecheck"}
+_KIND_OF = {"linting": "lint", "linters": "lint", "formatting": "format", "formatter": "format", "type": "types"}
+_KIND_OF |= {"typechecking": "types", "builds": "build", "compilation": "build", "documentation": "docs"}
 
 
 def unexplained(text: str, topics: Sequence[Topic], state: ParseState, place: Place) -> list[str]:
@@ -120,7 +122,7 @@ def unexplained(text: str, topics: Sequence[Topic], state: ParseState, place: Pl
         condition = re.sub(r"(?i)^ ci\b", "", parts[1]) if place == "heading" else parts[1]
         before = f"{parts[0]} ci" if condition != parts[1] else parts[0]
         return unexplained(before, topics, state, place) + unexplained(condition, topics, state, "condition")
-    if place != "heading" and _is_another_kind(text, topics, state):
+    if place != "heading" and _is_another_kind(text, topics, state, place):
         return [text]
     words = _words(text)
     # "Backend and frontend" in brackets says that both run. One area alone is what the author calls the command.
@@ -202,24 +204,35 @@ def _is_a_name(word: str, topic: Topic, state: ParseState, place: Place, areas_a
 
 def _steps_of(topic: Topic, state: ParseState) -> set[str]:
     """The linters and the like that a lint script calls, such as `./bin/lychee`."""
-    steps = evidence.steps_behind(topic.run, state.project) if topic.run else []
     does = topic.purposes or purposes(state.script(topic))
     is_static = bool(does & _STATIC) and "test" not in does
-    return {word for step in steps if is_static for word in _words(step)} - _SETTINGS - UTILITIES
+    return {word for step in _steps_behind(topic, state) if is_static for word in _words(step)} - _SETTINGS - UTILITIES
 
 
-def _is_another_kind(text: str, topics: Sequence[Topic], state: ParseState) -> bool:
+def _is_another_kind(text: str, topics: Sequence[Topic], state: ParseState, place: Place) -> bool:
     """Whether the words name a kind of check that the commands are known not to be, as in "`pytest` (lint)"."""
     commands = [topic for topic in topics if topic.kind == "command"]
-    each_does = [purposes(state.script(topic)) or topic.purposes for topic in commands]
-    if not commands or not all(each_does):
+    kinds = [purposes(_KIND_OF.get(word, word), surely=True) for word in _words(text) if word in KINDS - {"doc"}]
+    # One word is what the author calls the command. In a list, each is a claim of what it does.
+    is_listed = place in _OF_ONE_COMMAND and (state.link in LISTING or re.search(r"[,+/]| and ", text) is not None)
+    each_does = [what_it_does(topic, state, surely=is_listed) for topic in commands]
+    if not any(topic.run for topic in commands) or not (is_listed or all(each_does)):
         return False
     does = set[str]().union(*each_does)
-    does |= _STATIC if does & _STATIC else set()  # People call a formatter a linter, and a type check a build.
-    does |= {"build", "typecheck"} if does & {"build", "typecheck"} else set()
-    kinds = [purposes(word) for word in _words(text) if word in KINDS and word != "doc"]
+    if not is_listed:  # People call a formatter a linter, and a type check a build.
+        does |= {"lint", "format"} if does & _STATIC else set()
+        does |= {"build"} if "typecheck" in does else set()
+    does |= {"typecheck"} if "build" in does else set()
     is_other_level = all(other_level(text, topic.command) for topic in commands)
     return is_other_level or any(kind and not kind & does for kind in kinds)
+
+
+def what_it_does(topic: Topic, state: ParseState, *, surely: bool = True) -> set[str]:
+    return purposes(" ".join([state.script(topic), *_steps_behind(topic, state)]), surely=surely)
+
+
+def _steps_behind(topic: Topic, state: ParseState) -> list[str]:
+    return [topic.task, *(evidence.steps_behind(topic.run, state.project) if topic.run else ())]
 
 
 def _shown_by(topic: Topic, state: ParseState, place: Place) -> set[str]:

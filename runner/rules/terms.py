@@ -35,7 +35,7 @@ WORDS = {
     " | from this (change | pr) | as before | end-to-end | end to end | in full",
     "often": "consistently | reliably | repeatedly | runs | <times> | <n> (x | times)",
     "rework": "refactor | refactoring | rename | upgrade | bump | update | move | removal | edit | edits"
-    " | deletion | extraction | addition | regeneration | cleanup | rewrite | split | change | changes | fix"
+    " | deletion | extraction | addition | regeneration | rewrite | split | change | changes | fix"
     " | fixes | updates",
     "mended": "updated | new | fixed | corrected | restored | renamed | regenerated | refactored | pinned | bumped",
     "source_part": "code | logic | implementation | config | configuration | settings | lockfile | dependency"

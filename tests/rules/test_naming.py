@@ -100,7 +100,8 @@ def test_tests_that_nothing_identifies(text, shop):
 @pytest.mark.parametrize(
     ("gloss", "is_a_description"),
     [
-        ("a fresh basket owes nothing", True),
+        ("a fresh basket has a total of zero", True),
+        ("a fresh basket owes nothing", False),
         ("verifies the levy, and the basket total is zero", True),
         ("verifies the levy, and invoices are mailed", False),
         ("verifies the fix", True),

@@ -46,7 +46,7 @@ func (s *cartSuite) TestMerges() {
 def shop(tmp_path_factory):
     files = {
         "pytest.ini": "",
-        "Makefile": "check: tidy links\ntidy:\n\t./a\nlinks:\n\t./b\nspelling:\n\t./c\n",
+        "Makefile": "check: tidy links\ntidy:\n\t./a\nlinks:\n\t./b\nspelling:\n\t./c\nverify: links\n\truff check .\n",
         "tests/test_cart.py": CART,
         "tests/test_rate_limiter.py": "def test_throttles_bursts():\n    pass\n"
         "\n\ndef test_rejects_blank_key():\n    pass\n\n\ndef test_accepts_valid_token():\n    assert status == 200\n",
@@ -77,6 +77,7 @@ def shop(tmp_path_factory):
 CARTS = "`pytest tests/test_cart.py` passes"
 LIMITS = "`pytest tests/test_rate_limiter.py` passes"
 TOKEN = "`test_accepts_valid_token` —"
+MERGES = "`test_merges_guest_cart` —"
 KEY = "`test_rejects_blank_key` —"
 
 
@@ -139,7 +140,7 @@ KEY = "`test_rejects_blank_key` —"
         ("`make test FILE=test_cart.py` (covers guest carts)", "`make test test_cart.py` (covers guest carts)"),
         (f"{TOKEN} a valid token has status 200", f"{TOKEN} a valid token has status 403"),
         (f"{TOKEN} accepts a valid token", f"{TOKEN} accepts an invalid token"),
-        (f"{TOKEN} a valid token is let in", f"{TOKEN} the token is rotated hourly by admins"),
+        (f"{TOKEN} a valid token is allowed", f"{TOKEN} the token is rotated hourly by admins"),
         (f"{TOKEN} passes (valid token accepted)", f"{TOKEN} passes (valid token accepted across replicas)"),
         (f"{KEY} blank keys are refused", f"{KEY} blank keys are accepted"),
         (f"{KEY} rejects a blank key", f"{KEY} does not reject a blank key"),
@@ -153,6 +154,11 @@ KEY = "`test_rejects_blank_key` —"
         ("CI kernel boot passes", "CI parser fuzz passes"),
         ("`ruff check` passes with no F841 warnings", "`ruff check` passes with no unused warnings"),
         ("`ruff check` passes on the 2 changed files", "`ruff check` passes on the 2 files"),
+        (f"{MERGES} merges the guest cart", f"{MERGES} merges the guest cart atomically"),
+        (f"{MERGES} verifies the merged total", f"{MERGES} verifies the merged total in UK"),
+        (f"{TOKEN} accepts a valid token", f"{TOKEN} accepts a valid expired token"),
+        (f"{TOKEN} returns status 200", f"{TOKEN} refuses the token"),
+        ("CI passes (not run locally, needs Docker)", "CI passes (not run locally, needs approval)"),
         ("Pre-commit hooks passed on commit", "`ruff check` passes on commit"),
     ],
 )
@@ -231,6 +237,16 @@ def test_an_outcome_in_the_words_of_a_remark_is_still_a_claim(text, shop):
 def test_an_excuse_asks_the_base(shop):
     assert read("`pytest` passes (just a pre-existing import issue)", shop).check.on_base == "no_new_failures"
     assert read("`pytest` passes (just a pre-existing import warning)", shop).check.on_base == ""
+
+
+def test_a_test_that_verifies_the_fix_fails_without_it(shop):
+    assert read("`test_merges_guest_cart` verifies the fix", shop).check.on_base == "fails"
+
+
+@pytest.mark.parametrize(("part", "task"), [("tests", "test"), ("types", "typecheck"), ("formatting", "format")])
+def test_what_a_check_all_leaves_out_is_run_beside_it(part, task, shop):
+    commands = read(f"`make verify` passes (links, lint, {part})", shop).check.commands
+    assert commands == ["make verify", shop.task(task).command]
 
 
 def test_a_description_does_not_take_in_a_claim_about_ci(shop):

@@ -220,7 +220,7 @@ TABLE = Table(
             "(in | on) <ci> | (on | for | across) all (jobs | checks | workflows)"
             " | on ([this | the] (push | pr | pull request) | this pr itself | the latest commit | this (pr's"
             " | branch's) run)"
-            " | (on | for) this <topic> pr | with [all] [the] existing tests | on a fresh runner"
+            " | (on | for) this <topic> pr | with [all] [the] existing tests"
             " | (before | prior to) (merge | merging)"
             " | ([with] no | without) [new] (errors | failures | regressions)",
             unchanged,

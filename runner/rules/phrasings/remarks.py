@@ -144,7 +144,8 @@ def _is_a_reason(clause: Sequence[Token]) -> bool:
     is_a_tool = (
         is_a_setting(thing := clause[-1].text) or thing.lower() in _NEEDED or clause[-1].kind == "code" or "_" in thing
     )
-    return VOCABULARY.covers(_WHY, clause) and (clause[0].key != "no" or is_a_tool)
+    is_a_wait = VOCABULARY.occurs("approval | review | sign-off", clause)
+    return VOCABULARY.covers(_WHY, clause) and not is_a_wait and (clause[0].key != "no" or is_a_tool)
 
 
 def _row(meaning: Meaning, example: str, after: tuple[Kind, ...] = ("command",)) -> Phrasing:
@@ -153,8 +154,8 @@ def _row(meaning: Meaning, example: str, after: tuple[Kind, ...] = ("command",))
 
 TABLE = Table(
     "Remarks",
-    "What a command is said to cover must show in one test that it picks out, or in the steps of its recipe. Half "
-    "the words after a test's name, and every figure, must be in its source: `test_rounds` — rounds the total.",
+    "What a command is said to cover must show in one test that it picks out, or in the steps of its recipe. Each "
+    "word and figure after a test's name must be in its source: `test_rounds` — rounds prices.",
     (
         _row(_why_skipped, "`pytest` — 2 passed, 1 skipped (needs a GPU)"),
         _row(_excuse, "`make lint` passes (only a pre-existing `E501` issue in the old importer)"),

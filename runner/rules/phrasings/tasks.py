@@ -13,8 +13,8 @@ from runner.rules.phrasings.commands import add_command
 from runner.rules.phrasings.figures import tally
 from runner.rules.phrasings.folders import in_each
 from runner.rules.phrasings.task_commands import THE_PROJECT, run_of, tests_of
-from runner.rules.programs import LEVELS, other_level, purposes
-from runner.rules.qualifiers import unexplained
+from runner.rules.programs import LEVELS, PURPOSES, other_level, purposes
+from runner.rules.qualifiers import unexplained, what_it_does
 from runner.rules.terms import TASKS
 
 _VERBS = {"build": "build", "compile": "build", "lint": "lint", "typecheck": "typecheck", "formatted": "format"}
@@ -62,11 +62,12 @@ def _refers_back(state: ParseState, task: str) -> bool:
     if not last.purposes:
         follows = state.aside or (not last.judged and state.told_to_run)
         return follows and (not last.judged or not state.project.task(task, state.folder))
-    if "build" in last.purposes and task == "typecheck" and state.aside:
+    does = last.purposes if len(last.purposes) < len(PURPOSES) else what_it_does(last, state)  # A check-all
+    if "build" in does and task == "typecheck" and state.aside:
         return True
     narrower = task in ("integration", "e2e") and not state.aside and task not in last.command
     narrower = narrower or other_level(task, last.command)
-    return bool(last.purposes & meant) and not narrower and (state.aside or not last.judged)
+    return bool(does & meant) and not narrower and (state.aside or not last.judged)
 
 
 def _task(state: ParseState, found: Captures) -> ParseState | None:
