@@ -52,7 +52,9 @@ def judge_checks(step: ExpectCi, checks: Sequence[CommitCheck], timeout: float) 
     groups = groups or {"check": list(checks)}
     meant = list(dict.fromkeys(check for group in groups.values() for check in group))
     if failed := [check for check in meant if check.state in _FAILED]:
-        return "false", f"CI failed: {_names(failed)}", 0
+        legs = [check for check in failed if any(_ran_on(platform, check) for platform in step.platforms)]
+        is_another_leg = step.names and step.platforms and not legs
+        return "unproven" if is_another_leg else "false", f"CI failed: {_names(failed)}", 0
     if pending := [check for check in meant if check.state == "pending"]:
         return "unproven", f"CI pending: {_names(pending)}", timeout
     patience = timeout if any(check.state == "pending" for check in checks) else min(timeout, _WAIT_FOR_ABSENT)
@@ -98,10 +100,12 @@ def _is_needed(skipped: CommitCheck, succeeded: Sequence[CommitCheck], step: Exp
 
 async def _idle_job(step: ExpectCi, latest: Sequence[CommitCheck], checks: CommitChecks) -> str | None:
     """A job that succeeded without doing what the claim is about."""
-    for task in step.tasks:
-        for check in _doing(task, latest):
-            if check.state == "success" and (why := why_not_run(task, check, await checks.steps_of(check))):
-                return f"{check.name} succeeded, but {why}"
+    meant = [(task, check) for task in step.tasks for check in _doing(task, latest)]
+    for name in (name for name in step.names if "test" in name.lower()):
+        meant += [("test", check) for check in _doing("test", _named(name, latest))]
+    for task, check in meant:
+        if check.state == "success" and (why := why_not_run(task, check, await checks.steps_of(check))):
+            return f"{check.name} succeeded, but {why}"
     return None
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from runner.checks.actions import Open, Request, Run
@@ -42,7 +42,7 @@ def assemble(state: ParseState, base_url: str | None) -> Assembly:
         topics = list(_without_a_browser(topics, state))
     chosen: list[SourcedStep] = []
     for index, topic in enumerate(topics):
-        steps = list(_steps(topic, state))
+        steps = [_in_doubt(entry) if topic.is_doubtful else entry for entry in _steps(topic, state)]
         if why := next(filter(None, (_refusal(entry.step, state, base_url) for entry in steps)), ""):
             return Assembly(obstacle=why, refused=True)
         obstacle = topic.missing or _empty_proof(topic, state)
@@ -155,6 +155,10 @@ def _steps(topic: Topic, state: ParseState) -> Iterator[SourcedStep]:
                 yield SourcedStep(ExpectElement(target=region), is_precondition=True)
             found = found if isinstance(entry.step, Assertion) else []
             yield entry
+
+
+def _in_doubt(entry: SourcedStep) -> SourcedStep:
+    return replace(entry, step=entry.step.replace(guessed=True)) if isinstance(entry.step, Assertion) else entry
 
 
 def _refusal(step: Step, state: ParseState, base_url: str | None) -> str:

@@ -41,7 +41,9 @@ _ASSERTS_A_NEGATIVE = re.compile(
 )
 _FIGURE = re.compile(r"(?<![#\d])\d+(?!\d| (?:sub)?(?:tests?|cases?)\b)")
 _EXPECTS_AN_ERROR = re.compile(r"(?i)reject|refus|raise|throw|(?<!no)(?<!no_)error\w*\(|is_err|\b40[0-9]\b")
-_OF_ANY_TEST = set(spans.stems("bug regression works normal expected returns produces yields calls instead"))
+_OF_ANY_TEST = set(
+    spans.stems("bug regression works normal expected returns produces yields calls instead full round trip")
+)
 _REFUSING, _ACCEPTING = set(spans.stems("rejects refuses raises error")), set(spans.stems("accepts allows allowed"))
 
 
@@ -98,7 +100,7 @@ def _within_the_count(state: ParseState, clause: Sequence[Token]) -> tuple[Parse
 def _is_covered(state: ParseState, clause: Sequence[Token], is_announced: bool) -> bool:
     """Each telling word is in the command, or in one of the tests that it runs."""
     last, text, goes_on = state.last, spelt(clause), state.describing is not None
-    if not last.run or last.task or other_level(text, last.command):
+    if not last.run or (last.task and not last.about) or other_level(text, last.command):
         return False
     if "test" not in last.purposes and not state.project.tests_run_by(last.run):
         return False
@@ -150,7 +152,7 @@ def _glosses(state: ParseState, clause: Sequence[Token]) -> bool:
     if not set(_FIGURE.findall(prose)) <= set(_FIGURE.findall(source)) or (_DENIES.search(prose) and not is_denied):
         return False
     known = set(spans.stems(source)) | _OF_ANY_TEST | (_REFUSING if _EXPECTS_AN_ERROR.search(source) else _ACCEPTING)
-    words = [word for word in telling_words(prose) if not word.isdecimal() and word not in ("no", "not")]
+    words = [word for word in telling_words(prose) if not word.isdecimal() and word not in ("no", "not", "e2e")]
     if not all(_is_in(word, known, source) for word in words):
         return False
     if not set(spans.stems(" ".join(words))) - _OF_ANY_TEST:

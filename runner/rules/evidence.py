@@ -54,6 +54,10 @@ def subjects(run: Run, project: Project, *, with_code: bool) -> tuple[str, ...]:
     )
 
 
+def titles(file: str, project: Project) -> list[str]:
+    return list(_tests((project.read(file) or "").splitlines(), with_code=False))
+
+
 def _tests(lines: Sequence[str], *, with_code: bool) -> Iterator[str]:
     """Imports and helpers are left out: words that stand in different tests do not add up to a case."""
     around: list[tuple[range, str]] = []

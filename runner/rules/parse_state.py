@@ -84,6 +84,8 @@ class Topic:
     """Its count came before its name, and so takes in the files that are listed after it."""
     narrow: bool = False
     """It says that certain tests exist, which a run of the whole suite does not show."""
+    is_doubtful: bool = False
+    """It needs something that may be lacking here, so that a failure says nothing of the code."""
     is_setting: bool = False
     """It only holds the screen or the page that a qualifier gave."""
     link: str = ""

@@ -150,9 +150,12 @@ def unshown(words: Sequence[str], topic: Topic, state: ParseState, also: str = "
     return [word for word in words if _stem(word) not in shown]
 
 
-def has_words(text: str, words: str) -> bool:
-    wanted = set(map(_stem, telling_words(words)))
-    return bool(wanted) and wanted <= _stems_in(text)
+def stems_of(text: str) -> set[str]:
+    return set(map(_stem, _words(text)))
+
+
+def has_stems(text: str, stems: set[str]) -> bool:
+    return all(stem[:3] in text.lower() for stem in stems - {"not"}) and stems <= _stems_in(text)
 
 
 def is_a_setting(word: str) -> bool:
@@ -258,15 +261,14 @@ def _shown_by(topic: Topic, state: ParseState, place: Place) -> set[str]:
 def is_tested(words: Sequence[str], topic: Topic, state: ParseState, place: Place) -> bool:
     """Whether one of the command's tests has all the words. In a large suite, one word is too easy to find."""
     is_a_condition = any(is_a_setting(word) or word in LEVELS or "." in word for word in words)
-    if not topic.run or topic.task or is_a_condition or place not in _OF_ONE_COMMAND:
+    if not topic.run or (topic.task and not topic.about) or is_a_condition or place not in _OF_ONE_COMMAND:
         return False
     wanted = set(map(_stem, words))
     # In the code of a whole suite, any few words can be found.
     files = len(state.project.tests_run_by(topic.run))
     texts = evidence.subjects(topic.run, state.project, with_code=place == "subject" and files <= _MOST_FILES_SEARCHED)
     is_telling = place == "subject" or len(words) > 1 or (files <= _FEW_FILES and spans.selects_tests(topic.command))
-    likely = (text for text in texts if all(stem[:3] in text.lower() for stem in wanted - {"not"}))
-    return is_telling and any(wanted <= _stems_in(text) for text in likely)
+    return is_telling and any(has_stems(text, wanted) for text in texts)
 
 
 @lru_cache(maxsize=64)

@@ -138,6 +138,19 @@ def _listed(read: Callable[[Token], str | None], least: int = 1) -> Slot:
     return find
 
 
+def _subjects(tokens: Sequence[Token], at: int) -> Iterator[tuple[int, list[str]]]:
+    """Two or more names of a few words each, as before "tests"."""
+    found = [""]
+    for end, token in enumerate(tokens[at : at + 20], at + 1):
+        if token.key in (",", "and", "+", "/") and found[0]:
+            found += [""] * bool(found[-1])
+        elif _topic(token) and found[-1].count(" ") < 2 and token.key not in KINDS:
+            found[-1] = f"{found[-1]} {token.text}".strip()
+            yield from [(end, list(found))] * (len(found) > 1)
+        else:
+            return
+
+
 def _fault_code(token: Token) -> str | None:
     """What a tool calls one of its rules or errors, and so prints with each."""
     shape = r"[A-Z]{1,4}\d{3,5}|[A-Z]\w+(?:Warning|Error)|[@\w/-]*no-\w[\w-]+|clippy::\w+"
@@ -187,6 +200,19 @@ def _words(tokens: Sequence[Token], at: int) -> Iterator[tuple[int, str]]:
     return ((at + size, spelt(run[:size])) for size in range(1, len(run) + 1))
 
 
+def _noun_phrase(tokens: Sequence[Token], at: int) -> Iterator[tuple[int, Sequence[Token]]]:
+    """Words and spans up to a verb, for a meaning that looks each of them up."""
+    depth = 0
+    for end, token in enumerate(tokens[at : at + 14], at + 1):
+        depth += (token.key == "(") - (token.key == ")")
+        is_a_joint = token.key in ("(", "/", "&", "in", "of")
+        is_a_name = _topic(token) or token.kind in ("code", "quote") or token.key in ("ci", "the", "all", "new", ")")
+        if depth < 0 or not (is_a_name or (is_a_joint and end > at + 1)):
+            return
+        if not depth and not is_a_joint:
+            yield end, tokens[at:end]
+
+
 def _parts(tokens: Sequence[Token], at: int) -> Iterator[tuple[int, list[str]]]:
     """A list of short names that fills a pair of brackets, or runs from a colon to the end."""
     if not at or tokens[at - 1].key not in ("(", ":"):
@@ -234,6 +260,7 @@ SLOTS: dict[str, Slot] = {
     "qualified": _ahead("without", "with", "locally"),
     "before_code": lambda tokens, at: [(at, "")] if tokens[at].kind == "code" else [],
     "before_check": lambda tokens, at: [(at, "")] if purposes(tokens[at].text) - {"install"} else [],
+    "before_tests": lambda tokens, at: [(at, "")] * (tokens[-1 - (tokens[-1].key == ".")].key in KINDS),
     "excuse": _excuse,
     "comma": _ahead(","),
     "closing": _ahead(")"),
@@ -253,6 +280,8 @@ SLOTS: dict[str, Slot] = {
         "up",
     ),
     "parts": _parts,
+    "subjects": _subjects,
+    "noun_phrase": _noun_phrase,
     "platform": single(_platforms),
     "assignment": _like(r"[A-Z][A-Z0-9_]*=[\w./:,@-]+", "code", "word"),
     "any": single(lambda token: token.text),

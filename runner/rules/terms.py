@@ -41,6 +41,7 @@ WORDS = {
     "source_part": "code | logic | implementation | config | configuration | settings | lockfile | dependency"
     " | dependencies | types | constant | constants | imports | expectations | assertions | signature | signatures"
     " | action | actions | workflow | workflows | references | name | names | paths | helper | helpers | script"
+    " | dep | deps | function | functions | method | job | jobs | step | steps | expectation | assertion | api"
     " | scripts | tests | test | structure | layout | versions | pins | <test_data>",
     "altered": "test | signature | behavior | behaviour | behavioral | behavioural | functional | logic | runtime",
     "generated": "file | snapshot | lockfile | golden | generated [code | file]",
@@ -83,8 +84,10 @@ WORDS = {
     "platforms": "<platform> [(, | and | , and | + | /) <platform>]*",
     "of_ci": "required | pr | status | matrix",
     "ci_parts": "jobs | workflows",
-    "changed": "new/modified | new/changed | added/modified | changed | modified | touched | edited | updated | new",
+    "changed": "new/modified | new/changed | added/modified | changed | modified | touched | impacted"
+    " | migrated | edited | updated | new",
     "on": "on | for",
+    "across": "across | in | over | from",
     "stream": "stdout | stderr",
     "folder_noun": "folder | directory | dir",
     "test_noun": "test | tests | spec | specs | suite | suites | cases | test suite | test file | unit test"

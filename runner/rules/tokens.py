@@ -48,7 +48,8 @@ _TOKEN = re.compile(
 )
 _LINK = re.compile(r"(?<!!)\[([^\[\]]{1,200})\]\(([^()\s]{1,500})\)")
 _MARKUP = re.compile(
-    r"<(https?://[^<>\s]{1,500})>|<!--.{0,500}?-->| :(?:pray|tada|rocket|\+1|crossed_fingers):$|[\ufeff\u200b\ufe0f]"
+    r" ?🤖 Generated with \[[\w ]{1,30}\]\(\S{1,100}\)$"
+    r"|<(https?://[^<>\s]{1,500})>|<!--.{0,500}?-->| :(?:pray|tada|rocket|\+1|crossed_fingers):$|[\ufeff\u200b\ufe0f]"
 )
 _TAG = re.compile(r"<(code|kbd)>([^<>`]{1,500})</\1>")
 _TASKS = names("lint format fmt test tests build type-check typecheck type types clippy vet unit integration e2e")

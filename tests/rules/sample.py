@@ -22,7 +22,8 @@ FILES = {
     "src/prices.py": "RATE = 0.2\n",
     "src/a/util.py": "",
     "src/b/util.py": "",
-    ".github/workflows/size.yml": "name: Bundle Size\njobs:\n  msrv:\n    name: MSRV\n",
+    ".github/workflows/size.yml": "name: Bundle Size\non: push\njobs:\n  msrv:\n    name: MSRV\n"
+    "    steps: [run: make msrv]\n",
     "ruff.toml": "",
     "mobile/package.json": json.dumps({"scripts": {"test": "jest"}}),
     "scenarios/checkout.md": "## Steps\n### Step 1: Pay\n```bash\n./pay\n```\n",

@@ -165,7 +165,7 @@ def test_what_cannot_be_found_is_not_complete(text, empty):
         "`make test` passes without the key",
         "`make test` should not pass",
         "`make test` — 9 passed, 2 failed",
-        "`make test` (needs Docker)",
+        "`make test` (needs approval)",
         "Delete the lock file, then `make test` passes",
         "Run `acme sync --bad` and verify a helpful message is printed",
         "`acme sync` works",

@@ -68,7 +68,7 @@ def test_a_folder_before_a_command(shop):
         ("Go lint passes (gofmt, go vet)", ["go vet ./...", "gofmt -l . | diff /dev/null -"]),
         ("Python lint passes", ["ruff check ."]),
         ("All Rust unit tests pass", ["cargo test"]),
-        ("Go and JS tests pass", ["go test ./...", "npm test"]),
+        ("Go and JS tests pass", ["go test ./... && npm test"]),
         ("go vet is clean", ["go vet ./..."]),
         ("Pre-commit hooks pass", ["lefthook run pre-commit --all-files"]),
         ("`cli.bats` passes", ["bats test/cli.bats"]),
@@ -84,7 +84,7 @@ def test_a_language_narrows_a_task_in_a_project_of_several(text, commands, tmp_p
 @pytest.mark.parametrize(
     "text",
     [
-        "Tests for tax pass",
+        "Tests for refunds pass",
         "Tests for tax (`pytest`)",
         "All smoke tests pass",
         "Run `npm test` to confirm Rust tests pass",

@@ -152,7 +152,7 @@ KEY = "`test_rejects_blank_key` —"
         ("`pytest` passes with the new retry logic", "`pytest` passes with the new strict config"),
         ("CI passes (old kernel)", "CI passes (license scan)"),
         ("CI kernel boot passes", "CI parser fuzz passes"),
-        ("`ruff check` passes with no F841 warnings", "`ruff check` passes with no unused warnings"),
+        ("`ruff check` passes with no F841 warnings", "`ruff check` passes with no runtime warnings"),
         ("`ruff check` passes on the 2 changed files", "`ruff check` passes on the 2 files"),
         (f"{MERGES} merges the guest cart", f"{MERGES} merges the guest cart atomically"),
         (f"{MERGES} verifies the merged total", f"{MERGES} verifies the merged total in UK"),

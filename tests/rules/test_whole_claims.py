@@ -13,7 +13,7 @@ ROUNDS = "python3 -m pytest tests/test_prices.py::test_rounds"
     ("text", "commands"),
     [
         ("All tests pass (including `test_rounds`)", ["make test", ROUNDS]),
-        ("Price tests pass (`test_rounds`)", [ROUNDS]),
+        ("Price tests pass (`test_rounds`)", ["python3 -m pytest tests/test_prices.py", ROUNDS]),
         ("Tests pass (unit, integration, e2e)", ["make test", "make test-integration", "make e2e"]),
         ("Lint passes (flake8, mypy)", ["make lint", "flake8", "mypy ."]),
         ("Unit and e2e tests pass (`make unit`)", ["make e2e", "make unit"]),

@@ -157,6 +157,23 @@ def test_the_claim_needs_a_check_that_is_its_subject_and_ran(checks, claim, outc
     assert found == outcome, detail
 
 
+def test_a_job_goes_by_its_key_and_a_test_job_must_have_run_its_tests(ci, github, job):
+    github.add_check("Smoke keccak", "success", workflow="CI")
+    step = {"run": "npm test"}
+    workflow = {"name": "CI", "jobs": {"smoke-test": {"name": "Smoke ${{ matrix.crate }}", "steps": [step]}}}
+    write(job.dir, {".github/workflows/ci.yml": json.dumps(workflow)})
+    assert ci("CI / smoke-test", platforms=("keccak",)).ok
+    step["continue-on-error"] = True
+    write(job.dir, {".github/workflows/ci.yml": json.dumps(workflow)})
+    assert ci("smoke-test").outcome == "unproven"
+
+
+@pytest.mark.parametrize(("leg", "outcome"), [("pairing", "unproven"), ("keccak", "false")])
+def test_a_failure_of_another_leg_does_not_refute_a_claim_about_one(leg, outcome):
+    checks = [CommitCheck("smoke (pairing)", "success"), CommitCheck("smoke (keccak)", "failure")]
+    assert judge_checks(ExpectCi(names=("smoke",), platforms=(leg,)), checks, 0)[0] == outcome
+
+
 def test_the_steps_of_a_job_tell_whether_it_ran_the_tests(ci, github, job):
     github.add_check("main", "success")
 

@@ -63,11 +63,14 @@ def selected_tests(tree: Tree, calls: Sequence[Call], packages: Mapping[str, str
             and (is_deep or parent(file) == at)
             and (spans_projects or _is_of(tree, at, file, language))
         )
-        kept = (
-            file for file in inside if all(kind in line for kind in _KEPT_APART.findall(file)) or language == "rust"
-        )
+        kept = (file for file in inside if all(kind in line for kind in kept_apart(file)) or language == "rust")
         files |= dict.fromkeys(kept, wanted)
     return dict(islice(files.items(), _MOST_FILES))
+
+
+def kept_apart(file: str) -> frozenset[str]:
+    """The words of a path that put its tests outside the usual run."""
+    return frozenset(_KEPT_APART.findall(file))
 
 
 def _named_files(tree: Tree, call: Call) -> dict[str, str]:

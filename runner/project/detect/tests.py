@@ -42,7 +42,7 @@ class _Selection:
 
 def tests_in(tree: Tree, paths: Sequence[str]) -> Run | None:
     found = []
-    for path in paths:
+    for path in (each for given in paths for each in _expanded(tree, given)):
         matches = [tree.first("", path) or ""] if tree.first("", path) else tree.find(path) or files_called(tree, path)
         files = (
             [(matches[0], file) for file in tree.under(matches[0]) if language_of_test(file)]
@@ -53,6 +53,15 @@ def tests_in(tree: Tree, paths: Sequence[str]) -> Run | None:
             return None
         found += files
     return _run(tree, found, "")
+
+
+def _expanded(tree: Tree, path: str) -> list[str]:
+    """What a shell would make of braces and stars. A pattern that matches nothing stays, and is not found."""
+    if braces := re.fullmatch(r"([^{}]*)\{([^{}]*)\}([^{}]*)", path):
+        return [each for part in braces[2].split(",") for each in _expanded(tree, f"{braces[1]}{part}{braces[3]}")]
+    path = re.sub(r"/(?:\*\*?|\.\.\.)$", "", path)
+    files = (file for file in tree.files if "*" in path and language_of_test(file))
+    return [file for file in files if fnmatchcase(f"/{file}", f"*/{path.replace('**/', '*')}")] or [path]
 
 
 def test_named(tree: Tree, name: str) -> Run | None:

@@ -7,14 +7,14 @@ from typing import get_args
 
 from runner.checks.assertions import CiTask, ExpectCi
 from runner.rules import spans
-from runner.rules.jobs import check_named, jobs_called
-from runner.rules.parse_state import ParseState, Phrasing, SourcedStep, Table, Topic, unchanged
+from runner.rules.jobs import check_named, checks_described, jobs_running
+from runner.rules.parse_state import LISTING, ParseState, Phrasing, SourcedStep, Table, Topic, unchanged
 from runner.rules.patterns import Captures
 from runner.rules.phrasings.commands import add_command
 from runner.rules.programs import PLATFORMS, purposes
-from runner.rules.qualifiers import KINDS, telling_words
+from runner.rules.qualifiers import KINDS
 from runner.rules.terms import TASKS, VOCABULARY
-from runner.rules.tokens import tokenise
+from runner.rules.tokens import spelt, tokenise
 
 
 def checks(*names: str) -> Topic:
@@ -81,12 +81,27 @@ def _by_its_name(state: ParseState, found: Captures) -> ParseState | None:
 
 def _after_ci(state: ParseState, found: Captures) -> ParseState | None:
     """After "CI", a name is a check's before it is a task's."""
-    given = found.get("texts") or [found.get("text") or found["topic"]]
+    given = found.get("texts") or [found["text"]]
     known = [name if " (" in name else check_named(state.project, name) for name in given]
-    if not known[0] and len(telling_words(given[0])) > 1 and "topic" in found:  # It is a part of a job's name.
-        jobs = jobs_called(state.project, given[0])
-        return state.add(checks(*jobs)) if jobs else None
     return state.add(checks(*filter(None, known))) if all(known) else None
+
+
+def _described(state: ParseState, found: Captures) -> ParseState | None:
+    """A name need not be exact, if the workflows have each of its words. A word such as "job" must say what it is."""
+    tokens = found["noun_phrase"]
+    follows_ci = state.last.kind == "ci" and state.link in (":", *LISTING) and state.depth == 0
+    if not (follows_ci or VOCABULARY.occurs(f"<ci> | {_JOB}", tokens)):
+        return None
+    if not (step := checks_described(state.project, spelt(tokens))):
+        return None
+    is_one_of_all = follows_ci and state.link == ":" and not state.last.judged
+    is_offered = is_one_of_all or tokens[0].key == "ci"
+    return state.dropping(is_one_of_all).add(Topic("ci", (SourcedStep(step),), offered=is_offered))
+
+
+def _running(state: ParseState, found: Captures) -> ParseState | None:
+    jobs = jobs_running(state.project, found["code"]) if "on" in found or state.link in LISTING else []
+    return state.add(checks(*jobs).but(judged=True)) if jobs and state.last.judged else None
 
 
 def _also_named(state: ParseState, found: Captures) -> ParseState | None:
@@ -134,7 +149,10 @@ def _platforms(found: Captures) -> list[str]:
 
 
 def _on_platforms(state: ParseState, found: Captures) -> ParseState:
-    return state.amend(requiring(state.last, platforms=_platforms(found)))
+    """In "`a` and `b` pass on Windows" both do."""
+    group = state.sharing_a_verdict()
+    placed = (requiring(topic, platforms=_platforms(found)) for topic in group)
+    return state.but(topics=(*state.dropping(len(group)).topics, *placed))
 
 
 def _on_every_leg(state: ParseState, _: Captures) -> ParseState:
@@ -157,9 +175,9 @@ def _parts(state: ParseState, found: Captures) -> ParseState | None:
             read
             and not re.search(r"\d", part)
             and part.lower() not in PLATFORMS
-            and (jobs := jobs_called(state.project, part))
+            and (jobs := checks_described(state.project, part))
         ):
-            read = read.amend(requiring(read.last, platforms=[job.lower() for job in jobs]))
+            read = read.amend(requiring(read.last, platforms=[job.lower() for job in (*jobs.names, *jobs.platforms)]))
         elif not re.fullmatch(r"\S+(?: \S*\d\S*)?", part):
             return None  # A remark, rather than a value of the matrix.
         elif read and set(part.lower().split()) - {"all", "full"} - KINDS:
@@ -174,6 +192,7 @@ def _on_jobs(state: ParseState, found: Captures) -> ParseState | None:
 _PARTS = (
     "[checks | check | pipeline | pipelines | workflow | workflows | job | jobs | run | runs | suite | matrix | status]"
 )
+_JOB = "job | jobs | workflow | workflows | matrix | lane | lanes"
 _CHECK = "(job | jobs | check | checks | workflow | workflows | status check | matrix [job | jobs])"
 
 TABLE = Table(
@@ -192,6 +211,7 @@ TABLE = Table(
             "CI is green on this branch",
             place="start",
         ),
+        Phrasing("<noun_phrase>", _described, "The bundle size CI job passes", place="start"),
         Phrasing("(green | passing) <ci>", _all, "Green CI", place="start"),
         Phrasing("[all] [the] [<of_ci>]* (checks | <of_ci=ci_parts>)", _unspecified, "All checks pass", place="start"),
         Phrasing(
@@ -246,6 +266,7 @@ TABLE = Table(
             "CI passes (lint, e2e)",
             after=("ci",),
         ),
+        Phrasing("[<on>] <code>", _running, "CI is green on `make msrv`", after=("ci",)),
         Phrasing(
             f"(on | for) [the | this pr's] (<texts> | <text>) {_CHECK}",
             _on_jobs,
@@ -266,9 +287,7 @@ BY_NAME = Table(
             "CI is green on the Bundle Size workflow",
             after=("ci",),
         ),
-        Phrasing(
-            "<ci> [:] [both | new] (<texts> | <text> | <topic=subject>)", _after_ci, "CI msrv passes", place="start"
-        ),
+        Phrasing("<ci> [:] [both | new] (<texts> | <text>)", _after_ci, "CI `msrv` passes", place="start"),
         Phrasing(
             "[the] <text> [<adverb>]* [<be>] <passes> (in | on) <ci>",
             _passes_in_ci,

@@ -10,7 +10,7 @@ from runner.rules.parse_state import ASIDES, LISTING, ParseState, Phrasing, Sour
 from runner.rules.patterns import Captures
 from runner.rules.phrasings.folders import folder_named, run_here, tool_run
 from runner.rules.programs import ALONE, SEARCHES, TAKE_FILES, TOOLS, UTILITIES, other_level, purposes
-from runner.rules.qualifiers import PLAIN, unexplained
+from runner.rules.qualifiers import PLAIN, unexplained, what_it_does
 from runner.rules.tokens import Token
 
 _ONLY_LOOKS = re.compile(
@@ -30,8 +30,8 @@ _CAN_JUDGE = {"test", "[", "[[", "time", "timeout", "env"}
 def add_command(state: ParseState, command: str, *, loose: bool = False) -> ParseState | None:
     command = spans.as_command(command)
     command += " install" * (command == "yarn" and not loose and state.link not in ASIDES)
-    if re.fullmatch(r"[\w-]+\.sh", command) and len(scripts := state.project.find(command)) == 1:
-        command = f"./{relative(scripts[0], state.folder)}"
+    is_only_named = command.endswith(".py") and " " not in command
+    command = script_named(state, command) or command
     likelihood = spans.likelihood(command, state.project, state.folder)
     if not likelihood and not (loose and command in TAKE_FILES):
         return None
@@ -42,6 +42,7 @@ def add_command(state: ParseState, command: str, *, loose: bool = False) -> Pars
     offered = not _is_idle(command) and (
         likelihood == "surely" or state.told_to_run or (" " in command and not state.last.judged)
     )
+    offered &= not is_only_named or state.told_to_run
     topic = Topic("command", (SourcedStep(run),), offered=offered, loose=loose or command in ALONE)
     topic = topic.but(tool=command if command in ALONE else "")
     if not likelihood or _NEEDS_FILES.fullmatch(command):
@@ -50,6 +51,17 @@ def add_command(state: ParseState, command: str, *, loose: bool = False) -> Pars
         why = f"`{command}` would not last until the next command; join them with &&"
         return state.add(Topic("unread", missing=why))
     return _spelling_out(state, topic) or state.add(topic)
+
+
+def script_named(state: ParseState, name: str) -> str:
+    """A module that only defines things would succeed without doing any of them."""
+    paths = state.project.find(name) if re.fullmatch(r"[\w./-]+\.py|[\w-]+\.sh", name) else []
+    path = relative(paths[0], state.folder) if len(paths) == 1 else ""
+    if not path.endswith(".py"):
+        return path and f"./{path}"
+    text = state.project.read(paths[0]) or ""
+    is_a_script = re.search(r"(?m)^if __name__ ==", text) and not re.search(r"(?m)^\s*(?:async )?def test", text)
+    return f"python3 {path}" if is_a_script else ""
 
 
 def _has_go_files(state: ParseState) -> bool:
@@ -174,9 +186,11 @@ def _on_file(state: ParseState, found: Captures) -> ParseState | None:
     return _rewritten(state, shlex.join([*words, *paths]))
 
 
-def _on_changed_files(state: ParseState, _: Captures) -> ParseState | None:
+def _on_changed_files(state: ParseState, found: Captures) -> ParseState | None:
     """All files are checked, and a fault is tolerated if the base has it too and its file was not changed."""
-    if not state.last.purposes & {"lint", "format", "typecheck"}:
+    if "on" not in found and (state.link != "(" or "n" in found):
+        return None  # "2 files changed" is what a formatter reports.
+    if not (state.last.purposes or what_it_does(state.last, state)) & {"lint", "format", "typecheck"}:
         return None
     if state.last.run and state.last.command in ("pre-commit run", "prek run"):  # It would take the staged files.
         state = state.amend(state.last.running(state.last.run.replace(command=f"{state.last.command} --all-files")))
@@ -244,7 +258,8 @@ TABLE = Table(
             after=("command",),
         ),
         Phrasing(
-            "(on | for | across | in | over | from) ([all | both | every | each] [of] [the] [<n>]"
+            "[<on> | <on=across>] ((both | this | these) (file | files | workflows | scripts)"
+            " | [all | both | every | each] [of] [the] [<n>]"
             " ((<changed> | affected) [(/ | and | or) <changed>] [<topics>] (files | file | code | docs | markdown"
             " | workflow | workflows | script | scripts | sources | source | tests | paths | lines)"
             " | (files | file) <changed>))",

@@ -152,7 +152,7 @@ def _in_every_module(state: ParseState, _: Captures) -> ParseState | None:
 def _works_in(state: ParseState, topic: Topic, folder: str) -> bool:
     """After "on" or "for", a folder may also be what the command is given, rather than where it runs."""
     project = state.project
-    if topic.tool:
+    if topic.tool and languages_run_by(topic.tool) != {"go"}:
         return bool(project.first(folder, *_MANIFESTS))
     if topic.task or project.expand(topic.command.split(), topic.run.folder if topic.run else ""):
         return bool(project.task(topic.task, folder) if topic.task else project.expand(topic.command.split(), folder))

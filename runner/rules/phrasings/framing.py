@@ -9,7 +9,7 @@ from runner.rules.phrasings.outcomes import succeeds
 from runner.rules.programs import LANGUAGES
 from runner.rules.qualifiers import is_a_setting
 
-_OF_CODE = re.compile("refactor|rename|extraction|rewrite|split|fix|code|logic|constant|helper|signature|import|type")
+_MAY_BE_A_STEP = re.compile("config|settings|version|pins|upgrade|bump|update|move|removal|deletion|edit|change|add")
 
 
 def _remark(state: ParseState, _: Captures) -> ParseState | None:
@@ -31,10 +31,16 @@ def _as_the_diff_has_it(state: ParseState, found: Captures) -> ParseState | None
     """What the change did to the source is in every run. A system, a version or a flag would have to be set up."""
     words = re.split(r"[\s/-]", f"{found.get('subject', '')} {found.get('more', '')}".lower())
     is_a_condition = any(is_a_setting(word) or word in LANGUAGES or re.search(r"\d", word) for word in words)
-    if "subject" in found and not _OF_CODE.match(found.get("rework") or found["source_part"]):
+    if "subject" in found and _MAY_BE_A_STEP.match(found.get("rework") or found.get("source_part", "")):
         return None  # "After the database cleanup" and "with the new strict config" may be steps to take first.
+    if "dependency" in found and f"{found['dependency']}".lower() not in _manifests(state):
+        return None
     is_a_check = state.last.kind == "ci" or state.last.purposes - {"install"} or state.last.exit == "no_match"
     return state if is_a_check and not is_a_condition else None
+
+
+def _manifests(state: ParseState) -> list[str]:
+    return re.findall(r"[\w-]+", state.project.text("", *state.project.manifests).lower())
 
 
 def _again(state: ParseState, found: Captures) -> ParseState | None:
@@ -73,7 +79,7 @@ TABLE = Table(
             "all (packages | crates) | (across | for | on | in | over) ([all | both | every] [the] (affected"
             " | <changed>) (packages | crates | modules | module | package | crate)"
             " | (all | both) [affected] (packages | crates"
-            " | workspaces | modules | files"
+            " | workspaces | modules | files | workflows"
             " | [app | source] code) | [the] [whole | entire | full] "
             "(workspace | repo | monorepo | project | codebase))",
             _everywhere,
@@ -115,7 +121,8 @@ TABLE = Table(
         ),
         Phrasing(
             "after [the | this] [<subject> [(/ | and | +) <more=subject>]] <rework>"
-            " | (with | using | on) [the] (<mended> | repo | repo's | project | project's) [<subject>] <source_part>"
+            " | ((with | using | on | against) [the] (<mended> | repo | repo's | project | project's)"
+            " | without the removed) [<subject>] <source_part> | (with | against) [the] bumped <dependency=topic>"
             " | with the <path> (change | changes)",
             _as_the_diff_has_it,
             "Lint passes after the refactor",

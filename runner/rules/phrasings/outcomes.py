@@ -180,7 +180,7 @@ def _omits(state: ParseState, found: Captures) -> ParseState | None:
 
 def _no_complaint(state: ParseState, found: Captures) -> ParseState | None:
     """Any other text after "no" may be a file or a name, of which the output says nothing."""
-    is_a_complaint = re.match(r"(?i:warn|error)\w*:|[A-Z]{1,4}\d{3,5}$", found["exact"])
+    is_a_complaint = re.match(r"(?i:warn|error)\w*:|[A-Z]{1,4}\d{3,5}$|[@\w/-]*no-[\w-]+$", found["exact"])
     runs = state.trailing(lambda topic: topic.command == state.last.command)  # One in each folder.
     return _omits(state, found) if is_a_complaint and len(runs) == 1 else None
 
@@ -191,6 +191,13 @@ def _no_such_fault(state: ParseState, found: Captures) -> ParseState | None:
     for code in found["codes"]:
         read = read and _omits(read, {"exact": code})
     return read
+
+
+def _no_warning_at_all(state: ParseState, found: Captures) -> ParseState | None:
+    """Output does not say of which kind a warning is, so any warning is a doubt."""
+    is_of_a_page = {"runtime", "console", "browser", "hydration"}.intersection(found["topics"].lower().split())
+    judged = succeeds(state, found) if state.last.purposes and not is_of_a_page else None
+    return judged and judged.amend_all(lambda topic: topic.then(ExpectClean(no_warnings=True, guessed=True)))
 
 
 REPORTS = (
@@ -206,7 +213,8 @@ RESULTS = Table(
         _row(
             "[it | they | everything | all] [<adverb>]* [<be>] [all | fully | completely] <passes> [<well>]"
             " | [it] (runs | ran) (without [any] | with no) (errors | error | crashing | crashes)"
-            " | [it] <not> (fails | fail | errors | error) | successfully | <passes> [the] (syntax check | validation)",
+            " | [it] <not> (fails | fail | errors | error) | successfully | <passes> [the] (syntax check | validation)"
+            " | all (validations | validators) <passes>",
             succeeds,
             "`make unit` passes",
         ),
@@ -220,6 +228,12 @@ RESULTS = Table(
             f"({REPORTS} <none> | without [any] | there [<adverb>] <be> no) <faults> [introduced]",
             faultless,
             "`cargo clippy` reports no warnings",
+        ),
+        Phrasing(
+            "no (regression | regressions) (in | on | from) <before_tests>",
+            lambda state, _: state.but(told_to_run=True),
+            "No regressions in the existing tests",
+            place="order",
         ),
         Phrasing("no <faults> (in | from) <code>", _faultless_run, "No regressions in `make test`", place="start"),
         _row("[to] (check | look | watch) for [any] <faults>", faultless, "Run `tox` and check for failures"),
@@ -263,8 +277,8 @@ OUTPUT = Table(
         ),
         _row("<exact=literal> | <version>", _gives, "`acme whoami` → `guest`"),
         _row(
-            f"[it] {_OUTPUT} (<not> (<prints> | <contains>) | (<prints> | <contains> | with) no) <exact>"
-            " [warning | warnings | line | lines]",
+            f"[it] {_OUTPUT} (<not> (<prints> | <contains>) [the | a | any] | (<prints> | <contains> | with) no)"
+            " <exact> [warning | warnings | line | lines]",
             _omits,
             "`acme build` no longer prints `deprecated`",
         ),
@@ -272,6 +286,11 @@ OUTPUT = Table(
             f"({REPORTS} <none> [more] | without [any]) <codes> (warning | warnings | errors | error)",
             _no_such_fault,
             "`tsc` passes with no TS2322 errors",
+        ),
+        _row(
+            f"({REPORTS} <none> | without [any]) <topics> (warning | warnings)",
+            _no_warning_at_all,
+            "`cargo check` passes with no deprecation warnings",
         ),
         _row("[with] <none> <exact>", _no_complaint, "`go test -race ./...` passes with no `WARNING: DATA RACE`"),
         _row(

@@ -28,10 +28,12 @@ _WHERE = (
     f"[remain | remains] [elsewhere | unrelated [to {_PLACE}] | <base>"
     f" | (in | on | from | for | of | about | under) {_PLACE}]"
 )
+_FAILS = f"(fail | fails | occur | occurs | exist | exists | reproduce | reproduces) [identically] [locally] {_WHERE}"
+_CAUSE = "[(due to | because of) [a | the | missing]* <subject>]"
 _AN_OLD_FAULT = (
-    f"{_OPENS_AN_EXCUSE} ({_OLD} [<topic>]* {_FAULTY} [<code> | <issue>] {_WHERE} [reproduce <base>]"
-    f" | [<topics>] {_FAULTY} {_WHERE} (<be> [all] {_OLD} {_WHERE}"
-    " | [also] (fail | fails | occur | occurs | exist | exists | reproduce | reproduces) [identically] <base>))"
+    f"{_OPENS_AN_EXCUSE} ({_OLD} [<topic>]* ({_FAULTY} [<code> | <issue>] {_WHERE} [reproduce <base>] | {_FAILS})"
+    f" | [<topics>] {_FAULTY} {_WHERE} ([<be>] [all] {_OLD} [[<topic>]* {_FAULTY}] {_WHERE}"
+    f" | [also] {_FAILS} <base> | [<be>] identical to [the] (baseline | main | master))) {_CAUSE}"
 )
 _HARMLESS = "warning | warnings | skip | skips | skipped | ignored | xfail | xfails"
 _SAYS_MORE = (
@@ -52,7 +54,8 @@ def _excuse(state: ParseState, found: Captures) -> ParseState | None:
     clause, last = found["clause"], state.last
     if not (last.judged or state.aside) or not last.purposes - {"install"}:
         return None
-    if state.on_base == "no_new_failures" and VOCABULARY.covers(_STILL_EXCUSING, clause):
+    goes_on = f"{_STILL_EXCUSING} [unrelated to {_PLACE}] | (matches | same as) <base_branch> [baseline]"
+    if state.on_base == "no_new_failures" and VOCABULARY.covers(goes_on, clause):
         return state
     is_old = VOCABULARY.covers(_AN_OLD_FAULT, clause) and not VOCABULARY.occurs(_SAYS_MORE, clause)
     judged = succeeds(state, found) if is_old and not says_what_was_done(clause[-1].key) else None
@@ -76,6 +79,17 @@ def _why_skipped(state: ParseState, found: Captures) -> ParseState | None:
     return state if follows and _is_a_reason(found["clause"]) else None
 
 
+def _requirement(state: ParseState, found: Captures) -> ParseState | None:
+    """What a check needs may be lacking here: then a failure, or a test that is skipped, is a doubt."""
+    clause, last = found["clause"], state.last
+    needs = [token for token in clause[1:3] if is_a_setting(token.text) or token.key in _NEEDED or "_" in token.text]
+    if state.link != "(" or not needs or not VOCABULARY.covers(_REQUIRES, clause) or "test" not in last.purposes:
+        return None
+    doubtful = last.but(is_doubtful=True).then(ExpectTests(skipped=0))
+    return state.amend(doubtful) if last.run and last.exit == "success" else None
+
+
+_REQUIRES = "(requires | require | needs | need) [a | an] [running | local] <topic> [for <topic> | installed | running]"
 _OF_ITS_ORIGIN = names("verified confirmed checked validated run ran executed hook hooks command commands sanity")
 _OF_ANY_RUN = _OF_ITS_ORIGIN | names("""the a this that it is was as by at on in via of from with also already
     previously earlier locally local commit time push pre-push pre-commit exact exactly standard usual ci uses check
@@ -121,8 +135,8 @@ _THERE = (
     "locally | here | local | (this | my | the) [<topic>] (environment | env | sandbox | worktree | machine | host)"
 )
 _LEFT_TO_CI = (
-    "[so] (relying | rely | relies | deferred | deferring | left) (on | to) <ci> | <ci> will (run | cover | verify)"
-    " [it | this | them] | [will be] (run | exercised | covered | verified) (in | by) <ci>"
+    "[so] (relying | rely | relies | deferred | deferring | left) (on | to) <ci> | <ci> will "
+    "(run | cover | verify | test) [it | this | them] | [will be] (run | exercised | covered | verified) (in | by) <ci>"
 )
 
 
@@ -131,7 +145,7 @@ def _not_run_by_the_author(state: ParseState, found: Captures) -> ParseState | N
     clause, last = found["clause"], state.last
     if not state.aside or not (last.kind == "ci" or last.purposes - {"install"}):
         return None
-    if VOCABULARY.covers(_LEFT_TO_CI, clause) and (state.was_not_run or last.kind == "ci"):
+    if VOCABULARY.covers(_LEFT_TO_CI, clause) and (state.was_not_run or last.kind == "ci" or not last.judged):
         return state
     opening = f"[currently | i | we | was] ({_NOT_RUN}) [it | this | them] [in | on | from] ({_THERE})"
     opens = any(not clause[end:] or _is_a_reason(clause[end:]) for end, _ in VOCABULARY.matches(opening, clause))
@@ -158,6 +172,7 @@ TABLE = Table(
     "word and figure after a test's name must be in its source: `test_rounds` — rounds prices.",
     (
         _row(_why_skipped, "`pytest` — 2 passed, 1 skipped (needs a GPU)"),
+        _row(_requirement, "`pytest` passes (requires Docker)"),
         _row(_excuse, "`make lint` passes (only a pre-existing `E501` issue in the old importer)"),
         _row(_not_run_by_the_author, "CI passes (could not run it locally: it needs a GPU)", ("command", "ci")),
         _row(_origin, "`make lint` passes (already run by the pre-push hook)", ("command", "ci")),

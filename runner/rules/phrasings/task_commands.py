@@ -21,6 +21,9 @@ def run_of(state: ParseState, task: str, about: str) -> Run | None:
         return Run(command="make", folder=state.folder)
     if task == "build" and about.removesuffix(" site") in ("docs", "documentation"):
         return project.task("docs", state.folder)
+    if task == "build" and about in ("docker", "docker image"):
+        is_the_only = [file for file in project.files if "Dockerfile" in file] == ["Dockerfile"]
+        return Run(command="docker build .") if is_the_only else None
     hook = about.removesuffix(" pre-commit")
     is_a_hook = re.search(rf"(?m)^\s*- id: {re.escape(hook)}$", project.text("", ".pre-commit-config.yaml"))
     if is_a_hook and (hook != about or task == "pre-commit"):

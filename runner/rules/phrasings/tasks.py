@@ -4,6 +4,7 @@ import re
 
 from runner.checks.actions import Run
 from runner.checks.assertions import ExpectClean, ExpectTests
+from runner.project.detect.tasks import combined
 from runner.rules import spans
 from runner.rules.jobs import check_named
 from runner.rules.parse_state import LISTING, Meaning, ParseState, Phrasing, SourcedStep, Table, Topic
@@ -15,6 +16,7 @@ from runner.rules.phrasings.folders import in_each
 from runner.rules.phrasings.task_commands import THE_PROJECT, run_of, tests_of
 from runner.rules.programs import LEVELS, PURPOSES, other_level, purposes
 from runner.rules.qualifiers import unexplained, what_it_does
+from runner.rules.subjects import tests_about
 from runner.rules.terms import TASKS
 
 _VERBS = {"build": "build", "compile": "build", "lint": "lint", "typecheck": "typecheck", "formatted": "format"}
@@ -139,7 +141,7 @@ def _sibling(state: ParseState, name: str) -> str:
 def _narrowed(state: ParseState, found: Captures) -> ParseState | None:
     """Which tests "the parser tests" are takes judgement, unless a command, a folder or a tool's name says."""
     task, words = found.get("task", "topic"), found.get("about", "").lower().split()
-    while len(words) > 1 and words[-1] in ("test", "package", "module", "crate"):
+    while len(words) > 1 and words[-1] in ("test", "package", "module", "crate", "function"):
         words.pop()
     if task == "test" and words and words[-1] in LEVELS:
         task = words.pop()
@@ -148,14 +150,25 @@ def _narrowed(state: ParseState, found: Captures) -> ParseState | None:
         return None if "n" in found or "new" in found else ci.doing(state, task, about)
     if last.kind == "command" and not last.task and (state.aside or (not last.judged and state.told_to_run)):
         return _counted(state, found) if _describes(state, found, f"{about} {task.replace('topic', '')}") else None
-    run = run_of(state, task, about) if "new" not in found else None
+    run = _of_each(state, task, [about, *found.get("others", ())], "n" in found) if "new" not in found else None
     what = " ".join(filter(None, [found.get("new"), found.get("about"), found.get("noun")]))
     is_a_checks_name = what.endswith("check") or ("noun" not in found and re.search("[-_/]", about))
     may_be_in_ci = not run and "n" not in found and not state.told_to_run and is_a_checks_name
     if may_be_in_ci and (name := check_named(state.project, what, about)):
         return state.add(ci.checks(name))
     named = _as_a_claim(_named(state, task, run, f"the item gives no command for “{what}”"), found)
-    return _counted(named.amend(named.last.but(about=about, narrow="new" in found)), found)
+    return _counted(
+        named.amend(named.last.but(about=" ".join([about, *found.get("others", ())]), narrow="new" in found)), found
+    )
+
+
+def _of_each(state: ParseState, task: str, subjects: list[str], is_counted: bool) -> Run | None:
+    """In "Go and frontend tests pass" the first word has the task of the second."""
+    runs = [run for about in subjects if (run := run_of(state, task, about.lower()))]
+    if len(runs) == len(subjects):
+        return combined(list(dict.fromkeys(runs)))
+    is_of_tests = task == "test" or task in LEVELS
+    return tests_about(state.project, state.folder, subjects, task, is_counted=is_counted) if is_of_tests else None
 
 
 def _describes(state: ParseState, found: Captures, words: str) -> bool:
@@ -190,11 +203,11 @@ def _built(state: ParseState, found: Captures) -> ParseState | None:
 
 
 def _sharing_its_noun(state: ParseState, found: Captures) -> ParseState | None:
-    """In "Go and frontend tests pass" the first word has the task of the second."""
-    first = _narrowed(state, {name: value for name, value in found.items() if name != "second"})
-    if not first or first.last.missing or "n" in found:
+    first, *others = found["subjects"]
+    if state.last.kind == "ci" or (state.last.kind == "command" and state.aside):
         return None
-    return _narrowed(first.but(link="and"), {**found, "about": found["second"]})
+    named = _narrowed(state, {**found, "about": first, "others": others})
+    return named if named and not named.last.missing else None
 
 
 def _subject_matter(state: ParseState, found: Captures) -> ParseState | None:
@@ -205,8 +218,11 @@ def _subject_matter(state: ParseState, found: Captures) -> ParseState | None:
     if "names" in found:
         run = tests_of(state, found["names"]) if not last.about and last.task in ("test", "unit") else None
         return state.amend(last.running(run).but(task="", test=" ".join(found["names"]))) if run else None
+    about = f"{last.about} {found['topics']}".strip()
+    if not last.narrow and (run := _of_each(state, last.task, [about], last.count is not None)):
+        return state.amend(last.running(run).but(about=about, narrow=True))
     unknown = last.running(None, f"the item gives no command for the tests of “{found['topics']}”")
-    return state.amend(unknown.but(about=f"{last.about} {found['topics']}".strip(), narrow=True))
+    return state.amend(unknown.but(about=about, narrow=True))
 
 
 def _row(pattern: str, meaning: Meaning, example: str) -> Phrasing:
@@ -220,7 +236,8 @@ TABLE = Table(
     "Tasks by name",
     "The tasks are tests (unit, integration, e2e), lint, type check, format, build, docs and pre-commit hooks. Each is "
     "what `commands` in the config says, or else what the manifests do. One that cannot be found is not ticked. A "
-    "language, a tool or a folder narrows it, and a command beside it says what it is.",
+    "language, a tool or a folder narrows it, as do words in the names of tests and their files. A command beside it "
+    "says what it is.",
     (
         _row("[all] <n> <tally=test_files>", _test_files, "All 33 test files pass"),
         _row(f"{ALL} <noun=a_task>", _task, "All 88 existing tests pass"),
@@ -231,7 +248,7 @@ TABLE = Table(
         ),
         _row(
             f"{_THE} (project | app | application | code | package | packages | crate | crates | workspace | everything"
-            " | it) <building>",
+            " | it | (both | <changed>) (packages | crates)) <building>",
             _as("build"),
             "The app builds without errors",
         ),
@@ -249,7 +266,7 @@ TABLE = Table(
         _row("[the] <code> [script | task | target]", _script, "`lint` passes"),
         _row(f"{ALL} ([<new>] <about=subject> | <new>) <noun=any_task>", _narrowed, "Python lint passes"),
         _row(
-            f"{ALL} <about=topic> <plus> (and | +) <second=topic> <task>",
+            f"{ALL} <subjects> [jest | vitest] <task>",
             _sharing_its_noun,
             "Python and web tests pass",
         ),

@@ -9,6 +9,7 @@ from runner.rules.jobs import check_named
 from runner.rules.parse_state import LISTING, ParseState, Phrasing, SourcedStep, Table, Topic
 from runner.rules.patterns import Captures
 from runner.rules.phrasings import ci
+from runner.rules.phrasings.commands import script_named
 from runner.rules.phrasings.outcomes import succeeds
 from runner.rules.phrasings.tasks import ALL
 from runner.rules.programs import purposes
@@ -27,13 +28,13 @@ def _test(state: ParseState, found: Captures) -> ParseState | None:
     )
     follows_tests = (state.aside and "test" in purposes(state.last.task)) or (state.link in LISTING and state.last.test)
     is_announced = "noun" in found or "added" in found or follows_tests
-    may_be_one = "code" in found and (is_announced or _IDENTIFIER.fullmatch(name))
+    may_be_one = "code" in found and (is_announced or name.endswith("/**") or _IDENTIFIER.fullmatch(name))
     run = _run(state, name) if is_a_test or may_be_one else None
     # `parse_date` is a function, and only "the `parse_date` tests" are `test_parse_date.py`.
     is_a_stem = re.fullmatch(r"[\w-]+", name) and ("noun" in found or "test" in name) and not state.project.find(name)
     is_a_name = "code" in found or re.search(r"[a-z][A-Z]|\w_\w", name)
     run = run or (state.project.tests_in([name]) if (is_a_stem and is_a_name) or is_a_test else None)
-    if not (run or is_a_test) or found.get("n") != found.get("total", found.get("n")):
+    if not (run or is_a_test) or script_named(state, name) or found.get("n") != found.get("total", found.get("n")):
         return None
     if not run and "n" not in found and (job := check_named(state.project, name)):
         return state.add(ci.checks(job))
@@ -73,7 +74,8 @@ def _sharing_a_count(state: ParseState, name: str, found: Captures) -> ParseStat
 
 
 def _run(state: ParseState, name: str) -> Run | None:
-    if spans.lists_test_files(name) or ("::" not in name and " " not in name and spans.is_test_file(name)):
+    is_a_path = spans.is_test_file(name) or name.endswith(("/**", "/..."))
+    if spans.lists_test_files(name) or ("::" not in name and " " not in name and is_a_path):
         return state.project.tests_in([path.removeprefix("./").rstrip("/") for path in name.split()])
     return state.project.test_named(name)
 
