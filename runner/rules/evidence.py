@@ -54,8 +54,10 @@ def subjects(run: Run, project: Project, *, with_code: bool) -> tuple[str, ...]:
     )
 
 
-def titles(file: str, project: Project) -> list[str]:
-    return list(_tests((project.read(file) or "").splitlines(), with_code=False))
+def titles(file: str, project: Project, *, surely: bool = False) -> list[str]:
+    """With `surely`, without those of tests that may be skipped."""
+    text = _sure_to_run(file, project, "") if surely else project.read(file) or ""
+    return [test for test in _tests(text.splitlines(), with_code=False) if not test.startswith("func TestMain(")]
 
 
 def _tests(lines: Sequence[str], *, with_code: bool) -> Iterator[str]:

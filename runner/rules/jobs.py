@@ -44,9 +44,8 @@ def checks_described(project: Project, words: str) -> ExpectCi | None:
         if _is_called(job.workflow, rest) or not (legs or rest & own):
             found[job.workflow] = _is_called(job.workflow, rest), legs
         else:
-            is_shared = sum(_name(other) == _name(job) for other in _jobs(project)) > 1
             is_exact = _is_called(_name(job), rest) or _is_called(job.key, rest)
-            found[f"{job.workflow} / {_name(job)}" if is_shared else _name(job)] = is_exact, legs
+            found[_own_name(job, project)] = is_exact, legs
     chosen = [name for name, (is_exact, _) in found.items() if is_exact]
     if not chosen and len(found) <= _MOST_JOBS and wanted - stems_of(" ".join(KINDS)):  # "CI lint" is a task.
         chosen = list(found)
@@ -59,11 +58,16 @@ def checks_described(project: Project, words: str) -> ExpectCi | None:
 def jobs_running(project: Project, command: str) -> list[str]:
     """Those with a step of just that command, which cannot be skipped and whose failure is the job's."""
     return [
-        f"{job.workflow} / {_name(job)}"
+        _own_name(job, project)
         for job in _jobs(project)
         if job.checks_changes
         and any(step.command == command and not (step.is_conditional or step.may_fail) for step in job.steps)
     ]
+
+
+def _own_name(job: DeclaredJob, project: Project) -> str:
+    is_shared = sum(_name(other) == _name(job) for other in _jobs(project)) > 1
+    return f"{job.workflow} / {_name(job)}" if is_shared else _name(job)
 
 
 def _is_called(name: str, stems: set[str]) -> bool:

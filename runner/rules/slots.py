@@ -261,6 +261,7 @@ SLOTS: dict[str, Slot] = {
     "before_code": lambda tokens, at: [(at, "")] if tokens[at].kind == "code" else [],
     "before_check": lambda tokens, at: [(at, "")] if purposes(tokens[at].text) - {"install"} else [],
     "before_tests": lambda tokens, at: [(at, "")] * (tokens[-1 - (tokens[-1].key == ".")].key in KINDS),
+    "before_figure": lambda tokens, at: [(at, "")] * any(token.kind == "number" for token in tokens[at:]),
     "excuse": _excuse,
     "comma": _ahead(","),
     "closing": _ahead(")"),

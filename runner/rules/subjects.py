@@ -7,7 +7,7 @@ from runner.checks.actions import Run
 from runner.project.detect.definitions import language_of_test
 from runner.project.detect.facts import Project
 from runner.project.detect.selection import kept_apart
-from runner.rules import evidence
+from runner.rules import evidence, spans
 from runner.rules.programs import LANGUAGES, names
 from runner.rules.qualifiers import PLAIN, has_stems, is_a_setting, is_neutral, stems_of
 
@@ -16,6 +16,8 @@ _OF_ANY_TESTS = names("test suite jest vitest pytest related function parametriz
 
 
 def tests_about(project: Project, folder: str, subjects: Sequence[str], level: str, *, is_counted: bool) -> Run | None:
+    if any(spans.is_test_name(word) or spans.is_test_file(word) for subject in subjects for word in subject.split()):
+        return None  # A test's own name is exact.
     found = [_paths(project, folder, subject.lower().split(), level, is_counted) for subject in subjects]
     paths = list(dict.fromkeys(path for each in found for path in each))
     return project.tests_in(paths) if all(found) and len(paths) <= _MOST_PATHS else None
@@ -33,6 +35,9 @@ def _paths(project: Project, folder: str, words: Sequence[str], level: str, is_c
     sorts = set(map(_sort_of, named or others))
     if len(sorts) != 1 or len(named) > _MOST_FILES or (not named and len(others) > _FEW_FILES):
         return []  # Tests of two sorts need two set-ups, of which the author may have meant one.
+    running = (f"{file} {title}" for file in named or others for title in evidence.titles(file, project, surely=True))
+    if not any(has_stems(test, wanted) for test in running):
+        return []
     return [*(_outermost(file, wanted) for file in named), *(file for file in others if _sort_of(file) in sorts)]
 
 

@@ -9,7 +9,7 @@ from runner.rules.tokens import Token
 
 WORDS = {
     "verify": "verify | verified | verifies | confirm | confirmed | confirms | check | checked | ensure | ensured"
-    " | make sure | made sure | validate | validated | assert | expect | observe | double-check",
+    " | make sure | made sure | validate | validated | assert | expect | observe | double-check | sanity-check",
     "run": "run | ran | running | execute | executed",
     "rerun": "re-run | rerun | re-ran | reran",
     "be": "is | are | was | were | be | remains | remain | stays | stay",

@@ -43,7 +43,9 @@ def shop(tmp_path_factory):
         ".github/workflows/nightly.yml": "on: schedule\njobs:\n  soak:\n    name: Memory Soak\n",
         "tests/billing/test_invoice.py": defining("totals"),
         "tests/billing/test_refund.py": defining("partial"),
-        "tests/test_cart.py": defining("merges", "billing_address", "gift_wrap"),
+        "tests/test_cart.py": defining("merges", "billing_address", "gift_wrap")
+        + "@pytest.mark.skip\n"
+        + defining("loyalty_points"),
         "tests/test_search.py": defining("ranks"),
         "tests/e2e/test_search.py": defining("finds"),
         "tests/test_postgres.py": defining("locks"),
@@ -62,8 +64,8 @@ def shop(tmp_path_factory):
         ("The `pairing` matrix job in guest-libraries CI passes", ["Guest Libraries"], ["pairing"]),
         ("smoke-test (keccak) CI job passes", ["smoke-test"], ["keccak"]),
         ("CI Race Detection on this PR", ["Race Detection"], []),
-        ("The macOS/Ubuntu smoke-test jobs still pass", ["smoke-test"], ["macos", "ubuntu"]),
-        ("CI is green on `make races`", ["Guest Libraries / Race Detection"], []),
+        ("On this PR, sanity-check macOS/Ubuntu smoke-test jobs still pass", ["smoke-test"], ["macos", "ubuntu"]),
+        ("CI is green on `make races`", ["Race Detection"], []),
     ],
 )
 def test_checks_are_found_by_the_words_of_their_workflow(text, names, platforms, shop):
@@ -159,6 +161,9 @@ def test_no_warning_of_a_kind_is_proved_by_no_warning_at_all(shop):
         # Subjects
         "Search tests pass",
         "All 3 gift wrap tests pass",
+        "Gift wrap tests pass (3/3)",
+        "`test_wrap_gift` and `test_merges` tests pass",
+        "Loyalty points tests pass",
         "Billing and shipping tests pass",
         "The new billing tests pass",
         "Billing export tests pass",
@@ -206,6 +211,7 @@ def test_no_warning_of_a_kind_is_proved_by_no_warning_at_all(shop):
         "`pytest` passes (known failures fail loudly)",
         # Requirements
         "`pytest` passes (needs review)",
+        "`pytest` passes (requires Postgres)",
         "`pytest` passes (requires no Docker)",
         "`pytest` passes, and login requires a token",
         "`pytest` passes (requires Docker and returns 200)",

@@ -74,7 +74,12 @@ TABLE = Table(
             "Verify that `make lint` passes",
             place="lead",
         ),
-        Phrasing("(locally | local) [, | :]", unchanged, "Locally, `make lint` passes", place="lead"),
+        Phrasing(
+            "(locally | local) [, | :] | on this (pr | branch) ,",
+            unchanged,
+            "Locally, `make lint` passes",
+            place="lead",
+        ),
         Phrasing(
             "all (packages | crates) | (across | for | on | in | over) ([all | both | every] [the] (affected"
             " | <changed>) (packages | crates | modules | module | package | crate)"

@@ -82,7 +82,8 @@ def _why_skipped(state: ParseState, found: Captures) -> ParseState | None:
 def _requirement(state: ParseState, found: Captures) -> ParseState | None:
     """What a check needs may be lacking here: then a failure, or a test that is skipped, is a doubt."""
     clause, last = found["clause"], state.last
-    needs = [token for token in clause[1:3] if is_a_setting(token.text) or token.key in _NEEDED or "_" in token.text]
+    # Tests that are said to need Postgres or a GPU may fall back on something else, and pass.
+    needs = [token for token in clause[1:3] if token.key in _NEEDED - {"gpu"} or "_" in token.text]
     if state.link != "(" or not needs or not VOCABULARY.covers(_REQUIRES, clause) or "test" not in last.purposes:
         return None
     doubtful = last.but(is_doubtful=True).then(ExpectTests(skipped=0))

@@ -150,7 +150,8 @@ def _narrowed(state: ParseState, found: Captures) -> ParseState | None:
         return None if "n" in found or "new" in found else ci.doing(state, task, about)
     if last.kind == "command" and not last.task and (state.aside or (not last.judged and state.told_to_run)):
         return _counted(state, found) if _describes(state, found, f"{about} {task.replace('topic', '')}") else None
-    run = _of_each(state, task, [about, *found.get("others", ())], "n" in found) if "new" not in found else None
+    is_counted = "n" in found or "before_figure" in found
+    run = _of_each(state, task, [about, *found.get("others", ())], is_counted) if "new" not in found else None
     what = " ".join(filter(None, [found.get("new"), found.get("about"), found.get("noun")]))
     is_a_checks_name = what.endswith("check") or ("noun" not in found and re.search("[-_/]", about))
     may_be_in_ci = not run and "n" not in found and not state.told_to_run and is_a_checks_name
@@ -219,7 +220,9 @@ def _subject_matter(state: ParseState, found: Captures) -> ParseState | None:
         run = tests_of(state, found["names"]) if not last.about and last.task in ("test", "unit") else None
         return state.amend(last.running(run).but(task="", test=" ".join(found["names"]))) if run else None
     about = f"{last.about} {found['topics']}".strip()
-    if not last.narrow and (run := _of_each(state, last.task, [about], last.count is not None)):
+    if not last.narrow and (
+        run := _of_each(state, last.task, [about], last.count is not None or "before_figure" in found)
+    ):
         return state.amend(last.running(run).but(about=about, narrow=True))
     unknown = last.running(None, f"the item gives no command for the tests of “{found['topics']}”")
     return state.amend(unknown.but(about=about, narrow=True))
@@ -264,9 +267,13 @@ TABLE = Table(
         _row("built [the] <about=topics> [successfully]", _built, "Built the docs with `mkdocs build`"),
         _row(f"{ALL} doctests", _doctests, "All 12 doctests pass (`cargo test --doc`)"),
         _row("[the] <code> [script | task | target]", _script, "`lint` passes"),
-        _row(f"{ALL} ([<new>] <about=subject> | <new>) <noun=any_task>", _narrowed, "Python lint passes"),
         _row(
-            f"{ALL} <subjects> [jest | vitest] <task>",
+            f"{ALL} ([<new>] <about=subject> | <new>) <noun=any_task> [<before_figure>]",
+            _narrowed,
+            "Python lint passes",
+        ),
+        _row(
+            f"{ALL} <subjects> [jest | vitest] <task> [<before_figure>]",
             _sharing_its_noun,
             "Python and web tests pass",
         ),
@@ -276,7 +283,12 @@ TABLE = Table(
             "Unit tests pass for `prices.py`",
             after=("command",),
         ),
-        Phrasing("for [the] <topics>", _subject_matter, "Tests for rounding pass (`test_rounds`)", after=("command",)),
+        Phrasing(
+            "for [the] <topics> [<before_figure>]",
+            _subject_matter,
+            "Tests for rounding pass (`test_rounds`)",
+            after=("command",),
+        ),
         _row(
             f"{_THE} <about=topics> (<noun=compiling> [<well>] | <verdict>)",
             _with_verb,
