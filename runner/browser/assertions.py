@@ -7,13 +7,14 @@ from typing import Any, assert_never
 
 from pydantic import JsonValue
 
+from runner.browser.error_messages import errors_quoting
 from runner.browser.events import judge_event
 from runner.browser.locators import Matches, Purpose, find, listed, purpose_of, several, why_missing
 from runner.browser.page_reader import PageReader, Text, text_reading
 from runner.checks import assertions as expect
 from runner.checks.assertion import Assertion
 from runner.checks.comparing import compare
-from runner.checks.matcher import Want, as_text, weigh
+from runner.checks.matcher import Want, as_text, quote, weigh
 from runner.checks.matchers import MATCHERS
 from runner.checks.matching import has_phrase, surely_has, tidy
 from runner.checks.outcome import Outcome, StepFailed, StepOutcome
@@ -52,6 +53,7 @@ _EXPOSURES: dict[str, tuple[Outcome, str]] = {
     "covered": ("false", "is covered by another element"),
     "outside": ("false", "is outside the viewport"),
 }
+_READINGS = ("sure", "drawn")
 _COUNTS = {"exactly": ("equals", False), "at least": ("less", True), "at most": ("greater", True)}
 
 
@@ -150,7 +152,7 @@ async def explain(reader: PageReader, step: Assertion, found: Evaluation) -> str
     return f"{found.detail}; the closest is {context.quote(closest[0])}" if closest else found.detail
 
 
-def judge_text(text: Text, step: expect.ExpectText, subject: str) -> Evaluation:
+def judge_text(text: Text, step: expect.ExpectText, subject: str, typed: Sequence[str]) -> Evaluation:
     """The one rule for a phrase: in the page now, in a line that it showed for a moment, or in an alert box."""
     reading = text_reading(text, match_case=step.match_case)
     want = Want(step.text, match_case=step.match_case)
@@ -159,6 +161,10 @@ def judge_text(text: Text, step: expect.ExpectText, subject: str) -> Evaluation:
         return Evaluation("false", f'{subject} {"does not show" if step.shown else "shows"} "{step.text}"')
     if found.outcome != "ok" and text["obstacles"] and surely_has(text["written"], step.text, prose=True):
         return Evaluation(found.outcome, f'{subject} has "{step.text}", but it is {" or ".join(text["obstacles"])}')
+    if found.outcome == "ok" and step.shown and (errors := errors_quoting(text, step, typed)):
+        rest = {name: "\n".join(one for one in text[name].splitlines() if one not in errors) for name in _READINGS}
+        if not judge_text({**text, **rest}, step, subject, typed).holds:
+            return Evaluation("unproven", f'{subject} has "{step.text}" only in an error message: {quote(errors[0])}')
     return _evaluation(found)
 
 
@@ -170,12 +176,12 @@ async def _general(reader: PageReader, step: Expect) -> Evaluation:
 
 async def _text(reader: PageReader, step: expect.ExpectText) -> Evaluation:
     if not step.within:
-        return judge_text(await reader.page_text(step.text), step, reader.context.where)
-    options = {"typed": reader.action.typed, "hovering": reader.action.hovers}
+        return judge_text(await reader.page_text(step.text), step, reader.context.where, reader.action.typed)
+    options = {"typed": reader.action.typed, "hovering": reader.action.hovers, "for": step.text}
     found = await find(reader.context, step.within, "scope", "text", **options)
 
     def judge(text: Text) -> Evaluation:
-        seen = judge_text(text, step, str(step.within))
+        seen = judge_text(text, step, str(step.within), reader.action.typed)
         reads = f"; it reads {reader.context.quote(text['written'], 120)}" if seen.outcome == "false" else ""
         return replace(seen, detail=seen.detail + reads)
 

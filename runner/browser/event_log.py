@@ -82,8 +82,8 @@ class EventLog:
                 self._tab_asked_at = time.monotonic()
             case {"kind": "early click", "url": str(url)}:
                 self.early_clicks.append(Line("click", url))
-            case {"kind": "idle click"}:
-                self.idle_click_at, self.idle_click_left_field = time.monotonic(), bool(report.get("left"))
+            case {"kind": "idle click", "ago": int(ago) | float(ago)}:
+                self.idle_click_at, self.idle_click_left_field = time.monotonic() - ago / 1000, bool(report.get("left"))
             case {"kind": "lost script"}:
                 self.lacks_script = True
             case {"kind": "stream", "url": str(url)}:

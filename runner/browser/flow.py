@@ -9,7 +9,8 @@ from runner.browser.addresses import route_of
 from runner.browser.assertions import Evaluation, is_about_sight, look
 from runner.browser.catch_all import require_own_page
 from runner.browser.context import PageContext
-from runner.browser.idle_click import require_answered_click
+from runner.browser.error_messages import require_working_page
+from runner.browser.idle_click import require_answered_click, require_handled_click
 from runner.browser.leaving import require_same_on_leaving
 from runner.browser.locators import POLL_SECONDS
 from runner.browser.lookahead import Lookahead
@@ -20,6 +21,7 @@ from runner.browser.waiting import Expectations, Guard, look_before
 from runner.checks import actions as act
 from runner.checks import assertions as expect
 from runner.checks.assertion import Assertion
+from runner.checks.check import Step
 from runner.checks.outcome import Outcome, StepFailed
 from runner.checks.reading import Reading
 from runner.checks.source import Source
@@ -77,7 +79,10 @@ class Flow:
                 await settle(context, thorough=True)
             self._used_at = time.monotonic()
         before = await look_before(context, self.last, ahead, samples)
-        self.actions.append(await actions.perform(context, step, self.last))
+        is_needed = context.url and any(map(_needs_witness, ahead.later))
+        lines = tuple((await context.call("contents"))["lines"]) if is_needed else None
+        record = await actions.perform(context, step, self.last)
+        self.actions.append(replace(record, lines_before=record.lines_before or lines))
         self._expectations, self._held = Expectations(context, self.last, before, self._guard), []
         await self._expectations.settle(ahead)
 
@@ -100,6 +105,10 @@ class Flow:
             raise
         if ahead.check.kind_of(step) == "change":
             await require_answered_click(context, self.actions, step)
+        elif ahead.check.kind_of(step) == "kept" or _needs_witness(step):
+            await require_handled_click(context, self.last, step)
+        if _needs_witness(step):
+            await require_working_page(self.reader, step, ahead)
         self._held.append(step)
         if ahead.next_assertions or ahead.acts_again:
             return found
@@ -146,6 +155,13 @@ class Flow:
     def _was_used(self, url: str) -> bool:
         """The Check has acted on this very page, so it exists."""
         return any(action.provokes and action.url == url for action in self.actions)
+
+
+def _needs_witness(step: Step) -> bool:
+    """It proves a claim, and would hold on a page on which nothing works."""
+    if not isinstance(step, Assertion) or step.claim is None:
+        return False
+    return isinstance(step, expect.ExpectLoaded) or (step.is_absence and is_about_sight(step))
 
 
 def _is_about_address(step: Assertion) -> bool:

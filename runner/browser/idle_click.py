@@ -1,4 +1,4 @@
-"""A change after a click that the page did not answer may have another cause. js/press.js tells of such a click."""
+"""What holds after a click that the page did not answer says little of the button. js/press.js reports one."""
 
 import asyncio
 import time
@@ -23,6 +23,12 @@ async def require_answered_click(context: PageContext, actions: Sequence[ActionR
         return
     if cause := await _other_cause(context, actions, step):
         raise StepFailed("unproven", f"{step}, but {cause}: the click itself did nothing")
+
+
+async def require_handled_click(context: PageContext, action: ActionRecord, step: Assertion) -> None:
+    """For what held on, or stayed away. A button may decline to act, as on an empty form, but some code must run."""
+    if context.events.idle_click_at >= action.events_since and action.provokes and await context.call("wasUnhandled"):
+        raise StepFailed("unproven", f"{step}, but the click did nothing, and no code of the page handles it")
 
 
 async def _other_cause(context: PageContext, actions: Sequence[ActionRecord], step: Assertion) -> str:

@@ -166,7 +166,9 @@ class PageReader:
 
 def joined(texts: Sequence[Text]) -> Text:
     whole: dict[str, Any] = {name: "\n".join(text[name] for text in texts) for name in ("written", "sure", "drawn")}
-    return whole | {"obstacles": list(dict.fromkeys(one for text in texts for one in text["obstacles"]))}
+    return whole | {
+        name: list(dict.fromkeys(one for text in texts for one in text[name])) for name in ("obstacles", "errors")
+    }
 
 
 async def _saved(download: Download) -> Event:

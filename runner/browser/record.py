@@ -34,6 +34,8 @@ class ActionRecord:
     check_began: float = field(default_factory=time.monotonic)
     pointer: tuple[float, float] | None = None
     """Where a hover left it."""
+    lines_before: tuple[str, ...] | None = None
+    """What the page said just before, if an absence is yet to be proved."""
 
     def followed_by(self, step: act.Action, url: str, tab: Page, matched: Target | None = None) -> ActionRecord:
         now = time.monotonic()

@@ -13,6 +13,7 @@ _EXPORTS = {
     "cover": "exposureOf",
     "ink": "",
     "text": "pageText, sourceText",
+    "meaning": "contents",
     "names": "",
     "find": "noteComputed, matches, handles, revealers, similar",
     "facts": "read, condition, widths, outline",
@@ -20,7 +21,7 @@ _EXPORTS = {
     "marks": "legibleBoxes, markedBoxes",
     "describe": "describe, pathTo",
     "watch": "watch, inspectNow, isOnlyInNavigation",
-    "press": "hasEarlierTimerFired",
+    "press": "hasEarlierTimerFired, wasUnhandled",
     "scroll": "awaitsScrolling, startScrolling, scrollOn, scrollBack",
     "login": "loginForm, loginPart, besideLogin, complaints, signInLinks, offersSignIn",
 }

@@ -42,12 +42,13 @@ def sighted(
     for box in context.events.dialogs:
         if box.at >= since and not text_step.within:
             text = {"written": box.text, "sure": box.text, "drawn": box.text, "obstacles": []}
-            found = judge_text(text, text_step, f"the browser's {box.level} box")
+            found = judge_text(text, text_step, f"the browser's {box.level} box", action.typed)
             is_message = not is_typed and (box.level == "alert" or text_step.shown)
             looks.append(Look(box.at, box.at, replace(found, is_message=is_message), is_settled=False))
     for line in [] if only_dialogs else context.events.sightings:
         if line.at >= since and line.key == _key(text_step) and line.tab in (context.page, action.tab):
-            found = judge_text({"obstacles": [], **line.text}, text_step, str(text_step.within or context.where))
+            subject = str(text_step.within or context.where)
+            found = judge_text({"obstacles": [], **line.text}, text_step, subject, action.typed)
             found = replace(found, is_message=line.is_message and not is_typed)
             looks.append(Look(line.at, line.at, found, is_settled=False))
     return looks

@@ -33,13 +33,14 @@ for (const name of ["setTimeout", "setInterval"]) {
       if (!callbacks.has(source)) callbacks.set(source, { born: native.now(), asks: false });
       function tracked(...given) {
         lastFired = { source, at: native.now() };
-        noteFiring(since);
+        noteFiring(since, id);
         if (timers.delete(id)) spent.set(key, (spent.get(key) ?? 0) + Math.max(delay, LEAST_COST_MS));
         if (intervals.has(id)) intervals.set(id, { delay, source, since: native.now(), hasFired: true });
         return callback.apply(this, given);
       }
       const id = original.call(window, tracked, wait, ...rest);
       const since = native.now();
+      noteTimer(id, name === "setInterval");
       const cause = name === "setTimeout" && window.event?.type;
       timers.set(id, { delay, key, source, since, cause, fire: () => tracked.apply(window, rest) });
       if (name === "setInterval") intervals.set(id, { delay, source, since, hasFired: false });

@@ -65,3 +65,17 @@ function bubbleOf(field) {
 
 // A module fails as a whole, and without a word, if one of its imports does. A page does without an `async` script.
 addEventListener("error", ({ target }) => target.localName === "script" && !target.async && report("lost script"), true);
+
+// The boxes that may scroll by their own script, as a grid or a styled scroll bar does.
+const takesWheel = new WeakSet();
+// Those that capture at the window are not counted: they only watch, as Playwright's and the runner's own do.
+const clickListeners = new WeakMap();
+EventTarget.prototype.addEventListener = new Proxy(EventTarget.prototype.addEventListener, {
+  apply(original, target, given) {
+    const [[type, , options], owner] = [given, target ?? window];
+    if (type === "wheel" && !options?.passive && target instanceof Element) takesWheel.add(target);
+    const onlyWatches = owner === window && (options === true || options?.capture);
+    if (type === "click" && !onlyWatches) clickListeners.set(owner, (clickListeners.get(owner) ?? 0) + 1);
+    return original.apply(target, given);
+  },
+});

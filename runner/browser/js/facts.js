@@ -142,7 +142,7 @@ function besideText(element) {
 
 // "blank", "busy" while it shows little but a sign of loading, or "ready".
 function condition() {
-  const lines = visibleText(document.documentElement).written.split("\n").filter(Boolean);
+  const lines = linesOf(document.documentElement);
   const all = everything();
   const shown = (selector) => all.filter((element) => element.matches(selector) && isShown(element));
   const spinning = (element) => !element.hasAttribute("aria-valuenow") && !element.hasAttribute("value");

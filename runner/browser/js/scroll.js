@@ -14,15 +14,6 @@ IntersectionObserver.prototype.observe = function (element) {
   observed.add(element);
 };
 
-// The boxes that may scroll by their own script, as a grid or a styled scroll bar does.
-const takesWheel = new WeakSet();
-EventTarget.prototype.addEventListener = new Proxy(EventTarget.prototype.addEventListener, {
-  apply(original, target, given) {
-    if (given[0] === "wheel" && !given[2]?.passive && target instanceof Element) takesWheel.add(target);
-    return original.apply(target, given);
-  },
-});
-
 // On a map or a chart, the wheel zooms.
 function scrollsItself(element) {
   if (!(takesWheel.has(element) || element.onwheel) || SCROLLS.test(styleOf(element).overflowY)) return false;

@@ -152,6 +152,7 @@ function visibleText(root, { typed = [], careful = false, hovering = false, for:
       const nearby = wanted ? paintedTexts().near(centreOf(box)) : [];
       const isJumbled = nearby.some((other) => isOverprinted({ node, box }, other));
       sure = isJumbled ? obstacles.add("printed over other text") && GAP : legiblePart(node, box, obstacles);
+      if (wanted && isOldPrice(parentOf(node), root)) sure = obstacles.add("struck through, beside another price") && GAP;
     }
     add(node.data.replace(/\s+/g, " "), parentOf(node), sure.replace(/\s+/g, " "));
   };
@@ -187,7 +188,9 @@ function visibleText(root, { typed = [], careful = false, hovering = false, for:
   };
   if (root) visit(root);
   const lines = (all) => all.split(/[\n\v]/).map(tidy).filter(Boolean).join("\n");
-  return { written: lines(text.written), sure: lines(text.sure), drawn: lines(text.drawn), obstacles: [...obstacles] };
+  const [written, sure, drawn] = [text.written, text.sure, text.drawn].map(lines);
+  const errors = root && wanted && typed.length ? errorLines(root) : [];
+  return { written, sure, drawn, errors, obstacles: [...obstacles] };
 }
 
 function pageText(options) {
