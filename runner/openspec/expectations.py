@@ -1,6 +1,7 @@
 """Whether an assertion expects what the task's `#期望` states."""
 
 import re
+from collections.abc import Callable
 from typing import Literal
 
 from runner.checks.matching import has_phrase
@@ -42,6 +43,16 @@ _UNCOMPARED = re.compile(
 _PARTIAL = re.compile(r"\.to(?:HaveProperty|MatchObject|Contain\w*|Match)\((?:[0{}\[\], ]|\w+:)*\)$")
 # The value that is expected stands in for one that is missing, as in `cart.tax ?? 3`.
 _DEFAULT = re.compile(rf"(?:\?\?|\|\||\bor|\.get\([^(),]+,|\bgetattr\([^()]+,[^(),]+,) *({_LITERAL})\)")
+# How far a value may be off: as a distance, a share of the value, or the number of decimal places that must agree.
+_NUMBER = r"(-?\d*\.?\d+(?:e-?\d+)?)\s*[,)]"
+_TOLERANCES: list[tuple[str, Callable[[float, float], float]]] = [
+    (rf"\b(?:abs|abs_tol|atol|delta)={_NUMBER}", lambda given, _: given),
+    (rf"\babs\(.*\)(?: <=? |, |\.toBeLessThan\w*\(){_NUMBER}", lambda given, _: given),
+    (rf"\.(?:closeTo|approximately)\(.*, {_NUMBER}", lambda given, _: given),
+    (rf"(?:\b(?:rel|rel_tol|rtol)=|\bapprox\([^(),]+, ){_NUMBER}", lambda given, value: given * value),
+    (rf"(?:\.toBeCloseTo\(.*, |\bplaces=){_NUMBER}", lambda given, _: 10 ** min(-given, 99) / 2),
+]
+_FAIR_SHARE = 0.05
 _SYNONYMS = {"True": "true", "False": "false", "None": "null"}
 _UNTELLING = ("true", "false", "null", "undefined")
 
@@ -102,7 +113,19 @@ def admits_other_values(stated: str, assertion: str) -> bool:
     is_loose = _LOOSE.search(code) or (_UNCOMPARED.fullmatch(code) and not is_named)
     has_alternatives = len(values) == 1 and _ALTERNATIVES.search(code)
     is_weaker = (is_loose and not _EXACT.search(code)) or (_PARTIAL.search(code) and not is_named)
-    return bool(values & defaults or has_alternatives or (values and is_weaker))
+    is_too_wide = bool(values) and all(_tolerates_another(value, assertion) for value in values)
+    return bool(values & defaults or has_alternatives or is_too_wide or (values and is_weaker))
+
+
+def _tolerates_another(value: str, assertion: str) -> bool:
+    """A tolerance is for rounding, or for a few pixels. One that lets 4 pass for 3 is not."""
+    if not re.fullmatch(r"-?\d+(?:\.\d+)?", value):
+        return False
+    size, last_digit = abs(float(value)), 10 ** -len(value.partition(".")[2])
+    code = f"{' '.join(assertion.split())})"
+    is_the_limit = re.findall(_LITERAL, code) == [value]  # As in `abs(left - right) < 2`, for `#期望: [2]`.
+    found = (width(float(given), size) for pattern, width in _TOLERANCES for given in re.findall(pattern, code))
+    return not is_the_limit and any(width >= last_digit and width > _FAIR_SHARE * size for width in found)
 
 
 def _stated(stated: str) -> tuple[str, list[str]]:

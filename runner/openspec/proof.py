@@ -78,7 +78,7 @@ class Proof:
         return unproved
 
     def _found_only_as_part(self, task: Task, step: str, outcomes: Sequence[Outcome]) -> str | None:
-        """As "0 items" is in "30 items". Only pytest tells where a text was found."""
+        """As "0 items" is in "30 items". Playwright Test does not tell where a text was found."""
         for find in (find for outcome in outcomes for find in outcome.finds):
             place = self._sources.place_of(find.stack, step)
             is_own = not place or place.step == step or is_under(place.step, step) or is_under(step, place.step)

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -84,6 +85,17 @@ def read_vitest(report: str, root: Path) -> Iterator[Outcome]:
             else:
                 passed = test["status"] == "passed" and all(test["title"] != said for _, said in expected_to_fail)
                 yield Outcome(title, path, "passed" if passed else "skipped", task)
+
+
+def with_finds(outcomes: Sequence[Outcome], recorded: str) -> list[Outcome]:
+    """`recorded` has a line of JSON for each, from `vitest_hook.cjs`."""
+    finds = defaultdict(list)
+    for file, title, part, around in map(json.loads, filter(None, recorded.split("\n"))):
+        finds[Path(file), title].append(Find((), part, around))
+    return [
+        replace(each, finds=(*each.finds, *finds[each.file, each.title.rpartition(" › ")[2]])) if each.file else each
+        for each in outcomes
+    ]
 
 
 def read_playwright(report: str, root: Path) -> Iterator[Outcome]:

@@ -15,6 +15,7 @@ from runner.project.detect.node import package_at
 Runner = Literal["Vitest", "Playwright Test", "pytest"]
 
 _PLUGIN = "pr_test_runner_plugin"
+_HOOK = Path(__file__).with_name("vitest_hook.cjs")
 _PYTHON_TEST = re.compile(r"/(test_[^/]*|[^/]*_test)\.py$")
 _NODE_TEST = re.compile(r"\.(spec|test)\.[cm]?[jt]sx?$")
 _COMPUTED_TITLE = re.compile(r"""(?<![\w.])(?:it|test|(?:test\.)?describe)\(\s*(?:`\$\{|\w)|\)\(\s*["'`][$%]""")
@@ -79,7 +80,9 @@ class Suite:
         if self.runner == "Vitest":
             options = ["--reporter=default", "--reporter=json", f"--outputFile.json={report}", "--bail=0"]
             options += ["--coverage.enabled=false"]  # A batch would miss the limit that is set for all tests.
-            return shlex.join(options), {"NO_COLOR": "1"}
+            (folder / _HOOK.name).write_bytes(_HOOK.read_bytes())
+            preload = f'{env.get("NODE_OPTIONS", "")} --require "{folder / _HOOK.name}"'
+            return shlex.join(options), {"NO_COLOR": "1", "NODE_OPTIONS": preload.strip()}
         options = ["--reporter=list,json", "--retries=0", "--max-failures=0", "--pass-with-no-tests"]
         variables = dict.fromkeys(("PLAYWRIGHT_JSON_OUTPUT_FILE", "PLAYWRIGHT_JSON_OUTPUT_NAME"), str(report))
         return shlex.join([*options, f"--output={folder}/output"]), variables

@@ -12,7 +12,7 @@ from runner.checks.assertions import ExpectExit, ExpectTests
 from runner.checks.outcome import StepFailed
 from runner.errors import EnvironmentFault
 from runner.openspec import building
-from runner.openspec.reports import Outcome, deselected, read_playwright, read_pytest, read_vitest
+from runner.openspec.reports import Outcome, deselected, read_playwright, read_pytest, read_vitest, with_finds
 from runner.openspec.results import Finding
 from runner.openspec.suites import Selection, Suite
 from runner.shell.judge.command import judge_command
@@ -104,6 +104,8 @@ class Tester:
         try:
             report = read_unlinked(folder / "report", _MAX_REPORT_BYTES) or b""
             outcomes = list(_READERS[suite.runner](report.decode(errors="replace"), workspace.root.resolve()))
+            finds = read_unlinked(folder / "finds", _MAX_REPORT_BYTES) or b""
+            outcomes = with_finds(outcomes, finds.decode(errors="replace"))
         except (ValueError, LookupError, TypeError, ParseError):
             fault = workspace.environment.fault_in(command, done)
             raise fault or EnvironmentFault(f"it wrote no report: {done.output.last_lines(5)}") from None

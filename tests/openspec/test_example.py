@@ -15,8 +15,18 @@ FAULTY_CASES = """
   - [ ] 4.1.2 click
 - [ ] 4.2 no browser
 - [ ] 4.3 not imported
+- [ ] 4.4 found in another number
+  - [ ] 4.4.1 count #期望: ["0 items"]
+- [ ] 4.5 found as a whole
+  - [ ] 4.5.1 count #期望: ["0 items"]
 """
 FAULTY_TESTS = {
+    "tests/unit/cart-total/parts.spec.js": """
+        import { expect, it } from "vitest";
+        const label = (count) => `Cart: ${count} items`;
+        it("4.4 found in another number", () => expect(label(30)).toContain("0 items"));
+        it("4.5 found as a whole", () => expect(label(0)).toContain("0 items"));
+    """,
     "tests/unit/cart-total/unloadable.spec.js": "import './no-such-helper.js';",
     "tests/e2e/cart-total/unloadable.spec.js": "test('4.3 not imported', () => {});",
     "tests/e2e/cart-total/faulty.spec.js": """
@@ -48,9 +58,10 @@ def test_from_failing_to_passing(job):
     write(job.local({}).dir, FAULTY_TESTS)
     tasks.write_text(tasks.read_text() + FAULTY_CASES)
     outcome = job.call("change", "run", "ct")
-    assert outcome.results["counts"] == {"pass": 3, "fail": 5, "skip": 2, "test_defect": 3, "product_bug": 2}
+    assert outcome.results["counts"] == {"pass": 4, "fail": 5, "skip": 3, "test_defect": 3, "product_bug": 2}
     failed, blank = ([task for task, mark in marks(tasks).items() if mark == wanted] for wanted in "✗ ")
-    assert failed == ["1.1", "1.1.2", "1.1.2.2", "3.1", "3.1.3", "4.1", "4.1.2"] and blank == ["1.1.3", "4.2", "4.3"]
+    assert failed == ["1.1", "1.1.2", "1.1.2.2", "3.1", "3.1.3", "4.1", "4.1.2"]
+    assert blank == ["1.1.3", "4.2", "4.3", "4.4", "4.4.1"]
     assert [applied["batch"] for applied in outcome.results["applied"]] == ["state", "transition", "rest"]
     assert outcome.code == 1 and "tentative" not in outcome.stdout and "Reproduce: npx vitest run" in outcome.stdout
     assert marks(knowledge) == {"1.1": "✗", "3.1": "✗", "4.1": "✗"}
