@@ -67,6 +67,7 @@ class Evaluation:
     matched: Target | None = None
     is_message: bool = False
     """What was seen is a toast or the like, which is meant to go again."""
+    is_dialog: bool = False
 
     @property
     def holds(self) -> bool:

@@ -85,7 +85,10 @@ class BrowserSession:
                     await self._arrive(opens=isinstance(step, act.Open))
                 found = await (self._evaluate(step) if isinstance(step, Assertion) else self._act(step))
             seen = Observation(
-                step=step, note=redact(found.note), matched=found.matched and found.matched.map_text(redact)
+                step=step,
+                note=redact(found.note),
+                matched=found.matched and found.matched.map_text(redact),
+                passing="dialog" if found.is_dialog else "message" if found.is_message else "",
             )
         except StepFailed as failed:
             seen = Observation(step=step, outcome=failed.outcome, detail=redact(failed.detail), advice=failed.advice)

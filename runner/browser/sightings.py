@@ -44,7 +44,7 @@ def sighted(
             text = {"written": box.text, "sure": box.text, "drawn": box.text, "obstacles": []}
             found = judge_text(text, text_step, f"the browser's {box.level} box", action.typed)
             is_message = not is_typed and (box.level == "alert" or text_step.shown)
-            looks.append(Look(box.at, box.at, replace(found, is_message=is_message), is_settled=False))
+            looks.append(Look(box.at, box.at, replace(found, is_message=is_message, is_dialog=True), is_settled=False))
     for line in [] if only_dialogs else context.events.sightings:
         if line.at >= since and line.key == _key(text_step) and line.tab in (context.page, action.tab):
             subject = str(text_step.within or context.where)

@@ -108,9 +108,9 @@ class Expectations:
         if kind != "kept" and (need_not_last or ahead.acts_again):
             found = await self.wait_for(step, ahead)
             # The next action may need the toast, as "Undo" does.
-            need_not_last |= (
-                step.claim is None or found.is_message or any(one.found.is_message for one in self._sighted(step))
-            )
+            if any(one.found.is_message for one in self._sighted(step)):
+                found = replace(found, is_message=True)
+            need_not_last |= step.claim is None or found.is_message
         if found is None or (found.holds and not need_not_last):
             await self._watch(step, ahead, listen=kind == "kept")
             if kind == "kept":

@@ -38,6 +38,8 @@ class Observation(Data):
 
     Where it was chosen from several, `within` is its dialog, and `nth` its place among the visible matches there.
     """
+    passing: Literal["", "message", "dialog"] = ""
+    """What proved it need not have stayed: a toast or the like, or the browser's own box."""
     signed_in: bool = False
     """The runner signed in during this step, or began it with a session that it had kept."""
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 from typing import Literal
 
+from runner.browser.assertions import as_text_step
 from runner.browser.page_errors import NOTICES, UNASKED, WARNING
 from runner.browser.profile import DEVICES, Profile
 from runner.checks import actions as act
@@ -142,8 +143,26 @@ def _with_controls(check: Check, observations: Sequence[Observation]) -> list[tu
                 step = relative[1]
             elif seen and (control := _control(step, kind, seen, steps[at][0])):
                 steps.insert(at, (control, seen))
-        steps.append((step, seen))
+        at = len(steps)
+        if seen and seen.passing and isinstance(step, Assertion):
+            step = _as_passing(step, seen)
+            # The other assertions about its action wait for the network, and would outlast it.
+            while at and isinstance(steps[at - 1][0], Assertion) and not _must_precede(*steps[at - 1]):
+                at -= 1
+        steps.insert(at, (step, seen))
     return steps
+
+
+def _as_passing(step: Assertion, seen: Observation) -> Assertion:
+    if seen.passing == "dialog" and (said := as_text_step(step)):
+        shared = step.model_dump(include={"actor", "claim", "match_case", "within_seconds"})
+        return expect.ExpectEvent(event="dialog", name=expect.Comparison(contains=said.text), **shared)
+    return step.replace(transient=True)
+
+
+def _must_precede(step: Step, seen: Observation | None) -> bool:
+    """A later step may use the value that it keeps, or be a message that takes its place."""
+    return isinstance(step, Read) or bool(seen and seen.passing) or getattr(step, "transient", False)
 
 
 def _as_relative(step: Assertion, variable: str) -> tuple[Read, Expect] | None:

@@ -11,7 +11,8 @@ PAGE = """
 <label>Cover <input type=file onchange="say(files[0].name)"></label>
 <button onclick="add(who.value)">Add</button><button disabled>Add all</button>
 <button onclick="save()">Save</button><button onclick="say('Not saved')">Forget</button>
-<button>I’m sure</button>
+<button>I’m sure</button><button onclick="alert('Careful')">Warn</button>
+<button onclick="say('Copied'); fetch('/api/200?wait=0.4').then(() => say(''))">Copy</button>
 <a download=books.csv href="data:text/csv,title%0ATides">Export</a>
 <ul id=list></ul><p><output id=said style="color: #c00"></output></p><b id=total></b>
 <button onclick="fetch('/api/404'); console.error('Warning: old props')">Sync</button>
@@ -178,6 +179,17 @@ CASES = {
         - {do: expect, value: {of: page_loads}, expected: []}
         - {do: expect, value: {of: focus}, expected: Forget}
         - {do: expect_event, event: request, happened: false}
+        """,
+    ),
+    "a message that is gone once the network is quiet, and an alert box": (
+        ("say('Copied')", "say('Not copied')"),
+        """
+        - {do: open}
+        - {do: click, target: {name: Warn}}
+        - {do: expect_text, text: Careful}
+        - {do: click, target: {name: Copy}}
+        - {do: expect_text, text: Dune}
+        - {do: expect_text, text: Copied}
         """,
     ),
     "what the page takes back": (

@@ -32,6 +32,7 @@ RECIPES = {
     "audit": "@which noaudit && noaudit || echo 'noaudit is unavailable'",
     "stamp": "@echo $$(sed -n 1p RELEASE)",
     "stamp-if-there": "@cat RELEASE || echo dev\n\t./good",
+    "lint": "@echo clean",
     "lint-each": "find docs -name '*.rst' | xargs -r ./bad",
 }
 FILES = {
@@ -109,6 +110,11 @@ def test_status_zero_takes_work_that_was_done_and_could_fail(project, command, o
     seen = project.perform(Run(command=command), PASSES)
     assert seen.outcome == outcome, seen.detail
     assert detail in seen.detail
+
+
+def test_the_pass_of_a_check_that_only_prints_says_so(project):
+    seen = project.perform(Run(command="make lint"), PASSES)
+    assert seen.ok and "seems to run no tool" in seen.note
 
 
 CRASHES = {

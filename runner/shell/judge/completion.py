@@ -190,7 +190,7 @@ def _silently_idle(invocation: Invocation, ran: CommandResult) -> str | None:
     if invocation.program == "make" and (target := _shadowed_target(invocation, ran)):
         return f"`{target}` is a folder and not in `.PHONY`, so make takes it as up to date"
     work = [each for each in invocation.children if each.origin == "task" and not tools.is_chore(each)]
-    if _is_placeholder(invocation, ran):
+    if (said := _only_prints(invocation, ran)) is not None and not _ALL_IS_WELL.search(said):
         return f"`{invocation.line}` runs no tool, so it checked nothing"
     is_optional = bool(work) and all(each.call.conditional for each in work) and tools.is_named_as_check(invocation)
     if is_optional and not ran.own_words(ran.done.output.raw).strip():
@@ -204,17 +204,23 @@ def _silently_idle(invocation: Invocation, ran: CommandResult) -> str | None:
     return None
 
 
-def _is_placeholder(task: Invocation, ran: CommandResult) -> bool:
-    """A check that only prints. One that says all is well is believed: make may have steps that were not read."""
+def remark_on_stand_in(ran: CommandResult) -> str:
+    """A check that only prints that all is well is believed, since make may have steps that were not read."""
+    task = next((each for each in ran.direct if _only_prints(each, ran) is not None), None)
+    return f"`{task.line}` seems to run no tool, and only to print its result" if task else ""
+
+
+def _only_prints(task: Invocation, ran: CommandResult) -> str | None:
+    """The words of a check that does nothing else."""
     behind = list(flattened(task.children))
     if task.origin != "item" or not (behind and tools.is_named_as_check(task)):
-        return False
+        return None
     does_nothing = all(
         (tools.is_inert(each) or (each.children and tools.task_names(each))) and not each.call.writes for each in behind
     )
     said = " ".join(word for each in behind if not each.children for word in each.words[1:])
     is_all = set(ran.own_words(ran.done.output.text).split()) <= set(said.split()) or len(ran.invocations) > 1
-    return does_nothing and is_all and behind[0].origin == "task" and not _ALL_IS_WELL.search(said)
+    return said if does_nothing and is_all and behind[0].origin == "task" else None
 
 
 def _shadowed_target(make: Invocation, ran: CommandResult) -> str | None:

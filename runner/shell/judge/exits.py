@@ -13,6 +13,7 @@ from runner.shell.invocations import Invocation
 from runner.shell.judge.completion import (
     could_not_connect,
     quotes_output,
+    remark_on_stand_in,
     why_failure_is_hidden,
     why_idle,
     why_not_its_answer,
@@ -51,7 +52,7 @@ def judge_success(ran: CommandResult, claimed: Sequence[Assertion] = ()) -> Step
         return unproven(ran.ending(f"exit status 0, but {why}"))
     if ran.traced or any(quotes_output(each) or isinstance(each, ExpectResponse) for each in claimed):
         return StepOutcome()
-    return doubt_about_answers(ran) or StepOutcome()
+    return doubt_about_answers(ran) or StepOutcome(note=remark_on_stand_in(ran))
 
 
 def doubt_about_answers(ran: CommandResult) -> StepOutcome | None:
