@@ -3,8 +3,10 @@
 import re
 from collections.abc import Sequence
 
+from runner.browser.addresses import route_of
 from runner.browser.lookahead import Lookahead
 from runner.browser.page_reader import PageReader, Text
+from runner.browser.record import ActionRecord, Contents
 from runner.checks import conditions
 from runner.checks.assertion import Assertion
 from runner.checks.assertions import ExpectText
@@ -13,7 +15,7 @@ from runner.checks.outcome import StepFailed
 
 _FAILED = (
     r"could ?n[o']t|can ?not|can't|unable to|fail(?:ed|ure)|error (?:while |when )?\w+ing|(?:was|were) ?n[o']t \w+ed"
-    r"|no (?:\w+ ){1,2}(?:for|match(?:es|ing)?)|not found|does ?n[o']t exist"
+    r"|(?:no|0) (?:\w+ ){1,2}(?:for|match(?:es|ing)?)|not found|does ?n[o']t exist"
 )
 _REFUSED = (
     r"errors?|wrong|invalid|not (?:a |an )?(?:valid|allowed|available)|unavailable|unknown|required|duplicate|denied"
@@ -24,7 +26,9 @@ _COMPLAINT = re.compile(rf"\b(?:{_FAILED}|{_REFUSED})\b", re.IGNORECASE)
 _BREAKDOWN = re.compile(
     r"\W*(?:(?:(?:wh)?oops|sorry|error|\d{3})\W+)*(?:something (?:went|has gone) wrong"
     r"|(?:unexpected )?(?:application|internal server|server) error|(?:an )?(?:\w+ )?error (?:has )?occurred"
-    r"|(?:we )?(?:failed to|unable to|could ?n[o']t) (?:load|fetch)|error (?:loading|fetching))",
+    r"|(?:we )?(?:failed to|unable to|could ?n[o']t) (?:load|fetch)|error (?:loading|fetching)"
+    r"|(?:uncaught )?(?:type|reference|range)error: |traceback \(most recent"
+    r"|fatal error|unhandled (?:runtime )?(?:error|exception))",
     re.IGNORECASE,
 )
 _NO_SUCH_PAGE = re.compile(r"\W*(?:404\W+(?:page )?|page )not found", re.IGNORECASE)
@@ -64,28 +68,42 @@ def _is_name(phrase: str) -> bool:
 
 
 async def require_working_page(reader: PageReader, step: Assertion, ahead: Lookahead) -> None:
-    """`step` is an absence that has held. Everything is absent from an app that broke down, whatever its status."""
-    context, action, check = reader.context, reader.action, ahead.check
+    """`step` has held. It would on an app that broke down too, whatever the page's status."""
+    context, action = reader.context, reader.action
     page = await context.call("contents")
-    earlier = action.lines_before
-    if not (page["lines"] or page["parts"]):
-        names = [
-            getattr(step, "text", ""),
-            *(one.name for part in (step, action.step) if part for one in part.targets()),
-        ]
-        named = [tidy(name) for name in names if isinstance(name, str) and name.strip()]
-        if any(not any(has_phrase(tidy(line), name, ignore_case=True) for name in named) for line in earlier or ()):
-            raise StepFailed("unproven", f"{step}, but all of {context.where} went blank")
-    if check.allow_status or check.error_pages or any(isinstance(one, _FAULTS) for one in ahead.steps):
+    is_final = step.is_absence and not (step.transient or step.within_seconds or context.faults.holds_request)
+    if is_final and (loss := _loss(page, action, step)):
+        raise StepFailed("unproven", f"{step}, but {context.where} {loss}")
+    if ahead.check.allow_status or ahead.check.error_pages or any(isinstance(one, _FAULTS) for one in ahead.steps):
         return
-    content = [line for line in page["lines"] if line not in page["shared"]]
-    if action.provokes and earlier is not None:
-        new = [line for line in page["lines"] if line not in earlier]
-        signs = [line for line in new if _BREAKDOWN.match(tidy(line)) or _NO_SUCH_PAGE.match(line)]
-        # In any language: nothing is left but what is marked as an error.
-        signs += content if set(page["lines"]) <= set(page["errors"]) & set(new) else []
-    else:
-        signs = [line for line in content if len(content) <= _LINES_OF_AN_ERROR_SCREEN and _BREAKDOWN.match(tidy(line))]
+    signs = _signs_of_breakdown(page, action, context.url)
     meant = [*action.typed, *(one.text for one in ahead.steps if isinstance(one, ExpectText) and one.shown)]
-    if signs and not any(has_phrase(tidy(line), tidy(one), ignore_case=True) for line in signs for one in meant if one):
+    if signs and not any(has_phrase(line, tidy(one), ignore_case=True) for line in signs for one in meant if one):
         raise StepFailed("unproven", f"{step}, but {context.where} reports an error: {context.quote(signs[0])}")
+
+
+def _loss(page: Contents, action: ActionRecord, step: Assertion) -> str:
+    """How the page has lost more than the thing that was to go, with nothing in its place."""
+    if not (earlier := action.page_before) or not set(page["lines"]) <= set(earlier["lines"]):
+        return ""
+    names = [target.name for one in (step, action.step) if one for target in one.targets()]
+    names += [step.text] if isinstance(step, ExpectText) else []
+    lost = (line for line in earlier["lines"] if line not in page["lines"])
+    if all(any(has_phrase(line, tidy(name), ignore_case=True) for name in names if name) for line in lost):
+        return ""
+    if page["spinners"] > earlier["spinners"]:
+        return "shows a spinner in place of what it had"
+    return "" if page["lines"] or page["parts"] else "went blank"
+
+
+def _signs_of_breakdown(page: Contents, action: ActionRecord, url: str) -> list[str]:
+    """An error that the action brought, or one that is about all that the page has to say."""
+    content = [line for line in page["lines"] if line not in page["shared"]]
+    if len(content) > _LINES_OF_AN_ERROR_SCREEN and not (action.provokes and route_of(url) == route_of(action.url)):
+        return []  # Another page may be about errors, as a manual or a log is.
+    if not (action.provokes and action.page_before):
+        return [line for line in content if _BREAKDOWN.match(line)]
+    new = [line for line in page["lines"] if line not in action.page_before["lines"]]
+    if set(page["lines"]) <= set(page["errors"]) & set(new):  # This holds in any language.
+        return new
+    return [line for line in new if _BREAKDOWN.match(line) or _NO_SUCH_PAGE.match(line)]

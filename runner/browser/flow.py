@@ -21,11 +21,11 @@ from runner.browser.waiting import Expectations, Guard, look_before
 from runner.checks import actions as act
 from runner.checks import assertions as expect
 from runner.checks.assertion import Assertion
-from runner.checks.check import Step
 from runner.checks.outcome import Outcome, StepFailed
 from runner.checks.reading import Reading
 from runner.checks.source import Source
 from runner.checks.sources.url import Url
+from runner.checks.step import BaseStep
 from runner.checks.values import Expect
 
 
@@ -79,10 +79,10 @@ class Flow:
                 await settle(context, thorough=True)
             self._used_at = time.monotonic()
         before = await look_before(context, self.last, ahead, samples)
-        is_needed = context.url and any(map(_needs_witness, ahead.later))
-        lines = tuple((await context.call("contents"))["lines"]) if is_needed else None
+        is_needed = context.url and context.addresses.may_visit(context.url) and any(map(_needs_witness, ahead.later))
+        contents = await context.call("contents") if is_needed else None
         record = await actions.perform(context, step, self.last)
-        self.actions.append(replace(record, lines_before=record.lines_before or lines))
+        self.actions.append(replace(record, page_before=record.page_before or contents))
         self._expectations, self._held = Expectations(context, self.last, before, self._guard), []
         await self._expectations.settle(ahead)
 
@@ -107,7 +107,7 @@ class Flow:
             await require_answered_click(context, self.actions, step)
         elif ahead.check.kind_of(step) == "kept" or _needs_witness(step):
             await require_handled_click(context, self.last, step)
-        if _needs_witness(step):
+        if _needs_witness(step) and context.addresses.may_visit(context.url):
             await require_working_page(self.reader, step, ahead)
         self._held.append(step)
         if ahead.next_assertions or ahead.acts_again:
@@ -157,11 +157,12 @@ class Flow:
         return any(action.provokes and action.url == url for action in self.actions)
 
 
-def _needs_witness(step: Step) -> bool:
+def _needs_witness(step: BaseStep) -> bool:
     """It proves a claim, and would hold on a page on which nothing works."""
     if not isinstance(step, Assertion) or step.claim is None:
         return False
-    return isinstance(step, expect.ExpectLoaded) or (step.is_absence and is_about_sight(step))
+    is_url = isinstance(step, expect.ExpectPage) and step.of == "url"
+    return is_url or isinstance(step, expect.ExpectLoaded) or (step.is_absence and is_about_sight(step))
 
 
 def _is_about_address(step: Assertion) -> bool:

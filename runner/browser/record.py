@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import time
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from runner.checks import actions as act
 from runner.checks import conditions
@@ -13,6 +14,9 @@ from runner.checks.target import Target
 
 if TYPE_CHECKING:
     from playwright.async_api import Page
+
+Contents = Mapping[str, Any]
+"""As `contents` in js/meaning.js gives them."""
 
 
 @dataclass(frozen=True)
@@ -34,8 +38,8 @@ class ActionRecord:
     check_began: float = field(default_factory=time.monotonic)
     pointer: tuple[float, float] | None = None
     """Where a hover left it."""
-    lines_before: tuple[str, ...] | None = None
-    """What the page said just before, if an absence is yet to be proved."""
+    page_before: Contents | None = None
+    """Just before the action, if a later step needs to know that the page still works."""
 
     def followed_by(self, step: act.Action, url: str, tab: Page, matched: Target | None = None) -> ActionRecord:
         now = time.monotonic()

@@ -131,10 +131,13 @@ def _continues(text: str, found: re.Match[str]) -> bool:
 
 
 def _continues_in_prose(text: str, found: re.Match[str]) -> bool:
-    """Whether it is a part of a dotted name, such as a key that was not translated, or of a fraction: "1 / 5"."""
+    """Whether it is a part of a fraction, "1 / 5", or a name that was not filled in: "cart.title", "{{ title }}"."""
     before = text[max(0, found.start() - 4) : found.start() + 1]
     after = text[found.end() - 1 : found.end() + 4]
-    return bool(re.search(r"(?:[^\W\d]\.[a-z]|\d / \d)\Z", before) or re.match(r"[^\W\d]\.[a-z]|\d / \d", after))
+    is_variable = re.search(r"(?:\{\{ ?|[$%#]\{).\Z", before) and re.match(r". ?\}", after)
+    return bool(
+        is_variable or re.search(r"(?:[^\W\d]\.[a-z]|\d / \d)\Z", before) or re.match(r"[^\W\d]\.[a-z]|\d / \d", after)
+    )
 
 
 def _joins_digits(text: str, at: int) -> bool:

@@ -145,7 +145,7 @@ def _with_controls(check: Check, observations: Sequence[Observation]) -> list[tu
                 steps.insert(at, (control, seen))
         at = len(steps)
         if seen and seen.passing and isinstance(step, Assertion):
-            step = _as_passing(step, seen)
+            step = _as_dialog(step) if seen.passing == "dialog" else step.replace(transient=True)
             # The other assertions about its action wait for the network, and would outlast it.
             while at and isinstance(steps[at - 1][0], Assertion) and not _must_precede(*steps[at - 1]):
                 at -= 1
@@ -153,11 +153,10 @@ def _with_controls(check: Check, observations: Sequence[Observation]) -> list[tu
     return steps
 
 
-def _as_passing(step: Assertion, seen: Observation) -> Assertion:
-    if seen.passing == "dialog" and (said := as_text_step(step)):
-        shared = step.model_dump(include={"actor", "claim", "match_case", "within_seconds"})
-        return expect.ExpectEvent(event="dialog", name=expect.Comparison(contains=said.text), **shared)
-    return step.replace(transient=True)
+def _as_dialog(step: Assertion) -> expect.ExpectEvent:
+    said = as_text_step(step)
+    shared = step.model_dump(include={"actor", "claim", "match_case", "within_seconds"})
+    return expect.ExpectEvent(event="dialog", name=said and expect.Comparison(contains=said.text), **shared)
 
 
 def _must_precede(step: Step, seen: Observation | None) -> bool:

@@ -1,8 +1,9 @@
 """Pages on which a claim holds to the letter, and is not what a person would conclude."""
 
 from runner.checks.conditions import Stub
-from tests.browser.harness import Case, button, click, fill, lacks, on_load, shows, the
+from tests.browser.harness import Case, button, click, fill, lacks, on_load, shows, the, url_is
 
+SPINNER = "<style>@keyframes turn { to { rotate: 1turn } }</style><hr style='width:30px; animation: turn 1s infinite'>"
 RIPPLE = """save.addEventListener('%s', () => {
     const ripple = save.appendChild(document.createElement('span'));
     save.classList.add('pressed');
@@ -34,12 +35,17 @@ def test_nothing_disappears_from_an_app_that_broke_down(rig):
         return Case(expected, html, click("Save"), *then, lacks("Tea"), kind="change", **options)
 
     doubt, failed = "skip: … reports an error", "list.innerHTML = 'Failed to load items'"
+    lost_way = "history.pushState(0, '', '/thanks'); document.body.innerHTML = 'Page not found'"
     assert not rig.misjudged(
         blank=page("skip: … went blank", "document.body.innerHTML = ''"),
+        spins=page("skip: … a spinner", f"document.body.innerHTML = `{SPINNER}`"),
+        trace=page(doubt, "list.innerHTML = 'TypeError: rows is undefined'"),
+        no_route=Case(doubt, button(lost_way), click("Save"), url_is("/thanks"), kind="change"),
         list_lost=page(doubt, failed),
         marked=page(doubt, "document.body.innerHTML = '<div class=error-page>Etwas ist schiefgelaufen</div>'"),
         on_arrival=Case(doubt, "<nav>Shop</nav><h2>Oops! Something went wrong</h2>", lacks("Sold out")),
         empty_state=page("pass", "document.body.innerHTML = 'Nothing here yet'"),
+        manual=Case("pass", f"<h1>Unhandled errors</h1>{'<p>Read on' * 6}", lacks("Sold out")),
         red_notice=page("pass", "row.remove(); note.className = 'alert-danger'; note.append('Deleted')"),
         expected=page("pass", failed, shows("Failed to load")),
         injected=page("pass", f"post('/list').then(() => {failed})", first=[Stub(request="/list", status=500)]),

@@ -106,8 +106,11 @@ def test_prose_is_read_as_a_person_reads_it():
     assert outcomes(Reading("Not saved", prose=True), "Saved") == (DOUBT, DOUBT)
 
 
-@pytest.mark.parametrize(("text", "phrase"), [("welcome.title", "Welcome"), ("Step 2 / 4 done", "4 done")])
-def test_part_of_a_dotted_name_or_of_a_fraction_is_in_doubt_in_prose(text, phrase):
+@pytest.mark.parametrize(
+    ("text", "phrase"),
+    [("welcome.title", "Welcome"), ("Step 2 / 4 done", "4 done"), ("{{ welcome }}", "Welcome"), ("Hi ${Ada}", "Ada")],
+)
+def test_part_of_a_variable_or_of_a_fraction_is_in_doubt_in_prose(text, phrase):
     assert outcomes(Reading(text, prose=True), phrase) == (DOUBT, DOUBT)
 
 

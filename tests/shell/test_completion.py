@@ -33,6 +33,7 @@ RECIPES = {
     "stamp": "@echo $$(sed -n 1p RELEASE)",
     "stamp-if-there": "@cat RELEASE || echo dev\n\t./good",
     "lint": "@echo clean",
+    "types": "@./good && printf 'Found %s errors in 1 file' 2",
     "lint-each": "find docs -name '*.rst' | xargs -r ./bad",
 }
 FILES = {
@@ -99,6 +100,7 @@ def project(shared_checkout):
         ("git ls-files -z '*.sh' | xargs -0r -n1 sh -n", "ok", ""),
         ("echo a | xargs -r ./bad", "false", "123"),
         ("find . -name '*.pyc' | xargs -r rm && ./good", "ok", ""),
+        ("make types", "unproven", "tells of a failure"),
         ("./careless.sh", "unproven", "never started"),
         ("./gradlew -q test ran.xml", "ok", ""),
         ("./gradlew -q test idle.xml", "unproven", "skipped"),

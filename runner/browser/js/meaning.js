@@ -1,6 +1,7 @@
 // Styles that change what a text says: that of an error, and the line through a price that no longer holds.
 
-const ERROR_NAME = /^(?!.*:).*(error|danger|destructive|fail|invalid-feedback)/i; // Not a variant, as `hover:text-danger`.
+// A class with a colon, such as `invalid:text-danger`, applies only at times.
+const ERROR_NAME = /^(?!.*:).*(error|danger|destructive|fail|invalid-feedback)/i;
 const PRICE = /(?:\p{Sc}|\b[A-Z]{3}\b)\s?\d[\d.,]*|\d[\d.,]*\s?(?:\p{Sc}|\b[A-Z]{3}\b)/gu;
 const MOST_ERROR_LINES = 4;
 
@@ -45,8 +46,16 @@ function contents() {
     lines: linesOf(document.documentElement),
     shared: shared.flatMap(linesOf),
     errors: errorLines(document.documentElement),
+    spinners: spinners().length,
     parts: everything().filter((one) => one.matches(WORDLESS) && isShown(one)).length,
   };
+}
+
+// A dot that pulses to say "live" is smaller.
+function spinners() {
+  const endless = document.getAnimations().filter((one) => one.effect?.getTiming().iterations === Infinity);
+  const stands = (one) => one && !one.textContent.trim() && isShown(one) && one.getBoundingClientRect().width >= 14;
+  return endless.map((one) => one.effect.target).filter(stands);
 }
 
 function linesOf(element) {

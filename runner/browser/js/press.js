@@ -22,7 +22,7 @@ function isDecoration({ type, target, attributeName, addedNodes, removedNodes })
 }
 
 function looksOf(parts) {
-  const styles = (one) => one.style.cssText.replace(/--[^;]*;/g, "").trim();
+  const styles = (one) => (one.getAttribute("style") ?? "").replace(/--[^;]*;?/g, "").trim();
   return parts.map((one) => `${one.isConnected} ${[...one.classList]} ${styles(one)}`).join();
 }
 
@@ -50,10 +50,10 @@ function beginPress(event) {
   const button = event.composedPath().find(isButton);
   pressWatcher.disconnect();
   scriptWatcher.disconnect();
-  press = button && !button.matches("[popovertarget], [commandfor]") ? { button, timers: new Set(), decorations: 0 } : null;
-  if (!press) return;
-  press.parts = [button, ...button.querySelectorAll("*")];
-  press.looks = looksOf(press.parts);
+  press = null;
+  if (!button || button.matches("[popovertarget], [commandfor]")) return;
+  const parts = [button, ...button.querySelectorAll("*")];
+  press = { button, parts, looks: looksOf(parts), timers: new Set(), decorations: 0 };
   if (watched.size) inspectNow(); // What the pointer's arrival has shown is told before the click.
   for (const root of [document, ...shadowRoots]) pressWatcher.observe(root, CHANGES);
   scriptWatcher.observe({ type: "resource" });

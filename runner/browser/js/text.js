@@ -152,7 +152,8 @@ function visibleText(root, { typed = [], careful = false, hovering = false, for:
       const nearby = wanted ? paintedTexts().near(centreOf(box)) : [];
       const isJumbled = nearby.some((other) => isOverprinted({ node, box }, other));
       sure = isJumbled ? obstacles.add("printed over other text") && GAP : legiblePart(node, box, obstacles);
-      if (wanted && isOldPrice(parentOf(node), root)) sure = obstacles.add("struck through, beside another price") && GAP;
+      const isOld = wanted && isOldPrice(parentOf(node), root);
+      if (isOld) sure = obstacles.add("struck through, beside another price") && GAP;
     }
     add(node.data.replace(/\s+/g, " "), parentOf(node), sure.replace(/\s+/g, " "));
   };

@@ -18,7 +18,9 @@ _ERROR = re.compile(
     r"""|^\W*(?i:error|fatal): (?!0|none|null|false)|\blevel"?[=:] ?"?(?:error|fatal)\b"""
 )
 _RECOVERS = re.compile(r"\b(?:retr(?:y|ie)|again\b|fall(?:ing|s)? ?back|ignor|expected|instead\b|recover)", re.I)
-_COUNT_OF_FAILURES = re.compile(r"(?<![\w.])[1-9]\d* (?:\w+s )?failed\b|\b(?i:failed)[:=] ?[1-9]")
+_COUNT_OF_FAILURES = re.compile(
+    r"(?<![\w.])[1-9]\d* (?:\w+s )?failed\b|\b(?i:failed)[:=] ?[1-9]|^Found [1-9]\d* errors?\b(?!.*\bfixed)"
+)
 _GIVES_UP = re.compile(r"\W*(?:(?:could ?n[o']t|can(?:no|')t|unable to|failed to) |(?:[a-z]+ ){1,3}failed\b)", re.I)
 _FAILED_CHECK = re.compile(
     r"^\W{0,9}(?:FAIL(?:ED|URE)?\b(?!:? 0)|not ok\b)|^ *[✗✘❌]|\b[1-9]\d* (?:tests? )?(?:failed|failing|failures?)\b"
