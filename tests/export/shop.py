@@ -11,7 +11,7 @@ PAGE = """
 <label>Cover <input type=file onchange="say(files[0].name)"></label>
 <button onclick="add(who.value)">Add</button><button disabled>Add all</button>
 <button onclick="save()">Save</button><button onclick="say('Not saved')">Forget</button>
-<button>I’m sure</button><button onclick="alert('Careful')">Warn</button>
+<button onclick="say(1)">I’m sure</button><button onclick="alert('Careful')">Warn</button>
 <button onclick="say('Copied'); fetch('/api/200?wait=0.4').then(() => say(''))">Copy</button>
 <a download=books.csv href="data:text/csv,title%0ATides">Export</a>
 <ul id=list></ul><p><output id=said style="color: #c00"></output></p><b id=total></b>
