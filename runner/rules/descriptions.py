@@ -152,10 +152,12 @@ def _glosses(state: ParseState, clause: Sequence[Token]) -> bool:
     if not set(_FIGURE.findall(prose)) <= set(_FIGURE.findall(source)) or (_DENIES.search(prose) and not is_denied):
         return False
     known = set(spans.stems(source)) | _OF_ANY_TEST | (_REFUSING if _EXPECTS_AN_ERROR.search(source) else _ACCEPTING)
-    words = [word for word in telling_words(prose) if not word.isdecimal() and word not in ("no", "not", "e2e")]
-    if not all(_is_in(word, known, source) for word in words):
+    # "NaN" is found as it is written, and "rounding" by its stem.
+    words = telling_words(" ".join(token.text for token in clause if not _is_in(token.text, source)))
+    words = [word for word in words if not word.isdecimal() and word not in ("no", "not", "e2e")]
+    if not all(known.issuperset(spans.stems(word)) if spans.stems(word) else _is_in(word, source) for word in words):
         return False
-    if not set(spans.stems(" ".join(words))) - _OF_ANY_TEST:
+    if not set(spans.stems(" ".join(telling_words(prose)))) - _OF_ANY_TEST:
         return (is_begun or opens or bool(spans.stems(prose))) and not last.judged
     if _is_the_opposite(prose, title, is_begun):
         return False
@@ -163,9 +165,8 @@ def _glosses(state: ParseState, clause: Sequence[Token]) -> bool:
     return is_begun or (state.aside if last.judged else opens or state.link not in LISTING)
 
 
-def _is_in(word: str, stems: set[str], source: str) -> bool:
-    own = spans.stems(word)
-    return stems.issuperset(own) if own else bool(re.search(rf"(?i)(?<![a-z]){re.escape(word)}(?![a-z])", source))
+def _is_in(word: str, source: str) -> bool:
+    return re.search(rf"(?i)(?<![a-z]){re.escape(word)}(?![a-z])", source) is not None
 
 
 def _is_the_opposite(prose: str, title: str, is_begun: bool) -> bool:
