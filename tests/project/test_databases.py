@@ -128,7 +128,8 @@ def test_a_configured_migration_that_fails_stops_the_start(with_app):
     assert not caught.value.advice
 
 
-def test_rails_is_asked_where_its_database_is_in_a_way_that_leaves_it_empty_enough_to_seed(make_project, processes):
+def test_asking_rails_where_its_database_is_leaves_it_empty_enough_to_seed(make_project, processes, tmp_path):
+    write(tmp_path / "bin", dict.fromkeys(("ruby", "bundle"), "#!/bin/sh\n"))
     rails = """#!/bin/sh
         [ "$1" = db:prepare ] && [ ! -s db/dev.sqlite3 ] && touch db/seeded
         [ "$1" = db:version ] && touch db/dev.sqlite3 || echo schema_migrations > db/dev.sqlite3"""

@@ -152,7 +152,7 @@ def test_the_services_are_detected_and_the_written_config_says_the_same(make_pro
     files, expected = SHAPES[shape]
     project = make_project(files)
     assert outline(project) == expected
-    config = parse_config(as_config(project), "written").model_dump(exclude_defaults=True)
+    config = parse_config(as_config(project, find_services(project)), "written").model_dump(exclude_defaults=True)
     assert outline(make_project(files, **config)) == expected
 
 
