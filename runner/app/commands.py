@@ -16,7 +16,7 @@ from runner.project.detect.programs import LANGUAGES, MANIFESTS
 from runner.project.detect.python import web_app
 from runner.project.detect.start_up import serves, start_commands
 from runner.project.detect.stated_values import is_usable
-from runner.project.detect.task_runners import FILES
+from runner.project.detect.task_runners import FILES, RECIPE_RUNNERS
 from runner.project.detect.tasks import java_tool
 
 _WHERE_AND_HOW = re.compile(r" (?:--(?:host|port|bind)[= ]\S+|--reload|--debug|(?:[\d.]+:)?\d+(?!\S))")
@@ -76,7 +76,7 @@ def _server(project: Project, folder: str) -> Service | None:
     app, guess = web_app(project, folder), _python_app(project, folder)
     if not guess and _recipe(project, folder):
         return None
-    others = ("make", "just", "gunicorn", "flask", "fastapi") if guess else ()
+    others = (*RECIPE_RUNNERS, "gunicorn", "flask", "fastapi") if guess else ()
     for each in _instructed(project, folder):
         program = (each.command or "").split()[0]
         if (
@@ -175,7 +175,7 @@ def _rails(project: Project, folder: str) -> str | None:
 
 
 def _recipe(project: Project, folder: str) -> str | None:
-    for program in ("just", "make"):
+    for program in RECIPE_RUNNERS:
         recipes = project.scripts.recipes(program, project.first(folder, *FILES[program]))
         for name in (name for name in ("dev", "serve", "server", "run", "start") if name in recipes):
             # `make dev` as often installs the tools for development.

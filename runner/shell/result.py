@@ -135,6 +135,8 @@ class CommandResult:
             return text
         if any(each.program in ("npm", "pnpm", "yarn", "bun") for each in tasks):
             text = _ANNOUNCEMENT.sub("", text)
+        if any(each.program == "task" for each in tasks):
+            text = re.sub(r"(?m)^task: (?:\[|Task ).*\n", "", text)
         recipe = [" ".join(line.split()) for each in tasks for line in each.source.splitlines()]
         echoes = {form for line in recipe for form in (line, line.removesuffix(" || true")) if form}
         # Make echoes a line with its variables filled in, so only its beginning is known.

@@ -16,6 +16,7 @@ _NEVER_FAILS = re.compile(
 _PASS_TEXT_ON = names("tee cat tail head sed awk sort uniq cut tr column ts less wc")
 _AWAITS_A_SERVER = re.compile(r"\b(?:sleep|wait-on|wait-for|wait-port|curl|kill)|\$!")
 _ONLY_A_STATUS = re.compile(r"(?:test|\[|cmp) |[ef]?grep (?:.* )?-\w*q")
+_IGNORED = "`|| true`, a leading `-` or `ignore_error` drops its status"
 _STOPS_ON_ERROR = re.compile(r"errexit|(?<!\S)-[a-z]*e[a-z]*(?!\S)")
 
 
@@ -89,9 +90,11 @@ def _shell_options(parent: Invocation, project: Project) -> str:
     """The text that says how the shell of a task is started."""
     if parent.program in SHELLS:
         return " ".join(word for word in parent.words[1:] if " " not in word)
-    if parent.program not in ("make", "just") or not parent.children:
+    if parent.program not in ("make", "just", "task") or not parent.children:
         return ""
     text = project.text(parent.children[0].folder, *FILES[parent.program])
+    if parent.program == "task":
+        return "errexit" + " pipefail" * bool(re.search(r"^set:(?:.*|(?:\s+- \w+)*\s+- )pipefail", text, re.MULTILINE))
     lines = re.findall(r"^(?:SHELL|\.SHELLFLAGS|\.ONESHELL|set shell)\b.*", text, re.MULTILINE)
     if re.search(r"^\.IGNORE *: *$|^MAKEFLAGS\b.*[ =](?:-[a-z]*i[a-z]*|--ignore-errors)(?!\S)", text, re.MULTILINE):
         lines.append(".IGNORE")
@@ -108,7 +111,7 @@ def _how_lost(invocation: Invocation, siblings: Sequence[Invocation], options: s
     if _handles_failure(siblings) or "$?" in invocation.text:
         return ""
     if call.hidden_by == "||":
-        return "`|| true` or a leading `-` ignores its status" if _falls_back_to_success(invocation, siblings) else ""
+        return _IGNORED if _falls_back_to_success(invocation, siblings) else ""
     if call.hidden_by == "&":
         return "" if _AWAITS_A_SERVER.search(invocation.text) else "nobody waits for its status"
     if _STOPS_ON_ERROR.search(options) or call.hidden_by == "condition":

@@ -158,8 +158,11 @@ def is_named_as_tests(invocation: Invocation) -> bool:
 
 
 def is_named_as_check(invocation: Invocation) -> bool:
-    own_names = (*task_names(invocation), invocation.script)
-    return is_named_as_tests(invocation) or any(_NAMED_AS_CHECK.search(name) for name in own_names)
+    return any(map(is_name_of_check, (*task_names(invocation), invocation.script)))
+
+
+def is_name_of_check(name: str) -> bool:
+    return bool(_NAMED_AS_TESTS.search(name) or _NAMED_AS_CHECK.search(name))
 
 
 def is_plain_test_task(invocation: Invocation) -> bool:

@@ -53,6 +53,18 @@ MAKE = {
 JUST = {
     "justfile": "tool := 'ruff'\nalias l := lint\nlint dir='a:b': fmt\n  {{tool}} check\nfmt:\n  @ruff format --check\n"
 }
+TASK = {
+    "Taskfile.yml": """
+        includes: {web: {taskfile: web, dir: web}, shared: ./tools/tasks.yml}
+        vars: {PY: python3, SHA: {sh: git rev-parse HEAD}}
+        tasks:
+          gen: ./gen {{.SHA}}
+          default: [{task: test}]
+          test: {aliases: [t], deps: [gen], cmds: ["{{.PY}} -m pytest {{.CLI_ARGS}}", {cmd: ./x, ignore_error: true}]}
+        """,
+    "web/Taskfile.yaml": "tasks: {build: {deps: [':gen', css], cmd: vite build}, css: {dir: style, cmds: [sass]}}",
+    "tools/tasks.yml": "includes: {again: ./tasks.yml}\ntasks: {ship: git push}",
+}
 MISE = {
     "mise.toml": "[tasks]\nbuild = 'go build'\n[tasks.test]\ndepends = ['build']\nrun = ['go test']",
     "mise-tasks/db/up": "pg",
@@ -94,6 +106,7 @@ MISE = {
         ({"build.gradle.kts": ""}, "build", "gradle build"),
         (RUBY, "test", "bundle exec rspec"),
         (JUST, "format", "just fmt"),
+        (TASK, "test", "task test"),
         (MISE, "db:up", "mise run db:up"),
         ({".pre-commit-config.yaml": ""}, "pre-commit", "pre-commit run --all-files"),
         ({"Makefile": "docs:\r\n\tmkdocs serve\r\nlint:\r\n\truff\r\n"}, "docs", None),
@@ -155,6 +168,9 @@ def test_test_files_run_with_the_projects_runner(make_project, files, paths, exp
         (MAKE, "make -j 4 loop", ["make loop ${ARGS} || true"]),
         ({"sub/Makefile": "a:\r\n\tone\r\n"}, "CI=1 make -C sub a", ["one"]),
         (JUST, "just l", ["ruff format --check", "ruff check"]),
+        (TASK, "task", ["./gen ${SHA}", "python3 -m pytest", "./x || true"]),
+        (TASK, "task web:build", ["./gen ${SHA}", "cd web/style && sass", "cd web && vite build"]),
+        (TASK, "task shared:again:ship", ["git push"]),
         (MISE, "mise run test", ["go build", "go test"]),
         ({"package.json": package({"a": "one", "prea": "zero", "posta": "two"})}, "npm run a", ["zero", "one", "two"]),
         (WORKSPACE, "pnpm --filter web ship", ["vercel"]),
@@ -203,10 +219,11 @@ VALUES = st.recursive(
 @given(manifest=VALUES | st.dictionaries(KEYS, VALUES, min_size=3), text=st.text("ab :=\t\n$(){}\\#[]"))
 def test_malformed_manifests_yield_commands_or_nothing(make_project, manifest, text):
     files = dict.fromkeys(["package.json", "a/package.json", "pnpm-workspace.yaml"], json.dumps(manifest))
+    files["Taskfile.yml"] = json.dumps(dict.fromkeys(("tasks", "includes", "vars"), manifest))
     project = make_project(files | dict.fromkeys(["Makefile", "justfile", "mise.toml", "pyproject.toml"], text))
     commands = [run.command for name in ("test", "install", "a") if (run := project.task(name))]
     commands += filter(None, (service.command for service in find_services(project)))
-    for command in [*commands, "make", "just", "yarn test"]:
+    for command in [*commands, "make", "just", "task", "yarn test"]:
         assert command.strip()
         assert {need.home for need in needs.dependencies(project, project.scripts.calls(command, ""))} <= {"", "a"}
     assert all(pinned_tools(project, "a").values())

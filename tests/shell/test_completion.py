@@ -119,6 +119,39 @@ def test_the_pass_of_a_check_that_only_prints_says_so(project):
     assert seen.ok and "seems to run no tool" in seen.note
 
 
+TASKFILE = """
+    tasks:
+      gen: {sources: [schema], cmds: [./gen]}
+      lint: {sources: ["*.py"], cmds: [ruff check]}
+      windows: {platforms: [windows], cmds: [./sign]}
+      ci: {deps: [lint], cmds: [./audit]}
+      build: {deps: [gen], cmds: [./compile]}
+      careless: {ignore_error: true, cmds: [mypy ., ./audit]}
+      piped: mypy . | tee log
+      lines: {cmds: ["mypy .\\n./audit"]}
+    """
+
+
+@pytest.mark.parametrize(
+    ("name", "printed", "detail"),
+    [
+        ("lint", "task: [lint] ruff check", ""),
+        ("lint", 'task: Task "lint" is up to date', "only on a condition"),
+        ("windows", "", "only on a condition"),
+        ("ci", 'task: Task "lint" is up to date\ntask: [ci] ./audit', "`lint` only on a condition"),
+        ("build", 'task: Task "gen" is up to date\ntask: [build] ./compile', ""),
+        ("careless", "task: [careless] mypy .", "ignore"),
+        ("piped", "task: [piped] mypy . | tee log", "pipefail"),
+        ("lines", "task: [lines] mypy .\n./audit", ""),
+    ],
+)
+def test_a_task_of_a_taskfile_must_have_run_and_kept_its_status(tmp_path, name, printed, detail):
+    write(tmp_path, {"Taskfile.yml": TASKFILE})
+    project = Project(tmp_path, ["Taskfile.yml"], Config(), "")
+    seen = judged(result(f"task {name}", stderr=f"{printed}\n", project=project), PASSES)
+    assert seen.outcome == ("unproven" if detail else "ok") and detail in seen.detail
+
+
 CRASHES = {
     "python": 'Traceback (most recent call last):\n  File "cli.py", line 2\n    refuse("bad option")\nKeyError: 7\n',
     "node": 'cli.js:2\nrefuse("bad option")\n^\n\nTypeError: refuse is 7\n    at a (cli.js)\n    at b\n\nNode.js v22\n',

@@ -11,7 +11,7 @@ from runner.project.detect.facts import Project
 from runner.project.detect.files import join, parent
 from runner.project.detect.programs import MANIFESTS
 from runner.project.detect.scripts import Call
-from runner.project.detect.task_runners import FILES
+from runner.project.detect.task_runners import FILES, RECIPE_RUNNERS
 from runner.system.shell_syntax import calls_in
 
 _GUIDE = re.compile(
@@ -70,9 +70,10 @@ def guide_paths(project: Project) -> list[str]:
 def other_instructions(project: Project) -> list[Instruction]:
     """Those of recipes, of the browser tests' own server, and then those for production."""
     found = []
-    for folder in project.folders_with(*FILES["make"], *FILES["just"], "package.json", "Dockerfile", "Procfile"):
+    with_recipes = (name for program in RECIPE_RUNNERS for name in FILES[program])
+    for folder in project.folders_with(*with_recipes, "package.json", "Dockerfile", "Procfile"):
         lines: list[tuple[str, str]] = []
-        for program in ("just", "make"):
+        for program in RECIPE_RUNNERS:
             path = project.first(folder, *FILES[program])
             recipes = project.scripts.recipes(program, path)
             lines += [(path or "", f"{program} {name}") for name in _SERVING_RECIPES if name in recipes]
@@ -165,7 +166,7 @@ def _placed(project: Project, instruction: Instruction, start: str) -> Instructi
     files = [word for word in words[:2] if word.endswith((".py", ".js", ".sh"))]
     if words[0] in ("npm", "pnpm", "yarn", "bun"):
         files = ["package.json"]
-    elif words[0] in ("make", "just"):
+    elif words[0] in RECIPE_RUNNERS:
         files = list(FILES[words[0]])
     elif words[0] in ("flask", "uvicorn", "gunicorn"):
         files = list(MANIFESTS["python"]) * (not project.nearest(instruction.folder, *MANIFESTS["python"]))

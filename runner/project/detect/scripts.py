@@ -13,7 +13,7 @@ from runner.system import shell_syntax
 
 _FOLDER_OPTIONS = ("-C", "--dir", "--cwd", "--prefix", "--directory", "--project", "--working-directory")
 _MEMBER_OPTIONS = ("--filter", "-F", "--workspace")
-_FILE_OPTIONS = ("-f", "--file", "--justfile")
+_FILE_OPTIONS = ("-f", "--file", "--justfile", "--taskfile")
 _CONCURRENTLY_OPTIONS = (
     "-n",
     "--names",
@@ -105,7 +105,7 @@ class Scripts:
             return []
         recipes = self.recipes(call.program, path)
         names = [name for name in given.plain if "=" not in name and not name.isdigit()]
-        folder = {"make": given.folder, "just": parent(path)}.get(call.program)
+        folder = {"make": given.folder, "just": parent(path), "task": parent(path)}.get(call.program)
         if folder is None:
             folder, names = mise_folder(path), names[1:] if names[:1] in (["run"], ["r"]) else names[:1]
         else:

@@ -12,6 +12,7 @@ from runner.project.detect.instructions import Instruction, all_instructions, gu
 from runner.project.detect.node import MANAGERS, Package
 from runner.project.detect.python import python_at
 from runner.project.detect.scripts import Call
+from runner.project.detect.task_runners import RECIPE_RUNNERS
 
 LISTENS = re.compile(
     r"\.listen\(|\b(serve|new [\w.]*Server|\w*(WSGI|Web|HTTP)Server|serve_forever|run_simple|run_app"
@@ -188,7 +189,7 @@ def _calls(project: Project, instruction: Instruction) -> list[Call]:
 
 
 def _spelled_out(project: Project, step: Instruction) -> Iterator[Instruction]:
-    if step.call.program not in ("make", "just"):
+    if step.call.program not in RECIPE_RUNNERS:
         yield step
         return
     for call in _calls(project, step)[1:]:

@@ -1,6 +1,7 @@
-"""The tasks of make, just and mise, read from their files without running them."""
+"""The tasks of make, just, mise and Task, read from their files without running them."""
 
 import re
+import shlex
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
@@ -11,26 +12,34 @@ FILES = {
     "mise": MISE_FILES,
     "just": ("justfile", "Justfile", ".justfile"),
     "make": ("GNUmakefile", "makefile", "Makefile"),
+    "task": tuple(f"{first}askfile{dist}.{end}" for dist in ("", ".dist") for end in ("yml", "yaml") for first in "Tt"),
 }
+RECIPE_RUNNERS = ("just", "task", "make")
+"""They take a recipe's name as their first argument."""
 _MISE_FOLDERS = ("mise-tasks", ".mise-tasks", "mise/tasks", ".mise/tasks", ".config/mise/tasks")
 _MAKE_VARIABLE = re.compile(r"(?:export\s+|override\s+)?([\w.-]+)\s*(\?|:{0,2}|\+)=\s*(.*)")
 _MAKE_RULE = re.compile(r"([^\s:=#][^:=#]*)::?(?!=)([^;#]*)(?:;(.*))?")
 _JUST_VARIABLE = re.compile(r"(?:export\s+)?([\w-]+)\s*:=\s*[\"'](.*)[\"']")
 _JUST_ALIAS = re.compile(r"alias\s+([\w-]+)\s*:=\s*([\w-]+)")
 _JUST_RECIPE = re.compile(r"""@?([\w-]+)(?:"[^"]*"|'[^']*'|[^:"'])*:(?!=)([^#]*)""")
-_LONGEST_LINE = 20_000
+_LONGEST_LINE, _DEEPEST_INCLUDE = 20_000, 3
+_TASK_CONDITIONS = ("status", "sources", "platforms", "if")
 
 
 @dataclass
 class Recipe:
     needs: list[str] = field(default_factory=list)
     lines: list[str] = field(default_factory=list)
+    is_conditional: bool = False
+    """Task may leave it out, and succeed."""
 
 
 def read_recipes(tree: Tree, program: str, path: str) -> dict[str, Recipe]:
-    """The tasks that one file defines. The first is the one that make and just run by default."""
+    """The tasks that one file defines. The first is the one that runs if none is named."""
     if program == "mise":
         return _mise(tree, path)
+    if program == "task":
+        return _taskfile(tree, path)
     text = tree.read(path) or ""
     if program == "just":
         return _just(text)
@@ -119,6 +128,42 @@ def _mise(tree: Tree, path: str) -> dict[str, Recipe]:
         recipes[name] = Recipe([need.partition(" ")[0] for need in needs], lines)
         recipes |= {alias: Recipe(needs=[name]) for alias in strings(given.get("alias"))}
     return recipes
+
+
+def _taskfile(tree: Tree, path: str, prefix: str = "", folder: str = "", depth: int = 0) -> dict[str, Recipe]:
+    """`folder` is where its commands run, from the folder of the outermost file."""
+    recipes: dict[str, Recipe] = {}
+    for name, task in tree.table(path, "tasks").items():
+        given = task if isinstance(task, dict) else {"cmds": task}
+        variables = tree.table(path, "vars") | tree.table(path, "tasks", name, "vars") | {"CLI_ARGS": ""}
+        known = {key: str(value) for key, value in variables.items() if not isinstance(value, dict | list)}
+        fill = _filler(r"\{\{ *\.(\w+) *\}\}", known)
+        steps = [*_entries(given.get("deps"), "task"), *_entries(given.get("cmds") or given.get("cmd"), "cmd")]
+        needs = [fill(need) for step in steps for need in strings(step.get("task"))]
+        place = join(folder, "".join(strings(given.get("dir"))))
+        move = f"cd {shlex.quote(place)} && " if place and "{{" not in place else ""
+        recipes[prefix + name] = Recipe(
+            [need[1:] if need.startswith(":") else prefix + need for need in needs],
+            [
+                move + fill(line).strip() + " || true" * bool(step.get("ignore_error") or given.get("ignore_error"))
+                for step in steps
+                for line in strings(step.get("cmd"))
+            ],
+            is_conditional=any(key in each for each in (given, *steps) for key in _TASK_CONDITIONS),
+        )
+        recipes |= {prefix + alias: Recipe(needs=[prefix + name]) for alias in strings(given.get("aliases"))}
+    for name, include in tree.table(path, "includes").items() if depth < _DEEPEST_INCLUDE else ():
+        given = include if isinstance(include, dict) else {"taskfile": include}
+        target = join(parent(path), "".join(strings(given.get("taskfile"))))
+        inner = prefix if given.get("flatten") else f"{prefix}{name}:"
+        place = join(folder, "".join(strings(given.get("dir"))))
+        recipes |= _taskfile(tree, tree.first(target, *FILES["task"]) or target, inner, place, depth + 1)
+    return {"default": recipes["default"]} | recipes if "default" in recipes else recipes
+
+
+def _entries(value: object, key: str) -> list[dict[str, object]]:
+    """In a Taskfile, a string is short for a table with this one key."""
+    return [each if isinstance(each, dict) else {key: each} for each in (value if isinstance(value, list) else [value])]
 
 
 def _filler(reference: str, variables: dict[str, str]) -> Callable[[str], str]:

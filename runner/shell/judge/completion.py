@@ -12,7 +12,7 @@ from runner.checks.reading import Reading
 from runner.checks.sources.output import Output
 from runner.checks.values import Expect
 from runner.http.judge import is_about_absence
-from runner.project.detect.task_runners import FILES
+from runner.project.detect.task_runners import FILES, needed
 from runner.shell import tools
 from runner.shell.crashes import crash_in, never_started
 from runner.shell.invocations import Invocation, flattened
@@ -189,6 +189,8 @@ def _silently_idle(invocation: Invocation, ran: CommandResult) -> str | None:
         return f"`{invocation.line}` found no such script"
     if invocation.program == "make" and (target := _shadowed_target(invocation, ran)):
         return f"`{target}` is a folder and not in `.PHONY`, so make takes it as up to date"
+    if invocation.program == "task" and (name := _left_out_by_task(invocation, ran)):
+        return f"Task runs `{name}` only on a condition, and nothing shows that it did"
     work = [each for each in invocation.children if each.origin == "task" and not tools.is_chore(each)]
     if (said := _only_prints(invocation, ran)) is not None and not _ALL_IS_WELL.search(said):
         return f"`{invocation.line}` runs no tool, so it checked nothing"
@@ -221,6 +223,18 @@ def _only_prints(task: Invocation, ran: CommandResult) -> str | None:
     said = " ".join(word for each in behind if not each.children for word in each.words[1:])
     is_all = set(ran.own_words(ran.done.output.text).split()) <= set(said.split()) or len(ran.invocations) > 1
     return said if does_nothing and is_all and behind[0].origin == "task" else None
+
+
+def _left_out_by_task(task: Invocation, ran: CommandResult) -> str | None:
+    """One that was asked for, or a check that it needs. An install or a generator may well be up to date."""
+    recipes = ran.project.scripts.recipes("task", ran.project.nearest(task.folder, *FILES["task"]))
+    asked, output = tools.task_names(task) or ["default"], ran.done.output.text
+    for name in needed(recipes, asked):
+        if recipes[name].is_conditional and (name in asked or tools.is_name_of_check(name)):
+            is_silent = f"task: [{name}]" not in output and not ran.own_words(output).strip()
+            if is_silent or f'Task "{name}" is up to date' in output:
+                return name
+    return None
 
 
 def _shadowed_target(make: Invocation, ran: CommandResult) -> str | None:
