@@ -112,6 +112,10 @@ class Topic:
         return bool(self.task or self.loose)
 
     @property
+    def is_every_hook(self) -> bool:
+        return self.task == "pre-commit" or self.tool in _HOOK_FILES
+
+    @property
     def uses_a_page(self) -> bool:
         """It does more than say who looks at a page, or on what screen."""
         return self.kind == "page" and not self.is_setting and any(entry.step.do != "emulate" for entry in self.steps)

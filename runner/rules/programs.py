@@ -158,6 +158,11 @@ KEYWORDS = names("""import require from return def class const let var type use 
 
 PLATFORMS = names("linux ubuntu macos mac windows darwin arm64 amd64 x86_64 ios android safari firefox")
 LEVELS = names("unit integration e2e")
+LEFT_OUT = re.compile(
+    r"(?i)\bnot \([^)]*\)|(?:(?<![a-z])(?:not|no|non|skip|without|disable|exclude|ignore|deselect|invert)[-_= ]+|!)\S+"
+    r"|\S+=(?:0|false|off|no)\b|(?<!\S)#.*"
+)
+"""What a command names in order to leave it out, as in `-m "not postgres"`."""
 
 
 def languages_run_by(script: str) -> set[str]:
@@ -171,8 +176,9 @@ def _parts(text: str) -> set[str]:
 
 def other_level(words: str, command: str) -> bool:
     """Whether the command is for unit tests, say, and the words are about end-to-end ones."""
-    runs = _parts(command) & LEVELS
-    return bool(runs and _parts(words) & LEVELS - runs)
+    runs = _parts(LEFT_OUT.sub(" ", command)) & LEVELS
+    left_out = (_parts(command) & LEVELS) - runs
+    return bool(_parts(words) & (LEVELS - runs if runs else left_out))
 
 
 def purposes(command: str, *, surely: bool = False) -> set[str]:

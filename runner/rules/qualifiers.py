@@ -9,6 +9,7 @@ import re
 import sys
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import pairwise
 from typing import Literal
 
 from runner.checks.actions import Open, Request, Run
@@ -17,6 +18,7 @@ from runner.rules import evidence, spans
 from runner.rules.parse_state import LISTING, ParseState, Topic
 from runner.rules.programs import (
     LANGUAGES,
+    LEFT_OUT,
     LEVELS,
     PLATFORMS,
     TOOLS,
@@ -86,11 +88,6 @@ _ENDING = re.compile(r"(?<=\w{3})(?:ing|er|i?ed|i?e|l?y|(?<=[ts])ion|ment)$")
 _SHORT_FORMS = {"pg": "postgres", "postgresql": "postgres", "db": "database", "cov": "coverage", "prod": "production"}
 _SHORT_FORMS |= dict.fromkeys(("no", "non", "never", "without", "doesn't", "don't", "isn't", "can't", "cannot"), "not")
 _SHORT_FORMS |= {"authentication": "auth", "configuration": "config", "a11y": "accessibility", "py": "python"}
-_LEFT_OUT = re.compile(
-    r"(?i)\bnot \([^)]*\)|(?:(?<![a-z])(?:not|no|non|skip|without|disable|exclude|ignore|deselect|invert)[-_= ]+|!)\S+"
-    r"|\S+=(?:0|false|off|no)\b|(?<!\S)#.*"
-)
-"""What a command names in order to leave it out, as in `-m "not postgres"`."""
 _SETTINGS = PLATFORMS | names("""postgres mysql sqlite mariadb redis mongo mongodb docker kubernetes gpu cuda chrome
     webkit live real remote online offline staging production release debug race parallel twice repeated idempotent""")
 """Where or how tests run. A test that only mentions one of these does not show that it ran so."""
@@ -147,7 +144,9 @@ def telling_words(text: str) -> list[str]:
 
 def unshown(words: Sequence[str], topic: Topic, state: ParseState, also: str = "") -> list[str]:
     shown = _shown_by(topic, state, "subject") | _stems_in(also)
-    return [word for word in words if _stem(word) not in shown]
+    # The item may write `deadcode` as two words.
+    joined = {word for pair in pairwise(words) if _stem("".join(pair)) in shown for word in pair}
+    return [word for word in words if _stem(word) not in shown and word not in joined]
 
 
 def stems_of(text: str) -> set[str]:
@@ -201,7 +200,7 @@ def _is_a_name(word: str, topic: Topic, state: ParseState, place: Place, areas_a
     if place in _OF_ONE_COMMAND and word in _steps_of(topic, state):
         return True
     return (word in TOOLS or bool(runs_hooks and not is_a_setting(word))) and _stem(word) in map(
-        _stem, _words(_LEFT_OUT.sub(" ", script))
+        _stem, _words(LEFT_OUT.sub(" ", script))
     )
 
 
@@ -245,7 +244,7 @@ def _shown_by(topic: Topic, state: ParseState, place: Place) -> set[str]:
         match step:
             # In "Invalid: `acme load invalid.json`" the label is the only hint of how the command should end.
             case Run() if topic.judged or topic.purposes or place in (*_OF_ONE_COMMAND, "condition"):
-                texts += [step.folder, _LEFT_OUT.sub(" ", step.command), *state.variables]
+                texts += [step.folder, LEFT_OUT.sub(" ", step.command), *state.variables]
                 texts += evidence.packages_behind(step, state.project) if place in _OF_ONE_COMMAND else []
             case Run():
                 texts += [step.folder, spans.program_of(step.command)]

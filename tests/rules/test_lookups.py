@@ -36,7 +36,8 @@ def defining(*names):
 def shop(tmp_path_factory):
     files = {
         "pytest.ini": "",
-        "Makefile": "style:\n\truff check .\n",
+        "Makefile": "style:\n\truff check .\nwheel-slim:\n\t./pack\nchecks: style deadcode\ndeadcode:\n\t./unused\n",
+        ".pre-commit-config.yaml": "repos:\n  - repo: local\n    hooks:\n      - id: mypy\n",
         "Dockerfile": "",
         "pyproject.toml": '[project]\ndependencies = ["httpx"]\n',
         ".github/workflows/guest.yml": WORKFLOW,
@@ -65,6 +66,7 @@ def shop(tmp_path_factory):
         ("smoke-test (keccak) CI job passes", ["smoke-test"], ["keccak"]),
         ("CI Race Detection on this PR", ["Race Detection"], []),
         ("On this PR, sanity-check macOS/Ubuntu smoke-test jobs still pass", ["smoke-test"], ["macos", "ubuntu"]),
+        ("The CLA check is green on the PR", ["cla"], []),
         ("CI is green on `make races`", ["Race Detection"], []),
     ],
 )
@@ -114,6 +116,14 @@ def test_tests_are_found_by_their_subject_or_a_pattern(text, paths, shop):
         ("`tools/sync.py`: all validations passed", ["python3 tools/sync.py"]),
         ("Docker image builds successfully", ["docker build ."]),
         ("`make style` passes (touched files)", ["make style"]),
+        ("make wheel-slim succeeds", ["make wheel-slim"]),
+        ("`make checks` is clean (style, dead code)", ["make checks"]),
+        ("`from shop.cart import Cart` works", ["python3 -c 'from shop.cart import Cart'"]),
+        ("All pre-commit hooks pass (mypy)", ["pre-commit run --all-files"]),
+        ("Pre-commit hooks pass (`ruff check tools`)", ["pre-commit run --all-files", "ruff check tools"]),
+        ("`pytest tests` — `test_merges`", ["pytest tests", "python3 -m pytest tests/test_cart.py::test_merges"]),
+        ("Unit suite: `pytest --ignore=tests/e2e` — 6 passed", ["pytest --ignore=tests/e2e"]),
+        ("E2E tests pass (`pytest --ignore=tests/e2e`)", ["python3 -m pytest tests/e2e", "pytest --ignore=tests/e2e"]),
         ("`pytest -q` passes against the bumped httpx", ["pytest -q"]),
         ("`pytest -q` passes without the removed retry helper", ["pytest -q"]),
     ],
@@ -158,6 +168,7 @@ def test_no_warning_of_a_kind_is_proved_by_no_warning_at_all(shop):
         "CI Race Detection is skipped",
         "CI Race Detection disabled",
         "The Race Detection job",
+        "Login passes on this PR",
         # Subjects
         "Search tests pass",
         "All 3 gift wrap tests pass",
@@ -182,6 +193,10 @@ def test_no_warning_of_a_kind_is_proved_by_no_warning_at_all(shop):
         "`tests/billing/test_*.py` pass on Windows",
         # Scripts
         "`rules.py` passes",
+        "make wheel-fat succeeds",
+        "`make checks` is clean (style, dead links)",
+        "`import shop`",
+        "`import shop` is fast",
         "`sync.py` passes",
         "`check_links.py`",
         "`check_links.py` passes on the staging site",

@@ -11,8 +11,9 @@ from runner.rules.jobs import check_named, checks_described, jobs_running
 from runner.rules.parse_state import LISTING, ParseState, Phrasing, SourcedStep, Table, Topic, unchanged
 from runner.rules.patterns import Captures
 from runner.rules.phrasings.commands import add_command
+from runner.rules.phrasings.task_commands import run_of
 from runner.rules.programs import PLATFORMS, purposes
-from runner.rules.qualifiers import KINDS
+from runner.rules.qualifiers import KINDS, PLAIN
 from runner.rules.terms import TASKS, VOCABULARY
 from runner.rules.tokens import spelt, tokenise
 
@@ -140,6 +141,13 @@ def _in_ci(state: ParseState, _: Captures) -> ParseState | None:
     return read
 
 
+def _on_the_pull_request(state: ParseState, found: Captures) -> ParseState | None:
+    """A check that nothing in the project runs is one that an app reports, so no workflow has its name."""
+    name = found["topic"].lower()
+    is_the_projects = name in PLAIN or run_of(state, "topic", name) or check_named(state.project, f"{name} check", name)
+    return None if is_the_projects else state.add(checks(name).but(judged=True))
+
+
 def _green(state: ParseState, _: Captures) -> ParseState:
     return state.amend_all(lambda topic: topic.but(judged=True))
 
@@ -229,6 +237,12 @@ TABLE = Table(
             place="start",
         ),
         Phrasing("(in | on | via) [the] [pr] <ci>", _in_ci, "Tests pass in CI", after=("command",)),
+        Phrasing(
+            "[the] <topic> check [<adverb>]* [<be>] <passes> on (this | the) (pr | pull request)",
+            _on_the_pull_request,
+            "The DCO check passes on this PR",
+            place="start",
+        ),
         Phrasing(
             "[<adverb>]* [<be> | runs | run | completes | turns | goes | go | runs [<here>] and] [all | fully]"
             " (<passes> | clean | successfully | happy) [<well>] | completes",

@@ -93,6 +93,8 @@ def _spelling_out(state: ParseState, given: Topic) -> ParseState | None:
     does = given.purposes
     covered = [task for task in named if not does or not task.purposes or does & task.purposes]
     covered = [task for task in covered if not other_level(task.task, given.command)]
+    # A linter or the like is one hook of several.
+    covered = [task for task in covered if not (task.is_every_hook and does) or "pre-commit" in does]
     if not covered and (len(named) > 1 or state.last.task not in _MEANT_LOOSELY):
         return None
     covered = covered or list(named)
@@ -123,7 +125,7 @@ def _command(state: ParseState, found: Captures) -> ParseState | None:
     if is_doubtful and state.aside and "test" in purposes(last.task) and state.project.test_named(command):
         return None  # It is a test's title.
     is_bare = "called" not in found and "strict" not in found
-    if is_bare and command in ALONE and state.aside and not last.named:
+    if is_bare and command in ALONE and state.aside and (not last.named or last.is_every_hook):
         if command in state.script(last).split()[1:]:
             return state  # "`npm run check` — oxlint clean" says what that command does.
         if state.link in ASIDES and not last.judged and purposes(command) & last.purposes:
@@ -202,6 +204,14 @@ def _passes(state: ParseState, found: Captures) -> ParseState | None:
     return added and added.expect()
 
 
+def _import(state: ParseState, found: Captures) -> ParseState | None:
+    is_python = re.fullmatch(r"(?:from \w[\w.]* )?import \w[\w.]*(?:, \w[\w.]*)*", found["code"])
+    if not is_python or not any(file.endswith(".py") for file in state.project.under(state.folder)):
+        return None
+    added = add_command(state, f"python3 -c {shlex.quote(found['code'])}")
+    return added and added.amend(added.last.but(offered=False))
+
+
 def _via(state: ParseState, found: Captures) -> ParseState | None:
     """On its own, "tested with `acme sync`" does not say what was looked for."""
     is_a_check = state.link and purposes(found["code"]) - {"install"}
@@ -225,6 +235,7 @@ TABLE = Table(
         Phrasing(
             f"[<whole>] <unquoted> [<strict>] {_CALLED}", _command, "cargo test --workspace passes", place="start"
         ),
+        Phrasing("<code>", _import, "`from prices import RATE` works", place="start"),
         Phrasing(
             "[[the] code | it | [all] (files | changes)] (passes | pass | passed) <code>",
             _passes,

@@ -98,7 +98,9 @@ def _does(state: ParseState, found: Captures) -> ParseState | None:
     does, verb = state.last.purposes, found["doing"]
     is_listed = bool(state.link) and state.link not in ASIDES
     if verb in ("works", "runs", "ran"):
-        is_a_check = does - {"install"} or re.search(r" --(?:help|version)$| -c .import [\w., ]+.$", state.last.command)
+        is_a_check = does - {"install"} or re.search(
+            r" --(?:help|version)$| -c .(?:import|from) [\w., ]+.$", state.last.command
+        )
         ends_well = found.get("well") in ("successfully", "cleanly", "clean", "green")
         fits = bool(is_a_check or ends_well) and not (state.last.judged or is_listed)
     elif verb == "resolves":
@@ -164,7 +166,7 @@ def _prints(state: ParseState, found: Captures) -> ParseState | None:
 def _gives(state: ParseState, found: Captures) -> ParseState | None:
     text = found.get("exact", "")
     is_command = spans.likelihood(text, state.project, state.folder) == "surely"
-    is_command = is_command or ("test" in state.last.purposes and spans.is_test_file(text))
+    is_command |= "test" in state.last.purposes and (spans.is_test_file(text) or spans.is_test_name(text))
     if state.link not in ("→", "—") or is_command or spans.has_placeholder(text):
         return None
     return _prints(state, found)

@@ -36,6 +36,8 @@ def run_of(state: ParseState, task: str, about: str) -> Run | None:
         return project.task(about, state.folder) if task in ("lint", "topic") else None
     if about in ALONE and (task == "topic" or purposes(about) & purposes(task)):
         return tool_run(state, about)
+    if task == "topic" and re.fullmatch(r"(?:make|just|task) [\w.:-]+", about):  # A command, without its backticks.
+        return Run(command=about, folder=state.folder) if project.expand(about.split(), state.folder) else None
     if task == "topic":
         return project.task(about, state.folder) if "-" in about and purposes(about) else None
     spellings = [joint.join(pair) for pair in ((task, about), (about, task)) for joint in ":-_"]
