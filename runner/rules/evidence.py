@@ -34,6 +34,17 @@ def packages_behind(run: Run, project: Project) -> list[str]:
     return packages + [project.packages[word] for word in run.command.split() if word in project.packages]
 
 
+def leaves_projects_out(run: Run, project: Project) -> bool:
+    """Go stops at the next module, and Cargo takes only the top crate or the default members unless told."""
+    if run.command.startswith("go "):
+        return len(project.folders_with("go.mod")) > 1
+    if not run.command.startswith("cargo ") or {"--workspace", "--all", "fmt"} & set(run.command.split()):
+        return False
+    manifest = project.nearest(run.folder, "Cargo.toml")
+    is_narrowed = project.table(manifest, "package") or project.value(manifest, "workspace", "default-members")
+    return bool(is_narrowed and project.value(manifest, "workspace", "members"))
+
+
 def steps_behind(run: Run, project: Project) -> list[str]:
     """The programs that a script calls, and the other scripts and targets that it needs."""
     names = []

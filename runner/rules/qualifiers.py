@@ -179,6 +179,8 @@ def _is_a_name(word: str, topic: Topic, state: ParseState, place: Place, areas_a
         is_counted = any(entry.step.do == "expect_tests" for entry in topic.steps)
         if word in LEVELS - {topic.task, "unit"} or word in ("new", "added") or (word in AREAS and is_counted):
             return False
+    if word in ("workspace", "crates") and topic.run and evidence.leaves_projects_out(topic.run, state.project):
+        return False
     if word in AREAS:
         return areas_are_names and place != "condition"
     if word in _SIGNED_OUT:

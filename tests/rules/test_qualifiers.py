@@ -47,7 +47,7 @@ def last_of(markdown, project):
 def test_a_condition_changes_the_check_or_leaves_it_unfinished(form, project):
     chosen = random.Random(form)
     for example in chosen.sample(EXAMPLES, 20):
-        markdown = form.format(example, chosen.choice(CONDITIONS))
+        markdown = form.format(example, chosen.choice([each for each in CONDITIONS if each not in example]))
         qualified = last_of(markdown, project)
         assert not qualified.complete or meaning(qualified) != meaning(read(example, project)), markdown
 

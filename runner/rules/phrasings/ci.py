@@ -36,7 +36,13 @@ def doing(state: ParseState, task: str, about: str = "") -> ParseState | None:
     """CI's checks include this task. What `about` says, such as "Windows" or "Go", must be in a check's name."""
     if task not in get_args(CiTask):
         return None
-    return state.amend(requiring(state.last, tasks=[task], platforms=about.lower().split()))
+    last, wanted = state.last, {"tasks": [task], "platforms": about.lower().split()}
+    is_of_all = not any(isinstance(one.step, ExpectCi) and (one.step.names or one.step.tasks) for one in last.steps)
+    if is_of_all and last.judged and state.aside:
+        # "CI is green (lint, tests)" may be about those two alone, so another check that fails is a doubt.
+        part = requiring(checks(), **wanted).but(judged=True)
+        return state.but(topics=(*state.topics[:-1], part, last.but(is_doubtful=True)))
+    return state.amend(requiring(last, **wanted))
 
 
 def _all(state: ParseState, found: Captures) -> ParseState | None:

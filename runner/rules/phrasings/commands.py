@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import sys
 
 from runner.checks.actions import Run
 from runner.project.detect.files import parent, relative
@@ -205,8 +206,11 @@ def _passes(state: ParseState, found: Captures) -> ParseState | None:
 
 
 def _import(state: ParseState, found: Captures) -> ParseState | None:
-    is_python = re.fullmatch(r"(?:from \w[\w.]* )?import \w[\w.]*(?:, \w[\w.]*)*", found["code"])
-    if not is_python or not any(file.endswith(".py") for file in state.project.under(state.folder)):
+    """Of the project's own module. `import os` is a claim about the project only if that is an interpreter."""
+    module = re.fullmatch(r"(?:from|import) (\w+)[\w.]*(?: import \w+(?:, \w+)*)?", found["code"])
+    if not module or module[1] in sys.stdlib_module_names:
+        return None
+    if not (state.project.find(f"{module[1]}/__init__.py") or state.project.find(f"{module[1]}.py")):
         return None
     added = add_command(state, f"python3 -c {shlex.quote(found['code'])}")
     return added and added.amend(added.last.but(offered=False))

@@ -13,6 +13,8 @@ from runner.rules.patterns import MAX_REPEATS, Captures
 from runner.rules.programs import ALONE, LANGUAGES, languages_run_by, purposes
 
 _MANIFESTS = ("package.json", "pyproject.toml", "Cargo.toml", "go.mod", "Gemfile", "Makefile", "pom.xml", "mix.exs")
+_SAMPLES = re.compile(r"(?:^|/)_*(?:fixtures?|testdata|vendor|third_party|templates?)_*(?:/|$)")
+"""The projects in these are data, and often named after the feature that they are for."""
 _GRADLE_TASKS = {"detekt": "detekt", "ktlint": "ktlintCheck"}
 
 
@@ -88,6 +90,7 @@ def folder_named(state: ParseState, name: str, *, surely: bool = False) -> str |
         return None
     path = name.rstrip("/")
     folders = [found for found in state.project.find(path) if found not in state.project.files]
+    folders = [folder for folder in folders if "/" in path or not _SAMPLES.search(parent(folder))]
     projects = [folder for folder in folders if state.project.first(folder, *_MANIFESTS)]
     projects = projects or [at for package, at in state.project.packages.items() if package.endswith(f"/{path}")]
     if path in folders or len(folders) == 1 or len(projects) == 1:

@@ -2,7 +2,7 @@
 
 import re
 
-from runner.rules import spans
+from runner.rules import evidence, spans
 from runner.rules.parse_state import ParseState, Phrasing, Table, unchanged
 from runner.rules.patterns import Captures
 from runner.rules.phrasings.outcomes import succeeds
@@ -17,8 +17,7 @@ def _remark(state: ParseState, _: Captures) -> ParseState | None:
 
 
 def _everywhere(state: ParseState, _: Captures) -> ParseState | None:
-    """A Go command stops at the next module."""
-    return None if state.last.command.startswith("go ") and len(state.project.folders_with("go.mod")) > 1 else state
+    return None if state.last.run and evidence.leaves_projects_out(state.last.run, state.project) else state
 
 
 def _as_they_are(state: ParseState, _: Captures) -> ParseState | None:
