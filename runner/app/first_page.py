@@ -28,7 +28,8 @@ async def first_page_problem(project: Project, service: Service, origin: str) ->
             for _ in range(_MOST_REDIRECTS):
                 if page.next_request and page.next_request.url.netloc == own:
                     page = await client.send(page.next_request)
-            if page.is_server_error or (page.status_code == 404 and _has_pages(project, service)):
+            is_refused = page.status_code == 400 or (page.status_code == 404 and _has_pages(project, service))
+            if page.is_server_error or is_refused:
                 return f"it started, but {page.url.path} answered {page.status_code}"
             files = (page.url.join(address) for address in _Files(page.text).addresses) if page.is_success else ()
             for url in [url for url in files if url.netloc == own][:_MOST_FILES]:

@@ -64,6 +64,11 @@ def _exact(tokens: Sequence[Token], at: int) -> Iterator[tuple[int, str]]:
     return ((end, text) for end, text in _text(tokens, at) if not spans.has_placeholder(text))
 
 
+def _caption(tokens: Sequence[Token], at: int) -> Iterator[tuple[int, str]]:
+    """Of a control, whose own text often ends in dots: "Search…", "Save as..."."""
+    return ((end, text) for end, text in _text(tokens, at) if not spans.has_placeholder(text.rstrip(".…")))
+
+
 def _jargon(token: Token) -> str | None:
     parts = re.split("[+/]|-(?=wide)", (token.key or token.text).replace("pre-push", "prepush"))
     return token.text if token.kind in ("word", "code") and PLAIN.issuperset(parts) else None
@@ -313,6 +318,7 @@ SLOTS: dict[str, Slot] = {
     "literal": single(_literal),
     "text": _text,
     "exact": _exact,
+    "caption": _caption,
     "route": single(spans.route_in),
     "path": single(spans.path_in),
     "unquoted": spans.unquoted_commands,

@@ -69,9 +69,10 @@ def plain_name(tokens: Sequence[Token], at: int) -> Iterator[tuple[int, str]]:
 
 def target_slot(vocabulary: Vocabulary, *, unquoted: bool = False) -> Slot:
     """An unquoted name will do to act on. Where it is to be seen, it may be a description and not the text."""
+    pattern = _NAMED.replace("<exact>", "<exact=caption>") if unquoted else _NAMED
 
     def find(tokens: Sequence[Token], at: int) -> Iterator[tuple[int, Target]]:
-        for end, found in vocabulary.matches(_NAMED, tokens, at):
+        for end, found in vocabulary.matches(pattern, tokens, at):
             if (unquoted or "plain" not in found) and (target := _target(found)):
                 yield end, target
 

@@ -138,6 +138,44 @@ def test_asking_rails_where_its_database_is_leaves_it_empty_enough_to_seed(make_
     assert (project.root / "db/seeded").exists()
 
 
+CHOOSES_ITS_DATABASE = """\
+    import sqlite3
+    drivers = ["pg", "mysql2"]
+    try:
+        return 200, sqlite3.connect(os.environ["DB_FILE"]).execute("SELECT name FROM teas").fetchone()[0]
+    except sqlite3.Error:
+        return 200, "Sorry"
+"""
+MIGRATE = """\
+import os, sqlite3
+sqlite3.connect(os.environ["DB_FILE"]).executescript("CREATE TABLE teas (name); INSERT INTO teas VALUES ('green')")
+"""
+
+
+@pytest.mark.parametrize(
+    ("file", "host", "is_new", "shown"),
+    [
+        ("shop.sqlite", "localhost", True, "green"),
+        ("var/shop", "localhost", True, "green"),
+        ("var/shop", "localhost", False, "Sorry"),
+        ("shop.sqlite", "db.shop.invalid", True, "Sorry"),
+    ],
+)
+def test_a_sqlite_file_that_the_app_opens_is_migrated_if_it_is_new(with_app, tmp_path, file, host, is_new, shown):
+    files = {
+        "app.py": server(CHOOSES_ITS_DATABASE),
+        "migrate.py": MIGRATE,
+        "package.json": package(dev="python3 app.py", migrate="python3 migrate.py"),
+        ".env.example": f"DB_HOST={host}\nDB_FILE={file}",
+        "var/.keep": "",
+    }
+    write(tmp_path / "checkout", files)
+    if not is_new:
+        with contextlib.closing(sqlite3.connect(tmp_path / "checkout" / file)) as mine:
+            mine.execute("CREATE TABLE mine (x)")
+    assert with_app(files, text, server={"port": free_port()}) == shown
+
+
 def test_a_blank_database_url_is_filled_with_a_file_outside_the_checkout(make_project, processes):
     project = make_project({"requirements.txt": "SQLAlchemy", ".env.example": "DATABASE_URL="})
     env = asyncio.run(Environment(project, processes).ready("python3 --version"))

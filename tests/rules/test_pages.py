@@ -167,6 +167,8 @@ def test_lines_go_on_from_each_other(project):
 @pytest.mark.parametrize(
     ("line", "expected"),
     [
+        ('Fill "Search notes..." with "tea"', [Fill(target=named("Search notes..."), value="tea")]),
+        ('Click "Save as…"', [Click(target=named("Save as…"))]),
         ('Fill "Staff id" with $email', [Fill(target=named("Staff id"), value="$email")]),
         ("type `$password` into the password field", [Fill(target=named("password"), value="$password")]),
         ("Click Next", [Click(target=named("Next"))]),

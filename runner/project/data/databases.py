@@ -17,7 +17,9 @@ from runner.project.detect.databases import (
     DatabaseNeed,
     blank_sqlite_urls,
     database_needs,
+    names_a_remote_database,
     project_folders,
+    unmarked_sqlite_files,
     uses_sqlite,
 )
 from runner.project.detect.facts import Project
@@ -84,7 +86,7 @@ class Databases:
                 await server.start()
             return
         self._has_started = True
-        self.sqlite.note_foreign()
+        self.sqlite.note_foreign(unmarked_sqlite_files(self._project))
         for need in database_needs(self._project, self._config.start):
             if self._config.start is None and (source := self._giver(need)):
                 log.info("Using the %s that %s gives", _SERVERS[need.kind].title, source)
@@ -157,11 +159,22 @@ class Databases:
         self.problems = [problem for problem in self.problems if problem not in self._failed_steps]
         self._failed, self._failed_steps, self.unmigrated = [], [], []
 
-    def learn_from(self, error: str) -> bool:
-        """Whether the app's error shows that a database which was left alone is a SQLite file of the runner's."""
-        is_news = bool(self.unmigrated) and not self._is_known_as_own and "no such table" in error
-        self._is_known_as_own |= is_news and bool(self.sqlite.own()) and not self.sqlite.foreign
-        return is_news and self._is_known_as_own
+    def was_left_by_mistake(self, output: str) -> bool:
+        """Whether a database that was left alone turns out to be a new SQLite file, which the app finds unmigrated."""
+        if not self.unmigrated or self._is_known_as_own or self.sqlite.foreign or not self.sqlite.own():
+            return False
+        if "no such table" in output:
+            return True
+        # An empty file may also be a cache, beside the database that the migrations are for.
+        environ = self._processes.env | self._project.config.env
+        is_elsewhere = (names_a_remote_database(self._project, each.folder, environ) for each in self.unmigrated)
+        return not self.sqlite.filled() and self.are_all_own and not any(is_elsewhere)
+
+    def learn_from(self, output: str) -> bool:
+        """Whether the next start will migrate what this one did not."""
+        is_news = self.was_left_by_mistake(output)
+        self._is_known_as_own |= is_news
+        return is_news
 
     def _note_failure(self, command: str, done: Completed) -> None:
         if not done.ok:

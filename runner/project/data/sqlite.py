@@ -3,13 +3,13 @@
 import contextlib
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from runner.system.links import read_unlinked, rewrite_unlinked
 from runner.system.processes import Processes
 
-_ENDINGS = (".db", ".sqlite", ".sqlite3")
+_ENDINGS = (".db", ".sqlite", ".sqlite3", ".db3")
 _DEEPEST = 5
 _SKIPPED = ("node_modules", "venv", "__pycache__", "target", "vendor")
 _HIDDEN_DATA = (".data", ".wrangler")
@@ -25,6 +25,7 @@ for source, target in zip(sys.argv[1::2], sys.argv[2::2]):
 class SqliteFiles:
     def __init__(self, root: Path, processes: Processes) -> None:
         self._root, self._processes = root, processes
+        self._unmarked: set[Path] = set()
         self.foreign: set[Path] = set()
         """They held someone's data before the run."""
         self.provided: Path | None = None
@@ -32,8 +33,9 @@ class SqliteFiles:
         self._to_discard: dict[Path, bool] = {}
         self._copies: dict[Path, Path] = {}
 
-    def note_foreign(self) -> None:
-        """To be called before any of the project's code has run."""
+    def note_foreign(self, unmarked: Iterable[str]) -> None:
+        """To be called before any of the project's code has run. `unmarked` are paths without a usual ending."""
+        self._unmarked = {self._root / path for path in unmarked}
         self.foreign = set(filter(_has_tables, self._find()))
 
     def own(self) -> set[Path]:
@@ -88,6 +90,7 @@ class SqliteFiles:
             kept = (name for name in inner if name in _HIDDEN_DATA or not (name in _SKIPPED or name.startswith(".")))
             inner[:] = [] if is_deep else kept
             found |= {Path(folder, name) for name in files if name.endswith(_ENDINGS)}
+            found |= {path for path in self._unmarked if str(path.parent) == folder and path.name in files}
         return {path for path in found if not path.is_symlink()}
 
 

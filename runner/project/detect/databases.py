@@ -7,7 +7,7 @@ from typing import Literal
 from urllib.parse import parse_qsl, quote, unquote, urlencode
 
 from runner.project.detect import compose, env_files
-from runner.project.detect.files import Tree
+from runner.project.detect.files import Tree, join
 from runner.project.detect.node import Package
 from runner.project.detect.programs import MANIFESTS
 from runner.project.detect.python import PythonProject
@@ -39,6 +39,11 @@ _OTHER_DRIVERS = {"mysql", "mysql2", "sqlite3", "better-sqlite3", "prisma"}
 _VARIABLE_IN_CODE = re.compile(r"(?:env\w*\W{1,3}|ENV\W{1,3}|['\"]|^ +)([A-Z][A-Z0-9_]{3,})\b", re.MULTILINE)
 _CONFIGURES_POSTGRES = re.compile(r"postgres|psycopg|[\"']pg[\"']", re.IGNORECASE)
 _SETTING = re.compile(r"\b(user|database)(?:name)?[\"']? *[:=] *(?:[^,\n]*(?:\|\||\?\?) *)?[\"']([\w-]{1,60})[\"']")
+_NAMES_A_FILE = re.compile(r"(?:^|_)(?:DB|DATABASE|SQLITE3?)_(?:FILE|FILENAME|FILE_?PATH|PATH|STORAGE)$")
+_REMOTE = re.compile(
+    r"(?:\b(?:postgres(?:ql)?|mysql|mariadb|mssql|mongodb|libsql)[\w+]*://(?:[^@\s]*@)?|(?:DB|DATABASE|SQL|PG)_?HOST=)"
+    r"(?!127\.0\.0\.1|0\.0\.0\.0)[\w-]+\.[\w.-]+(?![\w.-]*[:@][^\s/]*@)"
+)
 _MOST_NAMES = 4
 _URL = (
     r"(?P<scheme>{})://(?:(?P<user>[^:@/\s'\"`]*)(?::(?P<password>[^@\s'\"`]*))?@)?"
@@ -195,6 +200,21 @@ def blank_sqlite_urls(tree: Tree) -> dict[str, str]:
             scheme = "sqlite+aiosqlite" if "aiosqlite" in dependencies else "sqlite"
             found |= {name: scheme for name in blank if _part("postgres", name) == "url"}
     return found
+
+
+def unmarked_sqlite_files(tree: Tree) -> list[str]:
+    """Those that a variable names, such as `DB_FILENAME=db/data`, and that no ending gives away."""
+    return [
+        join(folder, value)
+        for folder in project_folders(tree)
+        for name, value in env_files.declared(tree, folder).items()
+        if _NAMES_A_FILE.search(name) and re.fullmatch(r"(?:\./)?[\w-]+(?:/[\w-]+)*", value)
+    ]
+
+
+def names_a_remote_database(tree: Tree, folder: str, environ: Mapping[str, str]) -> bool:
+    variables = (f"{name}={value}" for name, value in {**env_files.declared(tree, folder), **environ}.items())
+    return _REMOTE.search("\n".join([*variables, *tree.sources(folder).values()])) is not None
 
 
 def uses_sqlite(tree: Tree, folder: str, environ: Mapping[str, str]) -> bool:
