@@ -41,7 +41,7 @@ class Retries:
         service = process.service
         if process.first_answer == 404 and service.is_guess:
             return declares_home(self._project, service)
-        return process.first_answer == 500 or self._environment.databases.was_left_by_mistake(process.output)
+        return process.first_answer == 500
 
     async def after(self, process: ServiceProcess, env: dict[str, str]) -> Service | None:
         """The service as it is to be started next. `process` and `env` are those of the last try."""

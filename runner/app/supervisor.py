@@ -85,36 +85,13 @@ class Supervisor:
     async def start(self, wanted: Service) -> str:
         """Its origin, once it is ready, and so is all that it needs."""
         async with self._lock:
-            services, databases = self._in_order(wanted, set()), self._environment.databases
-            for service in services:
-                if service.name in self._failures:
-                    raise self._failures[service.name]
-            if databases.used_by_tests:
-                await databases.restore()
-            for name in [name for name in self.origins if self._ending(name)]:
-                await self._end(name)
-            due = [service for service in services if service.name not in self.origins]
-            # Every port is settled first, since a back end may be told where its front end is.
-            for service in due:
-                await self._end(service.name)
-                await self._claim_port(service)
-            for service in (service for service in due if service.name not in self._adopted):
-                try:
-                    await self._start(service, is_wanted=service is wanted)
-                except EnvironmentFault as fault:
-                    await self._end(service.name)
-                    failure = EnvironmentFault(
-                        f"{self._title(service.name)} failed to start: {fault.reason}", fault.advice
-                    )
-                    if not service.is_optional:
-                        self._failures[service.name] = failure
-                        raise failure from fault
-                    log.warning("%s", failure.reason)
-                    self.origins[service.name] = self.origin_of(service)
-            if due:
-                # After the start, since many apps make their tables and first records then.
-                await databases.save(afresh=any(service.name not in self._have_run for service in due))
-                self._have_run |= {service.name for service in due}
+            await self._start_with_needs(wanted)
+            databases = self._environment.databases
+            # An app may open its database, or miss a table, only a while after it is ready.
+            if process := next((each for each in self._started.values() if databases.learn_from(each.output)), None):
+                databases.forget_failures()
+                await self._end(process.service.name)
+                await self._start_with_needs(next(each for each in self.services if each.name == process.service.name))
             return self.origins[wanted.name]
 
     async def stop(self) -> None:
@@ -126,6 +103,36 @@ class Supervisor:
         self._may_adopt = False
         for name in reversed([*self._adopted, *self._started]):
             await self._end(name)
+
+    async def _start_with_needs(self, wanted: Service) -> None:
+        services, databases = self._in_order(wanted, set()), self._environment.databases
+        for service in services:
+            if service.name in self._failures:
+                raise self._failures[service.name]
+        if databases.used_by_tests:
+            await databases.restore()
+        for name in [name for name in self.origins if self._ending(name)]:
+            await self._end(name)
+        due = [service for service in services if service.name not in self.origins]
+        # Every port is settled first, since a back end may be told where its front end is.
+        for service in due:
+            await self._end(service.name)
+            await self._claim_port(service)
+        for service in (service for service in due if service.name not in self._adopted):
+            try:
+                await self._start(service, is_wanted=service is wanted)
+            except EnvironmentFault as fault:
+                await self._end(service.name)
+                failure = EnvironmentFault(f"{self._title(service.name)} failed to start: {fault.reason}", fault.advice)
+                if not service.is_optional:
+                    self._failures[service.name] = failure
+                    raise failure from fault
+                log.warning("%s", failure.reason)
+                self.origins[service.name] = self.origin_of(service)
+        if due:
+            # After the start, since many apps make their tables and first records then.
+            await databases.save(afresh=any(service.name not in self._have_run for service in due))
+            self._have_run |= {service.name for service in due}
 
     def _in_order(self, service: Service, seen: set[str]) -> list[Service]:
         seen.add(service.name)

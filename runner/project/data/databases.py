@@ -159,22 +159,17 @@ class Databases:
         self.problems = [problem for problem in self.problems if problem not in self._failed_steps]
         self._failed, self._failed_steps, self.unmigrated = [], [], []
 
-    def was_left_by_mistake(self, output: str) -> bool:
-        """Whether a database that was left alone turns out to be a new SQLite file, which the app finds unmigrated."""
+    def learn_from(self, output: str) -> bool:
+        """Whether a database that was left alone turns out to be a new SQLite file. The next start migrates it."""
         if not self.unmigrated or self._is_known_as_own or self.sqlite.foreign or not self.sqlite.own():
             return False
-        if "no such table" in output:
-            return True
         # An empty file may also be a cache, beside the database that the migrations are for.
         environ = self._processes.env | self._project.config.env
         is_elsewhere = (names_a_remote_database(self._project, each.folder, environ) for each in self.unmigrated)
-        return not self.sqlite.filled() and self.are_all_own and not any(is_elsewhere)
-
-    def learn_from(self, output: str) -> bool:
-        """Whether the next start will migrate what this one did not."""
-        is_news = self.was_left_by_mistake(output)
-        self._is_known_as_own |= is_news
-        return is_news
+        self._is_known_as_own = "no such table" in output or (
+            not self.sqlite.filled() and self.are_all_own and not any(is_elsewhere)
+        )
+        return self._is_known_as_own
 
     def _note_failure(self, command: str, done: Completed) -> None:
         if not done.ok:
