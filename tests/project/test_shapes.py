@@ -10,7 +10,8 @@ from runner.app.service import owner
 from runner.config import parse_config
 from runner.project.detect import env_files
 from runner.project.detect.node import Package, unbuilt_libraries
-from runner.project.detect.versions import allows, wanted_version
+from runner.project.detect.ranges import allows
+from runner.project.detect.versions import wanted_version
 
 
 def package(*dependencies, name="", more=None, **scripts):
@@ -260,6 +261,8 @@ def test_ranges_are_read(allowed, inside, outside):
         ({"pnpm-lock.yaml": "lockfileVersion: '9.0'"}, "9"),
         ({"pnpm-lock.yaml": "lockfileVersion: '9.0'", "pnpm-workspace.yaml": "onlyBuiltDependencies: [esbuild]"}, "10"),
         ({"pnpm-lock.yaml": "lockfileVersion: '6.0'", "package.json": '{"packageManager": "pnpm@8.6.0+sha"}'}, "8.6.0"),
+        ({"pnpm-lock.yaml": "lockfileVersion: '9.0'", "package.json": '{"engines": {"pnpm": "^11.9.0"}}'}, "11"),
+        ({"pnpm-lock.yaml": "lockfileVersion: '9.0'", "package.json": '{"engines": {"pnpm": ">=8"}}'}, "9"),
     ],
 )
 def test_pnpm_is_the_one_that_wrote_the_lock_file(make_project, files, version):

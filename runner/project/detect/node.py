@@ -9,8 +9,10 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 
 from runner.project.detect.files import Tree, join, parent, relative, upwards
+from runner.project.detect.ranges import allows
 
 MANAGERS = ("npm", "pnpm", "yarn", "bun")
+_PNPM_LINES = range(7, 20)
 _LOCK_FILES = {
     "pnpm-lock.yaml": "pnpm",
     "yarn.lock": "yarn",
@@ -110,22 +112,19 @@ class Package:
             return "4" if "__metadata" in lock else "1"
         if self.manager != "pnpm":
             return ""
+        engine = self.tree.string(self.workspace.manifest, "engines", "pnpm")
+        lines = (self._pnpm_of_lock(), *map(str, _PNPM_LINES))
+        return next((line for line in lines if not engine or allows(engine, line)), lines[0])
+
+    def _pnpm_of_lock(self) -> str:
+        lock, top = self.tree.read(self.lock_file or "") or "", self.workspace
         if old := re.match(r"lockfileVersion: '?([56])\.", lock):
             return {"5": "7", "6": "8"}[old[1]]
         # pnpm 9 and 10 write the same format, but 10 runs build scripts only where its settings say so.
-        top = self.workspace
-        settings = self.tree.table(self.tree.first(top.folder, "pnpm-workspace.yaml"))
-        is_newer = (set(settings) - {"packages", "catalog", "catalogs"}) or self.tree.value(
-            top.manifest, "pnpm", "onlyBuiltDependencies"
-        )
-        engine = self.tree.string(top.manifest, "engines", "pnpm")
-        return (
-            "10"
-            if is_newer
-            or re.match(r"\D*1\d", engine)
-            or "Checksum: sha256" in (self.tree.read(self.lock_file or "") or "")
-            else "9"
-        )
+        settings = set(self.tree.table(self.tree.first(top.folder, "pnpm-workspace.yaml")))
+        has_newer_settings = settings - {"packages", "catalog", "catalogs"}
+        approves_builds = self.tree.value(top.manifest, "pnpm", "onlyBuiltDependencies")
+        return "10" if has_newer_settings or approves_builds or "Checksum: sha256" in lock else "9"
 
     @property
     def declares_manager(self) -> bool:

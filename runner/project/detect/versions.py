@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from runner.project.detect.files import Tree, parent, strings, upwards
 from runner.project.detect.node import package_at
 from runner.project.detect.python import python_at
+from runner.project.detect.ranges import allows
 from runner.project.detect.task_runners import MISE_FILES
 
 _ALIASES = {"nodejs": "node", "golang": "go"}
@@ -43,7 +44,6 @@ _NODE_OF_LOCK = {r'"lockfileVersion": 1\b': "16", r"^lockfileVersion: '?5\.": "1
 # It hashes with MD4, which the OpenSSL of later versions refuses.
 _WEBPACK_4 = re.compile(r'^"?webpack@[\^~]?4\.|^  /?webpack[@/]4\.|"node_modules/webpack": \{\s+"version": "4\.', re.M)
 _NODE_OF_PACKAGE = re.compile(r"""engines"?: \{[^}]*?\bnode"?: ["']?([^"'},\n]+)""")
-_COMPARISON = re.compile(r"(>=|<=|==|!=|~=|[<>^~=])?\s*v?(\d+(?:\.\d+)*)[\w.*-]*")
 
 
 @dataclass(frozen=True)
@@ -92,31 +92,6 @@ def wanted_version(tree: Tree, language: str, folder: str) -> Wanted:
     source = "the default" if is_default else "the manifest" if best == lines[0] else "the lock file"
     source = "the Dockerfile" if best == in_image else source
     return Wanted(best, source, allowed=allowed, is_default=is_default)
-
-
-def allows(allowed: str, version: str) -> bool:
-    """Reads npm's ranges and Python's specifiers. A version such as `22` stands for the last release of its line."""
-    if not re.fullmatch(r"\d+(\.\d+)*", version):
-        return True
-    have = tuple(map(int, version.split(".")))
-
-    def holds(operator: str, bound: str) -> bool:
-        want = tuple(map(int, bound.split(".")))
-        latest = (*have, 999, 999)[: len(want)]
-        shared = min(len(have), len(want))
-        if operator in ("", "=", "==", "!="):
-            return (have[:shared] == want[:shared]) != (operator == "!=")
-        if fixed := {"^": 1, "~": 2, "~=": len(want) - 1}.get(operator):
-            return latest >= want and latest[:fixed] == want[:fixed]
-        return {
-            ">=": latest >= want,
-            ">": latest > want or (latest == want and len(want) > 1),
-            "<=": latest <= want,
-            "<": latest < want,
-        }[operator]
-
-    alternatives = re.sub(r"(\S+) - (\S+)", r">=\1 <=\2", allowed).split("||")
-    return any(all(holds(*found) for found in _COMPARISON.findall(each)) for each in alternatives)
 
 
 def pinned_tools(tree: Tree, folder: str) -> dict[str, str]:

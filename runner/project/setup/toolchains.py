@@ -8,7 +8,8 @@ from pathlib import Path
 from runner.project.detect.files import Tree, contains
 from runner.project.detect.node import package_at
 from runner.project.detect.programs import MISE_TOOLS, PYTHON_TOOLS, RUNTIMES
-from runner.project.detect.versions import Wanted, allows, pinned_tools, wanted_version
+from runner.project.detect.ranges import allows
+from runner.project.detect.versions import Wanted, pinned_tools, wanted_version
 from runner.project.setup.diagnosis import missing_tool
 from runner.project.setup.tool_path import ToolPath
 
@@ -140,7 +141,8 @@ class Toolchains:
             folders = await self._path.once(["mise", "bin-paths", wanted], folder)
             places, variables = folders.stdout.raw.splitlines(), json.loads(env.stdout.data) if env.ok else {}
             if wanted.startswith("conda:python") and places:
-                variables["UV_PYTHON"] = f"{places[0]}/python3"  # Or uv would download the pin's very release.
+                # Or uv would download the pin's very release. Given a path, `uv pip` would install into that Python.
+                variables["UV_PYTHON"] = wanted.rpartition("@")[2]
             self._path.use(tool, places, variables)
         return not failure
 
