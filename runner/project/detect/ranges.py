@@ -2,7 +2,7 @@
 
 import re
 
-_COMPARISON = re.compile(r"(>=|<=|==|!=|~=|[<>^~=])?\s*v?(\d+(?:\.\d+)*)[\w.*-]*")
+COMPARISON = re.compile(r"(>=|<=|==|!=|~=|[<>^~=])?\s*v?(\d+(?:\.\d+)*)[\w.*-]*")
 
 
 def allows(allowed: str, version: str) -> bool:
@@ -27,4 +27,4 @@ def allows(allowed: str, version: str) -> bool:
         }[operator]
 
     alternatives = re.sub(r"(\S+) - (\S+)", r">=\1 <=\2", allowed).split("||")
-    return any(all(holds(*found) for found in _COMPARISON.findall(each)) for each in alternatives)
+    return any(all(holds(*found) for found in COMPARISON.findall(each)) for each in alternatives)

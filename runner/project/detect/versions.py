@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from runner.project.detect.files import Tree, parent, strings, upwards
 from runner.project.detect.node import package_at
 from runner.project.detect.python import python_at
-from runner.project.detect.ranges import allows
+from runner.project.detect.ranges import COMPARISON, allows
 from runner.project.detect.task_runners import MISE_FILES
 
 _ALIASES = {"nodejs": "node", "golang": "go"}
@@ -75,7 +75,7 @@ def wanted_version(tree: Tree, language: str, folder: str) -> Wanted:
         usual = (version for line in lines for version in in_workflows if f"{version}.".startswith(f"{line}."))
         return Wanted(next(usual, in_workflows[0]), "the project's workflows", allowed=allowed)
     if not lines:
-        named = _COMPARISON.search(allowed)
+        named = COMPARISON.search(allowed)
         return Wanted(named[2] if named else "latest", "the manifest", allowed=allowed)
     era = next((line for sign, line in _NODE_OF_LOCK.items() if re.search(sign, lock[:500], re.M)), None)
     era = "16" if _WEBPACK_4.search(lock) else era
