@@ -20,6 +20,7 @@ _WORKER = re.compile(
     r"(tsc|tsup|tsdown|rollup|vite build|tailwindcss|esbuild|sass|postcss|webpack(?! serve|-)|celery|rq|sidekiq|huey\w*"
     r"|dramatiq|arq|graphql-codegen)\b|.*\b(tailwind\w*[: ](watch|start)|rqworker|qcluster|jobs:work)"
 )
+_RUNS_A_BUNDLERS_SERVER = re.compile(r"""(?:require\(|from )["']webpack-dev-server["']""")
 _FANS_OUT = ("concurrently", "run-p", "npm-run-all", "turbo", "lerna", "nx", "foreman", "honcho", "overmind")
 
 
@@ -38,6 +39,8 @@ def described(project: Project, name: str, command: str, folder: str) -> Service
     service = Service(name, command, folder, homes[0])
     if served:
         return replace(service, role="front" if any(framework.is_front for _, framework in served) else "back")
+    if any(_RUNS_A_BUNDLERS_SERVER.search(project.read(file) or "") for file in files):
+        return replace(service, role="front")
     last = " ".join([leaves[-1].program, *leaves[-1].words[1:]]) if leaves else ""
     if _WORKER.match(last) and not fans_out(project, service):
         return replace(service, role="worker")

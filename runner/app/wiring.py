@@ -31,6 +31,7 @@ _DECLARES_ROUTE = re.compile(
     r"|_STR\b[^=\n]*=|(?:path|url|route)\w* *(?:===?|\.startsWith\(|\.startswith\())"
     # A base path in a variable is empty by default.
     r"\s*(?:\w+ *\+ *)?f?[\"'`](?:\$?\{\w+\})?/([\w.-]+)"
+    r"|[\"'](?:GET|POST|PUT|PATCH|DELETE) /([\w.-]+)"
     r"|(?:\b(?:re_)?path|setGlobalPrefix|@Controller)\(\s*r?[\"']\^?/?([\w-][\w.-]*)"
 )
 _BESIDE_AN_API = re.compile(r"(health|ready|live|status|ping|docs|redoc|openapi|swagger|admin|graphql|metrics|trpc)")

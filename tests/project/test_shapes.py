@@ -35,6 +35,16 @@ SHAPES = {
         },
         ["web: npm run dev, needs server", "server: uvicorn main:app --port 8080 in server"],
     ),
+    "a dev server in a script of its own, and an API with no port in its code": (
+        {
+            "client/package.json": package(start="node scripts/start.js"),
+            "client/scripts/start.js": "const Server = require('webpack-dev-server'); new Server().listen(3000)",
+            "client/src/config.js": "export const API = 'http://localhost:1337'",
+            "server/package.json": package(start="node app.js"),
+            "server/app.js": "sails.lift({routes: {'GET /api/teas': list, 'GET /metrics': count}})",
+        },
+        ["client: npm run start in client, needs server", "server: npm run start in server"],
+    ),
     "a module that imports its siblings": (
         {"requirements.txt": "fastapi", "src/main.py": "import models\napp = FastAPI()", "src/models.py": ""},
         ["web: uvicorn --app-dir src main:app"],
@@ -155,6 +165,13 @@ def test_the_services_are_detected_and_the_written_config_says_the_same(make_pro
     assert outline(project) == expected
     config = parse_config(as_config(project, find_services(project)), "written").model_dump(exclude_defaults=True)
     assert outline(make_project(files, **config)) == expected
+
+
+def test_a_back_end_that_names_no_port_gets_the_one_that_its_front_end_calls(make_project):
+    files, _ = SHAPES["a dev server in a script of its own, and an API with no port in its code"]
+    services = find_services(make_project(files))
+    assert [(each.role, each.port) for each in services] == [("front", 3000), ("back", 1337)]
+    assert owner(services, "/api/teas", is_page=False).name == "server"
 
 
 @pytest.mark.parametrize(
