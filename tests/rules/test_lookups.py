@@ -117,6 +117,10 @@ def test_tests_are_found_by_their_subject_or_a_pattern(text, paths, shop):
         ("`tools/sync.py`: all validations passed", ["python3 tools/sync.py"]),
         ("Docker image builds successfully", ["docker build ."]),
         ("`make style` passes (touched files)", ["make style"]),
+        (
+            "CI: `tests/test_cart.py` and billing tests pass",
+            ["python3 -m pytest tests/test_cart.py", "python3 -m pytest tests/billing tests/test_cart.py"],
+        ),
         ("make wheel-slim succeeds", ["make wheel-slim"]),
         ("`make checks` is clean (style, dead code)", ["make checks"]),
         ("`from shop.cart import Cart` works", ["python3 -c 'from shop.cart import Cart'"]),

@@ -37,7 +37,7 @@ def add_command(state: ParseState, command: str, *, loose: bool = False) -> Pars
     if not likelihood and not (loose and command in TAKE_FILES):
         return None
     command += " ." if _NEEDS_A_FOLDER.fullmatch(command) else ""
-    if command in ("go vet", "go build", "go test") and not _has_go_files(state):
+    if command in ("go vet", "go build", "go test", "go fmt") and not _has_go_files(state):
         command += " ./..."
     run = tool_run(state, command) if command in ALONE else run_here(state, command)
     offered = not _is_idle(command) and (
