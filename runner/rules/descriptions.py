@@ -50,7 +50,7 @@ _REFUSING, _ACCEPTING = set(spans.stems("rejects refuses raises error")), set(sp
 def description(state: ParseState, found: Captures) -> ParseState | None:
     clause, last, goes_on = found["clause"], state.last, state.describing is not None
     is_announced = bool(VOCABULARY.matches(_OPENS, clause)) or VOCABULARY.occurs(_NAMES_TESTS, clause)
-    if not last.run or not (is_announced or goes_on or state.aside or last.test):
+    if not last.run or state.lists_another_test or not (is_announced or goes_on or state.aside or last.test):
         return None
     if state.awaiting() > 1 and state.link not in ("(", "→", *LISTING):
         return None  # It is about them all.

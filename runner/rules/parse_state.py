@@ -181,6 +181,13 @@ class ParseState:
     def last(self) -> Topic:
         return self.topics[-1] if self.topics else Topic("label")
 
+    @property
+    def lists_another_test(self) -> bool:
+        """In "CI: `test_cart.py` and the billing tests pass" the aside is about CI, and not about that file."""
+        last = self.last
+        is_open = self.link == "and" and not last.judged and self.describing is None
+        return bool(last.test) and last.link in ASIDES and is_open
+
     def add(self, topic: Topic) -> Self:
         """A label is answered by the topic that follows it."""
         answers = self.last.kind == "label" and topic.kind not in ("unread", "label")

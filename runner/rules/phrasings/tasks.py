@@ -7,7 +7,7 @@ from runner.checks.assertions import ExpectClean, ExpectTests
 from runner.project.detect.tasks import combined
 from runner.rules import spans
 from runner.rules.jobs import check_named
-from runner.rules.parse_state import ASIDES, LISTING, Meaning, ParseState, Phrasing, SourcedStep, Table, Topic
+from runner.rules.parse_state import LISTING, Meaning, ParseState, Phrasing, SourcedStep, Table, Topic
 from runner.rules.patterns import Captures
 from runner.rules.phrasings import ci
 from runner.rules.phrasings.commands import add_command
@@ -148,9 +148,7 @@ def _narrowed(state: ParseState, found: Captures) -> ParseState | None:
     about, last = " ".join(words), state.last
     if last.kind == "ci" and state.aside:
         return None if "n" in found or "new" in found else ci.doing(state, task, about)
-    # In "CI: `test_cart.py` and the billing tests pass" the aside is about CI, and lists two things.
-    is_its_sibling = last.test and last.link in ASIDES and state.link in LISTING and not last.judged
-    is_about_it = (state.aside and not is_its_sibling) or (not last.judged and state.told_to_run)
+    is_about_it = (state.aside and not state.lists_another_test) or (not last.judged and state.told_to_run)
     if last.kind == "command" and not last.task and is_about_it:
         return _counted(state, found) if _describes(state, found, f"{about} {task.replace('topic', '')}") else None
     is_counted = "n" in found or "before_figure" in found
