@@ -45,6 +45,14 @@ SHAPES = {
         },
         ["client: npm run start in client, needs server", "server: npm run start in server"],
     ),
+    "a Flask app that its entry file imports": (
+        {
+            "requirements.txt": "flask",
+            "app.py": "from shop.bootstrap import application\napplication.register_blueprint(teas)",
+            "shop/bootstrap.py": "application = Flask(__name__)",
+        },
+        ["web: flask --app app.py run"],
+    ),
     "a module that imports its siblings": (
         {"requirements.txt": "fastapi", "src/main.py": "import models\napp = FastAPI()", "src/models.py": ""},
         ["web: uvicorn --app-dir src main:app"],

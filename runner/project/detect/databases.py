@@ -149,11 +149,11 @@ def _need(tree: Tree, kind: Kind, is_certain: bool) -> DatabaseNeed | None:
     folders, url = project_folders(tree), re.compile(_URL.format(_SCHEMES[kind]))
     declared = {name: value for folder in folders for name, value in env_files.declared(tree, folder).items()}
     urls = {name: value for name, value in declared.items() if url.match(value)}
-    dependencies = {name for folder in folders for name in _dependencies(tree, folder)}
+    dependencies = {name for folder in folders for name in dependencies_in(tree, folder)}
     if not (is_certain or urls or dependencies & _DRIVERS[kind]):
         return None
 
-    users = [folder for folder in folders if _dependencies(tree, folder) & _DRIVERS[kind]] or folders
+    users = [folder for folder in folders if dependencies_in(tree, folder) & _DRIVERS[kind]] or folders
     sources = {path: text for folder in ("", *users) for path, text in tree.sources(folder).items()}
     texts = [re.sub(r"^[ \t]*(#|//|\*).*", "", text, flags=re.MULTILINE) for text in sources.values()]
     code = "\n".join(texts)
@@ -228,7 +228,7 @@ def uses_sqlite(tree: Tree, folder: str, environ: Mapping[str, str]) -> bool:
     is_local = all(
         re.fullmatch(r"(file:|sqlite:/{0,3})?(\./)?\w[\w/.-]*\.(db|sqlite3?)(\?.*)?", each) for each in addresses
     )
-    code = "\n".join([*tree.sources(folder).values(), *_dependencies(tree, folder)])
+    code = "\n".join([*tree.sources(folder).values(), *dependencies_in(tree, folder)])
     is_remote = re.search(
         r"\b(mysql|mongodb|libsql|postgres(ql)?)(\+\w+)?://|[\"'](mysql2?|pg|postgres(ql)?)[\"']", code
     )
@@ -251,7 +251,7 @@ def _is_of_another(kind: Kind, name: str, value: str) -> bool:
     return _part(kind, name) == "url" and bool(is_address) and not re.match(f"{_SCHEMES[kind]}:", value)
 
 
-def _dependencies(tree: Tree, folder: str) -> set[str]:
+def dependencies_in(tree: Tree, folder: str) -> set[str]:
     gems = re.findall(r"^\s*gem [\"']([\w-]+)", tree.text(folder, "Gemfile"), re.MULTILINE)
     modules = re.findall(r"jackc/pgx|lib/pq|go-redis", tree.text(folder, "go.mod"))
     in_go = {"redis" if "redis" in module else "pg" for module in modules}

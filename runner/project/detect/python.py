@@ -26,6 +26,7 @@ _OWN_SETTINGS = {
     "pyright": ("pyrightconfig.json",),
     "pytest": ("pytest.ini", "conftest.py", "tests/conftest.py"),
 }
+_IMPORTS_APP = re.compile(r"^from [\w.]+ import .*\b(?:app|application)\b", re.MULTILINE)
 _ENTRY_FILES = ("app.py", "main.py", "wsgi.py", "asgi.py", "server.py", "run.py", "api.py", "__init__.py")
 _NAME = re.compile(r"\s*([A-Za-z0-9][\w.-]*)\s*(?:$|[\[(<>=!~@#\\])")
 _PIN = re.compile(r"\s*([A-Za-z0-9][\w.-]*)(?:\[[^\]]*\])?\s*==\s*([\w.]+)(?!\S)")
@@ -203,7 +204,9 @@ def web_app(tree: Tree, folder: str) -> WebApp | None:
                 .replace("/", ".")
             )
             return WebApp("fastapi", f"{module}:{found[1]}", not made, top, script)
-        if made or factory or "Flask(" in text:
+        # `flask run` looks here first. Such a file may import the app, and give it its routes and commands.
+        is_entry = file in ("app.py", "wsgi.py") and "flask" in project.dependencies and _IMPORTS_APP.search(text)
+        if made or factory or is_entry or "Flask(" in text:
             return WebApp("flask", file.removesuffix("/__init__.py"), script=script)
         if "import streamlit" in text:
             return WebApp("streamlit", file)
