@@ -51,10 +51,11 @@ function contents() {
   };
 }
 
-// A dot that pulses to say "live" is smaller.
+// A dot that pulses to say "live" is smaller. A bar that turns is narrow at times, but never in both directions.
 function spinners() {
   const endless = document.getAnimations().filter((one) => one.effect?.getTiming().iterations === Infinity);
-  const stands = (one) => one && !one.textContent.trim() && isShown(one) && one.getBoundingClientRect().width >= 14;
+  const sizeOf = ({ width, height }) => Math.max(width, height);
+  const stands = (one) => one && !one.textContent.trim() && isShown(one) && sizeOf(one.getBoundingClientRect()) >= 14;
   return endless.map((one) => one.effect.target).filter(stands);
 }
 
