@@ -26,11 +26,11 @@ async def first_page_problem(project: Project, service: Service, origin: str) ->
         async with httpx.AsyncClient(verify=False, trust_env=False, timeout=timeout) as client:
             page = await client.get(origin + (service.settings.ready or "/"), headers={"Accept": "text/html"})
             for _ in range(_MOST_REDIRECTS):
-                if page.next_request and page.next_request.url.scheme != page.url.scheme == "http":
-                    is_unserved = page.next_request.url.netloc == own
-                    return f"it started, but {page.url.path} redirects to HTTPS, which it does not speak" * is_unserved
-                if page.next_request and page.next_request.url.netloc == own:
-                    page = await client.send(page.next_request)
+                if not page.next_request or page.next_request.url.netloc != own:
+                    break
+                if page.url.scheme == "http" and page.next_request.url.scheme != "http":
+                    return f"it started, but {page.url.path} redirects to HTTPS, which it does not speak"
+                page = await client.send(page.next_request)
             is_refused = page.status_code == 400 or (page.status_code == 404 and _has_pages(project, service))
             if page.is_server_error or is_refused:
                 return f"it started, but {page.url.path} answered {page.status_code}"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from runner.project.detect.facts import Project
-from runner.project.detect.task_runners import FILES
+from runner.project.detect.task_runners import FILES, RECIPE_RUNNERS
 from runner.shell import tools
 from runner.shell.invocations import Invocation, flattened, unfold
 from runner.shell.wrappers import SHELLS, names, program_of
@@ -90,7 +90,7 @@ def _shell_options(parent: Invocation, project: Project) -> str:
     """The text that says how the shell of a task is started."""
     if parent.program in SHELLS:
         return " ".join(word for word in parent.words[1:] if " " not in word)
-    if parent.program not in ("make", "just", "task") or not parent.children:
+    if parent.program not in RECIPE_RUNNERS or not parent.children:
         return ""
     text = project.text(parent.children[0].folder, *FILES[parent.program])
     if parent.program == "task":

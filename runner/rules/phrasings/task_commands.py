@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from runner.checks.actions import Run
+from runner.project.detect.task_runners import RECIPE_RUNNERS
 from runner.rules import spans
 from runner.rules.parse_state import ParseState
 from runner.rules.phrasings.folders import folder_named, project_named, tool_run
@@ -36,7 +37,8 @@ def run_of(state: ParseState, task: str, about: str) -> Run | None:
         return project.task(about, state.folder) if task in ("lint", "topic") else None
     if about in ALONE and (task == "topic" or purposes(about) & purposes(task)):
         return tool_run(state, about)
-    if task == "topic" and re.fullmatch(r"(?:make|just|task) [\w.:-]+", about):  # A command, without its backticks.
+    first, _, rest = about.partition(" ")
+    if task == "topic" and first in RECIPE_RUNNERS and re.fullmatch(r"[\w.:-]+", rest):  # A command, without backticks.
         return Run(command=about, folder=state.folder) if project.expand(about.split(), state.folder) else None
     if task == "topic":
         return project.task(about, state.folder) if "-" in about and purposes(about) else None
@@ -49,7 +51,6 @@ def run_of(state: ParseState, task: str, about: str) -> Run | None:
         return Run(command=f"cargo test --workspace --{about}", folder=state.folder)
     if about in LANGUAGES:
         return _in_language(state, task, LANGUAGES[about])
-    first, _, rest = about.partition(" ")
     if (rest in LANGUAGES or rest in ALONE) and (place := project_named(state, first)):  # "UI TypeScript"
         return run_of(state.but(folder=place), task, rest)
     folder = folder_named(state, about.replace(" ", "-"))
