@@ -139,6 +139,8 @@ TASKFILE = """
         ("lint", 'task: Task "lint" is up to date', "only on a condition"),
         ("windows", "", "only on a condition"),
         ("ci", 'task: Task "lint" is up to date\ntask: [ci] ./audit', "`lint` only on a condition"),
+        ("ci", "No known vulnerabilities", "`lint` only on a condition"),
+        ("lint", "All checks passed!", ""),
         ("build", 'task: Task "gen" is up to date\ntask: [build] ./compile', ""),
         ("careless", "task: [careless] mypy .", "ignore"),
         ("piped", "task: [piped] mypy . | tee log", "pipefail"),

@@ -229,10 +229,13 @@ def _left_out_by_task(task: Invocation, ran: CommandResult) -> str | None:
     """One that was asked for, or a check that it needs. An install or a generator may well be up to date."""
     recipes = ran.project.scripts.recipes("task", ran.project.nearest(task.folder, *FILES["task"]))
     asked, output = tools.task_names(task) or ["default"], ran.done.output.text
-    for name in needed(recipes, asked):
+    names = needed(recipes, asked)
+    for name in names:
         if recipes[name].is_conditional and (name in asked or tools.is_name_of_check(name)):
-            is_silent = f"task: [{name}]" not in output and not ran.own_words(output).strip()
-            if is_silent or f'Task "{name}" is up to date' in output:
+            # Under `silent`, Task does not say whose output it is.
+            is_alone = not any(recipes[other].lines for other in names if other != name)
+            was_seen = f"task: [{name}]" in output or (is_alone and ran.own_words(output).strip())
+            if not was_seen or f'Task "{name}" is up to date' in output:
                 return name
     return None
 
